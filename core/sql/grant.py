@@ -1,0 +1,41 @@
+"""What goes into the guard, and what comes out of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from sqlglot import exp
+
+Parameter = bool | int | Decimal | date | str
+
+
+@dataclass(frozen=True)
+class GrantedTable:
+    schema: str
+    name: str
+    columns: tuple[str, ...]  # the visible ones, in the table's order
+    hidden: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Grant:
+    """All that someone may read. Tables are keyed as the space lists them: `orders`, or `archive.orders`."""
+
+    dialect: str
+    timezone: str
+    tables: Mapping[str, GrantedTable]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A query that the guard let through. A warehouse runs nothing else."""
+
+    sql: str  # to run: each table replaced by its visible part, parameters left as placeholders
+    parameters: Mapping[str, Parameter]
+    tree: exp.Expr  # as written, with parameter values in place; for reading, never for running
+    dialect: str
+
+    @property
+    def display(self) -> str:
+        return self.tree.sql(self.dialect, pretty=True)
