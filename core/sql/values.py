@@ -1,0 +1,140 @@
+"""The one formatter: a driver's value becomes an exact cell, and a cell becomes text for people."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import lru_cache
+
+from core.sql.results import Cell, Heading, Kind
+
+_MOMENT = re.compile(
+    r"(?P<day>\d{4}-\d\d-\d\d)(?:[ T](?P<time>\d\d:\d\d(?::\d\d)?)(?:\.\d+)?(?P<zone>Z|[+-]\d\d(?::?\d\d)*)?)?",
+    re.ASCII,
+)
+_FRACTION = re.compile(r"-?\d+\.\d+", re.ASCII)
+
+# These are matched against a column's name as lower-case words.
+_CODE = re.compile(r"^id\b|\b(ids?|key|code|no|nr|number|ref|sku|ean|upc|isbn|zip|zipcode|postcode|phone|port)$")
+_PERIOD = re.compile(r"\b(date|month|week|quarter|period|yyyymm|yyyymmdd)$")
+_QUANTITY = re.compile(r"\b(count|sum|avg|total|n|num|of|per|by|last|this|next|prev|previous|prior|current|to)\b")
+_YEAR = re.compile(r"\b(year|yr|y|fy|yyyy|cohort|vintage|season|année|annee|año|ano|anno|jahr|jaar|år|rok|год)\b|年")
+
+
+def to_cell(value: object) -> Cell:
+    match value:
+        case None | int() | str():
+            return value
+        case float():
+            return value if math.isfinite(value) else str(Decimal(value))
+        case Decimal():
+            text = format(value, "f")
+            return int(text) if value.is_finite() and "." not in text else text
+        case bytes() | bytearray() | memoryview():
+            return "0x" + value.hex().upper()
+        case timedelta():
+            return f"-{-value}" if value < timedelta() else str(value)
+        case list() | tuple() | Mapping():
+            return json.dumps(_nested(value), ensure_ascii=False, separators=(",", ":"))
+    return str(value)
+
+
+def _nested(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {exact_text(to_cell(key)): _nested(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_nested(item) for item in value]
+    return to_cell(value)
+
+
+def exact_text(cell: Cell) -> str:
+    """Every digit and character, with nothing added."""
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    return "NULL" if cell is None else str(cell)
+
+
+def infer_kind(values: Iterable[object]) -> Kind:
+    """The kind of a column whose driver reports no type, from the driver's values."""
+    kinds = {_kind(value) for value in values if value is not None}
+    if len(kinds) == 1:
+        return kinds.pop()
+    if kinds and all(kind.is_number for kind in kinds):
+        return Kind.FLOAT if Kind.FLOAT in kinds else Kind.DECIMAL
+    if kinds and all(kind.is_time for kind in kinds):
+        return Kind.TIMESTAMP
+    return Kind.TEXT
+
+
+def _kind(value: object) -> Kind:
+    cell = to_cell(value)
+    if isinstance(cell, int):
+        return Kind.BOOLEAN if isinstance(cell, bool) else Kind.INTEGER
+    if isinstance(value, float | Decimal):
+        return Kind.FLOAT if isinstance(value, float) else Kind.DECIMAL
+    if moment := _MOMENT.fullmatch(str(cell)):
+        try:
+            datetime.fromisoformat(moment[0])
+        except ValueError:
+            return Kind.TEXT
+        return Kind.TIMESTAMP if moment["time"] else Kind.DATE
+    return Kind.TEXT if isinstance(value, str) else Kind.OTHER
+
+
+def display(cell: Cell, column: Heading) -> str:
+    """A cell as a person wants to read it. Never empty, and not escaped for any front end."""
+    if isinstance(cell, str):
+        return _display_text(cell, column)
+    if cell is None or isinstance(cell, bool):
+        return exact_text(cell)
+    separator = _separator(cell, column)
+    return _rounded(cell, separator) if isinstance(cell, float) else format(cell, separator)
+
+
+def _display_text(text: str, column: Heading) -> str:
+    if column.kind.is_number and _FRACTION.fullmatch(text):
+        number = Decimal(text)
+        return format(number, _separator(number, column) + "f")
+    if column.kind is Kind.TIMESTAMP and (moment := _MOMENT.fullmatch(text)):
+        day, time, zone = moment.groups("")
+        if not zone and not time.strip("0:"):
+            return day
+        return f"{day} {time}{zone}" + (":00" if len(zone) == len("+00") else "")
+    if not any(character.isprintable() and not character.isspace() for character in text):
+        return "(blank)" if text else "(empty)"
+    return '"NULL"' if text == "NULL" else text
+
+
+def _rounded(number: float, separator: str) -> str:
+    size = abs(number)
+    if size == 0:
+        return "0"
+    if not 1e-6 <= size < 1e15:
+        return f"{number:.4g}"
+    # A short fraction is probably as someone stored it; a long one comes from arithmetic.
+    if size < 1:
+        places = 3 - math.floor(math.log10(size))
+    else:
+        places = 4 if size < 100 or (size < 1e9 and round(size, 4) == size) else 2
+    return f"{number:{separator}.{places}f}".rstrip("0").rstrip(".")
+
+
+def _separator(number: int | float | Decimal, column: Heading) -> str:
+    """A comma for quantities, and nothing for numbers that only name something: 2024, order 10452."""
+    words = _words(column.name)
+    is_year = 1000 <= number < 3000 and _YEAR.search(words)
+    is_period = _PERIOD.search(words) and not _QUANTITY.search(words)
+    return "" if is_year or is_period or holds_codes(column.name) or not column.kind.is_number else ","
+
+
+def holds_codes(name: str) -> bool:
+    """Whether a column's name says that it identifies things: `order_id` does, `count(order_id)` does not."""
+    words = _words(name)
+    return bool(_CODE.search(words)) and not _QUANTITY.search(words)
+
+
+@lru_cache(maxsize=1024)
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

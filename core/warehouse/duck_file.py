@@ -1,0 +1,114 @@
+"""A DuckDB file as a warehouse."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from core.errors import Unavailable
+from core.sql.grant import Checked
+from core.warehouse.base import Column, ForeignKey, Table
+from core.warehouse.duck import DuckWarehouse
+from core.warehouse.duck_sql import identifier, kind_of, literal
+from core.warehouse.files import LOCK_WAIT_SECONDS, LOCKED, UNREADABLE, database_version, short_message
+from core.warehouse.keys import table_key, with_resolved_keys
+from core.warehouse.threads import Stop, in_thread
+
+_CATALOG = "askwell_data"  # A schema with its catalog's name is ambiguous, so this one is unlikely.
+_OURS = f"WHERE database_name = '{_CATALOG}'"
+
+
+class _Locked(Exception):
+    pass
+
+
+class DuckFile(DuckWarehouse):
+    async def describe(self) -> tuple[Table, ...]:
+        def read(stop: Stop) -> tuple[Table, ...]:
+            with self._explained(), self._cursor(stop) as cursor:
+                return with_resolved_keys([*_tables(cursor), *self._views(cursor)])
+
+        return await in_thread(read, self._limits.query_seconds)
+
+    def _version(self) -> str:
+        return database_version(self._path, ".wal")
+
+    def _set_up(self, connection: DuckDBPyConnection) -> list[str]:
+        try:
+            connection.execute(f"ATTACH {literal(self._path)} AS {_CATALOG} (TYPE duckdb, READ_ONLY)")
+        except duckdb.Error as error:
+            if any(sign in str(error) for sign in ("Could not set lock", "file handle conflict", "already open")):
+                raise _Locked from error
+            raise Unavailable(UNREADABLE) from error
+        return []
+
+    def _cursor_for(self, query: Checked, stop: Stop) -> AbstractContextManager[DuckDBPyConnection]:
+        return self._cursor(stop)
+
+    @contextmanager
+    def _cursor(self, stop: Stop) -> Iterator[DuckDBPyConnection]:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        with ExitStack() as stack:
+            while True:
+                try:
+                    cursor = stack.enter_context(self._instance.cursor(self._version()))
+                    break
+                except _Locked as error:
+                    if time.monotonic() > deadline:
+                        raise Unavailable(LOCKED) from error
+                    stop.check(after_seconds=0.2)
+            with stop.through(cursor.interrupt):
+                yield cursor.execute(f"USE {_CATALOG}")
+
+    def _views(self, cursor: DuckDBPyConnection) -> Iterator[Table]:
+        """Each is bound afresh: the catalog only remembers what a view looked like when it was made."""
+        views = cursor.execute(f"SELECT schema_name, view_name, comment FROM duckdb_views() {_OURS}").fetchall()
+        known = _columns(cursor) if views else {}
+        for schema, name, comment in views:
+            view = Table(table_key(schema, name, "main"), schema, name, (), comment or "")
+            comments = {column.name: column.comment for column in known.get((schema, name), ())}
+            try:
+                shape = cursor.execute(f"DESCRIBE FROM {identifier(schema)}.{identifier(name)}").fetchall()
+            except duckdb.PermissionException:
+                yield replace(view, problem="This view reads other files, which is not allowed. Make it a table.")
+            except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
+                yield replace(view, problem=f"This view does not run: {short_message(error, self._path)}")
+            else:
+                columns = (Column(row[0], row[1], kind_of(row[1]), comments.get(row[0], "")) for row in shape)
+                yield replace(view, columns=tuple(columns))
+
+
+def _columns(cursor: DuckDBPyConnection) -> dict[tuple[str, str], list[Column]]:
+    columns = defaultdict(list)
+    for schema, table, name, type_name, comment in cursor.execute(
+        f"SELECT schema_name, table_name, column_name, data_type, comment FROM duckdb_columns() {_OURS} "
+        "ORDER BY column_index"
+    ).fetchall():
+        columns[schema, table].append(Column(name, type_name, kind_of(type_name), comment or ""))
+    return columns
+
+
+def _tables(cursor: DuckDBPyConnection) -> Iterator[Table]:
+    columns = _columns(cursor)
+    unique, foreign = defaultdict(list), defaultdict(list)
+    for schema, table, constraint, names, target, references in cursor.execute(
+        "SELECT schema_name, table_name, constraint_type, constraint_column_names, referenced_table, "
+        f"referenced_column_names FROM duckdb_constraints() {_OURS} "
+        "AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY') "
+        "ORDER BY constraint_type <> 'PRIMARY KEY', constraint_index"
+    ).fetchall():
+        if constraint == "FOREIGN KEY":
+            key = ForeignKey(tuple(names), table_key(schema, target, "main"), tuple(references))
+            foreign[schema, table].append(key)
+        else:
+            unique[schema, table].append(tuple(names))
+    for schema, name, comment in cursor.execute(
+        f"SELECT schema_name, table_name, comment FROM duckdb_tables() {_OURS}"
+    ).fetchall():
+        at = (schema, name)
+        key_columns, links = tuple(unique[at]), tuple(foreign[at])
+        yield Table(table_key(*at, "main"), *at, tuple(columns[at]), comment or "", key_columns, links)

@@ -1,0 +1,109 @@
+"""DuckDB instances: how one is set up and locked down, and how long it stays open."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from core.warehouse.base import Limits
+from core.warehouse.duck_sql import literal
+
+_LINGER_SECONDS = 0.5
+_SPILL_PER_MEMORY = 20
+
+
+def new_instance(timezone: str, limits: Limits, scratch: Path) -> DuckDBPyConnection:
+    """In memory, because connections straight to one file share their settings across the whole process."""
+    (scratch / "spill").mkdir(parents=True, exist_ok=True)
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": f"{limits.memory_mb}MB",
+            "temp_directory": str(scratch / "spill" / secrets.token_hex(8)),
+            "max_temp_directory_size": f"{limits.memory_mb * _SPILL_PER_MEMORY}MB",
+        }
+    )
+    return connection.execute(f"SET GLOBAL TimeZone = {literal(timezone)}")
+
+
+def lock_down(connection: DuckDBPyConnection, folders: Sequence[Path], files: Sequence[str] = ()) -> None:
+    connection.execute(
+        f"SET allowed_directories = [{', '.join(map(literal, folders))}];"
+        f"SET allowed_paths = [{', '.join(map(literal, files))}];"
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+
+
+@dataclass
+class _Readers:
+    """The instances, one per space, that have one version of some data open.
+
+    They close together, because closing any handle on a file gives up every lock that the process has on it.
+    """
+
+    instances: dict["SharedInstance", DuckDBPyConnection] = field(default_factory=dict)
+    opening: threading.Lock = field(default_factory=threading.Lock)
+    users: int = 0
+    timer: threading.Timer | None = None
+
+
+_lock = threading.Lock()
+_readers: dict[str, _Readers] = {}
+
+
+class SharedInstance:
+    """One instance for a space's queries on the same version of its data, closed when idle so loaders can write."""
+
+    def __init__(self, connect: Callable[[], DuckDBPyConnection]) -> None:
+        self._connect = connect
+
+    @contextmanager
+    def cursor(self, version: str) -> Iterator[DuckDBPyConnection]:
+        with _reading(version) as readers:
+            with readers.opening:
+                instance = readers.instances[self] = readers.instances.get(self) or self._connect()
+            try:
+                with instance.cursor() as cursor:
+                    yield cursor
+            except (duckdb.FatalException, duckdb.InternalException):
+                readers.instances.pop(self, None)  # After these, an instance refuses all work.
+                raise
+
+    def close(self) -> None:
+        for version, readers in list(_readers.items()):
+            if self in readers.instances:
+                _close_if_idle(version)
+
+
+@contextmanager
+def _reading(version: str) -> Iterator[_Readers]:
+    with _lock:
+        readers = _readers.setdefault(version, _Readers())
+        readers.users += 1
+        if readers.timer:
+            readers.timer.cancel()
+    try:
+        yield readers
+    finally:
+        with _lock:
+            readers.users -= 1
+            if not readers.users:
+                readers.timer = threading.Timer(_LINGER_SECONDS, _close_if_idle, [version])
+                readers.timer.start()
+
+
+def _close_if_idle(version: str) -> None:
+    with _lock:
+        readers = _readers.get(version)
+        if readers and readers.timer and not readers.users:
+            readers.timer.cancel()
+            for instance in _readers.pop(version).instances.values():
+                instance.close()

@@ -1,0 +1,81 @@
+"""DuckDB's types, and the SQL that turns them into cells and CSV fields.
+
+Some values must become text before the driver sees them: it makes 14 months 420 days, infinity the year 9999,
+and drops nanoseconds. The CSV fields mirror `core.sql.csv_text`, and a test holds the two equal.
+"""
+
+import re
+from collections.abc import Sequence
+
+from core.sql.csv_text import FORMULA_STARTS, NEGATIVE_NUMBER
+from core.sql.results import Kind
+
+_KINDS = {
+    Kind.INTEGER: r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|DECIMAL\(\d+,0\)",
+    Kind.DECIMAL: r"DECIMAL\(\d+,\d+\)",
+    Kind.FLOAT: r"FLOAT|DOUBLE",
+    Kind.BOOLEAN: r"BOOLEAN",
+    Kind.DATE: r"DATE",
+    Kind.TIMESTAMP: r"TIMESTAMP[A-Z_ ]*",
+    Kind.TEXT: r"VARCHAR( COLLATE [\w.]+)?|ENUM\(.*\)",
+}
+_NESTED = re.compile(r".*\]|(STRUCT|MAP|TUPLE)\(.*\)", re.DOTALL)
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def kind_of(type_name: str) -> Kind:
+    return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, type_name, re.DOTALL)), Kind.OTHER)
+
+
+def select_cells(sql: str, types: Sequence[str]) -> str:
+    """Columns go by position, since their names may repeat."""
+    return _select([_cell(f"#{n}", name) for n, name in enumerate(types, 1)], sql)
+
+
+def select_fields(sql: str, types: Sequence[str]) -> str:
+    fields = [_field(f"#{n}", name) for n, name in enumerate(types, 1)]
+    if len(fields) == 1:
+        fields = [f"coalesce(({fields[0]})::VARCHAR, '')"]
+    return _select(fields, select_cells(sql, types))
+
+
+def _select(expressions: Sequence[str], source: str) -> str:
+    columns = ", ".join(f"{expression} AS c{n}" for n, expression in enumerate(expressions))
+    return f"SELECT {columns} FROM (\n{source}\n)"
+
+
+def _cell(column: str, type_name: str) -> str:
+    kind = kind_of(type_name)
+    if type_name == "FLOAT":
+        return f"{column}::VARCHAR::DOUBLE"  # Widening it directly would make 0.1 into 0.10000000149.
+    if kind.is_number or kind is Kind.BOOLEAN:
+        return column
+    if type_name == "BLOB":
+        return f"'0x' || hex({column})"
+    if kind is Kind.OTHER and _NESTED.fullmatch(type_name):
+        exact = re.sub(r"DECIMAL\(\d+,[1-9]\d*\)", "VARCHAR", type_name)  # As a JSON number, 1.50 would be 1.5.
+        return f"to_json({column if exact == type_name else f'{column}::{exact}'})::VARCHAR"
+    return f"{column}::VARCHAR"
+
+
+def _field(cell: str, type_name: str) -> str:
+    kind = kind_of(type_name)
+    if kind is Kind.FLOAT:
+        return (
+            f"CASE WHEN isfinite({cell}) THEN {cell}::VARCHAR WHEN isnan({cell}) THEN 'NaN' "
+            f"WHEN {cell} > 0 THEN 'Infinity' WHEN {cell} < 0 THEN '-Infinity' END"
+        )
+    if re.fullmatch(r"DECIMAL\((\d+),\1\)", type_name):
+        return f"replace({cell}::VARCHAR, '.', '0.')"  # DuckDB writes these as .50.
+    if kind not in (Kind.TEXT, Kind.OTHER):
+        return cell
+    starts = ", ".join(str(ord(character)) for character in FORMULA_STARTS)
+    is_formula = f"ascii({cell}) IN ({starts}) AND NOT regexp_full_match({cell}, {literal(NEGATIVE_NUMBER)})"
+    return f"CASE WHEN {is_formula} THEN '''' || {cell} ELSE {cell} END"

@@ -1,0 +1,38 @@
+"""From a space's `data` setting to its warehouse."""
+
+from pathlib import Path
+
+from core.errors import BadInput, Unavailable
+from core.warehouse.base import Limits, Warehouse
+from core.warehouse.duck_file import DuckFile
+from core.warehouse.files import MISSING, UNREADABLE
+from core.warehouse.sqlite_file import SqliteFile
+
+_SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of CSV and Parquet files"
+
+
+def open_warehouse(data: str, timezone: str, limits: Limits, scratch: Path) -> Warehouse:
+    """Nothing is held open until the first call. `data` may be a secret, so no message repeats it."""
+    path = Path(data)
+    if "://" in data or not path.is_absolute():
+        raise BadInput(f"`data` must be the full path of {_SUPPORTED}. URLs are not supported.")
+    scratch = scratch.absolute()
+    (scratch / "exports").mkdir(parents=True, exist_ok=True)
+    try:
+        is_sqlite = _is_sqlite(path)
+    except OSError as error:
+        raise Unavailable(UNREADABLE if isinstance(error, PermissionError) else MISSING) from error
+    return SqliteFile(path, limits) if is_sqlite else DuckFile(path, timezone, limits, scratch)
+
+
+def _is_sqlite(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in (".sqlite", ".sqlite3", ".duckdb", ".ddb"):
+        return suffix.startswith(".sqlite")
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start[8:12] == b"DUCK":
+        return False
+    if suffix == ".db" or start == b"SQLite format 3\0":
+        return True
+    raise BadInput(f"`data` must be {_SUPPORTED}. For one CSV or Parquet file, name the folder that holds it.")
