@@ -1,0 +1,207 @@
+"""The one door to the data: lets through one read-only query over granted tables and visible columns.
+
+Safety rests on two things. Only known constructs and functions pass, and what runs is written afresh from the checked
+tree, with every table replaced by its visible part. The checks on columns only make for better messages.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from difflib import get_close_matches
+
+from sqlglot import exp
+
+from core.errors import QueryRefused
+from core.sql.constructs import ALLOWED, ESCAPED, QUERIES
+from core.sql.dialects import DIALECTS, Facts
+from core.sql.grant import Checked, Grant, Parameter
+from core.sql.rewrite import confine
+from core.sql.scopes import Scopes, find_cte, sources
+from core.sql.syntax import TOO_DEEP, call_name, statements
+
+MAX_DEPTH = 100
+MAX_CHAIN = 900  # `a OR b OR ...` is deep as a tree, but nothing recurses on it
+_TABLES_SHOWN = 20
+_WORDS = re.compile(r"[\w ]*", re.ASCII)
+_WORD = re.compile(r"\w*", re.ASCII)
+_READ_ONLY = "Only a query that reads the listed tables can run here. Write one SELECT."
+
+
+class Forbidden(QueryRefused):
+    """The query writes, or asks for a table, a column or a function that is withheld."""
+
+
+def guard(
+    sql: str, grant: Grant, parameters: Mapping[str, Parameter] | None = None, now: datetime | None = None
+) -> Checked:
+    """Check a query and confine it to the grant. `now` stands in for the clock."""
+    tree = parse(sql, grant.dialect)
+    nodes = list(tree.walk())
+    try:
+        _check_names(nodes, grant)
+        placeholders = [node for node in nodes if isinstance(node, exp.Placeholder)]
+        used = _used_parameters(placeholders, parameters or {})
+        runnable = confine(tree.copy(), grant, now)
+    except RecursionError:
+        raise QueryRefused(TOO_DEEP) from None
+    for placeholder in placeholders:
+        placeholder.replace(_literal(used[placeholder.name], placeholder, grant.dialect))
+    return Checked(runnable, used, tree, grant.dialect)
+
+
+def parse(sql: str, dialect: str) -> exp.Expr:
+    """One read-only query. Its tables, columns and functions are not checked."""
+    trees = statements(sql, dialect)
+    if not trees:
+        raise QueryRefused("There is no query. Write one SELECT.")
+    for tree in trees:
+        if isinstance(tree, exp.Condition | exp.Alias | exp.Tuple | exp.Star) and not isinstance(tree, QUERIES):
+            raise QueryRefused("This is not a SQL query. Write one SELECT.")
+        if not isinstance(tree, QUERIES):
+            raise Forbidden(_READ_ONLY)
+    if len(trees) > 1:
+        raise QueryRefused(f"There are {len(trees)} statements, and only one can run. Combine them into one SELECT.")
+    _check_constructs(trees[0], dialect)
+    return trees[0]
+
+
+def _check_constructs(tree: exp.Expr, dialect: str) -> None:
+    strange = None
+    pending = [(tree, 0, 0)]
+    while pending:
+        node, depth, chain = pending.pop()
+        if depth > MAX_DEPTH or chain > MAX_CHAIN:
+            raise QueryRefused(TOO_DEEP)
+        if isinstance(node, exp.DML | exp.DDL | exp.Into | exp.Lock | exp.Command | exp.Describe | exp.Summarize):
+            raise Forbidden(_READ_ONLY)
+        if type(node) not in ALLOWED or not _is_plain(node):
+            strange = strange or node
+        chains = isinstance(node, exp.Connector | exp.Add | exp.DPipe | exp.SetOperation)
+        for child in node.iter_expressions():
+            pending.append((child, depth + (not chains or type(child) is not type(node)), chain + 1))
+    if strange:
+        name = call_name(strange)
+        if DIALECTS[dialect].denies(name):
+            raise _denied(name)
+        text = " ".join(strange.sql(dialect).split())[:80] or strange.key.upper()
+        raise QueryRefused(f"This part of the query is not supported: {text}. Write it another way.")
+
+
+def _is_plain(node: exp.Expr) -> bool:
+    """Whether all the text that the node writes unescaped is mere words, so that it cannot smuggle in SQL."""
+    if isinstance(node, exp.Placeholder):
+        return True  # Its name is checked with the parameters.
+    pattern = _WORD if isinstance(node, exp.Var | exp.Anonymous) else _WORDS
+    return isinstance(node, ESCAPED) or all(pattern.fullmatch(v) for v in node.args.values() if isinstance(v, str))
+
+
+def _check_names(nodes: list[exp.Expr], grant: Grant) -> None:
+    facts = DIALECTS[grant.dialect]
+    scopes = Scopes(grant)
+    keys = {key for node in nodes if isinstance(node, exp.Table) and (key := _check_table(node, scopes))}
+    hidden = {name.lower() for key in keys for name in grant.tables[key].hidden}
+    for node in nodes:
+        if isinstance(node, exp.Anonymous):
+            _check_function(node, facts)
+        elif isinstance(node, exp.Column):
+            if node.name.lower() in hidden and (origin := scopes.origin(node)) and origin.hidden and origin.stored:
+                raise _hidden(node.name, origin.stored[0])
+            if node.name.lower() in facts.implicit_columns and not scopes.origin(node):
+                _check_implicit(node.name.lower(), nodes, keys, grant)
+        elif isinstance(node, exp.Join) and node.parent_select:
+            for name in hidden.intersection(column.name.lower() for column in node.args.get("using") or ()):
+                offered = [scopes.outputs(source) for source in sources(node.parent_select)]
+                origin = next((outputs.hidden[name] for outputs in offered if name in outputs.hidden), None)
+                if origin and origin.stored and sum(name in outputs.columns for outputs in offered) < 2:
+                    raise _hidden(name, origin.stored[0])
+        elif isinstance(node, exp.In) and node.args.get("field"):
+            # The name would be a table's to SQLite, and an enum's in a PIVOT.
+            if facts.in_takes_table or isinstance(node.parent, exp.Pivot):
+                raise QueryRefused("IN needs brackets here: write IN (1, 2) or IN (SELECT ...).")
+        elif isinstance(node, exp.DataType) and node.this == exp.DType.USERDEFINED:
+            if (name := node.sql(grant.dialect).strip('"').lower()) not in facts.types:
+                raise QueryRefused(f"The type {name} is not available. Use one of {facts.title}'s own, such as TEXT.")
+
+
+def _check_table(table: exp.Table, scopes: Scopes) -> str | None:
+    """The table's key, unless it is a CTE or a function."""
+    grant = scopes.grant
+    if key := scopes.table_key(table):
+        return key
+    if find_cte(table, grant.dialect) or (isinstance(table.this, exp.Anonymous) and not table.db):
+        return None
+    name = ".".join(part.name for part in table.parts)[:200]
+    if not grant.tables:
+        raise Forbidden(f'The table "{name}" is not available, and neither is any other.')
+    shown = list(dict.fromkeys([*_similar(name, grant.tables), *grant.tables]))[:_TABLES_SHOWN]
+    more = f" and {len(grant.tables) - len(shown):,} more" if len(grant.tables) > len(shown) else ""
+    raise Forbidden(f'The table "{name}" is not available. The tables are {", ".join(shown)}{more}.')
+
+
+def _check_function(call: exp.Anonymous, facts: Facts) -> None:
+    name = call.name.lower()
+    as_table = isinstance(call.parent, exp.Table | exp.Lateral | exp.From | exp.Join) and call.arg_key == "this"
+    allowed = facts.table_functions if as_table else facts.functions
+    if name not in allowed or not name.isascii():
+        if facts.denies(name):
+            raise _denied(name)
+        if as_table:
+            raise Forbidden(f"{name}() cannot be used in FROM. These can: {', '.join(sorted(allowed))}.")
+        hint = f" Did you mean {' or '.join(similar)}?" if (similar := _similar(name, allowed)) else ""
+        raise QueryRefused(f"{facts.title} has no built-in function {name}(), and only those can be used.{hint}")
+    call.set("this", name)
+    dot = call.parent
+    if isinstance(dot, exp.Dot) and call.arg_key == "expression":
+        # To DuckDB, `archive.lower(x)` may be a macro in that schema. As `lower(archive, x)` it cannot be.
+        call.set("expressions", [_as_value(dot.this), *call.expressions])
+        dot.replace(call)
+
+
+def _as_value(node: exp.Expr) -> exp.Expr:
+    return exp.Column(this=node) if isinstance(node, exp.Identifier) else node
+
+
+def _check_implicit(name: str, nodes: list[exp.Expr], keys: Collection[str], grant: Grant) -> None:
+    """Refuse `rowid`, `user` and the like, unless a table has such a column or the query makes one."""
+    made = (node for node in nodes if isinstance(node, exp.Identifier) and not isinstance(node.parent, exp.Column))
+    known = [*(node.name for node in made), *(column for key in keys for column in grant.tables[key].columns)]
+    if not any(column.lower() == name for column in known):
+        raise QueryRefused(f'There is no column "{name}". Use only the listed columns.')
+
+
+def _denied(function: str) -> Forbidden:
+    return Forbidden(f"{function}() is not allowed: a query cannot use files, the catalog or the database's settings.")
+
+
+def _hidden(column: str, key: str) -> Forbidden:
+    return Forbidden(f'The column "{column}" of {key} is not available. Use only the listed columns.')
+
+
+def _similar(name: str, known: Collection[str]) -> list[str]:
+    return get_close_matches(name.lower(), known, n=3, cutoff=0.7)
+
+
+def _used_parameters(placeholders: list[exp.Placeholder], given: Mapping[str, Parameter]) -> dict[str, Parameter]:
+    names = list(dict.fromkeys(placeholder.name for placeholder in placeholders))
+    if not all(name.isascii() and name.isidentifier() for name in names):
+        raise QueryRefused("A parameter needs a plain name, such as :region. Otherwise write its value in the query.")
+    if len({name.lower() for name in names}) < len(names):
+        raise QueryRefused("Two parameters have names that differ only in letter case. Rename one.")
+    if missing := [f":{name}" for name in names if name not in given]:
+        raise QueryRefused(f"There is no value for {', '.join(missing)}. Give one, or write it in the query.")
+    return {name: given[name] for name in names}
+
+
+def _literal(value: Parameter, place: exp.Expr, dialect: str) -> exp.Expr:
+    if isinstance(value, bool):
+        return exp.Boolean(this=value)
+    if isinstance(value, int | Decimal):
+        number = exp.Literal.number(f"{value:f}" if isinstance(value, Decimal) else value)
+        bare = isinstance(number, exp.Literal) or isinstance(place.parent, exp.Predicate | exp.Paren)
+        return number if bare else exp.Paren(this=number)
+    text = exp.Literal.string(str(value))
+    if isinstance(value, date) and DIALECTS[dialect].has_dates:
+        kind = exp.DType.TIMESTAMP if isinstance(value, datetime) else exp.DType.DATE
+        return exp.Cast(this=text, to=exp.DataType(this=kind))
+    return text

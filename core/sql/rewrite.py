@@ -1,0 +1,130 @@
+"""Writes the SQL that runs: a checked tree in which no name can reach more than the grant."""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import cache
+from typing import Any, cast
+
+from sqlglot import Dialect, exp
+from sqlglot.generator import Generator
+
+from core.sql.clock import set_clock
+from core.sql.dialects import DIALECTS, Facts
+from core.sql.grant import Grant, GrantedTable
+from core.sql.scopes import Scopes, find_cte, sources, unwrap
+
+
+def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
+    """Uses up the tree, whose tables must all be granted ones, CTEs or allowed functions."""
+    facts = DIALECTS[grant.dialect]
+    scopes = Scopes(grant)
+    nodes = list(tree.walk())
+    tables = [node for node in nodes if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier)]
+    granted = [(table, key) for table in tables if (key := scopes.table_key(table))]
+    references = [(table, cte) for table in tables if (cte := find_cte(table, grant.dialect))]
+
+    _name_results(nodes, grant.dialect)
+    _requalify(nodes, granted, scopes)
+    # Under a name of our own, a reference that we take for a CTE's cannot be a table's to the engine.
+    ctes = [node for node in nodes if isinstance(node, exp.CTE)]
+    names = {id(cte): f"{cte.alias}#{number}" for number, cte in enumerate(ctes, 1)}
+    for table, cte in references:
+        _substitute(table, exp.to_identifier(names[id(cte)]))
+    for cte in ctes:
+        cte.args["alias"].set("this", exp.to_identifier(names[id(cte)]))
+    for table, key in granted:
+        _substitute(table, exp.Var(this=_visible_part(grant.tables[key], facts)))
+    set_clock(nodes, grant, now)
+    return _writer(grant.dialect)(dialect=grant.dialect, normalize_functions="lower").generate(tree, copy=False)
+
+
+def _substitute(table: exp.Table, body: exp.Expr) -> None:
+    """The node stays, so its alias, joins, pivots and sample do."""
+    if not table.alias:
+        _set_alias(table, table.name)
+    table.set("this", body)
+    for part in ("db", "indexed", "only"):
+        table.set(part, None)
+
+
+def _set_alias(table: exp.Expr, name: str) -> None:
+    table.set("alias", exp.TableAlias(this=exp.to_identifier(name)))
+
+
+def _visible_part(table: GrantedTable, facts: Facts) -> str:
+    name = ".".join(_quote(part, facts.quote) for part in (table.schema, table.name) if part)
+    if not table.columns:
+        columns = f"NULL AS {_quote('no visible columns', facts.quote)}"
+    elif facts.suggests_columns:
+        # Were a listed column dropped, naming it would draw "Did you mean ...?" with the hidden ones.
+        listed = ", ".join(_quote(column, "'") for column in table.columns)
+        columns = f"COLUMNS(lambda c: c IN ({listed}))"
+    else:
+        own = _quote(table.name, facts.quote)
+        columns = ", ".join(f"{own}.{_quote(column, facts.quote)}" for column in table.columns)
+    return f"(SELECT {columns} FROM {name})"
+
+
+def _requalify(nodes: list[exp.Expr], granted: list[tuple[exp.Table, str]], scopes: Scopes) -> None:
+    """A subquery has no schema, so `main.orders.id` becomes `orders.id`, and namesakes get aliases."""
+    keys = defaultdict(set)
+    for table, key in granted:
+        if not table.alias:
+            keys[table.name.lower()].add(key)
+    shared = {name for name in keys if len(keys[name]) > 1}
+    aliases = {id(table): key for table, key in granted if not table.alias and table.name.lower() in shared}
+    columns = [
+        (node, scopes.qualifier(node))
+        for node in nodes
+        if isinstance(node, exp.Column) and not node.catalog and (node.db or node.table.lower() in shared)
+    ]
+    for column, source in columns:
+        if source:
+            column.set("table", exp.to_identifier(aliases.get(id(source), column.table)))
+            column.set("db", None)
+    for table, _ in granted:
+        if id(table) in aliases:
+            _set_alias(table, aliases[id(table)])
+
+
+def _name_results(nodes: list[exp.Expr], dialect: str) -> None:
+    """An unnamed result is headed by its SQL, which should be the SQL as written."""
+    always = DIALECTS[dialect].names_results_by_text
+    selects = [node for node in nodes if isinstance(node, exp.Select)]
+    read = {id(source) for select in selects for source in sources(select)}
+    for select in selects:
+        holder = select.find_ancestor(exp.Subquery, exp.Exists, exp.CTE)
+        if holder and holder.parent and not isinstance(holder, exp.CTE) and id(holder) not in read:
+            if not isinstance(holder.parent, exp.SetOperation):
+                continue  # Nobody sees the headings of a subquery that stands for a value.
+        for projection in list(select.expressions):
+            if projection.alias or isinstance(unwrap(projection), exp.Column) or _is_many(projection):
+                continue
+            if always or projection.find(exp.Table, exp.Placeholder):
+                name = projection.sql(dialect, normalize_functions="lower")
+                alias = projection.replace(exp.Alias(alias=exp.to_identifier(name)))
+                alias.set("this", projection)
+
+
+def _is_many(projection: exp.Expr) -> bool:
+    return any(
+        isinstance(node, exp.Columns) or (isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count))
+        for node in projection.walk(prune=lambda node: isinstance(node, exp.Query))
+    )
+
+
+def _quote(text: str, mark: str) -> str:
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+@cache
+def _writer(dialect: str) -> type[Generator]:
+    base: Any = Dialect.get_or_raise(dialect).generator_class
+    mark = DIALECTS[dialect].quote
+
+    class Quoting(base):  # type: ignore[misc]
+        def identifier_sql(self, node: exp.Identifier) -> str:
+            # What sqlglot read as one name must not be a keyword to the engine, or several words.
+            return _quote(node.name, mark)
+
+    return cast(type[Generator], Quoting)

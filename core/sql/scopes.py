@@ -1,0 +1,270 @@
+"""Works out what the names in a query refer to. Names are compared in lower case.
+
+Nodes compare equal when they read the same, so everything here goes by identity.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from sqlglot import exp
+
+from core.sql.dialects import DIALECTS
+from core.sql.grant import Grant
+
+_MAX_HOPS = 40  # through subqueries and CTEs
+
+
+@dataclass(frozen=True)
+class Step:
+    source: exp.Expr  # an item of a FROM clause
+    column: str  # what the value is called there
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a column's values come from."""
+
+    path: tuple[Step, ...]  # outermost first
+    stored: tuple[str, str] | None = None  # the table's key and the column, as the grant spells them
+    computed: exp.Expr | None = None  # or the expression in the last source that makes them
+    hidden: bool = False
+
+
+@dataclass
+class Outputs:
+    columns: dict[str, Origin] = field(default_factory=dict)
+    hidden: dict[str, Origin] = field(default_factory=dict)  # those that it would have, were nothing hidden
+    complete: bool = True
+
+
+def sources(query: exp.Expr) -> list[exp.Expr]:
+    """The tables, subqueries and table functions that a SELECT or a PIVOT statement reads."""
+    if isinstance(query, exp.Pivot):
+        return list(_joined(query.this)) if query.this else []
+    if not isinstance(query, exp.Select) or not (start := query.args.get("from_")):
+        return []
+    items = [start.this, *(join.this for join in query.args.get("joins") or ())]
+    return [source for item in items for source in _joined(item)]
+
+
+def _joined(item: exp.Expr) -> Iterator[exp.Expr]:
+    if isinstance(item, exp.Subquery) and not item.alias and isinstance(item.this, exp.Table | exp.Subquery):
+        yield from _joined(item.this)
+    else:
+        yield item
+    for join in item.args.get("joins") or ():
+        yield from _joined(join.this)
+
+
+def source_name(source: exp.Expr) -> str:
+    return source.alias or (source.name if isinstance(source, exp.Table) else "")
+
+
+def unwrap(node: exp.Expr) -> exp.Expr:
+    """The node without its brackets and its alias."""
+    while isinstance(node, exp.Paren | exp.Alias):
+        node = node.this
+    return node
+
+
+def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
+    """The parts of `a AND (b AND c)`, in order."""
+    parts = []
+    pending = [condition] if condition else []
+    while pending:
+        node = unwrap(pending.pop())
+        if isinstance(node, exp.And):
+            pending += [node.right, node.left]
+        else:
+            parts.append(node)
+    return parts
+
+
+def find_cte(table: exp.Table, dialect: str) -> exp.CTE | None:
+    """The CTE that a table's name means where it stands."""
+    if table.db or not isinstance(table.this, exp.Identifier):
+        return None
+    name = table.name.lower()
+    see_all = DIALECTS[dialect].ctes_see_all_siblings
+    trail: set[int] = set()
+    node: exp.Expr | None = table
+    while node is not None:
+        trail.add(id(node))
+        clause = node.args.get("with_")
+        ctes: list[exp.CTE] = clause.expressions if clause else []
+        for cte in ctes:
+            inside = id(cte) in trail and not see_all
+            if cte.alias.lower() == name and (not inside or _recurses(cte, trail)):
+                return cte
+            if inside:
+                break
+        node = node.parent
+    return None
+
+
+def _recurses(cte: exp.CTE, trail: set[int]) -> bool:
+    # Only what follows the UNION does. Before it, the CTE's name still means the table.
+    body = cte.this.unnest()
+    recursive = isinstance(cte.parent, exp.With) and cte.parent.recursive
+    return recursive and isinstance(body, exp.Union) and id(body.expression) in trail
+
+
+def body_of(source: exp.Expr, dialect: str) -> exp.Expr | None:
+    """The query behind a subquery or a reference to a CTE."""
+    if isinstance(source, exp.Table):
+        cte = find_cte(source, dialect)
+        return cte.this if cte else None
+    return source.this if isinstance(source, exp.Subquery | exp.Lateral) else None
+
+
+class Scopes:
+    """Resolves the names of one tree, which must not change meanwhile."""
+
+    def __init__(self, grant: Grant) -> None:
+        self.grant = grant
+        self._outputs: dict[int, Outputs] = {}
+        self._hops = 0
+
+    def table_key(self, source: exp.Expr) -> str | None:
+        """The granted table that a source is, if it is one."""
+        if not isinstance(source, exp.Table) or not isinstance(source.this, exp.Identifier):
+            return None
+        if source.catalog or find_cte(source, self.grant.dialect):
+            return None
+        if not source.db:
+            return self._key(source.name)
+        key = self._key(source.name)
+        if key and self.grant.tables[key].schema.lower() == source.db.lower():
+            return key
+        return self._key(f"{source.db}.{source.name}")
+
+    def _key(self, written: str) -> str | None:
+        if written in self.grant.tables:
+            return written
+        folded = written.lower()
+        if folded in self.grant.tables:
+            return folded
+        return next((key for key in self.grant.tables if key.lower() == folded), None)
+
+    def qualifier(self, column: exp.Column) -> exp.Expr | None:
+        """The source that `o.id` or `main.orders.id` names."""
+        name, schema = column.table.lower(), column.db.lower()
+        for query in _enclosing(column):
+            for source in sources(query):
+                if source_name(source).lower() != name:
+                    continue
+                key = self.table_key(source) if schema else None
+                if not schema or (key and self.grant.tables[key].schema.lower() == schema):
+                    return source
+        return None
+
+    def origin(self, column: exp.Column) -> Origin | None:
+        """None when the name is an alias, is unknown, or may belong to a source whose columns are unknown."""
+        name = column.name.lower()
+        if column.table:
+            source = self.qualifier(column)
+            outputs = self.outputs(source) if source else Outputs()
+            return outputs.columns.get(name) or outputs.hidden.get(name)
+        hidden = None
+        for query in _enclosing(column):
+            offered = [self.outputs(source) for source in sources(query)]
+            if found := next((outputs.columns[name] for outputs in offered if name in outputs.columns), None):
+                return found
+            if _is_alias(column, query) or not all(outputs.complete for outputs in offered):
+                return None
+            hidden = hidden or next((outputs.hidden[name] for outputs in offered if name in outputs.hidden), None)
+        return hidden
+
+    def stored(self, node: exp.Expr) -> tuple[str, str] | None:
+        """The table's key and the visible column, when the node is just that column."""
+        node = unwrap(node)
+        origin = self.origin(node) if isinstance(node, exp.Column) else None
+        return origin.stored if origin and not origin.hidden else None
+
+    def outputs(self, source: exp.Expr) -> Outputs:
+        if id(source) not in self._outputs:
+            self._outputs[id(source)] = Outputs(complete=False)  # what a recursive CTE sees of itself
+            if self._hops < _MAX_HOPS and not source.args.get("pivots"):
+                self._hops += 1
+                self._outputs[id(source)] = self._describe(source)
+                self._hops -= 1
+        return self._outputs[id(source)]
+
+    def _describe(self, source: exp.Expr) -> Outputs:
+        renames = source.alias_column_names
+        if key := self.table_key(source):
+            table = self.grant.tables[key]
+            inner = Outputs(
+                {name.lower(): Origin((), (key, name)) for name in table.columns},
+                {name.lower(): Origin((), (key, name), hidden=True) for name in table.hidden},
+            )
+        elif body := body_of(source, self.grant.dialect):
+            inner = self._selected(body.unnest())
+            if isinstance(body.parent, exp.CTE):
+                renames = [*renames, *body.parent.alias_column_names[len(renames) :]]
+        else:
+            inner = Outputs(complete=bool(renames))
+        origins = list(inner.columns.values()) if inner.complete else []
+        columns = {name.lower(): origins[at] if at < len(origins) else Origin(()) for at, name in enumerate(renames)}
+        if inner.complete or not renames:
+            columns = {**dict(list(inner.columns.items())[len(renames) :]), **columns}
+        return Outputs(_through(source, columns), _through(source, inner.hidden), inner.complete)
+
+    def _selected(self, query: exp.Expr) -> Outputs:
+        if isinstance(query, exp.SetOperation):
+            while isinstance(query, exp.SetOperation) and not query.args.get("by_name"):
+                query = query.this.unnest()
+            first = self._selected(query) if isinstance(query, exp.Select) else Outputs(complete=False)
+            return Outputs(dict.fromkeys(first.columns, Origin(())), complete=first.complete)
+        if not isinstance(query, exp.Select):
+            return Outputs(complete=False)
+        outputs = Outputs()
+        for position, projection in enumerate(query.expressions):
+            value = unwrap(projection)
+            if isinstance(value, exp.Star) or (isinstance(value, exp.Column) and value.is_star):
+                self._expand(value, query, outputs)
+            elif value.find(exp.Columns):
+                outputs.complete = False
+            else:
+                origin = self.origin(value) if isinstance(value, exp.Column) else None
+                name = projection.alias or (value.name if isinstance(value, exp.Column) else f"#{position}")
+                outputs.columns.setdefault(name.lower(), origin or Origin((), computed=value))
+        return outputs
+
+    def _expand(self, node: exp.Expr, query: exp.Select, outputs: Outputs) -> None:
+        star = node.this if isinstance(node, exp.Column) else node
+        if any(value for key, value in star.args.items() if key not in ("except_", "replace")):
+            outputs.complete = False
+            return
+        excluded = {column.name.lower() for column in star.args.get("except_") or ()}
+        replaced = {alias.alias.lower(): Origin((), computed=alias.this) for alias in star.args.get("replace") or ()}
+        for source in sources(query):
+            if isinstance(node, exp.Column) and node.table.lower() != source_name(source).lower():
+                continue
+            inner = self.outputs(source)
+            for name, origin in inner.columns.items():
+                if name not in excluded:
+                    outputs.columns.setdefault(name, replaced.get(name, origin))
+            outputs.hidden |= inner.hidden
+            outputs.complete &= inner.complete
+
+
+def _through(source: exp.Expr, columns: dict[str, Origin]) -> dict[str, Origin]:
+    return {name: replace(origin, path=(Step(source, name), *origin.path)) for name, origin in columns.items()}
+
+
+def _enclosing(node: exp.Expr) -> Iterator[exp.Expr]:
+    """The queries whose sources a column can see, nearest first."""
+    while parent := node.parent:
+        # A CTE cannot see the FROM clause of the query that it belongs to.
+        if isinstance(parent, exp.Select | exp.Pivot) and not isinstance(node, exp.With):
+            yield parent
+        node = parent
+
+
+def _is_alias(column: exp.Column, query: exp.Expr) -> bool:
+    name = column.name.lower()
+    return any(
+        projection.alias.lower() == name and not any(node is column for node in projection.walk())
+        for projection in query.expressions
+    )
