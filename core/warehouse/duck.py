@@ -37,8 +37,8 @@ class DuckWarehouse(Warehouse):
     def _version(self) -> str: ...
 
     @abstractmethod
-    def _set_up(self, connection: DuckDBPyConnection) -> list[str]:
-        """Give a new instance its data, and return the files that it may still open once it is locked down."""
+    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
+        """Give a new instance its data, and return the folders and files that it may open once locked down."""
 
     @abstractmethod
     def _cursor_for(self, query: Checked, stop: Stop) -> AbstractContextManager[DuckDBPyConnection]:
@@ -80,7 +80,8 @@ class DuckWarehouse(Warehouse):
     def _connect(self) -> DuckDBPyConnection:
         connection = new_instance(self._timezone, self._limits, self._scratch)
         try:
-            lock_down(connection, [self._scratch / "exports"], self._set_up(connection))
+            folders, files = self._set_up(connection)
+            lock_down(connection, [self._scratch / "exports", *folders], files)
         except BaseException:
             connection.close()
             raise

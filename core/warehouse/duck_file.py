@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -37,14 +38,14 @@ class DuckFile(DuckWarehouse):
     def _version(self) -> str:
         return database_version(self._path, ".wal")
 
-    def _set_up(self, connection: DuckDBPyConnection) -> list[str]:
+    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
         try:
             connection.execute(f"ATTACH {literal(self._path)} AS {_CATALOG} (TYPE duckdb, READ_ONLY)")
         except duckdb.Error as error:
             if any(sign in str(error) for sign in ("Could not set lock", "file handle conflict", "already open")):
                 raise _Locked from error
             raise Unavailable(UNREADABLE) from error
-        return []
+        return [], []
 
     def _cursor_for(self, query: Checked, stop: Stop) -> AbstractContextManager[DuckDBPyConnection]:
         return self._cursor(stop)

@@ -20,11 +20,15 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
+def unreachable(error: OSError) -> Unavailable:
+    return Unavailable(UNREADABLE if isinstance(error, PermissionError) else MISSING)
+
+
 def file_version(path: Path) -> str:
     try:
         status = path.stat()
     except OSError as error:
-        raise Unavailable(UNREADABLE if isinstance(error, PermissionError) else MISSING) from error
+        raise unreachable(error) from error
     return digest(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from core.errors import BadInput, Unavailable
+from core.errors import BadInput
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.duck_file import DuckFile
-from core.warehouse.files import MISSING, UNREADABLE
+from core.warehouse.files import unreachable
+from core.warehouse.folder import Folder
 from core.warehouse.sqlite_file import SqliteFile
 
 _SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of CSV and Parquet files"
@@ -19,9 +20,11 @@ def open_warehouse(data: str, timezone: str, limits: Limits, scratch: Path) -> W
     scratch = scratch.absolute()
     (scratch / "exports").mkdir(parents=True, exist_ok=True)
     try:
+        if path.is_dir():
+            return Folder(path, timezone, limits, scratch)
         is_sqlite = _is_sqlite(path)
     except OSError as error:
-        raise Unavailable(UNREADABLE if isinstance(error, PermissionError) else MISSING) from error
+        raise unreachable(error) from error
     return SqliteFile(path, limits) if is_sqlite else DuckFile(path, timezone, limits, scratch)
 
 

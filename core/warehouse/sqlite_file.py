@@ -26,6 +26,7 @@ _BEFORE_ROWS = re.compile(
 )
 _LOCKED = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED}
 _UNREADABLE = {sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOTADB}
+_UNREADABLE |= {sqlite3.SQLITE_READONLY}  # It needs recovery, or a log in a folder that we cannot write to.
 _TOO_LARGE = {sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_FULL}
 
 # Both concern details of a schema that we do not use.

@@ -1,0 +1,100 @@
+"""A CSV file as typed Parquet: every row, or a refusal that says why."""
+
+import glob
+import re
+from itertools import chain
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from core.warehouse.csv_layout import Layout, Misread, find_layout
+from core.warehouse.csv_types import column_types
+from core.warehouse.duck_sql import identifier, literal
+from core.warehouse.threads import Stop
+
+_BLOCK = 1_000_000
+_SAMPLE_LINES = 500
+_LINE_BYTES = 2_000_000
+_ONLY_SPACES = re.compile(r"\n[ \t]+(?=\n|\Z)")
+_TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计|итого):?"
+_FAULTS = {
+    "Expected Number of Columns": "does not have one field for each column. Remove notes from among the rows, "
+    "and put quotes around values that hold the separator.",
+    "unterminated quote": 'has a quote that does not close. Write a quote inside a value as "".',
+    "line size": f"is longer than {_LINE_BYTES // 10**6} MB, or has a quote that does not close. Mend or remove it.",
+}
+
+
+def convert(connection: DuckDBPyConnection, source: Path, target: Path, stop: Stop) -> dict[str, str]:
+    """Write `target`, using its folder for work files, and return what the columns' comments should say."""
+    body, raw = target.with_name("body.csv"), target.with_name("raw.parquet")
+    try:
+        layout = _copy_body(source, body, stop)
+    except UnicodeError as error:
+        raise Misread("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    _split(connection, body, layout, raw)
+    body.unlink()
+    names = _names(connection, layout)
+    _refuse_totals(connection, list(names))
+    types = column_types(connection, names, layout.delimiter)
+    columns = ", ".join(typed.sql for typed in types)
+    renamed = ", ".join(map(identifier, names.values()))
+    connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} (FORMAT parquet)")
+    return {name: typed.comment for name, typed in zip(names.values(), types, strict=True)}
+
+
+def _copy_body(source: Path, body: Path, stop: Stop) -> Layout:
+    """Copy what is below the header, with one kind of line end: given two, DuckDB can lose every row."""
+    with source.open(encoding="utf-8-sig") as text, body.open("w", encoding="utf-8", newline="") as copy:
+        head = text.readlines(_BLOCK)
+        layout = find_layout(head[:_SAMPLE_LINES])
+        rest = iter(lambda: text.read(_BLOCK) + text.readline(), "")
+        for block in chain(["".join(head[layout.header_line :])], rest):
+            stop.check()
+            copy.write(_ONLY_SPACES.sub("\n", "\n" + block)[1:])
+    return layout
+
+
+def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path) -> None:
+    """Make the view `raw`: text columns c0, c1…, and `n`, the number of the data row."""
+    columns = {f"c{n}": name for n, name in enumerate(layout.names)}
+    fields = (
+        f"read_csv({literal(glob.escape(str(body)))}, auto_detect = false, header = false, strict_mode = true, "
+        f"delim = {literal(layout.delimiter)}, quote = '\"', escape = '\"', new_line = '\\n', "
+        f"hive_partitioning = false, max_line_size = {_LINE_BYTES}, columns = {dict.fromkeys(columns, 'VARCHAR')})"
+    )
+    tidy = ", ".join(f"nullif(nfc_normalize(trim({column})), '') AS {column}" for column in columns)
+    # Files that were joined end to end repeat their header.
+    is_header = " AND ".join(f"coalesce({column}, '') = {literal(name)}" for column, name in columns.items())
+    is_data = f"coalesce({', '.join(columns)}) IS NOT NULL" + (f" AND NOT ({is_header})" if len(columns) > 1 else "")
+    try:
+        connection.execute(f"COPY (FROM (SELECT {tidy} FROM {fields}) WHERE {is_data}) TO {literal(raw)}")
+    except duckdb.InvalidInputException as error:
+        line = re.search(r"Error on Line: (\d+)", str(error))
+        place = f"line {int(line[1]) + layout.header_line}" if line else "a line"
+        fault = next((fault for sign, fault in _FAULTS.items() if sign in str(error)), "is not CSV. Export it again.")
+        raise Misread(f"{place} {fault}") from error
+    connection.execute(
+        "CREATE VIEW raw AS SELECT *, file_row_number + 1 AS n "
+        f"FROM read_parquet({literal(glob.escape(str(raw)))}, hive_partitioning = false)"
+    )
+
+
+def _names(connection: DuckDBPyConnection, layout: Layout) -> dict[str, str]:
+    """A column with neither a name nor a value is only a separator at the end of each line."""
+    return {
+        f"c{n}": name or f"column_{n + 1}"
+        for n, name in enumerate(layout.names)
+        if name or connection.execute(f"SELECT count(c{n}) FROM raw").fetchone() != (0,)
+    }
+
+
+def _refuse_totals(connection: DuckDBPyConnection, columns: list[str]) -> None:
+    label = f"coalesce({', '.join(columns)})"
+    found = connection.execute(
+        f"SELECT n FROM raw WHERE n > 1 AND n = (SELECT count(*) FROM raw) "
+        f"AND regexp_full_match({label}, {literal(_TOTAL)})"
+    ).fetchone()
+    if found:
+        raise Misread(f"its last row (data row {found[0]}) is a total, which sums would count twice. Remove that row.")

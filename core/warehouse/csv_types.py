@@ -1,0 +1,189 @@
+"""The type of each column of a CSV file, decided by all of its values and never by a sample.
+
+A reading is one way to understand text, such as day-first dates. It is SQL over the text `v`, and gives NULL where
+the text does not fit. A column takes the reading that fits every value; where two do and differ, it takes none.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from core.sql.values import holds_codes
+from core.warehouse.csv_layout import Misread
+from core.warehouse.duck_sql import literal
+
+# These mean "no value" among numbers and dates. Among words they are words: NA is Namibia.
+_NO_VALUE = "lower(v) IN ('na', 'n/a', '#n/a', 'null', 'none', 'nan', 'nat', '\\n', '-', '–', '—')"
+_CODE = r"0\d+|\+\d{8,}|\d{19,}"
+_UNIT = r"[$€£¥₹%]"
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_ISO_TIME = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_SAMPLE = 100
+_SERIAL_DAYS = "25569 AND 60000"  # 1970 to 2064, as a spreadsheet counts
+
+
+def _where(pattern: str, value: str) -> str:
+    return f"CASE WHEN regexp_full_match(v, {literal(pattern)}) THEN {value} END"
+
+
+def _number(mark: str, groups: str) -> str:
+    """Gives the number as plain text, so that no digit is lost before its type is known."""
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{3}})+|[1-9]\d?([{groups}]\d\d)+[{groups}]\d{{3}})"
+    # An exponent needs a sign or a fraction, since 1e5 is more often a product's code.
+    size = rf"({whole}([{mark}]\d+)?|[{mark}]\d+|\d+([{mark}]\d+[eE][-+]?|[eE][-+])\d+|[iI]nf(inity)?)"
+    amount = rf"({_UNIT} ?)?[-−]?{size}(\pZ?{_UNIT})?"
+    digits = f"replace(regexp_replace(v, {literal(rf'^[+]|[{groups}()]|{_UNIT}|-$')}, '', 'g'), '−', '-')"
+    sign = "CASE WHEN v LIKE '(%' OR v LIKE '%-' THEN '-' ELSE '' END"
+    plain = _where(rf"[-−+]?{amount}|\({amount}\)|{amount}-", f"{sign} || replace({digits}, '{mark}', '.')")
+    usual = r"-?\d+(\.\d+)?" if mark == "." else r"-?\d+"
+    return f"CASE WHEN regexp_full_match(v, {literal(usual)}) THEN v ELSE {plain} END"
+
+
+def _dates(*days: str) -> str:
+    formats = ", ".join(literal(day + clock) for day in days for clock in _CLOCKS)
+    return _where(r"[^:]*\b\d{4}\b.*", f"try_strptime(v, [{formats}])")
+
+
+_NUMBERS = {"point": _number(".", r",'’\pZ"), "comma": _number(",", r".'’\pZ")}
+_READINGS = _NUMBERS | {
+    "boolean": "CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END",
+    "year first": _where(rf"\d{{4}}[-/]\d\d?[-/]\d\d?({_ISO_TIME})?", "TRY_CAST(v AS TIMESTAMP)"),
+    "zoned": _where(rf"\d{{4}}-\d\d-\d\d{_ISO_TIME}(Z| UTC|[+-]\d\d(:?\d\d)?)", "TRY_CAST(v AS TIMESTAMPTZ)"),
+    "day first": _dates("%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"),
+    "month first": _dates("%m/%d/%Y", "%m-%d-%Y"),
+    "month name": _dates("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+    "short year": _where(r"(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?-[A-Za-z]{3}-)\d\d( .*)?", "true"),
+}
+
+
+@dataclass(frozen=True)
+class Typed:
+    sql: str  # over the columns of `raw`
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class _Texts:
+    """One column of the table `raw`."""
+
+    connection: DuckDBPyConnection
+    column: str
+    name: str
+
+    def ask(self, *aggregates: str, of: str = "v", limit: int | None = None) -> tuple[Any, ...]:
+        """Aggregates over the column's values `v`, what `of` makes of them as `x`, and their row numbers `n`."""
+        texts = f"SELECT {self.column} AS v, n FROM raw WHERE NOT {_NO_VALUE} LIMIT {limit or 'ALL'}"
+        sql = f"SELECT {', '.join(aggregates)} FROM (SELECT v, n, {of} AS x FROM ({texts}))"
+        return self.connection.execute(sql).fetchall()[0]
+
+    def typed(self, sql: str, comment: str = "") -> Typed:
+        return Typed(re.sub(r"\bv\b", self.column, sql), comment)
+
+    def misread(self, cause: str) -> Misread:
+        return Misread(f"column {self.name!r} {cause}")
+
+
+def column_types(connection: DuckDBPyConnection, names: Mapping[str, str], delimiter: str) -> list[Typed]:
+    """How to read each column of `raw`. `names` gives the name in the file of each."""
+    columns = [_Texts(connection, column, name) for column, name in names.items()]
+    fits = [_readings(column) for column in columns]
+    # A file is written one way throughout, so a column that leaves no doubt settles those that do.
+    settled = {readings[0] for readings in fits if len(readings) == 1}
+    return [
+        _typed(column, _choose(column, readings, settled, delimiter)) if readings else Typed(column.column)
+        for column, readings in zip(columns, fits, strict=True)
+    ]
+
+
+def _readings(column: _Texts) -> list[str]:
+    """Those that fit every value. The first values only say which are worth trying on the rest."""
+    counts = column.ask(*(f"count({sql})" for sql in _READINGS.values()), limit=_SAMPLE)
+    likely = {name: sql for (name, sql), count in zip(_READINGS.items(), counts, strict=True) if count}
+    if not likely:
+        return []
+    total, has_codes, *counts_in_all = column.ask(
+        "count(*)", f"bool_or(regexp_full_match(v, {literal(_CODE)}))", *(f"count({sql})" for sql in likely.values())
+    )
+    if has_codes:
+        return []
+    fitting = dict(zip(likely, counts_in_all, strict=True))
+    if complete := [name for name, count in fitting.items() if count == total]:
+        return complete
+    if not holds_codes(column.name):
+        _refuse_strays(column, list(likely.values()), max(fitting, key=lambda name: fitting[name]))
+    return []
+
+
+def _refuse_strays(column: _Texts, likely: list[str], best: str) -> None:
+    """As text, a column of mostly numbers or dates would sort and compare wrongly, and nobody would know."""
+    fits_any = " OR ".join(f"({sql}) IS NOT NULL" for sql in likely)
+    mostly, row = column.ask(f"avg(({fits_any})::INT) > 0.5", "min(n) FILTER (x IS NULL)", of=_READINGS[best])
+    if mostly:
+        things = "numbers" if best in _NUMBERS else "true and false" if best == "boolean" else "dates"
+        raise column.misread(
+            f"holds {things}, but the value in data row {row} is not written like the rest. Correct it or leave it "
+            "empty. If the column is meant as text, end its name with 'code'."
+        )
+
+
+def _choose(column: _Texts, readings: list[str], settled: set[str], delimiter: str) -> str:
+    if len(readings) == 1:
+        return readings[0]
+    first, second = readings
+    [row] = column.ask(f"min(n) FILTER (x <> {_READINGS[second]})", of=_READINGS[first])
+    if row is None:
+        return first
+    if len(evidence := settled.intersection(readings)) == 1:
+        return evidence.pop()
+    if first not in _NUMBERS:
+        raise column.misread(
+            f"has dates like 01/02/2024 (data row {row}), where the day or the month may come first. "
+            "Write them as 2024-01-31."
+        )
+    if delimiter != ";" and column.ask("bool_or(contains(v, ','))") == (False,):
+        return "point"  # Where 1.234 means thousands, files are separated by semicolons.
+    raise column.misread(
+        f"has numbers like 1,234 or 1.234 (data row {row}), which may be thousands or fractions. "
+        "Save the file with commas between fields, decimal points and no thousands separators."
+    )
+
+
+def _typed(column: _Texts, reading: str) -> Typed:
+    sql = _READINGS[reading]
+    if reading in _NUMBERS:
+        return column.typed(f"({sql})::{_number_type(column, sql)}", _unit(column))
+    if reading == "short year":
+        raise column.misread(
+            "has dates with two-digit years, which can be read several ways. Write them as 2024-01-31."
+        )
+    is_date = reading != "boolean" and column.ask("bool_or(contains(v, ':'))") == (False,)
+    return column.typed(f"({sql})::DATE" if is_date else sql)
+
+
+def _number_type(column: _Texts, sql: str) -> str:
+    is_float, is_whole, is_serial, digits, scale = column.ask(
+        "bool_or(regexp_matches(x, '[eEnN]'))",
+        "bool_and(split_part(x, '.', 2) IN ('', '0'))",
+        f"bool_and(TRY_CAST(x AS DOUBLE) BETWEEN {_SERIAL_DAYS})",
+        "max(length(ltrim(split_part(x, '.', 1), '-')))",
+        "max(length(split_part(x, '.', 2)))",
+        of=sql,
+    )
+    if is_serial and re.search(r"^day$|(\b|_)date$|^date(\b|_)|_(at|on)$", column.name, re.IGNORECASE):
+        raise column.misread("holds a spreadsheet's day numbers, such as 45322. Format it as dates and save again.")
+    if is_float or scale > 8 or digits + scale > 38:
+        return "DOUBLE"
+    if is_whole and digits <= 18:
+        return "BIGINT"
+    # The narrow type is quicker, but products of long fractions would overflow it.
+    return f"DECIMAL({18 if scale <= 4 and digits <= 12 else 38}, {scale})"
+
+
+def _unit(column: _Texts) -> str:
+    unit, mixed = column.ask("max(x)", "min(x) <> max(x)", of=f"regexp_extract(v, {literal(_UNIT)})")
+    if mixed:
+        raise column.misread("mixes units or currencies. Keep only the numbers, and put the unit in its own column.")
+    return "In percent: 12 means 12%." if unit == "%" else f"In {unit}." if unit else ""
