@@ -52,23 +52,24 @@ def _localise(call: exp.Expr, at: int, now: datetime) -> None:
         call.append("expressions", exp.Literal.string(now.strftime(_TIMESTAMP)))
         is_present = True
     else:
-        is_present = any(_reads_clock(argument) for argument in call.expressions[at : at + 1])
+        is_present = any(_is_local_present(argument) for argument in call.expressions[at : at + 1])
     offset = int((now.utcoffset() or timedelta()).total_seconds())
     # The present is already local. Seconds since 1970 are the same everywhere, so they are counted from UTC.
     shifts = {"localtime": 0 if is_present else offset, "utc": -offset}
     modifiers = [node for node in call.expressions[at + 1 :] if _text(node) in shifts]
-    is_epoch = call_name(call) == "unixepoch" or (
-        at == 1 and bool(call.expressions) and call.expressions[0].name == "%s"
-    )
-    if is_present and is_epoch and not modifiers:
+    if is_present and _is_epoch(call) and not modifiers:
         call.append("expressions", exp.Literal.string(f"{-offset:+} seconds"))
     for modifier in modifiers:
         modifier.replace(exp.Literal.string(f"{shifts[_text(modifier)]:+} seconds"))
 
 
-def _reads_clock(node: exp.Expr) -> bool:
+def _is_epoch(call: exp.Expr) -> bool:
+    return call_name(call) == "unixepoch" or any(layout.name == "%s" for layout in call.expressions[:1])
+
+
+def _is_local_present(node: exp.Expr) -> bool:
     if (at := _TIME_ARGUMENT.get(call_name(node))) is not None:
-        return len(node.expressions) <= at or _reads_clock(node.expressions[at])
+        return not _is_epoch(node) and (len(node.expressions) <= at or _is_local_present(node.expressions[at]))
     return _text(node) == "now" or call_name(node) in _TEXT_READINGS
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from sqlglot import exp
+
 from core.sql import functions
 
 
@@ -14,6 +16,8 @@ class Facts:
     denied: frozenset[str]  # glob patterns
     types: frozenset[str]  # built in, though sqlglot takes them for a user's
     implicit_columns: frozenset[str]  # the engine answers to these although no table has them
+    lacks: tuple[type[exp.Expr], ...] = ()  # sqlglot would drop these, or only approximate them
+    numeric_types: tuple[exp.DType, ...] = ()  # a cast to these means NUMERIC, which sqlglot would write otherwise
     quote: str = '"'
     ctes_see_all_siblings: bool = False  # even themselves and later ones, with no RECURSIVE
     in_takes_table: bool = False  # `x IN orders`
@@ -28,6 +32,8 @@ class Facts:
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
+
+RESHAPING = words(functions.RESHAPING)
 
 DIALECTS = {
     "duckdb": Facts(
@@ -46,6 +52,17 @@ DIALECTS = {
         denied=words(functions.SQLITE_DENIED),
         types=words("numeric"),
         implicit_columns=words("_rowid_ oid rowid"),
+        lacks=(
+            exp.Extract,
+            exp.Interval,
+            exp.Lateral,
+            exp.Pivot,
+            exp.Qualify,
+            exp.TableSample,
+            exp.TryCast,
+            exp.Unnest,
+        ),
+        numeric_types=(exp.DType.BOOLEAN, exp.DType.DECIMAL),
         quote="`",  # In double quotes, a misspelt column would silently become a string.
         ctes_see_all_siblings=True,
         in_takes_table=True,

@@ -103,3 +103,16 @@ SQLITE_DENIED = """
 bm25 changes fts* geopoly_* highlight last_insert_rowid load_extension match matchinfo offsets optimize pragma_*
 readfile rtree* snippet sqlite_* subtype total_changes writefile
 """
+
+# In any dialect, these make one row of many or many of one. So do those that are parsed as an `exp.AggFunc`.
+RESHAPING = """
+any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_max_null arg_max_nulls_last arg_min
+arg_min_null arg_min_nulls_last argmax argmin array_agg bit_and bit_or bit_xor bitstring_agg bool_and bool_or corr
+count_if count_star countif covar_pop covar_samp decimal_average entropy favg first fsum generate_subscripts geomean
+geometric_mean group_concat histogram histogram_exact json_group_array json_group_object json_group_structure
+jsonb_group_array jsonb_group_object kahan_sum kurtosis kurtosis_pop last list listagg lttb mad max_by mean median
+min_by percentile product quantile quantile_cont quantile_disc regexp_split_to_table regr_avgx regr_avgy regr_count
+regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy reservoir_quantile sem skewness stddev stddev_pop
+stddev_samp string_agg sum_no_overflow sumkahan total unlist unnest var_pop var_samp variance variant_group_array
+variant_group_object wavg weighted_avg
+"""

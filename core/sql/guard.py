@@ -4,27 +4,25 @@ Safety rests on two things. Only known constructs and functions pass, and what r
 tree, with every table replaced by its visible part. The checks on columns only make for better messages.
 """
 
-import re
 from collections.abc import Collection, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from difflib import get_close_matches
 
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 
 from core.errors import QueryRefused
-from core.sql.constructs import ALLOWED, ESCAPED, QUERIES
+from core.sql.constructs import QUERIES, is_allowed
 from core.sql.dialects import DIALECTS, Facts
-from core.sql.grant import Checked, Grant, Parameter
+from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.rewrite import confine
-from core.sql.scopes import Scopes, find_cte, sources
+from core.sql.scopes import Origin, Scopes, find_cte, sources
 from core.sql.syntax import TOO_DEEP, call_name, statements
 
 MAX_DEPTH = 100
 MAX_CHAIN = 900  # `a OR b OR ...` is deep as a tree, but nothing recurses on it
+MAX_SOURCES = 500
 _TABLES_SHOWN = 20
-_WORDS = re.compile(r"[\w ]*", re.ASCII)
-_WORD = re.compile(r"\w*", re.ASCII)
 _READ_ONLY = "Only a query that reads the listed tables can run here. Write one SELECT."
 
 
@@ -67,6 +65,7 @@ def parse(sql: str, dialect: str) -> exp.Expr:
 
 
 def _check_constructs(tree: exp.Expr, dialect: str) -> None:
+    facts = DIALECTS[dialect]
     strange = None
     pending = [(tree, 0, 0)]
     while pending:
@@ -75,53 +74,34 @@ def _check_constructs(tree: exp.Expr, dialect: str) -> None:
             raise QueryRefused(TOO_DEEP)
         if isinstance(node, exp.DML | exp.DDL | exp.Into | exp.Lock | exp.Command | exp.Describe | exp.Summarize):
             raise Forbidden(_READ_ONLY)
-        if type(node) not in ALLOWED or not _is_plain(node):
+        if not is_allowed(node) or isinstance(node, facts.lacks):
             strange = strange or node
         chains = isinstance(node, exp.Connector | exp.Add | exp.DPipe | exp.SetOperation)
         for child in node.iter_expressions():
             pending.append((child, depth + (not chains or type(child) is not type(node)), chain + 1))
     if strange:
-        name = call_name(strange)
-        if DIALECTS[dialect].denies(name):
+        if facts.denies(name := call_name(strange)):
             raise _denied(name)
-        text = " ".join(strange.sql(dialect).split())[:80] or strange.key.upper()
-        raise QueryRefused(f"This part of the query is not supported: {text}. Write it another way.")
-
-
-def _is_plain(node: exp.Expr) -> bool:
-    """Whether all the text that the node writes unescaped is mere words, so that it cannot smuggle in SQL."""
-    if isinstance(node, exp.Placeholder):
-        return True  # Its name is checked with the parameters.
-    pattern = _WORD if isinstance(node, exp.Var | exp.Anonymous) else _WORDS
-    return isinstance(node, ESCAPED) or all(pattern.fullmatch(v) for v in node.args.values() if isinstance(v, str))
+        text = " ".join(strange.sql(unsupported_level=ErrorLevel.IGNORE).split())[:80] or strange.key.upper()
+        raise QueryRefused(f"This cannot be used here: {text}. Write it another way, in {facts.title}'s SQL.")
 
 
 def _check_names(nodes: list[exp.Expr], grant: Grant) -> None:
     facts = DIALECTS[grant.dialect]
     scopes = Scopes(grant)
+    if sum(isinstance(node, exp.Table | exp.CTE | exp.Join) for node in nodes) > MAX_SOURCES:
+        raise QueryRefused(f"The query has more than {MAX_SOURCES} tables, joins and CTEs. Use fewer.")
     keys = {key for node in nodes if isinstance(node, exp.Table) and (key := _check_table(node, scopes))}
-    hidden = {name.lower() for key in keys for name in grant.tables[key].hidden}
     for node in nodes:
         if isinstance(node, exp.Anonymous):
             _check_function(node, facts)
-        elif isinstance(node, exp.Column):
-            if node.name.lower() in hidden and (origin := scopes.origin(node)) and origin.hidden and origin.stored:
-                raise _hidden(node.name, origin.stored[0])
-            if node.name.lower() in facts.implicit_columns and not scopes.origin(node):
-                _check_implicit(node.name.lower(), nodes, keys, grant)
-        elif isinstance(node, exp.Join) and node.parent_select:
-            for name in hidden.intersection(column.name.lower() for column in node.args.get("using") or ()):
-                offered = [scopes.outputs(source) for source in sources(node.parent_select)]
-                origin = next((outputs.hidden[name] for outputs in offered if name in outputs.hidden), None)
-                if origin and origin.stored and sum(name in outputs.columns for outputs in offered) < 2:
-                    raise _hidden(name, origin.stored[0])
-        elif isinstance(node, exp.In) and node.args.get("field"):
-            # The name would be a table's to SQLite, and an enum's in a PIVOT.
-            if facts.in_takes_table or isinstance(node.parent, exp.Pivot):
-                raise QueryRefused("IN needs brackets here: write IN (1, 2) or IN (SELECT ...).")
-        elif isinstance(node, exp.DataType) and node.this == exp.DType.USERDEFINED:
-            if (name := node.sql(grant.dialect).strip('"').lower()) not in facts.types:
-                raise QueryRefused(f"The type {name} is not available. Use one of {facts.title}'s own, such as TEXT.")
+        elif isinstance(node, exp.DataType):
+            _check_type(node, facts)
+        elif node.arg_key == "field" and isinstance(node.parent, exp.In):
+            _check_bare_in(node.parent, facts)
+    tables = [grant.tables[key] for key in keys]
+    _check_hidden(nodes, {name.lower() for table in tables for name in table.hidden}, scopes)
+    _check_implicit(nodes, tables, facts)
 
 
 def _check_table(table: exp.Table, scopes: Scopes) -> str | None:
@@ -141,9 +121,9 @@ def _check_table(table: exp.Table, scopes: Scopes) -> str | None:
 
 def _check_function(call: exp.Anonymous, facts: Facts) -> None:
     name = call.name.lower()
-    as_table = isinstance(call.parent, exp.Table | exp.Lateral | exp.From | exp.Join) and call.arg_key == "this"
+    as_table = isinstance(call.parent, exp.Table | exp.Lateral) and call.arg_key == "this"
     allowed = facts.table_functions if as_table else facts.functions
-    if name not in allowed or not name.isascii():
+    if name not in allowed:
         if facts.denies(name):
             raise _denied(name)
         if as_table:
@@ -162,20 +142,49 @@ def _as_value(node: exp.Expr) -> exp.Expr:
     return exp.Column(this=node) if isinstance(node, exp.Identifier) else node
 
 
-def _check_implicit(name: str, nodes: list[exp.Expr], keys: Collection[str], grant: Grant) -> None:
+def _check_type(node: exp.DataType, facts: Facts) -> None:
+    # A user's enum would give away the values of columns that use it.
+    if node.this == exp.DType.USERDEFINED and (name := node.sql().strip('"').lower()) not in facts.types:
+        raise QueryRefused(f"The type {name} is not available. Use one of {facts.title}'s own, such as TEXT.")
+
+
+def _check_bare_in(node: exp.In, facts: Facts) -> None:
+    # The name that follows would be a table's to SQLite, and an enum's in a PIVOT.
+    if facts.in_takes_table or isinstance(node.parent, exp.Pivot):
+        raise QueryRefused("IN needs brackets here: write IN (1, 2) or IN (SELECT ...).")
+
+
+def _check_hidden(nodes: list[exp.Expr], hidden: set[str], scopes: Scopes) -> None:
+    for node in nodes if hidden else ():
+        if isinstance(node, exp.Column) and node.name.lower() in hidden:
+            _refuse_hidden(scopes.origin(node))
+        elif node.arg_key == "using" and node.name.lower() in hidden and node.parent_select:
+            name = node.name.lower()
+            offered = [scopes.outputs(source) for source in sources(node.parent_select)]
+            if sum(name in outputs.columns or not outputs.complete for outputs in offered) < 2:
+                for outputs in offered:
+                    _refuse_hidden(outputs.hidden.get(name))
+
+
+def _refuse_hidden(origin: Origin | None) -> None:
+    if origin and origin.hidden and origin.stored:
+        key, column = origin.stored
+        raise Forbidden(f'The column "{column}" of {key} is not available. Use only the listed columns.')
+
+
+def _check_implicit(nodes: list[exp.Expr], tables: list[GrantedTable], facts: Facts) -> None:
     """Refuse `rowid`, `user` and the like, unless a table has such a column or the query makes one."""
-    made = (node for node in nodes if isinstance(node, exp.Identifier) and not isinstance(node.parent, exp.Column))
-    known = [*(node.name for node in made), *(column for key in keys for column in grant.tables[key].columns)]
-    if not any(column.lower() == name for column in known):
-        raise QueryRefused(f'There is no column "{name}". Use only the listed columns.')
+    named = {node.name.lower() for node in nodes if isinstance(node, exp.Column)} & facts.implicit_columns
+    if not named:
+        return
+    made = (node.name for node in nodes if isinstance(node, exp.Identifier) and not isinstance(node.parent, exp.Column))
+    listed = (column for table in tables for column in table.columns)
+    if unknown := named - {name.lower() for name in (*made, *listed)}:
+        raise QueryRefused(f'There is no column "{min(unknown)}". Use only the listed columns.')
 
 
 def _denied(function: str) -> Forbidden:
     return Forbidden(f"{function}() is not allowed: a query cannot use files, the catalog or the database's settings.")
-
-
-def _hidden(column: str, key: str) -> Forbidden:
-    return Forbidden(f'The column "{column}" of {key} is not available. Use only the listed columns.')
 
 
 def _similar(name: str, known: Collection[str]) -> list[str]:

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from datetime import datetime
 from functools import cache
-from typing import Any, cast
 
 from sqlglot import Dialect, exp
+from sqlglot.errors import ErrorLevel, UnsupportedError
 from sqlglot.generator import Generator
 
+from core.errors import QueryRefused
 from core.sql.clock import set_clock
 from core.sql.dialects import DIALECTS, Facts
 from core.sql.grant import Grant, GrantedTable
-from core.sql.scopes import Scopes, find_cte, sources, unwrap
+from core.sql.scopes import Scopes, find_cte, unwrap
 
 
 def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
@@ -35,7 +36,13 @@ def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
     for table, key in granted:
         _substitute(table, exp.Var(this=_visible_part(grant.tables[key], facts)))
     set_clock(nodes, grant, now)
-    return _writer(grant.dialect)(dialect=grant.dialect, normalize_functions="lower").generate(tree, copy=False)
+    writer = _writer(grant.dialect)(
+        dialect=grant.dialect, normalize_functions="lower", unsupported_level=ErrorLevel.RAISE
+    )
+    try:
+        return writer.generate(tree, copy=False)
+    except UnsupportedError as error:  # The alternative is SQL with that part left out.
+        raise QueryRefused(f"{facts.title} cannot run this query: {str(error).splitlines()[0].rstrip('.')}.") from None
 
 
 def _substitute(table: exp.Table, body: exp.Expr) -> None:
@@ -90,18 +97,14 @@ def _requalify(nodes: list[exp.Expr], granted: list[tuple[exp.Table, str]], scop
 def _name_results(nodes: list[exp.Expr], dialect: str) -> None:
     """An unnamed result is headed by its SQL, which should be the SQL as written."""
     always = DIALECTS[dialect].names_results_by_text
-    selects = [node for node in nodes if isinstance(node, exp.Select)]
-    read = {id(source) for select in selects for source in sources(select)}
-    for select in selects:
-        holder = select.find_ancestor(exp.Subquery, exp.Exists, exp.CTE)
-        if holder and holder.parent and not isinstance(holder, exp.CTE) and id(holder) not in read:
-            if not isinstance(holder.parent, exp.SetOperation):
-                continue  # Nobody sees the headings of a subquery that stands for a value.
+    for select in nodes:
+        if not isinstance(select, exp.Select):
+            continue
         for projection in list(select.expressions):
-            if projection.alias or isinstance(unwrap(projection), exp.Column) or _is_many(projection):
+            if isinstance(projection, exp.Alias) or isinstance(unwrap(projection), exp.Column) or _is_many(projection):
                 continue
             if always or projection.find(exp.Table, exp.Placeholder):
-                name = projection.sql(dialect, normalize_functions="lower")
+                name = projection.sql(dialect, normalize_functions="lower", unsupported_level=ErrorLevel.IGNORE)
                 alias = projection.replace(exp.Alias(alias=exp.to_identifier(name)))
                 alias.set("this", projection)
 
@@ -119,12 +122,7 @@ def _quote(text: str, mark: str) -> str:
 
 @cache
 def _writer(dialect: str) -> type[Generator]:
-    base: Any = Dialect.get_or_raise(dialect).generator_class
+    """Quotes every name: what sqlglot read as one must not be a keyword to the engine, or several words."""
+    base = Dialect.get_or_raise(dialect).generator_class
     mark = DIALECTS[dialect].quote
-
-    class Quoting(base):  # type: ignore[misc]
-        def identifier_sql(self, node: exp.Identifier) -> str:
-            # What sqlglot read as one name must not be a keyword to the engine, or several words.
-            return _quote(node.name, mark)
-
-    return cast(type[Generator], Quoting)
+    return type(f"Quoting{base.__name__}", (base,), {"identifier_sql": lambda _, node: _quote(node.name, mark)})

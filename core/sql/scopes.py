@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from core.sql.dialects import DIALECTS
+from core.sql.dialects import DIALECTS, RESHAPING
 from core.sql.grant import Grant
+from core.sql.syntax import call_name
 
 _MAX_HOPS = 40  # through subqueries and CTEs
 
@@ -67,6 +68,11 @@ def unwrap(node: exp.Expr) -> exp.Expr:
     return node
 
 
+def output_name(projection: exp.Expr) -> str:
+    named = projection if isinstance(projection, exp.Alias) else unwrap(projection)
+    return named.alias_or_name if isinstance(named, exp.Alias | exp.Column) else ""
+
+
 def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
     """The parts of `a AND (b AND c)`, in order."""
     parts = []
@@ -78,6 +84,22 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
         else:
             parts.append(node)
     return parts
+
+
+def own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
+    """The node and its descendants, short of what is inside its subqueries."""
+    return node.dfs(prune=lambda inner: inner is not node and isinstance(inner, exp.Query))
+
+
+def passes_rows(select: exp.Select) -> bool:
+    """Whether each row that the SELECT reads and keeps comes out as one row."""
+    if any(select.args.get(clause) for clause in ("group", "having", "distinct", "qualify", "limit")):
+        return False
+    return not any(
+        isinstance(node, exp.AggFunc | exp.Window) or call_name(node) in RESHAPING
+        for projection in select.expressions
+        for node in own_nodes(projection)
+    )
 
 
 def find_cte(table: exp.Table, dialect: str) -> exp.CTE | None:
@@ -123,6 +145,7 @@ class Scopes:
     def __init__(self, grant: Grant) -> None:
         self.grant = grant
         self._outputs: dict[int, Outputs] = {}
+        self._aliases: dict[int, dict[str, exp.Expr]] = {}
         self._hops = 0
 
     def table_key(self, source: exp.Expr) -> str | None:
@@ -170,10 +193,17 @@ class Scopes:
             offered = [self.outputs(source) for source in sources(query)]
             if found := next((outputs.columns[name] for outputs in offered if name in outputs.columns), None):
                 return found
-            if _is_alias(column, query) or not all(outputs.complete for outputs in offered):
+            if self._is_alias(column, query) or not all(outputs.complete for outputs in offered):
                 return None
             hidden = hidden or next((outputs.hidden[name] for outputs in offered if name in outputs.hidden), None)
         return hidden
+
+    def _is_alias(self, column: exp.Column, query: exp.Expr) -> bool:
+        if id(query) not in self._aliases:
+            aliases = (node for node in reversed(query.expressions) if isinstance(node, exp.Alias))
+            self._aliases[id(query)] = {alias.alias.lower(): alias for alias in aliases}
+        alias = self._aliases[id(query)].get(column.name.lower())
+        return alias is not None and column.find_ancestor(exp.Alias) is not alias
 
     def stored(self, node: exp.Expr) -> tuple[str, str] | None:
         """The table's key and the visible column, when the node is just that column."""
@@ -227,7 +257,7 @@ class Scopes:
                 outputs.complete = False
             else:
                 origin = self.origin(value) if isinstance(value, exp.Column) else None
-                name = projection.alias or (value.name if isinstance(value, exp.Column) else f"#{position}")
+                name = output_name(projection) or f"#{position}"
                 outputs.columns.setdefault(name.lower(), origin or Origin((), computed=value))
         return outputs
 
@@ -260,11 +290,3 @@ def _enclosing(node: exp.Expr) -> Iterator[exp.Expr]:
         if isinstance(parent, exp.Select | exp.Pivot) and not isinstance(node, exp.With):
             yield parent
         node = parent
-
-
-def _is_alias(column: exp.Column, query: exp.Expr) -> bool:
-    name = column.name.lower()
-    return any(
-        projection.alias.lower() == name and not any(node is column for node in projection.walk())
-        for projection in query.expressions
-    )

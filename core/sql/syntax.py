@@ -6,18 +6,23 @@ functions. Here a call stays as it was written, an `exp.Anonymous`, unless it ha
 
 import re
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.parser import Parser
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from core.errors import QueryRefused
+from core.sql.dialects import DIALECTS
 
 MAX_LENGTH = 100_000
 TOO_DEEP = "The query is nested too deeply. Flatten it, for example with WITH."
-TYPED = ("AVG", "COUNT", "LOWER", "MAX", "MIN", "SUM", "UPPER")
+TYPED = (
+    *("AVG", "COUNT", "LOWER", "MAX", "MIN", "SUM", "UPPER"),
+    # sqlglot writes WITHIN GROUP and IGNORE NULLS properly only around its own nodes.
+    *("MODE", "PERCENTILE_CONT", "PERCENTILE_DISC", "FIRST_VALUE", "LAG", "LAST_VALUE", "LEAD", "NTH_VALUE"),
+)
 OWN_SYNTAX = ("CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM", "TRY_CAST")
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -31,11 +36,11 @@ def statements(sql: str, dialect: str) -> list[exp.Expr]:
         raise QueryRefused(f"The query has {len(sql):,} characters, and the limit is {MAX_LENGTH:,}. Shorten it.")
     if _UNREADABLE.search(sql):
         raise QueryRefused("The query holds a character that is not valid text. Remove it.")
+    reader: Any = Dialect.get_or_raise(dialect)
+    reader.to_json_path = lambda path: path  # It stays the string that it is.
     try:
-        tokens = _mark_parameters(Dialect.get_or_raise(dialect).tokenize(sql), sql)
-        return [tree for tree in _parser(dialect)(dialect=dialect).parse(tokens, sql) if tree]
-    except QueryRefused:
-        raise
+        trees = _parser(dialect)(dialect=reader).parse(_mark_parameters(reader.tokenize(sql), sql), sql)
+        return [tree for tree in trees if tree]
     except RecursionError:
         raise QueryRefused(TOO_DEEP) from None
     except TokenError:
@@ -57,6 +62,8 @@ def _describe(error: ParseError) -> str:
     if not error.errors:
         return "Syntax error: the text could not be read as SQL."
     found = error.errors[0]
+    if "recursion depth" in found["description"]:
+        return TOO_DEEP
     cause = re.sub(r" but got <Token.*", "", found["description"], flags=re.DOTALL)
     if "<" in cause:  # It names sqlglot's own classes.
         cause = "Something is missing or out of place"
@@ -90,49 +97,77 @@ def _names_parameter(colon: Token, token: Token, sql: str) -> bool:
     )
 
 
+def _is_json_arrow(tokens: list[Token]) -> bool:
+    """Whether an argument starts like `details -> 'colour'`, which sqlglot takes for a lambda."""
+    kinds = [token.token_type for token in tokens]
+    return (
+        len(kinds) == 4
+        and kinds[1] == TokenType.ARROW
+        and kinds[2] in (TokenType.STRING, TokenType.NUMBER)
+        and kinds[3] not in (TokenType.DPIPE, TokenType.PLUS, TokenType.DASH, TokenType.STAR, TokenType.SLASH)
+    )
+
+
+class _Verbatim(Parser):
+    """What changes in every dialect's parser."""
+
+    _retreats = 0
+
+    def _retreat(self, index: int) -> None:
+        # Backtracking takes exponential time on some nested input.
+        self._retreats += max(self._index - index, 0)
+        if self._retreats > 5_000 + 5 * len(self._tokens):
+            raise RecursionError
+        super()._retreat(index)
+
+    def _warn_unsupported(self) -> None:
+        """The guard refuses what sqlglot cannot read, so the log need not hear of it."""
+
+    def _parse_lambda(self, alias: bool = False) -> exp.Expr | None:
+        if _is_json_arrow(self._tokens[self._index : self._index + 4]):
+            return self._parse_order(self._parse_disjunction())
+        return super()._parse_lambda(alias)
+
+    def _parse_function_args(self, alias: bool = False) -> list[exp.Expr]:
+        arguments = super()._parse_function_args(alias)
+        # In `string_agg(DISTINCT a, ',' ORDER BY a)`, sqlglot would make one value of `a` and `','`.
+        first = arguments[0] if arguments else None
+        distinct = first.this if isinstance(first, exp.Order) else first
+        if isinstance(distinct, exp.Distinct) and len(distinct.expressions) > 1:
+            head, *rest = distinct.expressions
+            distinct.set("expressions", [head])
+            if isinstance(first, exp.Order):
+                first.set("this", rest.pop())
+                rest.append(first)
+            arguments[:1] = [distinct, *rest]
+        return arguments
+
+    def _parse_simplified_pivot(self, is_unpivot: bool | None = None) -> Any:
+        pivot = super()._parse_simplified_pivot(is_unpivot)
+        if not self._match_set((TokenType.ORDER_BY, TokenType.LIMIT), advance=False):
+            return pivot
+        return self._parse_query_modifiers(exp.select("*").from_(exp.Subquery(this=pivot), copy=False))
+
+
 @cache
 def _parser(dialect: str) -> type[Parser]:
-    base: Any = Dialect.get_or_raise(dialect).parser_class
-
-    class Verbatim(base):  # type: ignore[misc]
-        FUNCTIONS = {name: base.FUNCTIONS[name] for name in (*TYPED, "COLUMNS")}  # noqa: RUF012
-        FUNCTION_PARSERS = {  # noqa: RUF012
-            name: parser for name, parser in base.FUNCTION_PARSERS.items() if name in (*TYPED, *OWN_SYNTAX)
-        }
-        NO_PAREN_FUNCTION_PARSERS = {  # noqa: RUF012
-            name: parser for name, parser in base.NO_PAREN_FUNCTION_PARSERS.items() if name != "IF"
-        }
-        PLACEHOLDER_PARSERS = {  # noqa: RUF012
+    base = Dialect.get_or_raise(dialect).parser_class
+    numeric = dict.fromkeys(
+        DIALECTS[dialect].numeric_types, lambda _: exp.DataType(this=exp.DType.USERDEFINED, kind="NUMERIC")
+    )
+    settings = {
+        "FUNCTIONS": {name: build for name, build in base.FUNCTIONS.items() if name in (*TYPED, "COLUMNS")},
+        "FUNCTION_PARSERS": {name: read for name, read in base.FUNCTION_PARSERS.items() if name in TYPED + OWN_SYNTAX},
+        "NO_PAREN_FUNCTION_PARSERS": {
+            name: read for name, read in base.NO_PAREN_FUNCTION_PARSERS.items() if name != "IF"
+        },
+        "EXTRACT_FUNCTIONS": {},
+        "PLACEHOLDER_PARSERS": {
             **base.PLACEHOLDER_PARSERS,
-            TokenType.PLACEHOLDER: lambda self: exp.Placeholder(this=self._prev.text),
-        }
+            TokenType.PLACEHOLDER: lambda parser: exp.Placeholder(this=parser._prev.text),
+        },
+        "TYPE_CONVERTERS": {**base.TYPE_CONVERTERS, **numeric},
         # Else a comma comes back as CROSS JOIN, which forbids SQLite to choose the order of the tables.
-        JOINS_HAVE_EQUAL_PRECEDENCE = False
-        retreats = 0
-
-        def _retreat(self, index: int) -> None:
-            # Backtracking takes exponential time on some nested input.
-            self.retreats += max(self._index - index, 0)
-            if self.retreats > 5_000 + 5 * len(self._tokens):
-                self.retreats = -MAX_LENGTH  # The parser retreats again as it unwinds.
-                raise QueryRefused(TOO_DEEP)
-            super()._retreat(index)
-
-        def _warn_unsupported(self) -> None:
-            """The guard refuses what sqlglot cannot read, so the log need not hear of it."""
-
-        def _parse_function_args(self, alias: bool = False) -> list[exp.Expr]:
-            arguments: list[exp.Expr] = super()._parse_function_args(alias)
-            # In `string_agg(DISTINCT a, ',' ORDER BY a)`, sqlglot would make one value of `a` and `','`.
-            first = arguments[0] if arguments else None
-            distinct = first.this if isinstance(first, exp.Order) else first
-            if isinstance(distinct, exp.Distinct) and len(distinct.expressions) > 1:
-                head, *rest = distinct.expressions
-                distinct.set("expressions", [head])
-                if isinstance(first, exp.Order):
-                    first.set("this", rest.pop())
-                    rest.append(first)
-                arguments[:1] = [distinct, *rest]
-            return arguments
-
-    return cast(type[Parser], Verbatim)
+        "JOINS_HAVE_EQUAL_PRECEDENCE": False,
+    }
+    return type(f"Verbatim{base.__name__}", (_Verbatim, base), settings)
