@@ -7,7 +7,7 @@ from pathlib import Path
 import aiohttp
 import openai
 import pytest
-from ruamel.yaml import YAML
+import yaml
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
@@ -108,7 +108,7 @@ async def error_of(call):
 
 def test_manifests_differ_only_in_transport():
     folder = Path(__file__).parents[1] / "manifests"
-    socket, http = (YAML(typ="safe").load(folder / f"slack-{name}.yaml") for name in ("socket", "http"))
+    socket, http = (yaml.safe_load((folder / f"slack-{name}.yaml").read_bytes()) for name in ("socket", "http"))
     urls = {command.pop("url") for command in http["features"]["slash_commands"]}
     urls |= {http["settings"][key].pop("request_url") for key in ("interactivity", "event_subscriptions")}
     assert urls == {"https://askwell.example.com/slack/events"}

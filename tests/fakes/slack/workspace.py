@@ -9,11 +9,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ruamel.yaml import YAML
+import yaml
 
 from tests.fakes.slack.content import Message, Version
 
-MANIFEST = YAML(typ="safe").load(Path(__file__).parents[3] / "manifests" / "slack-socket.yaml")
+MANIFEST = yaml.safe_load((Path(__file__).parents[3] / "manifests" / "slack-socket.yaml").read_bytes())
 
 
 class Refusal(Exception):

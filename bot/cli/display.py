@@ -1,0 +1,78 @@
+"""Outcomes in a terminal, and as JSON."""
+
+import json
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from bot.cli.running import harmless
+from core.answers.outcome import Confidence, Outcome, Status
+from core.llm import Budget
+from core.sql.results import Result
+from core.sql.values import display
+
+MOST_ROWS = 40
+LONGEST_CELL = 200
+
+
+def say(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(harmless(text), style), soft_wrap=True)
+
+
+def show_result(console: Console, outcome: Outcome) -> None:
+    if outcome.sql:
+        listing = Syntax(harmless(outcome.sql), "sql", theme="ansi_dark", background_color="default", word_wrap=True)
+        console.print(Padding(listing, (0, 0, 1, 2), expand=False))
+    if outcome.result and outcome.result.rows:
+        _show_table(console, outcome.result)
+
+
+def show_words(console: Console, outcome: Outcome) -> None:
+    if outcome.doubts:
+        say(console, f"I am not sure of this one. {' '.join(outcome.doubts)}", "bold yellow")
+    say(console, outcome.text, "red" if outcome.status is Status.FAILED else "bold" if outcome.result else "")
+    for note in outcome.notes:
+        say(console, note, "dim")
+    if outcome.confidence is Confidence.VERIFIED:
+        say(console, "✓ Verified: an editor's saved query", "green")
+
+
+def as_json(outcome: Outcome, conversation: str | None = None, budget: Budget | None = None) -> str:
+    result = outcome.result or Result((), ())
+    return json.dumps(
+        {
+            "status": outcome.status,
+            "text": outcome.text,
+            "sql": outcome.sql,
+            "columns": [column.name for column in result.columns],
+            "rows": result.rows,
+            "truncated": result.truncated,
+            "confidence": outcome.confidence,
+            "notes": [*outcome.doubts, *outcome.notes],
+            "conversation": conversation,
+            "usage": {"calls": budget.calls if budget else 0, "tokens": budget.tokens if budget else 0},
+        },
+        allow_nan=False,
+    )
+
+
+def _show_table(console: Console, result: Result) -> None:
+    table = Table(box=box.ROUNDED, border_style="dim")
+    # Narrower than this, a table is a column of single letters.
+    columns = result.columns[: max(1, console.width // 10)]
+    for column in columns:
+        table.add_column(
+            Text(harmless(column.name)), justify="right" if column.kind.is_number else "left", overflow="fold"
+        )
+    for row in result.rows[:MOST_ROWS]:
+        texts = (display(cell, column) for cell, column in zip(row, columns, strict=False))
+        table.add_row(*(Text(harmless(text[:LONGEST_CELL]) + "…" * (len(text) > LONGEST_CELL)) for text in texts))
+    console.print(table)
+    if len(result.rows) > MOST_ROWS:
+        say(console, f"The first {MOST_ROWS} of {'more than ' * result.truncated}{len(result.rows):,} rows.", "dim")
+    if len(columns) < len(result.columns):
+        say(console, f"The first {len(columns)} of {len(result.columns)} columns.", "dim")

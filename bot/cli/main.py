@@ -1,0 +1,25 @@
+"""The `askwell` command. Each command imports the engine when it runs, so that --help stays quick."""
+
+import sys
+
+import typer
+
+from bot.cli import ask, operate, space
+
+app = typer.Typer(
+    help="A self-hosted data analyst in Slack.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (operate.demo, operate.serve, operate.doctor, ask.ask, ask.sql):
+    app.command()(command)
+app.add_typer(space.app, name="space")
+
+
+def run() -> None:
+    # The same bytes on every platform, as space files and JSON are redirected to files.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    app()

@@ -1,0 +1,96 @@
+"""`askwell space …`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.running import harmless, warn, with_engine
+
+if TYPE_CHECKING:
+    from core.engine import Engine
+
+app = typer.Typer(help="Create, change and inspect spaces.", no_args_is_help=True, rich_markup_mode=None)
+
+MOST_CHANGES = 12
+
+
+@app.command()
+def init(
+    data: Annotated[str, typer.Argument(help="A DuckDB or SQLite file, or a folder of CSV and Parquet files.")],
+    name: Annotated[str | None, typer.Option(help="The space's name. The data's own by default.")] = None,
+) -> None:
+    """Print a space file for some data."""
+    from core.spaces.starter import starter_file
+
+    text, left_out = with_engine(lambda engine: starter_file(engine.datasets, data, name))
+    typer.echo(text, nl=False)
+    for reason in left_out:
+        warn(f"Left out {reason}")
+
+
+@app.command()
+def apply(
+    file: Path, force: Annotated[bool, typer.Option("--force", help="Even if it undoes changes made in Slack.")] = False
+) -> None:
+    """Check a space file against its data, and store it."""
+    from core.spaces.file import SpaceFile
+
+    async def work(engine: "Engine") -> None:
+        space, changed = await engine.spaces.apply_file(SpaceFile(file), force=force)
+        typer.echo(f"{space.name} is {'now' if changed else 'unchanged,'} at revision {space.revision}.")
+        dataset = await engine.datasets.of(space)
+        for caution in dataset.cautions():
+            warn(caution)
+        await engine.analyst.context(dataset)
+
+    with_engine(work)
+
+
+@app.command()
+def export(name: str) -> None:
+    """Print a stored space as a file."""
+    from core.spaces.file import dump
+
+    typer.echo(dump(with_engine(lambda engine: engine.spaces.export(name)).plain()), nl=False)
+
+
+@app.command("list")
+def list_spaces() -> None:
+    """List the stored spaces."""
+    for space in with_engine(lambda engine: engine.spaces.all()):
+        typer.echo(harmless(f"{space.name}  revision {space.revision}  {space.spec.description}".strip()))
+
+
+@app.command()
+def history(name: str) -> None:
+    """List a space's revisions, and what each one changed."""
+    from core.access import OPERATOR
+
+    for revision in with_engine(lambda engine: engine.spaces.history(OPERATOR, name)):
+        when = datetime.fromtimestamp(revision.created_at).astimezone()
+        lines = [f"{revision.number}  {when:%Y-%m-%d %H:%M %Z}  {revision.author}  {revision.note}"]
+        lines += [f"     {change}" for change in revision.changes[:MOST_CHANGES]]
+        lines += [f"     and {len(revision.changes) - MOST_CHANGES} more"] * (len(revision.changes) > MOST_CHANGES)
+        typer.echo(harmless("\n".join(lines)))
+
+
+@app.command()
+def revert(
+    name: str, revision: Annotated[int | None, typer.Argument(help="The one before the latest by default.")] = None
+) -> None:
+    """Make an earlier revision current again, as a new revision."""
+    from core.access import OPERATOR
+
+    space = with_engine(lambda engine: engine.spaces.revert(OPERATOR, name, revision))
+    typer.echo(f"{name} is now at revision {space.revision}.")
+
+
+@app.command()
+def accept(name: str, columns: Annotated[list[str], typer.Argument(metavar="TABLE.COLUMN...")]) -> None:
+    """Show columns that appeared after their table was listed."""
+    from core.access import OPERATOR
+
+    space = with_engine(lambda engine: engine.spaces.accept(OPERATOR, name, columns))
+    typer.echo(f"{name} is now at revision {space.revision}.")

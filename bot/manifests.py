@@ -1,0 +1,5 @@
+"""The files that ship beside the code, in a checkout and in a wheel alike."""
+
+from pathlib import Path
+
+MANIFESTS = Path(__file__).parents[1] / "manifests"

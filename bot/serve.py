@@ -1,0 +1,148 @@
+"""Run the bot, in Socket Mode or over signed HTTP."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from aiohttp import web
+from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
+from sqlalchemy import select
+
+from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.app import open_app
+from bot.slack.listeners.edge import Edge
+from core.engine import Engine
+from core.errors import AskwellError, BadInput
+from core.settings import Settings
+from core.spaces.file import SpaceFile
+
+log = logging.getLogger("askwell")
+
+GRACE_SECONDS = 10
+# The variable by which each host is known, and whether it offers lasting disks.
+WIPING_HOSTS = {
+    "Heroku": ("DYNO", False),
+    "Cloud Run": ("K_SERVICE", False),
+    "App Engine": ("GAE_APPLICATION", False),
+    "Scalingo": ("SCALINGO_APPLICATION_ID", False),
+    "Railway": ("RAILWAY_ENVIRONMENT_NAME", True),
+    "Render": ("RENDER", True),
+    "Fly.io": ("FLY_APP_NAME", True),
+    "Koyeb": ("KOYEB_APP_NAME", True),
+}
+
+
+async def serve(settings: Settings) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with running(settings):
+        # What exists now lives for ever, and sweeping it would stall answers.
+        gc.freeze()
+        await stop.wait()
+        log.info("Finishing the work in hand")
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings, clock: Callable[[], float] = time.time, grace_seconds: float = GRACE_SECONDS
+) -> AsyncIterator[Engine]:
+    require_lasting_state(settings)
+    async with open_app(settings, clock) as edge, AsyncExitStack() as stack:
+        engine = edge.engine
+        await require_transport(settings, edge.api)
+        await apply_folder(engine)
+        if engine.model.configured:
+            _ = engine.model.client  # Its import would otherwise hold up the first question.
+        else:
+            log.warning("No model is set up, so only verified questions get answers. `askwell doctor` says how.")
+        engine.worker.start()
+        stack.push_async_callback(engine.worker.stop, grace_seconds)
+        stack.callback(asyncio.create_task(_warm_up(engine)).cancel)
+        await _listen(edge, settings, stack)
+        yield engine
+
+
+def require_lasting_state(settings: Settings) -> None:
+    if settings.database_url:
+        return
+    for host, (sign, disk) in WIPING_HOSTS.items():
+        if os.environ.get(sign) and not (disk and _on_attached_disk(settings)):
+            volume = " Or attach a disk and put ASKWELL_HOME on it." if disk else ""
+            raise BadInput(
+                f"{host} wipes its disk at every restart, which would lose the spaces and conversations kept in "
+                f"SQLite. Add a PostgreSQL database and set DATABASE_URL.{volume}"
+            )
+
+
+def _on_attached_disk(settings: Settings) -> bool:
+    return any(folder.is_mount() for folder in [settings.home, *settings.home.parents][:-1])
+
+
+async def require_transport(settings: Settings, api: SlackApi) -> None:
+    if not settings.slack_app_token:
+        if not settings.slack_signing_secret:
+            raise BadInput("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
+        return
+    # The Socket Mode client would try a bad token for ever.
+    try:
+        await api.call("apps.connections.open", token=settings.slack_app_token.get_secret_value())
+    except SlackRefused as refusal:
+        raise BadInput(
+            f"Slack refused SLACK_APP_TOKEN ({refusal.code}). Under Basic Information, make an app-level token "
+            "with the connections:write scope. It starts with xapp-."
+        ) from None
+
+
+async def apply_folder(engine: Engine) -> None:
+    for path in engine.settings.space_files():
+        try:
+            space, _ = await engine.spaces.apply_file(SpaceFile(path))
+        except AskwellError as error:
+            log.error("%s was not applied, and the stored space is kept.\n%s", path.name, error)
+        else:
+            log.info("%s is at revision %d", space.name, space.revision)
+
+
+async def _warm_up(engine: Engine) -> None:
+    for space in await engine.spaces.all():
+        try:
+            dataset = await engine.datasets.of(space)
+            for caution in dataset.cautions():
+                log.warning(caution)
+            await engine.analyst.context(dataset)
+        except AskwellError as error:
+            log.warning("The data of %s cannot be read: %s", space.name, error)
+
+
+async def _listen(edge: Edge, settings: Settings, stack: AsyncExitStack) -> None:
+    socket = None
+    if settings.slack_app_token:
+        socket = AsyncSocketModeHandler(edge.app, settings.slack_app_token.get_secret_value())
+        stack.push_async_callback(socket.close_async)
+        await socket.connect_async()  # type: ignore[no-untyped-call]
+        log.info("Askwell is connected to Slack in Socket Mode")
+        # A host that sets PORT expects something to listen on it.
+        if "port" not in settings.model_fields_set:
+            return
+
+    async def health(_: web.Request) -> web.Response:
+        await edge.engine.store.first(select(1))
+        connected = socket is None or await socket.client.is_connected()
+        return web.Response(text="ok") if connected else web.Response(status=503, text="not connected to Slack")
+
+    site = web.Application() if socket else edge.app.web_app(path="/slack/events")
+    site.router.add_get("/healthz", health)
+    runner = web.AppRunner(site, access_log=None)
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    try:
+        await web.TCPSite(runner, port=settings.port).start()
+    except OSError as error:
+        raise BadInput(f"Port {settings.port} cannot be used: {os.strerror(error.errno or 0)}. Set PORT.") from None
+    log.info("Askwell is listening on port %d", settings.port)

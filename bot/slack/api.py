@@ -1,0 +1,111 @@
+"""Calls to Slack's Web API, with its failures sorted into wait, try again and give up."""
+
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any, Self
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from core.errors import BadInput, Unavailable
+from core.jobs.outbox import Undeliverable
+from core.jobs.queue import Later
+from core.settings import Settings
+
+UNREACHABLE = "Slack did not answer. Try again in a moment."
+PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
+ADVICE = {
+    "not_in_channel": "I am not in that channel.",
+    "channel_not_found": "I cannot see that channel.",
+    "is_archived": "That channel is archived.",
+    "message_not_found": "My message there was deleted.",
+    "file_uploads_disabled": "This workspace does not allow file uploads.",
+    "file_upload_size_restricted": "This workspace does not allow a file of that size.",
+    "storage_limit_reached": "This workspace has no room for more files.",
+}
+
+
+class SlackRefused(Undeliverable):
+    def __init__(self, code: str, details: str = "") -> None:
+        super().__init__(ADVICE.get(code, f"Slack refused it ({code})."))
+        self.code, self.details = code, details
+
+
+class SlackApi:
+    def __init__(self, settings: Settings) -> None:
+        if not settings.slack_bot_token:
+            raise BadInput(
+                "SLACK_BOT_TOKEN is not set. Copy it from your Slack app's OAuth & Permissions page to .env."
+            )
+        self._http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30), trust_env=True)
+        # The SDK's own retry sends a post again after a dropped connection, which doubles it.
+        self.client = AsyncWebClient(
+            settings.slack_bot_token.get_secret_value(),
+            base_url=settings.slack_api_url.rstrip("/") + "/",
+            session=self._http,
+            retry_handlers=[],
+        )
+        self._paused_until: dict[tuple[str, str | None], float] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.close()
+
+    async def call(self, method: str, token: str | None = None, **arguments: Any) -> AsyncSlackResponse:
+        limit = method, arguments["channel"] if method == "chat.postMessage" else None
+        if (wait := self._paused_until.get(limit, 0) - time.monotonic()) > 0:
+            raise Later(wait)
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            # Only the methods that write take JSON.
+            if method.startswith(("chat.", "views.", "files.complete")):
+                return await self.client.api_call(method, json=given)
+            return await self.client.api_call(method, data=given, params={"token": token} if token else None)
+        except SlackApiError as error:
+            response = error.response
+            if not isinstance(response, AsyncSlackResponse):
+                raise Unavailable(UNREACHABLE) from None
+            if response.status_code == 429:
+                wait = float(response.headers.get("Retry-After", 1))
+                self._paused_until[limit] = time.monotonic() + wait
+                raise Later(wait) from None
+            body = response.data if isinstance(response.data, dict) else {}
+            if response.status_code >= 500 or body.get("error", "internal_error") in PASSING_ERRORS:
+                raise Unavailable(UNREACHABLE) from None
+            details = body.get("response_metadata", {}).get("messages") or body.get("errors") or ""
+            raise SlackRefused(body["error"], str(details)) from None
+        except (aiohttp.ClientError, TimeoutError):
+            raise Unavailable(UNREACHABLE) from None
+
+    async def pages(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
+        cursor = None
+        while cursor != "":
+            response = await self.call(method, limit=200, cursor=cursor, **arguments)
+            for item in response[field]:
+                yield item
+            cursor = (response["response_metadata"] or {}).get("next_cursor") or ""
+
+    async def upload(self, content: Path | bytes, filename: str, **sharing: Any) -> str:
+        """The SDK's one-call upload reads the whole file into memory, and blocks while it does."""
+        size = len(content) if isinstance(content, bytes) else content.stat().st_size
+        ticket = await self.call("files.getUploadURLExternal", filename=filename, length=size)
+        if isinstance(content, bytes):
+            await self._send(ticket["upload_url"], content)
+        else:
+            with content.open("rb") as file:
+                await self._send(ticket["upload_url"], file)
+        await self.call("files.completeUploadExternal", files=[{"id": ticket["file_id"], "title": filename}], **sharing)
+        return str(ticket["file_id"])
+
+    async def _send(self, url: str, data: object) -> None:
+        patience = aiohttp.ClientTimeout(total=3600, sock_connect=30)
+        try:
+            async with self._http.post(url, data=data, timeout=patience, raise_for_status=True):
+                pass
+        except (aiohttp.ClientError, TimeoutError):
+            raise Unavailable("The upload to Slack failed. Try again in a moment.") from None

@@ -1,0 +1,59 @@
+"""The Bolt app, joined to an engine."""
+
+import logging
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.slack.api import SlackApi
+from bot.slack.delivery import SlackSender
+from bot.slack.identity import Installation, SlackDirectory
+from bot.slack.listeners import answers, home, questions
+from bot.slack.listeners.edge import Edge
+from core.engine import Engine
+from core.settings import Settings
+
+# Bolt warns at every start that it ignores the SLACK_BOT_TOKEN which we hand it ourselves.
+bolt_log = logging.getLogger("askwell.bolt")
+bolt_log.setLevel(logging.ERROR)
+
+
+@asynccontextmanager
+async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -> AsyncIterator[Edge]:
+    async with SlackApi(settings) as api:
+        me = await Installation.of(api)
+        directory = SlackDirectory(api, me, clock)
+
+        async def authorize() -> AuthorizeResult:
+            """Bolt's default asks Slack on the first event, and drops that event if the call fails."""
+            identity = {"bot_token": api.client.token, "bot_user_id": me.bot_user, "bot_id": me.bot_id}
+            return AuthorizeResult(enterprise_id=me.enterprise, team_id=me.team, **identity)
+
+        secret = settings.slack_signing_secret
+        app = AsyncApp(
+            name="askwell",
+            logger=bolt_log,
+            client=api.client,
+            authorize=authorize,
+            signing_secret=secret.get_secret_value() if secret else "",
+            request_verification_enabled=bool(secret),
+            process_before_response=True,  # A question is saved before Slack gets its ack.
+            attaching_conversation_kwargs_enabled=False,
+        )
+        async with Engine(settings, directory, SlackSender(api, me), clock) as engine:
+            edge = Edge(app, api, me, directory, engine)
+            for listeners in (questions, answers, home):
+                listeners.register(edge)
+            # Slack resends whatever goes unacknowledged.
+            app.event(re.compile(".*"))(_acknowledge)
+            app.action(re.compile(".*"))(_acknowledge)
+            async with aclosing(edge):
+                yield edge
+
+
+async def _acknowledge(ack: AsyncAck) -> None:
+    await ack()

@@ -1,0 +1,136 @@
+"""The outbox's sender: gets a message's latest state into Slack, exactly once and in some form."""
+
+import asyncio
+import hashlib
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.blocks import Rendered
+from bot.slack.identity import Installation
+from bot.slack.text import inert
+from bot.slack.views.answer import answer_message, plot_of
+from bot.slack.views.chart import native_chart, png_chart
+from bot.slack.views.messages import render
+from bot.slack.views.table import fit
+from core.answers.charts import Plot
+from core.conversations.asking import AnswerMessage
+from core.errors import AskwellError
+from core.jobs.outbox import Message, Place
+from core.sql.results import Result
+
+log = logging.getLogger(__name__)
+
+BLOCK_ERRORS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "invalid_arguments"}
+# Slack refuses an image until it has processed the upload, which takes about a second.
+IMAGE_WAITS = (1.2, 1.5, 3)
+LONGEST_SUMMARY = 300
+LONGEST_PLAIN = 3900
+CLOCK_SKEW_SECONDS = 300
+
+
+class SlackSender:
+    def __init__(self, api: SlackApi, installation: Installation) -> None:
+        self._api, self._installation = api, installation
+
+    async def send(self, message: Message, content: object, *, maybe_posted: bool) -> str | None:
+        ts = message.ts
+        if ts is None and maybe_posted and not message.place.only_for:
+            ts = await self._find(message)
+        if content is None:
+            await self._remove(message, ts)
+            return None
+        drawn = _needs_png(content)
+        if drawn is None or not isinstance(content, AnswerMessage):
+            return await self.write(message, ts, render(content))
+        return await self._send_with_png(message, ts, content, drawn)
+
+    async def upload(self, place: Place, path: Path, filename: str, comment: str) -> str:
+        sharing = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": inert(comment, 300)}
+        return await self._api.upload(path, filename, **sharing)
+
+    def shows_whole(self, result: Result) -> bool:
+        return not result.rows or not fit(result).left_out
+
+    async def write(self, message: Message, ts: str | None, rendered: Rendered) -> str | None:
+        try:
+            return await self._write_blocks(message, ts, rendered)
+        except SlackRefused as refusal:
+            if refusal.code not in BLOCK_ERRORS:
+                raise
+            log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.code, refusal.details)
+            return await self._write(message.place, ts, text=_plain(rendered))
+
+    async def _send_with_png(self, message: Message, ts: str | None, content: AnswerMessage, drawn: Plot) -> str | None:
+        name = "chart:" + hashlib.sha256(repr(drawn).encode()).hexdigest()[:16]
+        table_is_up = message.sent_version > 1
+        if name not in message.files and not table_is_up:
+            ts = await self.write(message, ts, answer_message(content))
+        try:
+            png = await asyncio.to_thread(png_chart, drawn)
+            waits = IMAGE_WAITS if name not in message.files else (0, *IMAGE_WAITS)
+            message.files[name] = message.files.get(name) or await self._api.upload(png, "chart.png")
+        except (AskwellError, ValueError) as error:
+            log.warning("The chart of %s is left out: %s", message.key, error)
+            return await self.write(message, ts, answer_message(content)) if table_is_up else ts
+        for seconds in waits:
+            await asyncio.sleep(seconds)
+            with suppress(SlackRefused):
+                return await self._write_blocks(message, ts, answer_message(content, message.files[name]))
+        ts = await self.write(message, ts, answer_message(content))
+        if f"shared {name}" not in message.files:
+            with suppress(AskwellError):
+                sharing = {"channel_id": message.place.channel, "thread_ts": message.place.thread or ts}
+                message.files[f"shared {name}"] = await self._api.upload(png, "chart.png", **sharing)
+        return ts
+
+    async def _write_blocks(self, message: Message, ts: str | None, rendered: Rendered) -> str | None:
+        first, *rest = rendered.blocks
+        blocks = [first | {"block_id": _marker(message)}, *rest]
+        return await self._write(message.place, ts, text=inert(rendered.summary, LONGEST_SUMMARY), blocks=blocks)
+
+    async def _write(self, place: Place, ts: str | None, **content: Any) -> str | None:
+        content |= {"channel": place.channel, "parse": "none"}
+        if ts:
+            await self._api.call("chat.update", ts=ts, **content)
+            return ts
+        if place.only_for:
+            await self._api.call("chat.postEphemeral", user=place.only_for, thread_ts=place.thread, **content)
+            return None
+        quiet = {"unfurl_links": False, "unfurl_media": False}
+        return str((await self._api.call("chat.postMessage", thread_ts=place.thread, **quiet, **content))["ts"])
+
+    async def _find(self, message: Message) -> str | None:
+        """An earlier post may have landed although its reply never reached us."""
+        place, marker = message.place, _marker(message)
+        method = "conversations.replies" if place.thread else "conversations.history"
+        oldest = f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}"
+        async for seen in self._api.pages(method, "messages", channel=place.channel, ts=place.thread, oldest=oldest):
+            ours = seen.get("bot_id") == self._installation.bot_id or seen.get("user") == self._installation.bot_user
+            if ours and any(block.get("block_id") == marker for block in seen.get("blocks", ())):
+                return str(seen["ts"])
+        return None
+
+    async def _remove(self, message: Message, ts: str | None) -> None:
+        if ts:
+            with suppress(SlackRefused):
+                await self._api.call("chat.delete", channel=message.place.channel, ts=ts)
+        for file in message.files.values():
+            with suppress(SlackRefused):
+                await self._api.call("files.delete", file=file)
+
+
+def _needs_png(content: object) -> Plot | None:
+    """The picture comes with the last update, so that the table never waits for it."""
+    drawn = plot_of(content.answer.outcome) if isinstance(content, AnswerMessage) and content.answer.finished else None
+    return drawn if drawn and not native_chart(drawn) else None
+
+
+def _marker(message: Message) -> str:
+    return hashlib.sha256(f"{message.key} {message.created_at}".encode()).hexdigest()[:24]
+
+
+def _plain(rendered: Rendered) -> str:
+    return inert(rendered.plain or rendered.summary, LONGEST_PLAIN)

@@ -1,0 +1,108 @@
+"""Who people are and what channels are, as Slack says, remembered for a minute."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from bot.slack.api import SlackApi, SlackRefused
+from core.access import Channel, Person, Standing
+from core.errors import BadInput, Unavailable
+
+CACHE_SECONDS = 60
+MOST_CACHED = 20_000
+
+
+@dataclass(frozen=True)
+class Installation:
+    team: str
+    enterprise: str | None
+    url: str
+    bot_user: str
+    bot_id: str
+    scopes: frozenset[str]
+
+    @classmethod
+    async def of(cls, api: SlackApi) -> Self:
+        try:
+            me = await api.call("auth.test")
+        except SlackRefused as refusal:
+            raise BadInput(
+                f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). "
+                "Copy the token that starts with xoxb- from your app's OAuth & Permissions page."
+            ) from None
+        scopes = frozenset(scope.strip() for scope in me.headers.get("x-oauth-scopes", "").split(","))
+        return cls(me["team_id"], me["enterprise_id"], me["url"], me["user_id"], me["bot_id"], scopes)
+
+    def link(self, channel: str, ts: str) -> str:
+        return f"{self.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={ts}&cid={channel}"
+
+
+class SlackDirectory:
+    def __init__(self, api: SlackApi, home: Installation, clock: Callable[[], float] = time.time) -> None:
+        self._api, self._home, self._clock = api, home, clock
+        self._cache: dict[tuple[str, str], tuple[float, asyncio.Task[Any]]] = {}
+        self._seen_shared: dict[str, float] = {}
+
+    async def person(self, id: str) -> Person:
+        user = await self._look_up("users.info", "user", user=id)
+        if not user or user.get("deleted") or user.get("is_bot"):
+            return Person(Standing.NONE)
+        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+        colleague = user.get("team_id") == self._home.team or (enterprise and enterprise == self._home.enterprise)
+        if user.get("is_stranger") or not colleague:
+            return Person(Standing.OUTSIDER)
+        guest = user.get("is_restricted") or user.get("is_ultra_restricted")
+        return Person(Standing.GUEST if guest else Standing.MEMBER, user.get("profile", {}).get("email") or "")
+
+    async def group(self, name: str) -> frozenset[str]:
+        groups = await self._look_up("usergroups.list", "usergroups", include_users="true") or ()
+        named = (group for group in groups if name == group["id"] or name.lower() == f"@{group['handle']}")
+        return frozenset(user for group in named if not group.get("date_delete") for user in group.get("users", ()))
+
+    async def channel(self, id: str) -> Channel:
+        info = await self._look_up("conversations.info", "channel", channel=id)
+        if not info:
+            return Channel(id, joined=False)
+        if info.get("is_im"):
+            return Channel(id, dm_with=info["user"])
+        external = bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
+        channel = Channel(id, info.get("name", ""), external=external, joined=bool(info.get("is_member")))
+        return replace(channel, external=True) if self._seen_shared.get(id, 0) > self._clock() else channel
+
+    async def dm(self, person: str) -> str:
+        if channel := await self._look_up("conversations.open", "channel", users=person):
+            return str(channel["id"])
+        raise Unavailable("I cannot open a direct message with you.")
+
+    def heard_in(self, channel: str, *, shared: bool) -> None:
+        """An event is newer than the cache: it proves that the bot is in the channel, and says if it is shared."""
+        if shared:
+            self._seen_shared[channel] = self._clock() + CACHE_SECONDS
+        _, known = self._cache.get(("conversations.info", channel), (0, None))
+        if known and known.done() and not _failed(known):
+            info = known.result() or {}
+            if not info.get("is_member") and not info.get("is_im"):
+                del self._cache["conversations.info", channel]
+
+    async def _look_up(self, method: str, field: str, **argument: str) -> Any:
+        """Questions that arrive together share one call. A failure is never remembered."""
+        key = method, next(iter(argument.values()))
+        expires, task = self._cache.get(key, (0, None))
+        if task is None or expires <= self._clock() or _failed(task):
+            if len(self._cache) >= MOST_CACHED:
+                self._cache.clear()
+            task = asyncio.create_task(self._fetch(method, field, argument))
+            self._cache[key] = self._clock() + CACHE_SECONDS, task
+        return await asyncio.shield(task)
+
+    async def _fetch(self, method: str, field: str, argument: dict[str, str]) -> Any:
+        try:
+            return (await self._api.call(method, **argument))[field]
+        except SlackRefused:
+            return None  # Unknown, or out of our scopes: either way it grants nothing.
+
+
+def _failed(task: asyncio.Task[Any]) -> bool:
+    return task.done() and (task.cancelled() or task.exception() is not None)

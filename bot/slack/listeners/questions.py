@@ -1,0 +1,79 @@
+"""Questions, however they arrive: mentions, direct messages, replies, /askwell and sample buttons."""
+
+import asyncio
+from typing import Any
+
+from slack_bolt.async_app import AsyncAck
+
+from bot.slack import blocks as b
+from bot.slack.ids import Do
+from bot.slack.listeners.edge import ACK_SECONDS, Edge, Interaction
+from bot.slack.text import incoming, inert, mentioned
+from bot.slack.views.messages import HELP, notice
+from core.access import Actor
+from core.conversations.intake import Said
+from core.jobs.outbox import Notice
+
+SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast")
+
+
+def register(edge: Edge) -> None:
+    intake, bot_user = edge.engine.intake, edge.installation.bot_user
+
+    # A failure here is left to Bolt, which then withholds the ack, so that Slack sends the event again.
+    async def on_message(event: dict[str, Any], body: dict[str, Any]) -> None:
+        if (
+            event.get("bot_id")
+            or event.get("subtype") not in SPOKEN_SUBTYPES
+            or event.get("user") in (None, "USLACKBOT")
+        ):
+            return
+        text, channel, called = event.get("text") or "", event["channel"], mentioned(event.get("text") or "")
+        edge.directory.heard_in(channel, shared=bool(body.get("is_ext_shared_channel")))
+        said = Said(
+            # One mention arrives as two events, and again with each edit, so channel and timestamp are the key.
+            key=f"{channel}:{event['ts']}",
+            person=event["user"],
+            channel=channel,
+            text=incoming(text, bot_user),
+            thread=event.get("thread_ts") or event["ts"],
+            in_thread=event.get("thread_ts", event["ts"]) != event["ts"],
+            to_bot=bot_user in called or event.get("channel_type") == "im" or event["type"] == "app_mention",
+            to_others=bool(called - {bot_user}),
+        )
+        await intake.receive(said)
+
+    edge.app.event("app_mention")(on_message)
+    edge.app.event("message")(on_message)
+
+    @edge.app.command("/askwell")
+    async def on_command(ack: AsyncAck, command: dict[str, Any]) -> None:
+        verb, rest = [*incoming(command.get("text", ""), bot_user).split(maxsplit=1), "", ""][:2]
+        person, channel = command["user_id"], command["channel_id"]
+        try:
+            if verb.lower() == "ask" and rest:
+                await intake.receive(Said(f"command:{command['trigger_id']}", person, channel, rest, typed=False))
+                reply = Notice("On it. The answer will come here, or by direct message if data is not shown here.")
+            elif verb.lower() == "use":
+                name = await asyncio.wait_for(edge.engine.choices.remember(Actor(person), channel, rest), ACK_SECONDS)
+                reply = Notice(f"I will use {name} for your questions here.")
+            else:
+                await ack("How to use Askwell", blocks=[b.section(b.mrkdwn(HELP))])
+                return
+        except TimeoutError:
+            reply = Notice("Slack is slow to tell me who you are. Try again in a moment.")
+        except Exception as error:
+            reply = Notice.of(error)
+        await ack(inert(reply.text, 300), blocks=notice(reply).blocks)
+
+    @edge.on(Do.SAMPLE)
+    async def on_sample(interaction: Interaction) -> None:
+        channel = interaction.channel or await edge.directory.dm(interaction.actor.id)
+        await intake.ask_sample(interaction.actor, interaction.value, interaction.key, channel, interaction.thread)
+        if interaction.channel is None:
+            await edge.tell(interaction, Notice("On it. The answer is on its way to my Messages tab."))
+
+    @edge.on(Do.CHOOSE)
+    async def on_choose(interaction: Interaction) -> None:
+        space, _, said_key = interaction.value.partition(":")
+        await intake.choose(interaction.actor, said_key, space)

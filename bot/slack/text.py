@@ -1,0 +1,58 @@
+"""Text on its way in from Slack and out to it. All escaping is here."""
+
+import re
+
+_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+# Slack finds these by itself in a message's `text`, where no block can mark them as literal.
+_LIVE = re.compile(r"(?<=:)(?=//)|(?<=\bwww)(?=\.)|(?<=\bmailto)(?=:)|(?<=@)(?=\w)", re.IGNORECASE)
+WORD_JOINER = "\u2060"
+
+
+def incoming(text: str, bot_user: str) -> str:
+    """What the person typed, without the bot's own mention."""
+
+    def resolve(markup: re.Match[str]) -> str:
+        target, label = markup[1], markup[2]
+        if target == f"@{bot_user}":
+            return ""
+        if target[0] in "@#":
+            return target[0] + (label or target[1:])
+        return label or target.removeprefix("mailto:").replace("!", "@", target[0] == "!")
+
+    return unescape(_MARKUP.sub(resolve, text)).translate(_STRAIGHT_QUOTES).strip().lstrip(", ").removeprefix(": ")
+
+
+def mentioned(text: str) -> set[str]:
+    """The people, groups and broadcasts that a message calls on."""
+    return {target[1:] for target, _ in _MARKUP.findall(text) if target[0] in "@!" and not target.startswith("!date")}
+
+
+def unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def escape(text: str, most: int = 3000) -> str:
+    """For mrkdwn that is marked verbatim. It is cut after escaping, and never inside an entity."""
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return escaped if len(escaped) <= most else re.sub(r"&\w*$", "", escaped[: most - 1]) + "…"
+
+
+def inert(text: str, most: int) -> str:
+    """For a message's `text`."""
+    return escape(_LIVE.sub(WORD_JOINER, text), most)
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def principal(name: str) -> str:
+    """Mrkdwn for someone whom a space names. A group is not mentioned by its handle, which Slack cannot resolve."""
+    if re.fullmatch(r"[UW][A-Z0-9]+", name):
+        return f"<@{name}>"
+    return f"<!subteam^{name}>" if re.fullmatch(r"S[A-Z0-9]+", name) else escape(name)
+
+
+def channel_link(reference: str) -> str:
+    return escape(reference) if reference.startswith("#") else f"<#{reference}>"

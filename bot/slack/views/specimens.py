@@ -1,0 +1,46 @@
+"""One of each kind of block that Askwell sends, made by the real views, for Slack to validate."""
+
+from bot.slack.identity import Installation
+from bot.slack.views.answer import answer_message
+from bot.slack.views.home import home_view
+from core.answers.charts import choose_chart
+from core.answers.outcome import Confidence, Outcome, Status
+from core.conversations.asking import AnswerMessage
+from core.conversations.overview import Overview, PastConversation, SpaceCard
+from core.conversations.records import Answer
+from core.jobs.outbox import Place
+from core.spaces.samples import SampleQuestion
+from core.sql.results import Heading, Kind, Result
+
+QUESTION = "How many orders came from each of our regions?"
+
+
+def specimens(me: Installation) -> dict[str, tuple[str, object]]:
+    """By description: the argument of blocks.validate that takes it, and the payload."""
+    samples = (SampleQuestion("sales", QUESTION),)
+
+    def answer(rows: int) -> object:
+        columns = Heading("region", Kind.TEXT), Heading("orders", Kind.INTEGER)
+        result = Result(columns, tuple((f"Region {number}", number) for number in range(rows)))
+        outcome = Outcome(
+            Status.ANSWERED,
+            "Text.",
+            None,
+            "SELECT 1",
+            result,
+            Confidence.VERIFIED,
+            (),
+            (),
+            choose_chart(result),
+            samples,
+        )
+        record = Answer(1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome)
+        return answer_message(AnswerMessage(record, "UTC", repeat_question=True)).blocks
+
+    past = PastConversation("", "sales", QUESTION, 0, Place("C0", "1.0"))
+    overview = Overview((SpaceCard("sales", "Orders.", (), samples),), None, (past,), 0, has_older=True)
+    return {
+        "an answer with a short table and a chart": ("blocks", answer(3)),
+        "an answer with a paged table": ("blocks", answer(30)),
+        "the Home tab": ("view", home_view(overview, me)),
+    }

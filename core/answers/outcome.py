@@ -1,0 +1,64 @@
+"""What comes of a question."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from core.answers.charts import Chart
+from core.spaces.samples import SampleQuestion
+from core.sql.results import Result
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    ANSWERED = "answered"
+    CLARIFY = "clarify"
+    DECLINED = "declined"
+    FAILED = "failed"
+    IGNORED = "ignored"  # it was not said to the bot
+
+
+class Confidence(StrEnum):
+    VERIFIED = "verified"
+    CHECKED = "checked"
+    UNSURE = "unsure"
+
+
+@dataclass(frozen=True)
+class Query:
+    """All that it takes to run an answer again."""
+
+    sql: str
+    arguments: dict[str, str] = field(default_factory=dict)  # for a saved query's parameters, as text
+    example: str | None = None  # the question under which an editor saved it
+    unasked_limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    text: str = ""
+    query: Query | None = None
+    sql: str | None = None  # for people to read
+    result: Result | None = None
+    confidence: Confidence | None = None
+    doubts: tuple[str, ...] = ()  # why it is unsure
+    notes: tuple[str, ...] = ()
+    chart: Chart | None = None
+    suggestions: tuple[SampleQuestion, ...] = ()
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier question of the same conversation."""
+
+    question: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    history: tuple[Exchange, ...] = ()
+    overheard: bool = False  # said in the thread with no mention, so perhaps to someone else
+    rejected: Outcome | None = None  # an answer to this question that someone wants done again
+    complaint: str = ""

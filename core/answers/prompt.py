@@ -1,0 +1,99 @@
+"""The conversation that asks a model for SQL. Stable text comes first, so that prefix caches hit."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from core.answers.context import Context, literal
+from core.answers.outcome import Exchange, Outcome, Request, Status
+from core.answers.shape import as_text
+from core.llm import Turn, estimate_tokens
+from core.spaces.profile import StoredValue
+
+RULES = """\
+You are a data analyst. Answer the last question with one {dialect} SELECT query in a ```sql block, and nothing else.
+- Use only the tables and columns below, and follow the definitions and instructions.
+- Select only what is asked for, and name computed columns. Add LIMIT only when asked for a number of rows.
+- Write relative dates against {today}, never as fixed dates.
+- A follow-up changes the previous query and keeps its other filters.
+When no query fits, reply instead with one of these lines, in the language of the question:
+CLARIFY: one question back, only if the request has several very different meanings
+CANNOT: what is missing, if the tables do not hold the answer
+ABOUT: a short explanation, if asked what data there is or what a term means"""
+DIALECTS = {"duckdb": ("DuckDB", "current_date"), "sqlite": ("SQLite", "date('now')")}
+OVERHEARD = "If the next message is only thanks or talk between colleagues, reply with the one word CHAT."
+MOST_EXCHANGES = 6
+MOST_VALUES = 15
+RECALLED_ROWS = 5
+
+
+def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> list[Turn]:
+    dialect, today_sql = DIALECTS[context.dataset.grant.dialect]
+    rules, dated = RULES.format(dialect=dialect, today=today_sql), f"Today is {today:%A}, {today}."
+    history = _recent(request.history, tokens // 4)
+    matched = context.values.matching(request.question, context.terms)[:MOST_VALUES] if context.values else []
+    last = [
+        _last_result(request.history) if context.values else "",
+        _stored_values(matched),
+        OVERHEARD if request.overheard else "",
+        f"Question: {request.question}",
+    ]
+    again = _once_more(request)
+    spent = sum(map(estimate_tokens, [rules, dated, *last, *(turn["content"] for turn in history + again)]))
+    asked = " ".join([*(exchange.question for exchange in request.history[-2:]), request.question])
+    earlier_sql = " ".join(exchange.outcome.sql or "" for exchange in request.history[-2:])
+    space, examples = context.write(asked, earlier_sql, matched, tokens - spent)
+    return [
+        {"role": "system", "content": f"{rules}\n\n{space}\n\n{dated}"},
+        *history,
+        {"role": "user", "content": "\n".join(filter(None, [examples, *last]))},
+        *again,
+    ]
+
+
+def correction(reply: str, problem: str) -> list[Turn]:
+    advice = "Reply with a corrected query, or with a CANNOT: line if the tables do not hold the answer."
+    return [{"role": "assistant", "content": reply or "…"}, {"role": "user", "content": f"{problem}\n{advice}"}]
+
+
+def _recent(history: Sequence[Exchange], tokens: int) -> list[Turn]:
+    """The latest query holds all the filters so far, so it is kept whatever it costs."""
+    turns: list[Turn] = []
+    for exchange in reversed(history[-MOST_EXCHANGES:]):
+        reply = _as_reply(exchange.outcome)
+        tokens -= estimate_tokens(exchange.question + reply)
+        if turns and tokens < 0:
+            break
+        turns[:0] = [
+            {"role": "user", "content": f"Question: {exchange.question}"},
+            {"role": "assistant", "content": reply},
+        ]
+    return turns
+
+
+def _as_reply(outcome: Outcome) -> str:
+    if outcome.status is Status.FAILED:
+        return "(No answer: it failed.)"
+    if outcome.sql:
+        return f"```sql\n{outcome.sql}\n```"
+    label = {Status.CLARIFY: "CLARIFY", Status.DECLINED: "CANNOT"}.get(outcome.status, "ABOUT")
+    return f"{label}: {outcome.text[:500]}"
+
+
+def _last_result(history: Sequence[Exchange]) -> str:
+    """So that "the first of those" can be understood."""
+    result = history[-1].outcome.result if history else None
+    if not result or not result.rows:
+        return ""
+    return f"The previous result began:\n{as_text(result.columns, result.rows[:RECALLED_ROWS])[:600]}"
+
+
+def _stored_values(matched: Sequence[StoredValue]) -> str:
+    listed = "; ".join(f"{value.table}.{value.column} = {literal(value.value)}" for value in matched)
+    return f"Stored values that may be meant: {listed}" if matched else ""
+
+
+def _once_more(request: Request) -> list[Turn]:
+    if not request.rejected or request.rejected.status is Status.FAILED:
+        return []
+    problem = f"I am not satisfied: {request.complaint}" if request.complaint else "Check that against my question."
+    return correction(_as_reply(request.rejected), problem)

@@ -1,0 +1,64 @@
+"""A sentence or two about a result, in the asker's language."""
+
+import re
+
+from core.answers.facts import extremes
+from core.answers.figures import supported
+from core.answers.outcome import Outcome, Request
+from core.answers.shape import as_text
+from core.errors import AskwellError
+from core.llm import Budget, Model, Turn, estimate_tokens
+from core.spaces.dataset import Dataset
+from core.sql.clauses import filters, row_limit
+
+RULES = """\
+Answer the question from the result of its query, in one or two plain sentences, in the language of the question.
+Copy figures exactly as they are given. Do not calculate, explain, guess causes, or mention SQL."""
+MOST_ROWS = 25
+MOST_TOKENS = 1200
+LONGEST_TEXT = 700
+_LINK = re.compile(r"!?\[([^\]]*)\]\([^)]*\)|<?\b(?:https?://|www\.)\S+")
+
+
+def plain(text: str) -> str:
+    """A model's words without its links and emphasis."""
+    return _LINK.sub(lambda link: link[1] or "", text).replace("**", "").strip()[: 2 * LONGEST_TEXT]
+
+
+async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: Request, outcome: Outcome) -> str | None:
+    """None when there is nothing that a model may say, or when what it said does not hold."""
+    result = outcome.result
+    assert result and outcome.sql
+    rows = as_text(result.columns, result.rows[:MOST_ROWS])
+    partial = len(result.rows) > MOST_ROWS or estimate_tokens(rows) > MOST_TOKENS
+    if partial:
+        # The first rows say nothing true about the rest, so the model only puts code's findings into words.
+        rows = outcome.text if extremes(result) else f"{len(result.rows):,} rows, shown in a table."
+    asked = " / ".join([*(exchange.question for exchange in request.history[-2:]), request.question])
+    turns: list[Turn] = [
+        {"role": "system", "content": RULES},
+        {"role": "user", "content": f"Query:\n{outcome.sql[:2000]}\n\nResult:\n{rows}\n\nQuestion: {asked}"},
+    ]
+    try:
+        reply = await model.complete(turns, budget, max_tokens=160)
+        query = dataset.check(outcome.sql)
+    except AskwellError:
+        return None
+    prose = " ".join(plain(reply.text).split())
+    if (
+        reply.cut_off
+        or not prose
+        or len(prose) > LONGEST_TEXT
+        or re.search(r"```|\b(SELECT|select .* from)\b| \| ", prose)
+    ):
+        return None
+    conditions = " ".join([*filters(query), str(row_limit(query) or "")])
+    return prose if supported(prose, result, conditions, asked, partial=partial) else None
+
+
+def worth_prose(outcome: Outcome) -> bool:
+    result = outcome.result
+    if not result or result.truncated or not outcome.query or outcome.query.example or outcome.doubts:
+        return False
+    cut_short = outcome.query.unasked_limit == len(result.rows)
+    return not cut_short and any(cell is not None for row in result.rows for cell in row)

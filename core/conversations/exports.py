@@ -1,0 +1,81 @@
+"""An answer's full result, as a CSV file."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.access import Action, Actor, Gate
+from core.answers.outcome import Query
+from core.answers.verified import bind
+from core.conversations.records import Answer, Records
+from core.errors import NotFound, Unavailable, explain
+from core.jobs.outbox import Notice, Outbox, Place
+from core.jobs.queue import Job, Later, Priority, Queue
+from core.spaces.dataset import Space
+from core.spaces.datasets import Datasets
+from core.spaces.revisions import Spaces
+from core.spaces.words import words
+from core.sql.clauses import without_limit
+from core.store.database import Store, Transaction
+
+MOST_ATTEMPTS = 3
+
+
+@dataclass
+class Exports:
+    store: Store
+    queue: Queue
+    outbox: Outbox
+    gate: Gate
+    spaces: Spaces
+    datasets: Datasets
+    records: Records
+
+    async def write(self, actor: Actor, space_name: str, query: Query) -> tuple[Path, int]:
+        """The file, which the caller must move or remove, and its row count."""
+        return await self._write(await self.spaces.open(actor, Action.ASK, space_name), query)
+
+    async def submit(self, transaction: Transaction, actor: Actor, answer: Answer) -> bool:
+        payload = {"answer": answer.id, "person": actor.id}
+        key = f"export:{answer.id}"
+        return await self.queue.add(transaction, "export", payload, key=key, priority=Priority.BACKGROUND)
+
+    async def export(self, job: Job) -> None:
+        try:
+            answer = await self.records.answer(job.payload["answer"])
+        except NotFound:
+            return
+        place = await self.outbox.place_of(answer.message_key)
+        if place is None or await self.outbox.was_added(f"csv:{job.id}"):
+            return
+        if place.thread is None:
+            raise Later(0.5)  # The answer that starts the thread is not posted yet.
+        try:
+            await self._upload(job, Actor(job.payload["person"]), answer, place)
+        except Exception as error:
+            if isinstance(error, Later) or (isinstance(error, Unavailable) and job.attempt < MOST_ATTEMPTS):
+                raise
+            notice = Notice(f"There is no CSV. {explain(error)}")
+            async with self.store.write() as transaction:
+                await self.outbox.tell(transaction, f"csv:{job.id}", place, notice, answer.conversation)
+
+    async def _upload(self, job: Job, actor: Actor, answer: Answer, place: Place) -> None:
+        space = await self.spaces.open(actor, Action.ASK, answer.space)
+        await self.gate.require_audience(actor, space.spec, place.channel)
+        assert answer.outcome.query
+        path, rows = await self._write(space, answer.outcome.query)
+        try:
+            name = "-".join(words(answer.question))[:60].strip("-") or "result"
+            comment = f"The full result: {rows:,} row{'s' * (rows != 1)}."
+            file = await self.outbox.sender.upload(place, path, f"{name}.csv", comment)
+        finally:
+            path.unlink()
+        await self.outbox.add_file(f"csv:{job.id}", place, file, answer.conversation)
+
+    async def _write(self, space: Space, query: Query) -> tuple[Path, int]:
+        dataset = await self.datasets.of(space)
+        checked = dataset.check(query.sql, bind(query, dataset))
+        if query.unasked_limit:
+            checked = dataset.check(without_limit(checked))
+        path = self.datasets.scratch / "exports" / f"{secrets.token_hex(8)}.csv"
+        return path, await dataset.warehouse.export(checked, path)

@@ -1,0 +1,223 @@
+"""What people say in Slack: saved first, then sent to the right space, conversation and place."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import bindparam, delete, select, update
+
+from core.access import Action, Actor, Channel, Gate, may_show, serves
+from core.conversations.asking import Asking, tidy_question
+from core.conversations.choices import Choices
+from core.conversations.records import Conversation, Records
+from core.conversations.smalltalk import is_greeting, is_thanks
+from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
+from core.jobs.outbox import Notice, Outbox, Place
+from core.jobs.queue import Job, Later, Queue
+from core.spaces.dataset import Space
+from core.spaces.revisions import Spaces
+from core.spaces.samples import SampleQuestion, Samples
+from core.store.database import Store, Transaction
+from core.store.tables import inbox
+
+# About a minute of trying to learn from Slack who is asking.
+MOST_ATTEMPTS = 8
+
+_THIS = inbox.c.key == bindparam("said_key")
+_LOAD = select(inbox).where(_THIS)
+_CLOSE = update(inbox).where(_THIS).values(said=None)
+_HEARD = select(inbox.c.key).where(inbox.c.channel == bindparam("channel"), inbox.c.thread == bindparam("thread"))
+
+
+@dataclass(frozen=True)
+class Said:
+    key: str  # the same for every copy, retry and edit of one message
+    person: str
+    channel: str
+    text: str
+    thread: str | None = None  # where a reply would go; commands and Home have none
+    in_thread: bool = False
+    to_bot: bool = True
+    to_others: bool = False
+    typed: bool = True  # it stands in the channel, so the answer need not repeat it
+    space: str | None = None
+
+
+@dataclass(frozen=True)
+class Welcome:
+    space: str
+    description: str
+    samples: tuple[SampleQuestion, ...]
+
+
+@dataclass(frozen=True)
+class SpaceChoice:
+    said_key: str
+    spaces: tuple[str, ...]
+    chosen: str | None
+
+
+@dataclass
+class Intake:
+    store: Store
+    queue: Queue
+    outbox: Outbox
+    gate: Gate
+    spaces: Spaces
+    samples: Samples
+    choices: Choices
+    records: Records
+    asking: Asking
+
+    def __post_init__(self) -> None:
+        self._add = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key)
+
+    async def receive(self, said: Said) -> None:
+        """Touches only our own database, so that Slack's acknowledgement never waits on Slack."""
+        if not said.to_bot and not await self._is_our_thread(said):
+            return
+        said = replace(said, text=said.text.replace("\0", ""))
+        row = {"key": said.key, "channel": said.channel, "thread": said.thread, "said": vars(said)}
+        async with self.store.write() as transaction:
+            if (await transaction.execute(self._add, **row, created_at=self.store.now())).first():
+                await self._route_soon(transaction, said)
+
+    async def ask_sample(self, actor: Actor, sample_id: str, key: str, channel: str, thread: str | None) -> None:
+        space = await self.spaces.open(actor, Action.ASK, sample_id.rpartition(":")[0])
+        sample = next((each for each in await self.samples.of(space) if each.id == sample_id), None)
+        if sample is None:
+            raise NotFound("That sample question has been changed or removed. Type it to ask it anyway.")
+        await self.receive(Said(key, actor.id, channel, sample.text, thread, typed=False, space=space.name))
+
+    async def choose(self, actor: Actor, said_key: str, name: str) -> None:
+        """Settle which space a waiting question is for, and remember it."""
+        row = await self.store.first(_LOAD, said_key=said_key)
+        if row is None or row.said is None or row.said["space"]:
+            return
+        said = replace(Said(**row.said), space=name)
+        if said.person != actor.id:
+            raise NotAllowed("Only the person who asked can choose. Mention me to ask your own question.")
+        await self.choices.remember(actor, said.channel, name)
+        async with self.store.write() as transaction:
+            await transaction.execute(update(inbox).where(_THIS), said_key=said_key, said=vars(said))
+            await self.outbox.touch(transaction, f"choice:{said_key}", subject={"said": said_key, "chosen": name})
+            await self._route_soon(transaction, said)
+
+    async def route(self, job: Job) -> None:
+        row = await self.store.first(_LOAD, said_key=job.payload["key"])
+        if row is None or row.said is None:
+            return
+        said = Said(**row.said)
+        try:
+            await self._route(said, await self.gate.directory.channel(said.channel))
+        except AskwellError as error:
+            if isinstance(error, Later) or (isinstance(error, Unavailable) and job.attempt < MOST_ATTEMPTS):
+                raise
+            place = Place(said.channel, said.thread, said.person)
+            if not isinstance(error, Unavailable):
+                place = await self._aside(said, await self.gate.directory.channel(said.channel))
+            async with self._closing(said) as transaction:
+                await self.outbox.tell(transaction, f"notice:{said.key}", place, Notice.of(error))
+
+    async def show_welcome(self, subject: dict[str, Any]) -> Welcome:
+        space = await self.spaces.get(subject["space"])
+        return Welcome(space.name, space.spec.description, await self.samples.of(space))
+
+    async def show_choice(self, subject: dict[str, Any]) -> SpaceChoice:
+        return SpaceChoice(subject["said"], tuple(subject.get("spaces", ())), subject.get("chosen"))
+
+    async def _route(self, said: Said, channel: Channel) -> None:
+        actor, conversation = Actor(said.person), None
+        if said.in_thread and said.thread:
+            conversation = await self.records.in_thread(said.channel, said.thread, said.person)
+        mine = conversation is not None and conversation.owner == said.person
+        if not said.to_bot and (not mine or said.to_others or is_greeting(said.text)):
+            return await self._overhear(said, conversation)
+        if is_thanks(said.text) and not (conversation and await self.asking.awaits_reply(conversation)):
+            async with self._closing(said):
+                return None
+        if conversation:
+            candidates = [await self.spaces.open(actor, Action.ASK, conversation.space)]
+        elif said.space:
+            candidates = [await self.spaces.open(actor, Action.ASK, said.space)]
+        else:
+            candidates = await self.choices.candidates(actor, channel)
+        here = all(may_show(space.spec, channel, actor) for space in candidates)
+        place = Place(said.channel, said.thread) if here else Place(await self.gate.directory.dm(said.person))
+        aside = None if here or not channel.joined or not said.typed else await self._aside(said, channel)
+        space = candidates[0]
+        question = "" if is_greeting(said.text) else tidy_question(said.text)
+
+        async with self._closing(said, keep=len(candidates) > 1) as transaction:
+            if aside:
+                await self.outbox.tell(transaction, f"moved:{said.key}", aside, _why_by_dm(space, channel))
+            if len(candidates) > 1:
+                subject = {"said": said.key, "spaces": [each.name for each in candidates]}
+                return await self.outbox.add(transaction, f"choice:{said.key}", place, "choice", subject)
+            if conversation is None or not here:
+                conversation = await self.records.start(transaction, space.name, said.person, question)
+            elif question and (conversation.crowded or not conversation.title):
+                title = conversation.title or question
+                await self.records.change(transaction, conversation.id, crowded=False, title=title)
+            first_dm = bool(channel.dm_with) and await self._is_first_dm(transaction, said)
+            if not question:
+                key, about = f"welcome:{said.key}", {"space": space.name}
+                return await self.outbox.add(transaction, key, place, "welcome", about, conversation=conversation.id)
+            return await self.asking.submit(
+                transaction,
+                conversation,
+                actor,
+                question,
+                place,
+                repeat_question=not (here and said.typed),
+                overheard=not said.to_bot,
+                offer_samples=first_dm and said.typed,
+            )
+
+    async def _overhear(self, said: Said, conversation: Conversation | None) -> None:
+        """People talking to each other. None of it is kept, so an edit that adds a mention is heard afresh."""
+        async with self.store.write() as transaction:
+            await transaction.execute(delete(inbox).where(_THIS), said_key=said.key)
+            if conversation:
+                await self.records.change(transaction, conversation.id, crowded=True)
+
+    async def _is_our_thread(self, said: Said) -> bool:
+        if not said.in_thread or not said.thread:
+            return False
+        # The first question may still be on its way to becoming a conversation.
+        heard = await self.store.first(_HEARD.limit(1), channel=said.channel, thread=said.thread)
+        return bool(heard or await self.records.in_thread(said.channel, said.thread, said.person))
+
+    async def _is_first_dm(self, transaction: Transaction, said: Said) -> bool:
+        key = first_dm_key(said.person)
+        added = await transaction.execute(self._add, key=key, channel=said.channel, created_at=self.store.now())
+        return added.first() is not None
+
+    async def _aside(self, said: Said, channel: Channel) -> Place:
+        """Where only the speaker will read it. Slack hides such a message in a thread that has no replies."""
+        if channel.dm_with == said.person:
+            return Place(said.channel, said.thread)
+        if channel.joined:
+            return Place(said.channel, said.thread if said.in_thread else None, said.person)
+        return Place(await self.gate.directory.dm(said.person))
+
+    async def _route_soon(self, transaction: Transaction, said: Said) -> None:
+        await self.queue.add(transaction, "route", {"key": said.key}, lane=f"{said.channel}:{said.thread or said.key}")
+
+    @asynccontextmanager
+    async def _closing(self, said: Said, *, keep: bool = False) -> AsyncIterator[Transaction]:
+        async with self.store.write() as transaction:
+            if not keep:
+                await transaction.execute(_CLOSE, said_key=said.key)
+            yield transaction
+
+
+def first_dm_key(person: str) -> str:
+    return f"first-dm:{person}"
+
+
+def _why_by_dm(space: Space, channel: Channel) -> Notice:
+    shared = serves(space.spec, channel) and channel.external
+    reason = "This channel is shared with another company" if shared else "Data is not shown in this channel"
+    return Notice(f"{reason}, so I am replying by direct message.")

@@ -1,0 +1,69 @@
+"""A person's own corner of Askwell: their spaces, and what they have asked."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from core.access import Action, Actor, Channel, Gate
+from core.conversations.choices import Choices
+from core.jobs.outbox import Place
+from core.spaces.revisions import Spaces
+from core.spaces.samples import SampleQuestion, Samples
+from core.store.database import Store
+from core.store.tables import conversations, messages
+
+PAGE = 10
+
+
+@dataclass(frozen=True)
+class SpaceCard:
+    name: str
+    description: str
+    channels: tuple[str, ...]
+    samples: tuple[SampleQuestion, ...]
+
+
+@dataclass(frozen=True)
+class PastConversation:
+    id: str
+    space: str
+    title: str
+    created_at: float
+    place: Place
+
+
+@dataclass(frozen=True)
+class Overview:
+    spaces: tuple[SpaceCard, ...]
+    in_dms: str | None
+    conversations: tuple[PastConversation, ...]
+    page: int
+    has_older: bool
+
+
+@dataclass
+class Overviews:
+    store: Store
+    gate: Gate
+    spaces: Spaces
+    samples: Samples
+    choices: Choices
+
+    async def of(self, actor: Actor, page: int = 0) -> Overview:
+        """Refuses, naming whom to ask, when the person has no space."""
+        in_dms = await self.choices.candidates(actor, Channel("", dm_with=actor.id))
+        cards = [
+            SpaceCard(space.name, space.spec.description, space.spec.channels, await self.samples.of(space))
+            for space in await self.spaces.allowing(actor, Action.ASK)
+        ]
+        query = (
+            select(conversations, messages.c.channel, messages.c.thread)
+            .distinct()
+            .join(messages, messages.c.conversation == conversations.c.id)
+            .where(conversations.c.owner == actor.id, conversations.c.space.in_([card.name for card in cards]))
+            .where(conversations.c.title != "", messages.c.kind == "answer", messages.c.thread.is_not(None))
+            .order_by(conversations.c.created_at.desc())
+        )
+        rows = await self.store.all(query.offset(page * PAGE).limit(PAGE + 1))
+        past = [PastConversation(r.id, r.space, r.title, r.created_at, Place(r.channel, r.thread)) for r in rows[:PAGE]]
+        return Overview(tuple(cards), in_dms[0].name if len(in_dms) == 1 else None, tuple(past), page, len(rows) > PAGE)

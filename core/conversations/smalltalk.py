@@ -1,0 +1,32 @@
+"""Messages that need no query, in the commonest languages. The model judges the rest."""
+
+import re
+
+from core.spaces.words import words
+
+_THANKS = re.compile(
+    r"((thanks?|thank you|thx|ty|cheers|merci|danke|gracias|grazie|obrigad[oa]|bedankt|tack|спасибо"
+    r"|谢 谢|あ り が と う( ご ざ い ま す)?|many|vielen dank|muchas|beaucoup|schon|mille|a lot|a bunch|so much"
+    r"|very much|again|askwell"
+    r"|bot|for (that|this|the help|your help)|(that s|that is|this is|very|really|super) (helpful|useful|great|it)"
+    r"|that helps|(exactly|just) what i (needed|wanted)|great|perfect|parfait|perfecto|awesome|amazing|excellent|nice"
+    r"|cool|wow|lol|neat|brilliant|interesting|got it|i see|makes sense|looks (good|right)|good (job|bot)|well done"
+    r"|ok|okay|bye|never ?mind)( |$))*"
+)
+_GREETING = re.compile(
+    r"((hi|hello|hey|hiya|yo|help|start|there|askwell|good (morning|afternoon|evening)|bonjour|salut|hallo|hola|ciao"
+    r"|ola|привет|你 好|こ ん に ち は)( |$))*"
+)
+_EMOJI = re.compile(r":[\w+'-]+:")
+
+
+def is_thanks(text: str) -> bool:
+    return bool(text) and "?" not in text and bool(_THANKS.fullmatch(_spelled(text)))
+
+
+def is_greeting(text: str) -> bool:
+    return bool(_GREETING.fullmatch(_spelled(text)))
+
+
+def _spelled(text: str) -> str:
+    return " ".join(words(_EMOJI.sub(" ", text)))

@@ -1,0 +1,183 @@
+"""The one model client, for any OpenAI-compatible endpoint."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from pydantic import BaseModel, Field, ValidationError
+
+from core.errors import OverLimit, Unavailable
+from core.settings import Settings
+
+if TYPE_CHECKING:
+    from openai import APIStatusError, AsyncOpenAI
+
+log = logging.getLogger(__name__)
+
+NO_MODEL = """\
+No model is set up, so only verified questions can be answered. Put one of these in .env and start Askwell again.
+
+OpenAI:
+  OPENAI_API_KEY=sk-...
+  ASKWELL_MODEL=gpt-5-mini
+
+Ollama, after `ollama pull qwen2.5-coder` and `OLLAMA_CONTEXT_LENGTH=8192 ollama serve`:
+  OPENAI_BASE_URL=http://localhost:11434/v1
+  ASKWELL_MODEL=qwen2.5-coder"""
+CONTEXT_TOO_SMALL = (
+    "The question and its context do not fit the model. Whoever runs Askwell can lower ASKWELL_PROMPT_TOKENS "
+    "or give the model a longer context (OLLAMA_CONTEXT_LENGTH on Ollama)."
+)
+THINKING_TOKENS = 8000
+
+
+class Turn(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    cut_off: bool
+
+
+@dataclass
+class Budget:
+    """The tokens that one piece of work may spend, and what it has spent."""
+
+    limit: int
+    calls: int = 0
+    tokens: int = 0
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    total_tokens: int | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side for English and SQL. Counting bytes keeps it fair to other scripts."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+class Model:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._slots = asyncio.Semaphore(settings.askwell_model_concurrency)
+        # Endpoints differ, and a deployment's name reveals nothing, so these are learned from the replies.
+        self._cap_name = "max_tokens"
+        self._options: dict[str, Any] = {"temperature": 0}
+        self._thinks = False
+
+    @property
+    def configured(self) -> bool:
+        settings = self._settings
+        return bool(settings.askwell_model and (settings.openai_api_key or settings.openai_base_url))
+
+    @cached_property
+    def client(self) -> "AsyncOpenAI":
+        from openai import AsyncOpenAI  # Slow to import, and verified answers do without it.
+
+        key = self._settings.openai_api_key
+        return AsyncOpenAI(
+            api_key=key.get_secret_value() if key else "none",
+            base_url=self._settings.openai_base_url or "https://api.openai.com/v1",
+            timeout=self._settings.askwell_model_timeout,
+            max_retries=2,
+        )
+
+    def budget(self) -> Budget:
+        return Budget(self._settings.askwell_question_tokens)
+
+    async def close(self) -> None:
+        if "client" in vars(self):
+            await self.client.close()
+
+    async def complete(self, turns: Sequence[Turn], budget: Budget, max_tokens: int) -> Reply:
+        if not self.configured:
+            raise Unavailable(NO_MODEL)
+        estimate = sum(estimate_tokens(turn["content"]) for turn in turns)
+        room = budget.limit - budget.tokens - estimate
+        if room <= 0:
+            raise OverLimit(f"I stopped at the budget of {budget.limit:,} tokens for one question. Try a simpler one.")
+        had_room_to_think = self._thinks
+        async with self._slots:
+            completion = await self._request(turns, min(room, max_tokens + THINKING_TOKENS * had_room_to_think))
+        choice, usage = completion.choices[0], completion.usage or _Usage()
+        content = choice.message.content or ""
+        budget.calls += 1
+        budget.tokens += usage.total_tokens or estimate + estimate_tokens(content)
+        # Ollama cuts a long prompt without a word, and the schema goes first.
+        if 2000 <= (usage.prompt_tokens or 0) < sum(len(turn["content"]) for turn in turns) / 5.5:
+            raise Unavailable(CONTEXT_TOO_SMALL)
+        cut_off = choice.finish_reason in ("length", "content_filter")
+        thought = choice.message.reasoning or choice.message.reasoning_content or "think>" in content or not content
+        if cut_off and thought and not had_room_to_think:
+            self._thinks = True
+            return await self.complete(turns, budget, max_tokens)
+        return Reply(content.rpartition("</think>")[2].partition("<think>")[0].strip(), cut_off)
+
+    async def _request(self, turns: Sequence[Turn], cap: int) -> _Completion:
+        import openai
+
+        body = {"model": self._settings.askwell_model, "messages": turns, self._cap_name: cap, **self._options}
+        try:
+            return _Completion.model_validate_json(await self.client.post("/chat/completions", body=body, cast_to=str))
+        except openai.APIStatusError as error:
+            if error.status_code in (400, 422) and self._adapt(body, error.response.text):
+                return await self._request(turns, cap)
+            log.warning("The model endpoint answered %d: %s", error.status_code, self._redact(error.message))
+            raise Unavailable(_describe(error)) from None
+        except openai.APITimeoutError:
+            raise Unavailable("The model took too long to reply. Try again in a moment.") from None
+        except openai.APIConnectionError:
+            raise Unavailable("I cannot reach the model. Try again in a moment.") from None
+        except ValidationError:
+            raise Unavailable("The model endpoint sent something other than a chat completion.") from None
+
+    def _adapt(self, sent: dict[str, Any], complaint: str) -> bool:
+        if "temperature" in sent and "temperature" in complaint:
+            self._options = {}
+            return True
+        if "max_tokens" in sent and "max_tokens" in complaint and "context" not in complaint:
+            self._cap_name, self._thinks = "max_completion_tokens", True
+            return True
+        return False
+
+    def _redact(self, text: str) -> str:
+        key = self._settings.openai_api_key
+        return (text.replace(key.get_secret_value(), "[key]") if key else text)[:300]
+
+
+def _describe(error: "APIStatusError") -> str:
+    """The endpoint's own words can hold a key or an address, so they go to the log only."""
+    status = error.status_code
+    if status in (401, 403):
+        return "The model endpoint refused Askwell's key. Whoever runs Askwell should check OPENAI_API_KEY."
+    if status == 404:
+        return "The endpoint has no such model. Whoever runs Askwell should check ASKWELL_MODEL and OPENAI_BASE_URL."
+    if status == 429:
+        return "The model is over its rate limit or quota. Try again in a minute."
+    if status in (400, 413) and "context" in error.message.lower():
+        return CONTEXT_TOO_SMALL
+    return f"The model endpoint failed with HTTP {status}. Try again in a moment."

@@ -1,0 +1,43 @@
+"""What differs between two versions of a space."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from core.spaces.spec import SpaceSpec
+
+# Entries of these lists are known by a title, so that an edit is not a removal and an addition.
+TITLES = {"definitions": "name", "examples": "question", "benchmarks": "question"}
+
+
+@dataclass(frozen=True)
+class Change:
+    what: str
+    before: str | None
+    after: str | None
+
+    def __str__(self) -> str:
+        verb = "added" if self.before is None else "removed" if self.after is None else "changed"
+        return f"{verb} {self.what}"
+
+
+def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:
+    old, new = _facts(before.plain()), _facts(after.plain())
+    return [Change(what, old.get(what), new.get(what)) for what in old | new if old.get(what) != new.get(what)]
+
+
+def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    facts: dict[str, str] = {}
+    for key, value in document.items():
+        what = f"{prefix}{key}"
+        if isinstance(value, dict):
+            facts |= ({what: "listed"} if prefix == "tables." else {}) | _facts(value, f"{what}.")
+        elif what in TITLES:
+            for entry in value:
+                title = entry.pop(TITLES[what])
+                facts[f"{what}: {title}"] = "\n".join(f"{name}: {text}" for name, text in entry.items())
+        elif isinstance(value, list):
+            entries = (" → ".join(entry.values()) if isinstance(entry, dict) else entry for entry in value)
+            facts |= {f"{what}: {entry}": "listed" for entry in entries}
+        else:
+            facts[what] = str(value)
+    return facts

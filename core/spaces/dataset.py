@@ -1,0 +1,121 @@
+"""A space as it meets its data: the tables and columns that may be read, and the one door to them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlglot import exp
+
+from core.access import Role
+from core.spaces.spec import ColumnSpec, SpaceSpec
+from core.sql.grant import Checked, Grant, GrantedTable, Parameter
+from core.sql.guard import guard
+from core.sql.results import Result
+from core.warehouse.base import Column, Table, Warehouse
+
+MAX_ROWS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    spec: SpaceSpec
+    revision: int
+    # Any other column appeared after its table was listed, and may be a hidden one under a new name.
+    accepted_columns: Mapping[str, list[str]]
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+
+class Dataset:
+    def __init__(self, space: Space, warehouse: Warehouse, catalog: Iterable[Table], version: str) -> None:
+        self.space, self.spec, self.warehouse, self.version = space, space.spec, warehouse, version
+        self.catalog = {table.key: table for table in catalog}
+        self.tables: dict[str, Table] = {}
+        self.unreadable: dict[str, str] = {}
+        self.new_columns: list[tuple[str, str]] = []
+        granted, hidden = {}, self.spec.hidden_columns
+        for key in self.spec.tables:
+            table = self.catalog.get(key)
+            if table is None or table.problem:
+                self.unreadable[key] = table.problem if table else "It is no longer in the data."
+                continue
+            accepted = set(space.accepted_columns.get(key, ()))
+            self.new_columns += [(key, column.name) for column in table.columns if column.name not in accepted]
+            visible = tuple(c for c in table.columns if c.name in accepted and (key, c.name) not in hidden)
+            if not visible:
+                self.unreadable[key] = "All of its columns are hidden."
+                continue
+            self.tables[key] = replace(table, columns=visible)
+            names = tuple(column.name for column in visible)
+            others = tuple(column.name for column in table.columns if column.name not in names)
+            granted[key] = GrantedTable(table.schema, table.name, names, others)
+        self.grant = Grant(warehouse.dialect, self.spec.timezone, granted)
+
+    def cautions(self) -> list[str]:
+        """What whoever looks after the space should know, although it works."""
+        name, found = self.space.name, []
+        if not self.spec.access.holders(Role.ASK):
+            found.append(f"Nobody in Slack can use {name} yet. To let them, add `access: {{ask: [everyone]}}`.")
+        if self.new_columns:
+            paths = " ".join(f"{table}.{column}" for table, column in self.new_columns)
+            found.append(f"New columns are hidden. To show them: askwell space accept {name} {paths}")
+        return found
+
+    def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
+        return guard(sql, self.grant, parameters)
+
+    async def run(self, query: Checked, max_rows: int = MAX_ROWS) -> Result:
+        return await self.warehouse.run(query, max_rows)
+
+    async def try_out(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Result:
+        """Have the warehouse bind a query, without the cost of running it."""
+        written = self.check(sql, parameters).tree.sql(self.grant.dialect, comments=False)
+        return await self.run(self.check(f"SELECT * FROM ({written}) AS tried LIMIT 0"))
+
+    def column(self, table: str, name: str) -> Column | None:
+        columns = self.tables[table].columns if table in self.tables else ()
+        return next((column for column in columns if column.name == name), None)
+
+    def column_spec(self, table: str, name: str) -> ColumnSpec:
+        return self.spec.tables[table].columns.get(name, _UNDESCRIBED)
+
+    def description(self, table: str, column: Column | None = None) -> str:
+        """The space's words, or else the database's comment."""
+        if column:
+            return self.column_spec(table, column.name).description or column.comment
+        return self.spec.tables[table].description or self.tables[table].comment
+
+    def quoted(self, name: str) -> str:
+        return exp.to_identifier(name, quoted=True).sql(self.grant.dialect)
+
+    def quoted_table(self, key: str) -> str:
+        table = self.tables[key]
+        return ".".join(map(self.quoted, [table.name] if key == table.name else [table.schema, table.name]))
+
+    @cached_property
+    def joins(self) -> tuple[tuple[str, str, str, str], ...]:
+        """Many-to-one joins between visible columns, from the space and from the database's own keys."""
+        listed = [join.ends for join in self.spec.joins]
+        return tuple(
+            ends
+            for ends in dict.fromkeys(listed + foreign_key_joins(self.tables.values()))
+            if self.column(*ends[:2]) and self.column(*ends[2:])
+        )
+
+    @cached_property
+    def unique(self) -> dict[str, tuple[tuple[str, ...], ...]]:
+        return {key: table.unique for key, table in self.tables.items()}
+
+
+_UNDESCRIBED = ColumnSpec()
+
+
+def foreign_key_joins(tables: Iterable[Table]) -> list[tuple[str, str, str, str]]:
+    return [
+        (table.key, key.columns[0], key.table, key.references[0])
+        for table in tables
+        for key in table.foreign_keys
+        if len(key.columns) == 1
+    ]

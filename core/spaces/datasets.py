@@ -1,0 +1,51 @@
+"""Keeps each space's warehouse open and its dataset in step with the data."""
+
+import asyncio
+import os
+import re
+from collections import defaultdict
+
+from core.errors import Unavailable
+from core.settings import Settings
+from core.spaces.dataset import Dataset, Space
+from core.warehouse.base import Limits, Warehouse
+from core.warehouse.sources import open_warehouse
+
+
+class Datasets:
+    def __init__(self, settings: Settings) -> None:
+        self.scratch = settings.home / "scratch"
+        self._limits = Limits(
+            query_seconds=settings.askwell_query_timeout,
+            export_seconds=settings.askwell_export_timeout,
+            memory_mb=settings.askwell_query_memory_mb,
+            export_bytes=settings.askwell_export_mb * 1_000_000,
+        )
+        self._warehouses: dict[tuple[str, str], Warehouse] = {}
+        self._latest: dict[str, Dataset] = {}
+        self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def warehouse(self, data: str, timezone: str) -> Warehouse:
+        if (data, timezone) not in self._warehouses:
+            source = re.sub(r"\$\{(\w+)\}", _from_environment, data)
+            self._warehouses[data, timezone] = open_warehouse(source, timezone, self._limits, self.scratch)
+        return self._warehouses[data, timezone]
+
+    async def of(self, space: Space) -> Dataset:
+        warehouse = self.warehouse(space.spec.data, space.spec.timezone)
+        version = await warehouse.version()
+        async with self._describing[space.name]:
+            dataset = self._latest.get(space.name)
+            if dataset is None or dataset.space is not space or dataset.version != version:
+                dataset = self._latest[space.name] = Dataset(space, warehouse, await warehouse.describe(), version)
+        return dataset
+
+    async def close(self) -> None:
+        for warehouse in self._warehouses.values():
+            await warehouse.close()
+
+
+def _from_environment(reference: re.Match[str]) -> str:
+    if value := os.environ.get(reference[1]):
+        return value
+    raise Unavailable(f"This space reads its data from {reference[0]}, which is not set. Set it in the environment.")

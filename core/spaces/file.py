@@ -1,0 +1,145 @@
+"""Reading and writing space files, with the place of every mistake."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from core.errors import BadInput
+from core.spaces.spec import Part, SpaceSpec
+from core.spaces.words import did_you_mean
+
+Location = tuple[str | int, ...]
+MOST_MISTAKES = 20
+
+
+@dataclass(frozen=True)
+class Mistake:
+    location: Location
+    cause: str
+
+    def __str__(self) -> str:
+        where = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in self.location)
+        return f"{where.removeprefix('.')}: {self.cause}" if where else self.cause
+
+
+class InvalidSpace(BadInput):
+    def __init__(self, mistakes: Iterable[Mistake]) -> None:
+        self.mistakes = list(mistakes)
+        super().__init__("\n".join(map(str, self.mistakes)))
+
+
+class SpaceFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[Location, int] = {(): 1}
+        try:
+            # The base loader leaves every scalar as text, so a column called `no` or `2024` keeps its name.
+            root = yaml.compose(path.read_bytes(), yaml.CBaseLoader)
+            self.spec = _anchored(SpaceSpec.model_validate(self._plain(root, ())), path.absolute().parent)
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}.") from None
+        except yaml.MarkedYAMLError as error:
+            raise BadInput(_describe_syntax(path, error)) from None
+        except yaml.YAMLError:
+            raise BadInput(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+        except RecursionError:
+            raise BadInput(f"{path}: it is nested too deeply, or refers to itself.") from None
+        except ValidationError as error:
+            raise self.error(mistakes_in(error)) from None
+
+    def error(self, mistakes: Iterable[Mistake]) -> BadInput:
+        located = sorted((self._line_of(mistake.location), str(mistake)) for mistake in mistakes)
+        lines = [f"{self.path}, line {line}: {mistake}" for line, mistake in located[:MOST_MISTAKES]]
+        if len(located) > MOST_MISTAKES:
+            lines.append(f"And {len(located) - MOST_MISTAKES} more.")
+        return BadInput("\n".join([*lines, "Nothing was changed."]))
+
+    def _line_of(self, location: Location) -> int:
+        return self._lines.get(location) or self._line_of(location[:-1])
+
+    def _plain(self, node: yaml.Node | None, location: Location) -> Any:
+        if isinstance(node, yaml.MappingNode):
+            mapping = {}
+            for key, value in node.value:
+                name = str(key.value)
+                self._lines[*location, name] = key.start_mark.line + 1
+                if name in mapping:
+                    raise self.error([Mistake((*location, name), "this key appears twice. Merge the two.")])
+                mapping[name] = self._plain(value, (*location, name))
+            return mapping
+        if isinstance(node, yaml.SequenceNode):
+            self._lines |= {(*location, index): item.start_mark.line + 1 for index, item in enumerate(node.value)}
+            return [self._plain(item, (*location, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.ScalarNode) and (node.style or node.value not in ("", "~", "null")):
+            return node.value
+        return None
+
+
+def mistakes_in(error: ValidationError) -> list[Mistake]:
+    return [Mistake(fault["loc"], _cause(fault)) for fault in error.errors()]
+
+
+def dump(document: dict[str, Any], *, one_line: bool = False) -> str:
+    layout: dict[str, Any] = {"default_flow_style": one_line, "width": 10_000 if one_line else 120}
+    return str(yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, **layout))
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def _anchored(spec: SpaceSpec, folder: Path) -> SpaceSpec:
+    if spec.data.startswith("${") or "://" in spec.data:
+        return spec
+    return spec.changed(data=str(folder / Path(spec.data).expanduser()))
+
+
+def _cause(fault: ErrorDetails) -> str:
+    match fault["type"]:
+        case "missing":
+            return "this is required."
+        case "extra_forbidden" if fault["input"] is None:
+            return "unknown key. Inside { } or [ ], text with a comma needs quotes."
+        case "extra_forbidden":
+            keys = {field.alias or name for part in Part.__subclasses__() for name, field in part.model_fields.items()}
+            key = str(fault["loc"][-1])
+            if key in keys:
+                return "this key does not belong here. Check its indentation."
+            return f"unknown key.{did_you_mean(key, keys)}"
+        case "value_error":
+            return str(fault["ctx"]["error"])
+        case "string_type" if fault["input"] is None:
+            return "this is empty. A # starts a comment, so text that begins with one needs quotes."
+        case "string_type":
+            return "this should be text. Put quotes around text that has `: ` in it or starts with { or [."
+        case "model_type" | "dict_type":
+            return "this should be a set of `key: value` lines."
+        case "tuple_type":
+            return "this should be a list, with each item on a line that starts with `- `."
+        case "bool_type" | "bool_parsing":
+            return "this should be true or false."
+        case "too_short" | "string_too_short":
+            return "this cannot be empty."
+    return f"{fault['msg']}."
+
+
+def _describe_syntax(path: Path, error: yaml.MarkedYAMLError) -> str:
+    mark = error.problem_mark
+    where = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
+    began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+    return (
+        f"{where}: this is not valid YAML: {error.problem}{began}.\n"
+        "Indent with spaces, not tabs, and put quotes around text that has `: `, #, @, { or [ in it."
+    )

@@ -1,0 +1,64 @@
+"""The parameters of a saved query: what each one takes, and reading a value for it from a question."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+
+from core.errors import BadInput
+from core.spaces.dataset import Dataset
+from core.spaces.spec import Example
+from core.sql.clauses import parameter_columns
+from core.sql.grant import Parameter
+from core.sql.results import Kind
+
+DECLARED = {"text": Kind.TEXT, "integer": Kind.INTEGER, "number": Kind.DECIMAL, "date": Kind.DATE}
+# No form here can be read in two ways, unlike 01/02/2026 or 1,500.
+DATE_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+
+
+@dataclass(frozen=True)
+class Slot:
+    kind: Kind
+    column: tuple[str, str] | None = None
+
+    @property
+    def stand_in(self) -> Parameter:
+        return date(2000, 1, 1) if self.kind.is_time else 1 if self.kind.is_number else ""
+
+
+def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
+    used = parameter_columns(example.sql, dataset.grant)
+    for name in [*example.placeholders, *example.parameters]:
+        if name not in used:
+            raise BadInput(f"the question has {{{name}}}, but the SQL has no :{name}.")
+    found = {}
+    for name, use in used.items():
+        if example.placeholders.count(name) != 1:
+            raise BadInput(f"the SQL has :{name}, so the question needs {{{name}}}, once.")
+        compared = use if isinstance(use, tuple) else None
+        column = dataset.column(*compared) if compared else None
+        inferred = column.kind if column else use if isinstance(use, Kind) else None
+        kind = DECLARED.get(example.parameters.get(name, ""), inferred)
+        if kind is None:
+            raise BadInput(
+                f"I cannot tell what :{name} takes. Compare it with a column, or add "
+                f"`parameters: {{{name}: integer}}` (or number, date or text)."
+            )
+        found[name] = Slot(kind, compared)
+    return found
+
+
+def parse_value(text: str, kind: Kind) -> Parameter | None:
+    if kind.is_number and re.fullmatch(r"-?[0-9]{1,18}", text):
+        return int(text)
+    if kind in (Kind.DECIMAL, Kind.FLOAT) and re.fullmatch(r"-?[0-9]{1,18}\.([0-9]{1,2}|[0-9]{4,9})", text):
+        return Decimal(text)
+    if kind is Kind.BOOLEAN:
+        return {"true": True, "false": False}.get(text.lower())
+    if kind.is_time:
+        for form in DATE_FORMATS:
+            with suppress(ValueError):
+                return datetime.strptime(text.replace(",", ""), form).date()
+    return None

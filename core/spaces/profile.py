@@ -1,0 +1,184 @@
+"""The text values that a dataset holds: sampled once for each version of the data, then matched to questions."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+from rapidfuzz import fuzz, process
+from sqlalchemy import select
+
+from core.errors import OverLimit, QueryError
+from core.spaces.dataset import Dataset
+from core.spaces.words import COMMON_WORDS, stem, words
+from core.sql.results import Kind
+from core.store.database import Store
+from core.store.tables import profiles
+
+log = logging.getLogger(__name__)
+
+SAMPLED_ROWS = 1_000_000
+MOST_VALUES = 5000
+LONGEST_VALUE = 80
+LONGEST_PHRASE = 10
+COLUMNS_PER_QUERY = 25
+# Data that changes all day is sampled for at most a twentieth of the time.
+REST_FACTOR = 20
+PATIENCE_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Sample:
+    table: str
+    column: str
+    values: tuple[str, ...]  # the most frequent first
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Profile:
+    scope: str
+    version: str
+    fresh_until: float
+    samples: tuple[Sample, ...]
+
+
+@dataclass(frozen=True)
+class StoredValue:
+    table: str
+    column: str
+    value: str
+
+
+class ValueIndex:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.samples = {(sample.table, sample.column): sample for sample in profile.samples}
+        self._by_phrase: defaultdict[tuple[str, ...], list[StoredValue]] = defaultdict(list)
+        self._by_word: defaultdict[str, list[StoredValue]] = defaultdict(list)
+        self._by_initial: defaultdict[str, list[str]] = defaultdict(list)
+        for sample in profile.samples:
+            for value in sample.values:
+                stored, phrase = StoredValue(sample.table, sample.column, value), tuple(map(stem, words(value)))
+                self._by_phrase[phrase].append(stored)
+                for word in set(phrase):
+                    self._by_word[word].append(stored)
+        for word in filter(str.isalpha, self._by_word):
+            self._by_initial[word[0]].append(word)
+
+    def matching(self, question: str, schema_terms: set[str]) -> list[StoredValue]:
+        """Whole values that the question names, the longest first; then values near its other words."""
+        plain = words(question)
+        asked = [stem(word) for word in plain]
+        found: list[StoredValue] = []
+        unexplained = {index for index, word in enumerate(plain) if word not in COMMON_WORDS}
+        for length in range(min(LONGEST_PHRASE, len(asked)), 0, -1):
+            for start in range(len(asked) - length + 1):
+                span, phrase = set(range(start, start + length)), tuple(asked[start : start + length])
+                if span & unexplained and phrase in self._by_phrase:
+                    found += self._by_phrase[phrase][:5]
+                    unexplained -= span
+        for word in (asked[index] for index in sorted(unexplained)[:30]):
+            if len(word) >= 4 and word.isalpha() and word not in schema_terms:
+                near = process.extractOne(word, self._by_initial.get(word[0], ()), scorer=fuzz.ratio, score_cutoff=85)
+                found += self._by_word[near[0]][:3] if near else ()
+        return list(dict.fromkeys(found))
+
+
+_PROFILE = TypeAdapter(Profile)
+
+
+class Profiles:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._indexes: dict[str, ValueIndex] = {}
+        self._scopes: dict[str, tuple[Dataset, str]] = {}
+        self._building: dict[tuple[str, str], asyncio.Task[ValueIndex]] = {}
+
+    async def of(self, dataset: Dataset) -> ValueIndex:
+        """After the data changes, the old values serve until the new ones are in."""
+        name, scope = dataset.space.name, self._scope(dataset)
+        index = self._indexes.get(name)
+        # Values sampled for another set of columns could include one that is now hidden.
+        if index and index.profile.scope != scope:
+            index = None
+        if index and self._is_current(index.profile, dataset):
+            return index
+        if build := self._building.get((name, scope)):
+            return index or await asyncio.shield(build)
+        build = self._building[name, scope] = asyncio.create_task(self._load(dataset, scope))
+        build.add_done_callback(lambda _: self._building.pop((name, scope)))
+        await asyncio.wait([build], timeout=PATIENCE_SECONDS if index else None)
+        return index if index and not build.done() else build.result()
+
+    async def close(self) -> None:
+        for build in self._building.values():
+            build.cancel()
+        await asyncio.gather(*self._building.values(), return_exceptions=True)
+
+    def _scope(self, dataset: Dataset) -> str:
+        name = dataset.space.name
+        if name not in self._scopes or self._scopes[name][0] is not dataset:
+            readable = dataset.spec.data, dataset.grant.tables
+            self._scopes[name] = dataset, hashlib.sha256(repr(readable).encode()).hexdigest()
+        return self._scopes[name][1]
+
+    def _is_current(self, profile: Profile, dataset: Dataset) -> bool:
+        return profile.version == dataset.version or self._store.now() < profile.fresh_until
+
+    async def _load(self, dataset: Dataset, scope: str) -> ValueIndex:
+        name = dataset.space.name
+        row = await self._store.first(select(profiles.c.profile).where(profiles.c.space == name))
+        profile = _PROFILE.validate_json(row.profile) if row else None
+        if not profile or profile.scope != scope or not self._is_current(profile, dataset):
+            began = time.monotonic()
+            samples = [sample for table in dataset.tables for sample in await _sample(dataset, table)]
+            took = time.monotonic() - began
+            fresh_until = self._store.now() + (took * REST_FACTOR if took > PATIENCE_SECONDS / 5 else 0)
+            profile = Profile(scope, dataset.version, fresh_until, tuple(samples))
+            async with self._store.write() as transaction:
+                stored = _PROFILE.dump_json(profile).decode()
+                await transaction.execute(self._store.upsert(profiles, space=name, profile=stored))
+        self._indexes[name] = await asyncio.to_thread(ValueIndex, profile)
+        return self._indexes[name]
+
+
+async def stored_spellings(dataset: Dataset, table: str, column: str, text: str) -> list[str]:
+    """How the data spells this text now, apart from letter case. An exact match is the only one."""
+    name = dataset.quoted(column)
+    sql = f"SELECT DISTINCT {name} FROM {dataset.quoted_table(table)} WHERE lower({name}) = lower(:text)"
+    spellings = [str(value) for (value,) in (await dataset.run(dataset.check(sql, {"text": text}), 10)).rows]
+    return [text] if text in spellings else spellings
+
+
+async def _sample(dataset: Dataset, table: str) -> list[Sample]:
+    columns = [column.name for column in dataset.tables[table].columns if column.kind is Kind.TEXT]
+    samples = []
+    for start in range(0, len(columns), COLUMNS_PER_QUERY):
+        chunk = columns[start : start + COLUMNS_PER_QUERY]
+        sql = " UNION ALL ".join(_frequent_values(dataset, table, name, index) for index, name in enumerate(chunk))
+        try:
+            result = await dataset.run(dataset.check(sql), len(chunk) * MOST_VALUES)
+        except (QueryError, OverLimit):
+            log.warning("The values of %s could not be sampled, so questions are not matched to them.", table)
+            continue
+        counts: defaultdict[object, dict[str, int]] = defaultdict(dict)
+        for position, value, count in result.rows:
+            counts[position][str(value)] = int(count or 0)
+        for index, name in enumerate(chunk):
+            seen = counts[index]
+            values = [value for value in sorted(seen, key=lambda v: (-seen[v], v)) if len(value) <= LONGEST_VALUE]
+            complete = not result.truncated and len(values) == len(seen) < MOST_VALUES
+            samples.append(Sample(table, name, tuple(values), complete and sum(seen.values()) < SAMPLED_ROWS))
+    return samples
+
+
+def _frequent_values(dataset: Dataset, table: str, column: str, index: int) -> str:
+    name = dataset.quoted(column)
+    value = f"substring(CAST({name} AS TEXT), 1, {LONGEST_VALUE + 1})"
+    rows = f"SELECT {value} AS v FROM {dataset.quoted_table(table)} WHERE {name} IS NOT NULL LIMIT {SAMPLED_ROWS}"
+    frequent = f"SELECT v, count(*) AS n FROM ({rows}) AS sampled GROUP BY v ORDER BY n DESC, v LIMIT {MOST_VALUES}"
+    return f"SELECT {index}, v, n FROM ({frequent}) AS frequent"

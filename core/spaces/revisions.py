@@ -1,0 +1,211 @@
+"""Stored spaces. Every change is a revision with its author."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, insert, select, update
+
+from core.access import OPERATOR, Action, Actor, Gate
+from core.errors import AskwellError, BadInput, Conflict, NotFound
+from core.spaces.changes import Change, changes
+from core.spaces.dataset import Dataset, Space
+from core.spaces.datasets import Datasets
+from core.spaces.file import InvalidSpace, Mistake, SpaceFile
+from core.spaces.spec import SpaceSpec
+from core.spaces.validation import mistakes
+from core.spaces.words import did_you_mean
+from core.store.database import Store
+from core.store.tables import revisions, spaces
+
+Accepted = Mapping[str, list[str]]
+
+_ALL = select(spaces).order_by(spaces.c.name)
+_ONE = select(spaces).where(spaces.c.name == bindparam("name"))
+
+
+@dataclass(frozen=True)
+class Revision:
+    number: int
+    author: str
+    note: str
+    created_at: float
+    changes: tuple[Change, ...]
+
+
+class Spaces:
+    def __init__(self, store: Store, gate: Gate, datasets: Datasets) -> None:
+        self._store, self._gate, self._datasets = store, gate, datasets
+        self._latest: dict[str, Space] = {}
+
+    async def all(self) -> list[Space]:
+        return [await self._current(row.name, row.revision) for row in await self._store.all(_ALL)]
+
+    async def allowing(self, actor: Actor, action: Action) -> list[Space]:
+        return [space for space in await self.all() if await self._gate.allows(actor, action, space.spec)]
+
+    async def get(self, name: str) -> Space:
+        if row := await self._store.first(_ONE, name=name):
+            return await self._current(name, row.revision)
+        known = [row.name for row in await self._store.all(_ALL)]
+        advice = did_you_mean(name, known) or " Add one with `askwell space apply FILE`."
+        raise NotFound(f"There is no space called {name}.{advice}")
+
+    async def open(self, actor: Actor, action: Action, name: str) -> Space:
+        space = await self.get(name)
+        await self._gate.require(actor, action, space.spec)
+        return space
+
+    async def at(self, name: str, number: int) -> Space:
+        query = select(revisions).where(revisions.c.space == name, revisions.c.number == number)
+        row = await self._store.first(query) if 0 < number < 2**31 else None
+        if row is None:
+            raise NotFound(f"{name} has no revision {number}. Its history lists them.")
+        return Space(SpaceSpec.model_validate(row.spec), number, row.accepted_columns)
+
+    async def history(self, actor: Actor, name: str, since: int = 0) -> list[Revision]:
+        """The newest first."""
+        await self.open(actor, Action.READ_SPACE, name)
+        query = select(revisions).where(revisions.c.space == name, revisions.c.number >= since)
+        found, previous = [], None
+        for row in await self._store.all(query.order_by(revisions.c.number)):
+            spec = SpaceSpec.model_validate(row.spec)
+            if row.number > since:
+                changed = tuple(changes(previous, spec)) if previous else ()
+                found.append(Revision(row.number, row.author, row.note, row.created_at, changed))
+            previous = spec
+        return found[::-1]
+
+    async def apply_file(self, file: SpaceFile, *, force: bool = False) -> tuple[Space, bool]:
+        """Store a file's space, as the operator. Also says whether that changed anything."""
+        space = await self.preview(file, force=force)
+        changed = space is not self._latest.get(space.name)
+        if changed:
+            space = await self._insert(OPERATOR, space, f"Applied {file.path.name}")
+        await self._mark_synced(space)
+        return space, changed
+
+    async def preview(self, file: SpaceFile, *, force: bool = False) -> Space:
+        """The space that applying the file would give."""
+        row = await self._store.first(_ONE, name=file.spec.name)
+        current = await self._current(row.name, row.revision) if row else None
+        if row and current and not force:
+            await self._refuse_to_undo(current, file.spec, row.synced_revision)
+        try:
+            return await self._draft(current, file.spec)
+        except InvalidSpace as invalid:
+            raise file.error(invalid.mistakes) from None
+
+    async def export(self, name: str) -> SpaceSpec:
+        """Columns that await a manager are written as hidden, so that the file exposes nothing elsewhere."""
+        space = await self.get(name)
+        document = space.spec.plain()
+        try:
+            new_columns = (await self._datasets.of(space)).new_columns
+        except AskwellError:
+            new_columns = []  # A space must be able to travel while its data is out of reach.
+        for table, column in new_columns:
+            document["tables"][table].setdefault("columns", {}).setdefault(column, {})["hidden"] = True
+        await self._mark_synced(space)
+        return SpaceSpec.model_validate(document)
+
+    async def change(self, actor: Actor, base: Space, spec: SpaceSpec, note: str) -> Space:
+        await self._require_change(actor, base, spec)
+        return await self._save(actor, base, spec, note)
+
+    async def revert(self, actor: Actor, name: str, number: int | None = None) -> Space:
+        current = await self.open(actor, Action.TEACH, name)
+        if number is None and current.revision == 1:
+            raise BadInput(f"{name} has only one revision, so there is nothing to go back to.")
+        earlier = await self.at(name, current.revision - 1 if number is None else number)
+        await self._require_change(actor, current, earlier.spec)
+        governs = await self._gate.allows(actor, Action.GOVERN, current.spec)
+        accepted = {**current.accepted_columns, **earlier.accepted_columns} if governs else None
+        return await self._save(actor, current, earlier.spec, f"Reverted to revision {earlier.revision}", accepted)
+
+    async def accept(self, actor: Actor, name: str, columns: list[str]) -> Space:
+        """Show columns, given as table.column, that appeared after their table was listed."""
+        space = await self.open(actor, Action.GOVERN, name)
+        waiting = {
+            f"{table}.{column}": (table, column) for table, column in (await self._datasets.of(space)).new_columns
+        }
+        accepted = {table: list(names) for table, names in space.accepted_columns.items()}
+        for path in dict.fromkeys(columns):
+            if path not in waiting:
+                raise NotFound(f"{path} is not a new column of {name}.{did_you_mean(path, waiting)}")
+            accepted[waiting[path][0]].append(waiting[path][1])
+        return await self._save(actor, space, space.spec, f"Accepted {', '.join(columns)}", accepted)
+
+    async def _current(self, name: str, revision: int) -> Space:
+        if name not in self._latest or self._latest[name].revision != revision:
+            loaded = await self.at(name, revision)
+            # Whoever loaded it first wins, as caches go by the object's identity.
+            if name not in self._latest or self._latest[name].revision < revision:
+                self._latest[name] = loaded
+        return self._latest[name]
+
+    async def _require_change(self, actor: Actor, base: Space, spec: SpaceSpec) -> None:
+        named = ((key, name) for key, table in spec.tables.items() for name in table.columns)
+        reveals = any(name not in base.accepted_columns.get(key, ()) for key, name in named)
+        action = Action.GOVERN if reveals or spec.governance != base.spec.governance else Action.TEACH
+        await self.open(actor, action, base.name)
+
+    async def _refuse_to_undo(self, current: Space, spec: SpaceSpec, synced: int) -> None:
+        differing = {change.what for change in changes(current.spec, spec)}
+        undone = [
+            f"  revision {revision.number}, by {revision.author}: {change}"
+            for revision in reversed(await self.history(OPERATOR, current.name, synced))
+            for change in revision.changes
+            if revision.author != OPERATOR.id and change.what in differing
+        ]
+        if undone:
+            advice = f"Start from `askwell space export {current.name}`, or apply with --force to undo them."
+            raise Conflict("\n".join(["This file would undo changes made in Slack:", *undone, advice]))
+
+    async def _save(
+        self, actor: Actor, base: Space, spec: SpaceSpec, note: str, accepted: Accepted | None = None
+    ) -> Space:
+        space = await self._draft(base, spec, accepted)
+        return base if space is base else await self._insert(actor, space, note)
+
+    async def _draft(self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None) -> Space:
+        try:
+            warehouse = self._datasets.warehouse(spec.data, spec.timezone)
+            catalog = await warehouse.describe()
+        except AskwellError as error:
+            raise InvalidSpace([Mistake(("data",), str(error))]) from None
+        accepted = dict(accepted or (base.accepted_columns if base else {}))
+        for table in catalog:
+            if table.key in spec.tables and not table.problem:
+                present = {column.name for column in table.columns}
+                known = present.intersection(accepted.get(table.key, present))
+                accepted[table.key] = sorted({*known, *spec.tables[table.key].columns})
+        if base and spec == base.spec and accepted == base.accepted_columns:
+            return base
+        space = Space(spec, base.revision + 1 if base else 1, accepted)
+        if found := await mistakes(Dataset(space, warehouse, catalog, "")):
+            raise InvalidSpace(found)
+        return space
+
+    async def _insert(self, actor: Actor, space: Space, note: str) -> Space:
+        name, number = space.name, space.revision
+        first = self._store.insert(spaces).values(name=name, revision=1, synced_revision=1).on_conflict_do_nothing()
+        following = update(spaces).where(spaces.c.name == name, spaces.c.revision == number - 1).values(revision=number)
+        async with self._store.write() as transaction:
+            if not (await transaction.execute((first if number == 1 else following).returning(spaces.c.name))).first():
+                raise Conflict(f"Someone else changed {name} just now. Look at their change, then try again.")
+            await transaction.execute(
+                insert(revisions),
+                space=name,
+                number=number,
+                spec=space.spec.plain(),
+                accepted_columns=space.accepted_columns,
+                author=actor.id,
+                note=note,
+                created_at=self._store.now(),
+            )
+        return await self._current(name, number)
+
+    async def _mark_synced(self, space: Space) -> None:
+        async with self._store.write() as transaction:
+            synced = update(spaces).where(spaces.c.name == space.name).values(synced_revision=space.revision)
+            await transaction.execute(synced)

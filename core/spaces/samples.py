@@ -1,0 +1,85 @@
+"""Questions to offer someone who does not know what to ask."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+from sqlglot import exp
+
+from core.errors import AskwellError
+from core.spaces.dataset import Dataset, Space
+from core.spaces.datasets import Datasets
+from core.spaces.validation import definition_query
+from core.spaces.words import spoken, terms
+from core.sql.results import Kind
+
+MOST_GENERATED = 5
+MOST_TRIED = 15
+CATEGORY_WORDS = {
+    "status",
+    "type",
+    "category",
+    "region",
+    "country",
+    "segment",
+    "channel",
+    "state",
+    "plan",
+    "department",
+}
+
+
+@dataclass(frozen=True)
+class SampleQuestion:
+    space: str
+    text: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.space}:{hashlib.sha256(self.text.encode()).hexdigest()[:12]}"
+
+
+class Samples:
+    def __init__(self, datasets: Datasets) -> None:
+        self._datasets = datasets
+        self._generated: WeakKeyDictionary[Dataset, list[str]] = WeakKeyDictionary()
+
+    async def of(self, space: Space) -> tuple[SampleQuestion, ...]:
+        questions = space.spec.sample_questions or await self._generate(space)
+        return tuple(SampleQuestion(space.name, text) for text in dict.fromkeys(questions))
+
+    async def _generate(self, space: Space) -> list[str]:
+        try:
+            dataset = await self._datasets.of(space)
+        except AskwellError:
+            return []
+        if dataset not in self._generated:
+            working: list[str] = []
+            for question, sql in islice(_candidates(dataset), MOST_TRIED):
+                with suppress(AskwellError):
+                    if len(working) < MOST_GENERATED and (await dataset.run(dataset.check(sql), 1)).rows:
+                        working.append(question)
+            self._generated[dataset] = working
+        return self._generated[dataset]
+
+
+def _candidates(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Questions from the space's context, each with a query that shows that the data can answer it."""
+    yield from ((example.question, example.sql) for example in dataset.spec.examples if not example.placeholders)
+    for definition in dataset.spec.definitions[:3]:
+        with suppress(AskwellError):
+            query = dataset.check(sql := definition_query(definition, dataset))
+            if query.tree.find(exp.AggFunc) and not query.tree.find(exp.Join):
+                yield f"What is the overall {spoken(definition.name)}?", sql
+    for key, table in dataset.tables.items():
+        things, source = spoken(table.name), dataset.quoted_table(key)
+        things += "" if things.endswith("s") else " records"
+        categories = (c.name for c in table.columns if c.kind is Kind.TEXT and terms(c.name) & CATEGORY_WORDS)
+        if category := next(categories, None):
+            sql = f"SELECT {dataset.quoted(category)}, count(*) FROM {source} GROUP BY 1"
+            yield f"How many {things} are there by {spoken(category)}?", sql
+        else:
+            yield f"How many {things} are there?", f"SELECT count(*) FROM {source}"

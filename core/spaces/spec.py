@@ -1,0 +1,169 @@
+"""What a space file may say."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from core.access import EVERYONE, Role
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+MAX_QUESTION_LENGTH = 4000
+
+
+def _shaped(pattern: str, advice: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"`{text}` will not do. {advice}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"`{name}` is not a time zone. Use a name such as Europe/Paris or UTC.") from None
+    return name
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _joined(value: object) -> object:
+    return "\n".join(value) if isinstance(value, list) and all(isinstance(line, str) for line in value) else value
+
+
+Words = Annotated[str, Field(min_length=1)]
+Question = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH)]
+OneOrMore = BeforeValidator(_listed)
+Name = Annotated[str, _shaped(r"\w[\w-]{0,62}", "Use up to 63 letters, digits, _ and -, with no spaces.")]
+ColumnPath = Annotated[str, _shaped(r".+\..+", "Write it as table.column.")]
+ChannelReference = Annotated[
+    str, _shaped(r"[CG][A-Z0-9]+|#[^\s#]+", 'Use a channel id such as C0123456789, or a name in quotes: "#sales".')
+]
+Principal = Annotated[
+    str,
+    _shaped(
+        rf"{EVERYONE}|[UWS][A-Z0-9]+|@[^\s@]+|[^\s@]+@[^\s@]+",
+        'Use everyone, a member id such as U0123456789, an email, or a user group: "@analysts" or S0123456789.',
+    ),
+]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, validate_by_name=True, serialize_by_alias=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        # A blank must never decide that data is shown, and a mistyped key is a mistake even when blank.
+        optional = {name for name, field in cls.model_fields.items() if field.annotation is not bool}
+        return {key: value for key, value in given.items() if value is not None or key not in optional}
+
+
+class ColumnSpec(Part):
+    description: str = ""
+    synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
+    hidden: bool = False
+
+
+class TableSpec(Part):
+    description: str = ""
+    synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
+    columns: dict[str, ColumnSpec] = {}
+
+
+class Join(Part):
+    many: ColumnPath = Field(alias="from")
+    one: ColumnPath = Field(alias="to")
+
+    @property
+    def ends(self) -> tuple[str, str, str, str]:
+        many_table, many_column = self.many.rsplit(".", 1)
+        one_table, one_column = self.one.rsplit(".", 1)
+        return many_table, many_column, one_table, one_column
+
+
+class Definition(Part):
+    name: Words
+    sql: Words
+    description: str = ""
+    synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
+
+
+class Example(Part):
+    question: Question
+    sql: Words
+    parameters: dict[str, Literal["text", "integer", "number", "date"]] = {}
+
+    @property
+    def placeholders(self) -> list[str]:
+        return PLACEHOLDER.findall(self.question)
+
+
+class Benchmark(Part):
+    question: Question
+    phrasings: Annotated[tuple[Question, ...], OneOrMore] = ()
+    sql: str = ""
+    mode: Literal["chat", "agent"] = "chat"
+    note: str = ""
+
+
+class Access(Part):
+    ask: Annotated[tuple[Principal, ...], OneOrMore] = ()
+    edit: Annotated[tuple[Principal, ...], OneOrMore] = ()
+    manage: Annotated[tuple[Principal, ...], OneOrMore] = ()
+
+    def holders(self, role: Role) -> tuple[str, ...]:
+        return sum((self.ask, self.edit, self.manage)[role - Role.ASK :], ())
+
+
+class DigestTime(Part):
+    day: Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"] = "mon"
+    time: Annotated[str, _shaped(r"([01]?\d|2[0-3]):[0-5]\d", "Write the time as 09:00.")] = "09:00"
+
+
+class SpaceSpec(Part):
+    name: Name
+    description: str = ""
+    data: Words
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    tables: dict[str, TableSpec] = Field(min_length=1)
+    joins: tuple[Join, ...] = ()
+    instructions: Annotated[str, BeforeValidator(_joined)] = ""
+    definitions: tuple[Definition, ...] = ()
+    examples: tuple[Example, ...] = ()
+    sample_questions: Annotated[tuple[Question, ...], OneOrMore] = ()
+    benchmarks: tuple[Benchmark, ...] = ()
+    share_data_with_model: bool = True
+    channels: Annotated[tuple[ChannelReference, ...], OneOrMore] = ()
+    allow_shared_channels: bool = False
+    review_channel: ChannelReference | None = None
+    access: Access = Access()
+    digest: DigestTime = DigestTime()
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def changed(self, **parts: Any) -> Self:
+        return self.model_validate(dict(self) | parts)
+
+    @property
+    def hidden_columns(self) -> set[tuple[str, str]]:
+        return {
+            (key, name) for key, table in self.tables.items() for name, column in table.columns.items() if column.hidden
+        }
+
+    @property
+    def governance(self) -> tuple[object, ...]:
+        """All that decides who sees which data. Only managers change it."""
+        audience = self.channels, self.allow_shared_channels, self.review_channel, self.access
+        return self.data, set(self.tables), self.hidden_columns, self.share_data_with_model, audience

@@ -1,0 +1,95 @@
+"""A first space file for some data, from its tables, comments and keys."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from core.errors import BadInput
+from core.spaces.dataset import foreign_key_joins
+from core.spaces.datasets import Datasets
+from core.spaces.file import dump
+from core.spaces.words import stem, words
+from core.warehouse.base import Table
+
+SENSITIVE = re.compile(
+    r"\b(pass(word|wd)|secret|api key|(access|auth|refresh) token|ssn|social security|iban|cvv|card (number|no|num))\b"
+)
+TABLES_ADVICE = """\
+# Only these tables can be queried, so delete those that nobody should see.
+# Describe what a name does not say. A column can also have `synonyms: [a, b]` or `hidden: true`.
+"""
+CONTEXT_ADVICE = """\
+# What a new analyst would need to be told.
+instructions:
+
+# Named measures, filters and dimensions.
+definitions:
+#  - {name: revenue, sql: "sum(orders.amount)", synonyms: [sales]}
+
+# Verified queries. A question that matches one gets its SQL, with no model call.
+examples:
+#  - question: How many orders came from {region}?
+#    sql: SELECT count(*) FROM orders WHERE region = :region
+
+sample_questions:
+#  - What was revenue last month?
+
+# Everyone in these channels sees the answers. Asked anywhere else, the bot answers by DM.
+channels:
+#  - "#analytics"
+
+# Nobody in Slack can ask until this is filled in. Use member ids, emails or "@groups".
+access:
+#  ask: [everyone]
+#  manage: [you@example.com]
+"""
+
+
+async def starter_file(datasets: Datasets, data: str, name: str | None = None) -> tuple[str, list[str]]:
+    """The file's text, and why any table was left out of it."""
+    if not data.startswith("${") and "://" not in data:
+        data = str(Path(data).expanduser().resolve())
+    catalog = await datasets.warehouse(data, "UTC").describe()
+    tables = [table for table in catalog if not table.problem]
+    left_out = [f"{table.key}: {table.problem}" for table in catalog if table.problem]
+    if not tables:
+        raise BadInput("\n".join(["There is no table to read in that data.", *left_out]))
+    head = {"name": name or "_".join(words(Path(data).stem))[:63] or "data", "description": "", "data": data}
+    sections = [
+        dump(head) + 'timezone: UTC  # decides what "today" means\n',
+        TABLES_ADVICE + dump({"tables": {table.key: _entry(table) for table in tables}}),
+        "# Each is many to one.\n" + _joins(tables),
+        CONTEXT_ADVICE,
+    ]
+    return "\n".join(sections), left_out
+
+
+def _entry(table: Table) -> dict[str, object]:
+    columns = {
+        column.name: {"description": column.comment}
+        | ({"hidden": True} if SENSITIVE.search(" ".join(words(column.name))) else {})
+        for column in table.columns
+    }
+    return {"description": table.comment, "columns": columns}
+
+
+def _joins(tables: Sequence[Table]) -> str:
+    usable = {(t.key, c.name) for t in tables for c in t.columns if not SENSITIVE.search(" ".join(words(c.name)))}
+    declared = [ends for ends in foreign_key_joins(tables) if {ends[:2], ends[2:]} <= usable]
+    lines = ["joins:\n", *(f"  - {_flow(ends)}\n" for ends in declared)]
+    keyed = {ends[:2] for ends in declared}
+    by_id_name = {f"{stem(table.name.lower())}_id": table.key for table in tables}
+    guessed = [
+        (table, column, target, target_column)
+        for table, column in sorted(usable - keyed)
+        if (target := by_id_name.get(column.lower())) and target != table
+        for target_column in ("id", column)
+        if (target, target_column) in usable
+    ]
+    if guessed:
+        lines += ["# Guessed from their names. Uncomment those that are right.\n"]
+    return "".join(lines + [f"#  - {_flow(ends)}\n" for ends in guessed])
+
+
+def _flow(ends: tuple[str, str, str, str]) -> str:
+    return dump({"from": ".".join(ends[:2]), "to": ".".join(ends[2:])}, one_line=True).strip()

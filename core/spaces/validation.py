@@ -1,0 +1,86 @@
+"""Check a space against its data before it is saved."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+
+from sqlglot import exp
+
+from core.errors import BadInput, OverLimit, QueryError
+from core.spaces.dataset import Dataset
+from core.spaces.file import Mistake
+from core.spaces.parameters import slots
+from core.spaces.spec import Definition, Example
+from core.spaces.words import did_you_mean
+from core.sql.guard import parse
+
+
+async def mistakes(dataset: Dataset) -> list[Mistake]:
+    # A wrong table name would otherwise be reported again for every query that uses it.
+    return list(_in_tables(dataset)) or [*_in_joins(dataset), *[mistake async for mistake in _in_sql(dataset)]]
+
+
+async def check_example(example: Example, dataset: Dataset) -> None:
+    await dataset.try_out(example.sql, {name: slot.stand_in for name, slot in slots(example, dataset).items()})
+
+
+async def check_definition(definition: Definition, dataset: Dataset) -> None:
+    await dataset.try_out(definition_query(definition, dataset))
+
+
+def definition_query(definition: Definition, dataset: Dataset) -> str:
+    """A query that selects the definition from the tables that it names."""
+    tree = parse(f"SELECT ({definition.sql.rstrip(';')}\n)", dataset.grant.dialect)
+    columns = [column for column in tree.find_all(exp.Column) if column.find_ancestor(exp.Select) is tree]
+    named = {column.table.lower() for column in columns}
+    bare = {column.name.lower() for column in columns if not column.table}
+    tables = [key for key, table in dataset.tables.items() if table.name.lower() in named]
+    if not tables and bare:
+        tables = [key for key, table in dataset.tables.items() if bare <= {c.name.lower() for c in table.columns}][:1]
+    sources = ", ".join(map(dataset.quoted_table, tables or list(dataset.tables)[:1]))
+    return f"{tree.sql(dataset.grant.dialect, comments=False)} FROM {sources}"
+
+
+def _in_tables(dataset: Dataset) -> Iterator[Mistake]:
+    for key, listed in dataset.spec.tables.items():
+        table = dataset.catalog.get(key)
+        if table is None:
+            yield Mistake(("tables", key), f"the data has no such table.{did_you_mean(key, dataset.catalog)}")
+        elif key in dataset.unreadable:
+            yield Mistake(("tables", key), dataset.unreadable[key])
+        else:
+            names = [column.name for column in table.columns]
+            for name in listed.columns.keys() - names:
+                cause = f"{key} has no such column.{did_you_mean(name, names)}"
+                yield Mistake(("tables", key, "columns", name), cause)
+
+
+def _in_joins(dataset: Dataset) -> Iterator[Mistake]:
+    for index, join in enumerate(dataset.spec.joins):
+        for side, (table, column) in (("from", join.ends[:2]), ("to", join.ends[2:])):
+            if table not in dataset.tables:
+                cause = f"`{table}` is not among this space's tables.{did_you_mean(table, dataset.tables)}"
+                yield Mistake(("joins", index, side), cause)
+            elif not dataset.column(table, column):
+                known = dataset.grant.tables[table].columns
+                cause = f"{table} has no visible column `{column}`.{did_you_mean(column, known)}"
+                yield Mistake(("joins", index, side), cause)
+
+
+async def _in_sql(dataset: Dataset) -> AsyncIterator[Mistake]:
+    saved: dict[str, Sequence[Definition | Example]] = {
+        "definitions": dataset.spec.definitions,
+        "examples": dataset.spec.examples,
+    }
+    for part, entries in saved.items():
+        seen = set()
+        for index, entry in enumerate(entries):
+            title = (entry.name if isinstance(entry, Definition) else entry.question).casefold().rstrip("?")
+            if title in seen:
+                yield Mistake((part, index), "this appears twice. Keep one of them.")
+            seen.add(title)
+            try:
+                if isinstance(entry, Definition):
+                    await check_definition(entry, dataset)
+                else:
+                    await check_example(entry, dataset)
+            except (QueryError, BadInput, OverLimit) as error:
+                yield Mistake((part, index, "sql"), str(error))

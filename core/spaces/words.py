@@ -1,0 +1,49 @@
+"""Comparing people's words with names and stored values."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz, process
+
+# Scripts written without spaces are taken a character at a time.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+COMMON_WORDS = frozenset(
+    """a about all also an and any are as at be been by can did do does each for from get give had has have how i in
+    is it its last list many me more most much my no not now of on only or our per please show tell than that the
+    their them there these they this those to top us was we were what when where which who whose why with you""".split()  # noqa: SIM905
+)
+
+
+def words(text: str) -> list[str]:
+    """Without case, accents or punctuation."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    return _WORD.findall(text.casefold())
+
+
+def stem(word: str) -> str:
+    if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "tuses")) else word[:-1]
+
+
+def terms(*texts: str) -> set[str]:
+    """The words that say what a text is about."""
+    return {stem(word) for word in words(_CAMEL_HUMP.sub(" ", " ".join(texts))) if word not in COMMON_WORDS}
+
+
+def spoken(name: str) -> str:
+    """A table or column name as one would say it."""
+    return _CAMEL_HUMP.sub(" ", name).replace("_", " ").lower()
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    match = process.extractOne(name, list(known), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=60)
+    return f" Did you mean `{match[0]}`?" if match else ""

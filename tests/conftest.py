@@ -1,0 +1,107 @@
+import os
+import secrets
+
+import psycopg
+import pytest
+from sqlalchemy import make_url
+
+from core.engine import Engine
+from core.settings import Settings
+from tests.fakes.model import FakeModel
+from tests.fakes.slack import FakeSlack
+from tests.harness import Bot, Cli, Clock, Shop, add_people, no_prose
+
+POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")
+
+
+def pytest_terminal_summary(terminalreporter):
+    hint = "SQLite. Set ASKWELL_TEST_POSTGRES to a server's URL to run the same tests on it"
+    terminalreporter.write_line(f"Askwell's state was kept in {'PostgreSQL' if POSTGRES else hint}.")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's settings, or reaches beyond this machine."""
+    for name in Settings.model_fields:
+        monkeypatch.delenv(name.upper(), raising=False)
+    monkeypatch.setenv("ASKWELL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SLACK_API_URL", "http://127.0.0.1:9/")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def setenv(monkeypatch):
+    def set_all(variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, str(value))
+
+    return set_all
+
+
+@pytest.fixture
+def state(setenv):
+    if not POSTGRES:
+        yield
+        return
+    schema = f"test_{secrets.token_hex(6)}"
+    url = make_url(POSTGRES).set(drivername="postgres").update_query_dict({"options": f"-csearch_path={schema}"})
+    setenv({"DATABASE_URL": url.render_as_string(hide_password=False)})
+    with psycopg.connect(POSTGRES, autocommit=True) as server:
+        server.execute(f"CREATE SCHEMA {schema}")
+        yield
+        server.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+async def model(setenv):
+    async with FakeModel() as model:
+        model.respond = no_prose
+        setenv(model.env())
+        yield model
+
+
+@pytest.fixture
+async def slack(setenv):
+    async with FakeSlack() as slack:
+        add_people(slack)
+        yield slack
+
+
+@pytest.fixture
+async def engine(state, model, shop, clock):
+    async with Engine(Settings(), clock=clock) as engine:
+        await shop.apply(engine)
+        yield engine
+
+
+@pytest.fixture
+def transport():
+    return "socket"
+
+
+@pytest.fixture
+async def bot(state, slack, model, shop, clock, transport, setenv):
+    bot = Bot(slack, model, shop, clock)
+    setenv(bot.environment(transport))
+    await bot.start()
+    await bot.apply()
+    yield bot
+    await bot.stop()
+    assert [refusal for refusal in slack.refused if refusal.error not in bot.expected_refusals] == []
+    assert [ping for ping in slack.pings if ping.kind in ("broadcast", "unfurl")] == []
+
+
+@pytest.fixture
+def cli(state):
+    return Cli()

@@ -1,0 +1,131 @@
+"""Slack, the model, the data and the process itself, failing."""
+
+import asyncio
+import sys
+
+import aiohttp
+import pytest
+
+from core.jobs.queue import LEASE_SECONDS
+from tests.fakes.model import Reply
+from tests.fakes.slack import NoAck
+from tests.harness import ASKER, COUNT, SALES, Bot, free_port, is_prose, sql_prompts
+
+
+@pytest.mark.parametrize("method", ["chat.postMessage", "chat.update"])
+@pytest.mark.parametrize("fault", ["ratelimited", "http_500", "internal_error", "drop_before", "drop_after"])
+async def test_delivery_is_retried_and_nothing_is_done_twice(bot, slack, model, method, fault):
+    slack.fail(method, fault)
+    answer = await bot.ask("How many orders?", Reply(COUNT, delay=0.05))
+    assert slack.bot_messages() == [answer] and answer.table[1] == ["5"] and len(sql_prompts(model)) == 1
+
+
+async def test_a_lost_post_outside_a_thread_is_found_too(bot, slack):
+    slack.fail("chat.postMessage", "drop_after")
+    await bot.command("ask How many customers do we have?")
+    assert [message.table for message in slack.bot_messages()] == [[["customers"], ["3"]]]
+
+
+async def test_while_rate_limited_it_waits_and_then_sends_only_the_latest_state(bot, slack):
+    slack.fail("chat.update", "ratelimited")
+    answer = await bot.ask("How many orders?", Reply(COUNT, delay=0.05))
+    refused, accepted = slack.calls_to("chat.update")
+    assert accepted.at - refused.at >= 1 and len(answer.versions) == 2
+
+
+async def test_an_answer_that_cannot_be_posted_is_reported_by_dm(bot, slack):
+    slack.fail("chat.postMessage", "restricted_action_read_only_channel")
+    slack.fail("chat.postMessage", None)
+    await bot.say("How many orders?", Reply(COUNT, delay=0.3))
+    assert "could not post" in bot.dms()[0].text
+
+
+@pytest.mark.parametrize(
+    ("status", "says"), [(401, "refused Askwell's key"), (404, "no such model"), (429, "rate limit"), (500, "HTTP 500")]
+)
+async def test_a_failing_model_gives_a_short_true_message(bot, model, status, says):
+    failure = Reply(status=status, error="Bad key sk-fake at http://10.0.0.1", headers={"retry-after-ms": "1"})
+    model.respond = lambda _: failure
+    answer = await bot.ask("How many orders?")
+    assert says in answer.text and "sk-fake" not in answer.text and "10.0" not in answer.text
+
+    model.respond = lambda _: COUNT
+    await bot.click(answer, "Regenerate")
+    assert bot.slack.bot_messages()[-1].table[1] == ["5"]
+
+
+async def test_the_table_stands_when_the_prose_fails(bot, model):
+    model.respond = lambda body: Reply(status=401) if is_prose(body) else COUNT
+    answer = await bot.ask("How many orders?")
+    assert answer.table[1] == ["5"] and "Orders: 5." in answer.text
+
+
+async def test_missing_data_is_reported_without_its_path(bot, shop):
+    shop.data.unlink()
+    answer = await bot.ask("How many orders?")
+    assert "data" in answer.text and "shop" not in answer.text and "Working" not in answer.text
+
+
+async def test_a_bug_is_an_apology_with_a_reference_to_the_log(bot, monkeypatch, caplog):
+    monkeypatch.setattr("core.answers.analyst.choose_chart", lambda _: 1 / 0)
+    answer = await bot.ask("How many orders?", COUNT)
+    reference = answer.text.partition("reference ")[2][:8]
+    assert len(reference) == 8 and reference in caplog.text and "ZeroDivision" not in answer.text
+
+
+@pytest.mark.parametrize("transport", ["http"])
+async def test_a_question_that_cannot_be_saved_is_not_acknowledged(bot, slack, monkeypatch):
+    question = await slack.say(ASKER, SALES, f"{slack.mention} How many customers do we have?", deliver=False)
+    with monkeypatch.context() as broken, pytest.raises(NoAck):
+        broken.setattr(bot.engine.queue, "add", None)
+        await slack.redeliver(question, retry=0)
+    await slack.redeliver(question)
+    await bot.settle()
+    assert [answer.table[1] for answer in slack.replies(question)] == [["3"]]
+
+
+@pytest.mark.parametrize("transport", ["http"])
+async def test_http_has_a_health_check_and_refuses_what_is_unsigned(bot):
+    async with aiohttp.ClientSession(f"http://127.0.0.1:{bot.engine.settings.port}") as http:
+        assert (await http.get("/healthz")).status == 200
+        assert (await http.post("/slack/events", json={"type": "url_verification", "challenge": "x"})).status == 401
+
+
+async def test_socket_mode_comes_back_after_a_disconnect(bot, slack):
+    await slack.disconnect()
+    await slack.connected()
+    assert (await bot.ask("How many orders?", COUNT)).table
+
+
+async def test_a_stop_hands_the_question_to_the_next_start(bot, slack, model):
+    model.reply(Reply(COUNT, wait=asyncio.Event()), COUNT)
+    question = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
+    await slack.until(lambda: model.requests and slack.replies(question))
+    await bot.stop()
+    await bot.start()
+    await bot.settle()
+    assert [answer.table[1] for answer in slack.replies(question)] == [["5"]]
+
+
+@pytest.mark.parametrize("transport", ["socket", "http"])
+async def test_kill_9_loses_no_acknowledged_question(state, slack, model, shop, clock, setenv, transport):
+    setenv(slack.env(free_port() if transport == "http" else None) | {"ASKWELL_SPACES": shop.file().parent})
+    process = await asyncio.create_subprocess_exec(sys.executable, "-c", "from bot.cli.main import run; run()", "serve")
+    try:
+        await slack.connected()
+        model.respond = lambda _: Reply(COUNT, wait=asyncio.Event())
+        begun = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
+        await slack.until(lambda: model.requests and slack.replies(begun))
+        just_acknowledged = await slack.say(ASKER, SALES, f"{slack.mention} And how many now?")
+    finally:
+        process.kill()
+        await process.wait()
+
+    model.respond = lambda _: COUNT
+    clock.advance(LEASE_SECONDS)
+    bot = Bot(slack, model, shop, clock)
+    await bot.start()
+    await bot.settle()
+    await bot.stop()
+    for question in (begun, just_acknowledged):
+        assert [answer.table[1] for answer in slack.replies(question)] == [["5"]]
