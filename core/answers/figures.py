@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -46,6 +46,12 @@ _MONTHS = {
     )
     for name in names.split()
 }
+_MONTH = "|".join(_MONTHS)
+_DAY = re.compile(
+    rf"(?<![\d.,])(?P<before>\d\d?)(?:st|nd|rd|th|er|\.)? (?:of |de )?(?P<month>{_MONTH})\b"
+    rf"|\b(?P<named>{_MONTH})\.? (?P<after>\d\d?)(?:st|nd|rd|th)?\b(?![.,]\d)"
+    r"|(?P<numbered>\d\d?)月(?:(?P<ordinal>\d\d?)日)?"
+)
 _WEEKDAYS = [name.lower() for name in calendar.day_name]
 _RELATIVE = re.compile(r"\b(?:(?:last|this|next|previous|past) (?:week|month|quarter|year)|today|yesterday)\b")
 _QUARTER = re.compile(r"\bq([1-4])\b|\b(first|second|third|fourth) quarter\b")
@@ -60,9 +66,15 @@ _CLAUSE_END = re.compile(r"[.,;](?:\s|$)|\b(?:and|while|but|whereas|followed by|
 class Figure:
     readings: tuple[Decimal, ...]  # 1.234 is a thousand times more in German
     percent: bool
+    is_change: bool = False
 
-    def is_among(self, values: Iterable[Decimal]) -> bool:
-        """To the last digit written: 1.2 million stands for anything that rounds to it."""
+    def is_among(self, values: Iterable[Decimal], given: Collection[Decimal]) -> bool:
+        """To the last digit written: 1.2 million stands for anything that rounds to it.
+
+        A row count or a filter's number may be repeated, but is never a share or a change.
+        """
+        if not self.percent and not self.is_change and any(reading in given for reading in self.readings):
+            return True
         scales = (1, 100) if self.percent else (1,)
         bounds = [(reading, Decimal(5).scaleb(int(reading.as_tuple().exponent) - 1)) for reading in self.readings]
         return any(abs(value * s - reading) <= slack for value in values for reading, slack in bounds for s in scales)
@@ -79,7 +91,7 @@ def figures(text: str) -> Iterator[Figure]:
         if text.isascii() and len(readings) == 2 and re.search(r"\b(the|is|was|are|were|of|with|has)\b", text):
             del readings[1]
         signed = (reading.copy_negate() if match["minus"] else reading for reading in readings)
-        yield Figure(tuple(signed), unit in ("%", "percent"))
+        yield Figure(tuple(signed), unit in ("%", "percent"), text[: match.start()].endswith(" by "))
     # "One" is more often a pronoun than a count, and "cent" or "ten" mean other things elsewhere.
     for word in re.findall(r"[a-z]+", text.lower()):
         if word in NUMBER_WORDS and word != "one":
@@ -102,15 +114,19 @@ def supported(prose: str, result: Result, conditions: str, question: str, *, par
         return False
     if not _periods_hold(bare, stated, question.lower(), result):
         return False
-    given = [Decimal(len(result.rows)), *(Decimal(n) for n in re.findall(r"\d+(?:\.\d+)?", f"{conditions} {headings}"))]
-    dated = [Decimal(part) for day in _ISO_DATE.findall(stated) for part in day if part]
+    asked_for = re.findall(r"\d+(?:\.\d+)?", _ISO_DATE.sub("", f"{conditions} {headings}"))
+    given = [Decimal(n) for n in (len(result.rows), *asked_for, *(day.year for day in _dates(stated)))]
     values = _numbers(result.rows)
     if _FELL.search(lowered):
         values += [-value for value in values if value < 0]
-    undated = _QUARTER.sub("", _ISO_DATE.sub("", lowered))
-    if not all(figure.is_among(values + given + dated) for figure in figures(undated)):
+    if not all(figure.is_among(values, given) for figure in figures(_undated(lowered))):
         return False
-    return all(_attributed(clause, result, given + dated) for clause in _CLAUSE_END.split(prose))
+    return all(_attributed(clause, result, given) for clause in _CLAUSE_END.split(prose))
+
+
+def _undated(text: str) -> str:
+    """Without the periods, which are checked as periods."""
+    return _DAY.sub("", _QUARTER.sub("", _ISO_DATE.sub("", text)))
 
 
 def _numbers(rows: Iterable[Row]) -> list[Decimal]:
@@ -132,6 +148,11 @@ def _periods_hold(prose: str, stated: str, question: str, result: Result) -> boo
     named = words(re.sub(r"\bmay\b", "", prose))
     if any(_MONTHS[word] not in months for word in named if word in _MONTHS):
         return False
+    for day in _DAY.finditer(lowered):
+        month = int(day["numbered"] or _MONTHS[day["month"] or day["named"]])
+        of_month = int(day["before"] or day["after"] or day["ordinal"] or 0)
+        if not any(known.month == month and of_month in (0, known.day) for known in days):
+            return False
     if any(word not in stated for word in named if word in _WEEKDAYS):
         return False
     for digit, ordinal in _QUARTER.findall(lowered):
@@ -157,8 +178,8 @@ def _attributed(clause: str, result: Result, given: list[Decimal]) -> bool:
         return True
     own = [abs(value) for value in _numbers(rows)]
     labels = [Decimal(n) for row in rows for index in shape.labels for n in re.findall(r"\d+", str(row[index]))]
-    for figure in figures(_QUARTER.sub("", _ISO_DATE.sub("", lowered))):
-        if not figure.is_among([*own, *(-value for value in own), *labels, *given]):
+    for figure in figures(_undated(lowered)):
+        if not figure.is_among([*own, *(-value for value in own)], labels + given):
             return False
     for claim, pick in ((_HIGHEST, max), (_LOWEST, min)):
         if shape.measures and claim.search(lowered) and not re.search(r"\b(second|third|next)\b", lowered):
