@@ -16,6 +16,7 @@ from core.warehouse.threads import Stop
 _BLOCK = 1_000_000
 _SAMPLE_LINES = 500
 _LINE_BYTES = 2_000_000
+_IN_ORDER = "(FORMAT parquet, PRESERVE_ORDER true)"
 _ONLY_SPACES = re.compile(r"\n[ \t]+(?=\n|\Z)")
 _TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计|итого):?"
 _FAULTS = {
@@ -40,7 +41,7 @@ def convert(connection: DuckDBPyConnection, source: Path, target: Path, stop: St
     types = column_types(connection, names, layout.delimiter)
     columns = ", ".join(typed.sql for typed in types)
     renamed = ", ".join(map(identifier, names.values()))
-    connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} (FORMAT parquet)")
+    connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} {_IN_ORDER}")
     return {name: typed.comment for name, typed in zip(names.values(), types, strict=True)}
 
 
@@ -69,7 +70,7 @@ def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path
     is_header = " AND ".join(f"coalesce({column}, '') = {literal(name)}" for column, name in columns.items())
     is_data = f"coalesce({', '.join(columns)}) IS NOT NULL" + (f" AND NOT ({is_header})" if len(columns) > 1 else "")
     try:
-        connection.execute(f"COPY (FROM (SELECT {tidy} FROM {fields}) WHERE {is_data}) TO {literal(raw)}")
+        connection.execute(f"COPY (FROM (SELECT {tidy} FROM {fields}) WHERE {is_data}) TO {literal(raw)} {_IN_ORDER}")
     except duckdb.InvalidInputException as error:
         line = re.search(r"Error on Line: (\d+)", str(error))
         place = f"line {int(line[1]) + layout.header_line}" if line else "a line"

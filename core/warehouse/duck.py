@@ -3,7 +3,7 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -22,6 +22,8 @@ from core.warehouse.duck_sql import kind_of, literal, select_cells, select_field
 from core.warehouse.files import UNREADABLE, short_message
 from core.warehouse.threads import Stop, in_thread
 
+_EXPORT_MEMORY_MB = 160
+
 
 class DuckWarehouse(Warehouse):
     dialect = "duckdb"
@@ -31,7 +33,9 @@ class DuckWarehouse(Warehouse):
         self._timezone = timezone
         self._limits = limits
         self._scratch = scratch
-        self._instance = SharedInstance(self._connect)
+        self._instance = SharedInstance(lambda: self._connect(limits.memory_mb))
+        # A long scan fills all the memory it is given with cache, so exports first try with little.
+        self._lean = SharedInstance(lambda: self._connect(min(limits.memory_mb, _EXPORT_MEMORY_MB)))
 
     @abstractmethod
     def _version(self) -> str: ...
@@ -41,7 +45,9 @@ class DuckWarehouse(Warehouse):
         """Give a new instance its data, and return the folders and files that it may open once locked down."""
 
     @abstractmethod
-    def _cursor_for(self, query: Checked, stop: Stop) -> AbstractContextManager[DuckDBPyConnection]:
+    def _cursor_for(
+        self, query: Checked, instance: SharedInstance, stop: Stop
+    ) -> AbstractContextManager[DuckDBPyConnection]:
         """A cursor on which the query's tables can be found."""
 
     async def version(self) -> str:
@@ -49,7 +55,7 @@ class DuckWarehouse(Warehouse):
 
     async def run(self, query: Checked, max_rows: int) -> Result:
         def fetch(stop: Stop) -> Result:
-            with self._explained(query), self._cursor_for(query, stop) as cursor:
+            with self._explained(query), self._cursor_for(query, self._instance, stop) as cursor:
                 names, types = _shape(cursor, query)
                 cursor.execute(f"{select_cells(query.sql, types)} LIMIT {max_rows + 1}", dict(query.parameters))
                 rows, truncated = take_rows(iter(cursor.fetchone, None), max_rows)
@@ -60,25 +66,20 @@ class DuckWarehouse(Warehouse):
 
     async def export(self, query: Checked, path: Path) -> int:
         def write(stop: Stop) -> int:
-            with self._explained(query), self._cursor_for(query, stop) as cursor:
-                names, types = _shape(cursor, query)
-                header = BOM + csv_line(names)  # DuckDB's own header would rename repeated columns.
-                [(count,)] = cursor.execute(
-                    f"COPY ({select_fields(query.sql, types)}) TO {literal(path)} (FORMAT csv, COMPRESSION none, "
-                    f"USE_TMP_FILE false, HEADER false, PREFIX {literal(header)}, SUFFIX '\n')",
-                    dict(query.parameters),
-                ).fetchall()
-            if not count:
-                path.write_bytes(header.encode())  # With no last row to end, the suffix made a blank one.
-            return int(count)
+            with self._explained(query):
+                with suppress(duckdb.OutOfMemoryException), self._cursor_for(query, self._lean, stop) as cursor:
+                    return _copy(cursor, query, path)
+                with self._cursor_for(query, self._instance, stop) as cursor:
+                    return _copy(cursor, query, path)
 
         return await bounded_export(write, path, self._limits)
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._instance.close)
+        for instance in (self._instance, self._lean):
+            await asyncio.to_thread(instance.close)
 
-    def _connect(self) -> DuckDBPyConnection:
-        connection = new_instance(self._timezone, self._limits, self._scratch)
+    def _connect(self, memory_mb: int) -> DuckDBPyConnection:
+        connection = new_instance(self._timezone, memory_mb, self._scratch)
         try:
             folders, files = self._set_up(connection)
             lock_down(connection, [self._scratch / "exports", *folders], files)
@@ -113,3 +114,20 @@ def _shape(cursor: DuckDBPyConnection, query: Checked) -> tuple[list[str], list[
     """The names and types of the result's columns, without running the query."""
     columns = cursor.execute(f"DESCRIBE {query.sql}", dict(query.parameters)).fetchall()
     return [column[0] for column in columns], [column[1] for column in columns]
+
+
+def _copy(cursor: DuckDBPyConnection, query: Checked, path: Path) -> int:
+    names, types = _shape(cursor, query)
+    parameters = dict(query.parameters)
+    header = BOM + csv_line(names)  # DuckDB's own header would rename repeated columns.
+    # Without PRESERVE_ORDER, threads interleave the rows of a sorted subquery.
+    written = cursor.execute(
+        f"COPY ({select_fields(query.sql, types)}) TO {literal(path)} (FORMAT csv, COMPRESSION none, "
+        f"PRESERVE_ORDER true, USE_TMP_FILE false, HEADER false, PREFIX {literal(header)}, SUFFIX '\n')",
+        parameters,
+    ).fetchall()
+    # A PIVOT that finds its own columns runs as several statements, which report no count.
+    [(count,)] = written or cursor.execute(f"SELECT count(*) FROM (\n{query.sql}\n)", parameters).fetchall()
+    if not count:
+        path.write_bytes(header.encode())  # With no last row to end, the suffix made a blank one.
+    return int(count)

@@ -14,6 +14,7 @@ from core.errors import Unavailable
 from core.sql.grant import Checked
 from core.warehouse.base import Column, ForeignKey, Table
 from core.warehouse.duck import DuckWarehouse
+from core.warehouse.duck_instances import SharedInstance
 from core.warehouse.duck_sql import identifier, kind_of, literal
 from core.warehouse.files import LOCK_WAIT_SECONDS, LOCKED, UNREADABLE, database_version, short_message
 from core.warehouse.keys import table_key, with_resolved_keys
@@ -30,7 +31,7 @@ class _Locked(Exception):
 class DuckFile(DuckWarehouse):
     async def describe(self) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
-            with self._explained(), self._cursor(stop) as cursor:
+            with self._explained(), self._cursor(self._instance, stop) as cursor:
                 return with_resolved_keys([*_tables(cursor), *self._views(cursor)])
 
         return await in_thread(read, self._limits.query_seconds)
@@ -47,16 +48,18 @@ class DuckFile(DuckWarehouse):
             raise Unavailable(UNREADABLE) from error
         return [], []
 
-    def _cursor_for(self, query: Checked, stop: Stop) -> AbstractContextManager[DuckDBPyConnection]:
-        return self._cursor(stop)
+    def _cursor_for(
+        self, query: Checked, instance: SharedInstance, stop: Stop
+    ) -> AbstractContextManager[DuckDBPyConnection]:
+        return self._cursor(instance, stop)
 
     @contextmanager
-    def _cursor(self, stop: Stop) -> Iterator[DuckDBPyConnection]:
+    def _cursor(self, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         with ExitStack() as stack:
             while True:
                 try:
-                    cursor = stack.enter_context(self._instance.cursor(self._version()))
+                    cursor = stack.enter_context(instance.cursor(self._version()))
                     break
                 except _Locked as error:
                     if time.monotonic() > deadline:

@@ -10,14 +10,13 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.warehouse.base import Limits
 from core.warehouse.duck_sql import literal
 
 _LINGER_SECONDS = 0.5
-_SPILL_PER_MEMORY = 20
+_MAX_SPILL = "20GB"
 
 
-def new_instance(timezone: str, limits: Limits, scratch: Path) -> DuckDBPyConnection:
+def new_instance(timezone: str, memory_mb: int, scratch: Path) -> DuckDBPyConnection:
     """In memory, because connections straight to one file share their settings across the whole process."""
     (scratch / "spill").mkdir(parents=True, exist_ok=True)
     connection = duckdb.connect(
@@ -26,12 +25,12 @@ def new_instance(timezone: str, limits: Limits, scratch: Path) -> DuckDBPyConnec
             "autoload_known_extensions": False,
             "allow_community_extensions": False,
             "python_enable_replacements": False,
-            "memory_limit": f"{limits.memory_mb}MB",
+            "memory_limit": f"{memory_mb}MB",
             "temp_directory": str(scratch / "spill" / secrets.token_hex(8)),
-            "max_temp_directory_size": f"{limits.memory_mb * _SPILL_PER_MEMORY}MB",
+            "max_temp_directory_size": _MAX_SPILL,
         }
     )
-    return connection.execute(f"SET GLOBAL TimeZone = {literal(timezone)}")
+    return connection.execute(f"SET enable_progress_bar = false; SET GLOBAL TimeZone = {literal(timezone)}")
 
 
 def lock_down(connection: DuckDBPyConnection, folders: Sequence[Path], files: Sequence[str] = ()) -> None:

@@ -19,7 +19,7 @@ from core.sql.results import Result
 from core.warehouse.base import Column, Limits, Table
 from core.warehouse.csv_cache import CsvCache, Stored
 from core.warehouse.duck import DuckWarehouse
-from core.warehouse.duck_instances import new_instance
+from core.warehouse.duck_instances import SharedInstance, new_instance
 from core.warehouse.duck_sql import identifier, kind_of, literal
 from core.warehouse.files import digest, file_version, unreachable
 from core.warehouse.threads import Stop, in_thread
@@ -32,7 +32,9 @@ _TOO_SLOW = "Large files are quicker as Parquet."
 class Folder(DuckWarehouse):
     def __init__(self, path: Path, timezone: str, limits: Limits, scratch: Path) -> None:
         super().__init__(path, timezone, limits, scratch)
-        self._cache = CsvCache(scratch / "tables" / digest(str(path)), lambda: new_instance("UTC", limits, scratch))
+        self._cache = CsvCache(
+            scratch / "tables" / digest(str(path)), lambda: new_instance("UTC", limits.memory_mb, scratch)
+        )
 
     async def describe(self) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
@@ -72,9 +74,9 @@ class Folder(DuckWarehouse):
         return [self._cache.folder], [*parquet, *map(glob.escape, parquet)]
 
     @contextmanager
-    def _cursor_for(self, query: Checked, stop: Stop) -> Iterator[DuckDBPyConnection]:
+    def _cursor_for(self, query: Checked, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:
         sources = self._sources(query, stop)
-        with self._instance.cursor(self._version()) as cursor, stop.through(cursor.interrupt):
+        with instance.cursor(self._version()) as cursor, stop.through(cursor.interrupt):
             for path, stored in sources.items():
                 if problem := _add_view(cursor, path, stored):
                     raise Unavailable(problem)
