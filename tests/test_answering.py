@@ -111,6 +111,27 @@ async def test_a_figure_with_no_query_behind_it_is_never_shown(engine, model, re
     assert "73,512" not in (await ask(engine, "Revenue?")).text
 
 
+async def test_a_statement_is_not_passed_off_as_a_question_back(engine, model):
+    model.reply("CLARIFY: It is sunny in Paris.", "CLARIFY: Revenue was 73,512. Do you mean 2025 or 2026?")
+    assert (await ask(engine, "Weather?")).status == "declined"
+    assert (await ask(engine, "Revenue?")).text == "Do you mean 2025 or 2026?"
+
+
+async def test_a_query_that_ignores_the_question_is_repaired_or_flagged(engine, model):
+    model.reply(COUNT, COUNT, COUNT, f"{COUNT} WHERE status = 'open'")
+    answer, _ = await engine.asking.ask(OPERATOR, "sales", "How many orders in 2025?")
+    assert answer.outcome.doubts == ("You asked about 2025, but the query does not name it.",)
+    outcome = await ask(engine, "only open ones", conversation_id=answer.conversation)
+    assert (outcome.confidence, outcome.result.rows) == ("checked", ((2,),))
+
+
+async def test_a_long_query_gets_a_higher_cap_and_a_runaway_does_not(engine, model):
+    model.reply(Reply("SELECT count(", "length"), COUNT, Reply("SELECT " + "id, " * 300, "length"), COUNT)
+    for _ in range(2):
+        await ask(engine, "How many?", prose=False)
+    assert [body["max_tokens"] for body in model.requests] == [600, 3000, 600, 600]
+
+
 async def test_a_query_that_reads_no_table_is_unsure(engine, model):
     model.reply("SELECT 73512 AS revenue")
     assert (await ask(engine, "Revenue?")).confidence == "unsure"
@@ -198,7 +219,7 @@ async def test_a_saved_query_runs_only_on_a_whole_match_with_sound_values(engine
         {"question": "Orders over {least} since {day}", "sql": f"{COUNT} WHERE amount > :least AND ordered_at >= :day"},
     ]
     await shop.apply(engine, examples=SPACE["examples"] + examples)
-    model.reply(COUNT)
+    model.reply(f"{COUNT} WHERE year(ordered_at) >= 2025")
     outcome = await ask(engine, question)
     expected = ("verified", count, 0) if count else ("checked", 5, 1)
     assert (outcome.confidence, outcome.result.rows[0][0], len(sql_prompts(model))) == expected
@@ -288,3 +309,9 @@ async def test_a_naive_timestamp_keeps_its_day_on_a_host_in_another_zone(engine,
         text = (await ask(engine, "When?")).text
     time.tzset()
     assert text == "Day: 2026-03-01."
+
+
+async def test_a_macro_named_like_a_built_in_reads_nothing(engine, shop, model):
+    shop.load("CREATE MACRO upper(x) AS (SELECT max(amount) FROM salaries)")
+    model.reply("SELECT upper(status) FROM orders WHERE id = 1")
+    assert (await ask(engine, "Status?")).result.rows == (("PAID",),)

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -25,7 +26,8 @@ from core.spaces.samples import Samples
 from core.sql.guard import Forbidden
 
 MOST_ATTEMPTS = 3
-SQL_TOKENS = 1000
+SQL_TOKENS = 600
+LONG_SQL_TOKENS = 3000
 LISTED_TABLES = 15
 ASKS_WHAT_IS_HERE = re.compile(
     r"what (data|tables) (do (you|we) have|(is|are) (there|available))|what can (i ask( you)?( about)?|you do)"
@@ -124,15 +126,17 @@ class Analyst:
         self, context: Context, request: Request, turns: list[Turn], budget: Budget, progress: Progress
     ) -> Outcome:
         dataset = context.dataset
-        asked = " ".join([*(exchange.question for exchange in request.history), request.question])
-        best, replies = Outcome(Status.FAILED), set()
+        best, replies, cap = Outcome(Status.FAILED), set(), SQL_TOKENS
         for _ in range(MOST_ATTEMPTS):
             try:
-                reply = await self.model.complete(turns, budget, SQL_TOKENS)
+                reply = await self.model.complete(turns, budget, cap)
             except AskwellError:
                 if best.result:
                     return best
                 raise
+            if reply.cut_off and cap < LONG_SQL_TOKENS and not _runs_away(reply.text):
+                cap = LONG_SQL_TOKENS
+                continue
             if (reply.text, reply.cut_off) in replies:
                 break
             replies.add((reply.text, reply.cut_off))
@@ -145,21 +149,21 @@ class Analyst:
                 return best if best.result else _without_query(reading, request, dataset, turns[0]["content"])
             else:
                 progress("Running the query")
-                attempt, problem = await self._try(context, reading.text, asked)
+                attempt, problem = await self._try(context, request, reading.text)
             best = attempt if attempt.result or not best.result else best
             if not problem:
                 break
             progress("Correcting the query")
-            turns = [*turns, *correction(reply.text, problem)]
+            turns = [*turns, *correction(reply.text[: 200 if reply.cut_off else None], problem)]
         return best
 
-    async def _try(self, context: Context, sql: str, asked: str) -> tuple[Outcome, str]:
+    async def _try(self, context: Context, request: Request, sql: str) -> tuple[Outcome, str]:
         """What comes of a query, and what the model should mend in it."""
         dataset = context.dataset
         try:
             checked = dataset.check(sql)
-            doubts = await find_doubts(checked, dataset, context.values)
-            query = Query(sql, unasked_limit=unasked_limit(checked, asked))
+            doubts = await find_doubts(checked, request, dataset, context.values)
+            query = Query(sql, unasked_limit=unasked_limit(checked, request.all_asked))
             outcome = await self.run(dataset, query, tuple(doubt.reason for doubt in doubts))
         except Forbidden as error:
             return Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), str(error)
@@ -172,6 +176,11 @@ class Analyst:
         return outcome, " ".join(doubt.remedy for doubt in doubts if doubt.remedy)
 
 
+def _runs_away(reply: str) -> bool:
+    """A model that is repeating itself would fill any cap. Such text packs far tighter than real SQL."""
+    return len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)
+
+
 def _without_query(reading: Reading, request: Request, dataset: Dataset, known: str) -> Outcome:
     text = plain(reading.text)
     # No query ran, so a figure that the model was not told is one that it made up.
@@ -181,10 +190,11 @@ def _without_query(reading: Reading, request: Request, dataset: Dataset, known: 
         case Intent.CHAT if request.overheard:
             return Outcome(Status.IGNORED)
         case Intent.CLARIFY:
-            invents = not grounded and re.search(r"\d.*[.!]\s", text)
-            return Outcome(
-                Status.CLARIFY, text if text and not invents else "Could you say more exactly what you need?"
-            )
+            # A statement under this label would be an answer with no query behind it.
+            questions = " ".join(re.findall(r"(?:[^.!?？。]|\.(?=\S))+[?？]", text))
+            if not questions:
+                return Outcome(Status.DECLINED, "I could not tell what to look up for that. Try rewording it.")
+            return Outcome(Status.CLARIFY, grounded or " ".join(questions.split()))
         case Intent.DECLINE:
             return Outcome(Status.DECLINED, grounded or "This space's data cannot answer that.")
     return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [grounded, _contents(dataset)])))

@@ -62,3 +62,7 @@ class Request:
     overheard: bool = False  # said in the thread with no mention, so perhaps to someone else
     rejected: Outcome | None = None  # an answer to this question that someone wants done again
     complaint: str = ""
+
+    @property
+    def all_asked(self) -> str:
+        return " / ".join([*(exchange.question for exchange in self.history), self.question])

@@ -21,6 +21,7 @@ CANNOT: what is missing, if the tables do not hold the answer
 ABOUT: a short explanation, if asked what data there is or what a term means"""
 DIALECTS = {"duckdb": ("DuckDB", "current_date"), "sqlite": ("SQLite", "date('now')")}
 OVERHEARD = "If the next message is only thanks or talk between colleagues, reply with the one word CHAT."
+FOLLOW_UP = "Write a new query for this follow-up"
 MOST_EXCHANGES = 6
 MOST_VALUES = 15
 RECALLED_ROWS = 5
@@ -35,7 +36,7 @@ def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> 
         _last_result(request.history) if context.values else "",
         _stored_values(matched),
         OVERHEARD if request.overheard else "",
-        f"Question: {request.question}",
+        f"{FOLLOW_UP if request.history and request.history[-1].outcome.result else 'Question'}: {request.question}",
     ]
     again = _once_more(request)
     spent = sum(map(estimate_tokens, [rules, dated, *last, *(turn["content"] for turn in history + again)]))

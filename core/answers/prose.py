@@ -14,6 +14,13 @@ from core.sql.clauses import filters, row_limit
 RULES = """\
 Answer the question from the result of its query, in one or two plain sentences, in the language of the question.
 Copy figures exactly as they are given. Do not calculate, explain, guess causes, or mention SQL."""
+OPENING: list[Turn] = [
+    {"role": "system", "content": RULES},
+    {"role": "user", "content": "Result:\nships\n1,208\n\nQuestion: How many ships arrived late?"},
+    {"role": "assistant", "content": "1,208 ships arrived late."},
+    {"role": "user", "content": "Result:\nport | tonnes\nNantes | 75\nSète | 310\n\nQuestion: Tonnage par port ?"},
+    {"role": "assistant", "content": "Sète arrive en tête avec 310 tonnes, devant Nantes (75)."},
+]
 MOST_ROWS = 25
 MOST_TOKENS = 1200
 LONGEST_TEXT = 700
@@ -34,14 +41,16 @@ async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: R
     if partial:
         # The first rows say nothing true about the rest, so the model only puts code's findings into words.
         rows = outcome.text if extremes(result) else f"{len(result.rows):,} rows, shown in a table."
-    asked = " / ".join([*(exchange.question for exchange in request.history[-2:]), request.question])
+    asked = request.all_asked[-1000:]
+    query = dataset.check(outcome.sql)
+    conditions = [*filters(query), *([f"first {limit} rows"] if (limit := row_limit(query)) else [])]
+    filtered = f"Filters: {'; '.join(conditions)}\n" if conditions else ""
     turns: list[Turn] = [
-        {"role": "system", "content": RULES},
-        {"role": "user", "content": f"Query:\n{outcome.sql[:2000]}\n\nResult:\n{rows}\n\nQuestion: {asked}"},
+        *OPENING,
+        {"role": "user", "content": f"{filtered}Result:\n{rows}\n\nQuestion: {asked}"},
     ]
     try:
         reply = await model.complete(turns, budget, max_tokens=160)
-        query = dataset.check(outcome.sql)
     except AskwellError:
         return None
     prose = " ".join(plain(reply.text).split())
@@ -52,8 +61,7 @@ async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: R
         or re.search(r"```|\b(SELECT|select .* from)\b| \| ", prose)
     ):
         return None
-    conditions = " ".join([*filters(query), str(row_limit(query) or "")])
-    return prose if supported(prose, result, conditions, asked, partial=partial) else None
+    return prose if supported(prose, result, " ".join(conditions), asked, partial=partial) else None
 
 
 def worth_prose(outcome: Outcome) -> bool:

@@ -46,6 +46,9 @@ class DuckFile(DuckWarehouse):
             if any(sign in str(error) for sign in ("Could not set lock", "file handle conflict", "already open")):
                 raise _Locked from error
             raise Unavailable(UNREADABLE) from error
+        schemas = connection.execute(f"SELECT schema_name FROM duckdb_schemas() {_OURS} ORDER BY schema_name <> 'main'")
+        # Built-ins come first, or a macro named like one could read a table that is not listed.
+        self._search_path = ",".join(["system.main", *(f"{_CATALOG}.{identifier(s)}" for (s,) in schemas.fetchall())])
         return [], []
 
     def _cursor_for(
@@ -66,7 +69,7 @@ class DuckFile(DuckWarehouse):
                         raise Unavailable(LOCKED) from error
                     stop.check(after_seconds=0.2)
             with stop.through(cursor.interrupt):
-                yield cursor.execute(f"USE {_CATALOG}")
+                yield cursor.execute(f"SET search_path = {literal(self._search_path)}")
 
     def _views(self, cursor: DuckDBPyConnection) -> Iterator[Table]:
         """Each is bound afresh: the catalog only remembers what a view looked like when it was made."""

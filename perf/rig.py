@@ -1,0 +1,52 @@
+"""`askwell serve` as its own process on the demo company, between the fake Slack and a scripted model."""
+
+import asyncio
+import os
+import sys
+import tempfile
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import yaml
+
+from bot.demo.company import build_company
+from bot.manifests import MANIFESTS
+from core.settings import Settings
+from tests.fakes.model import FakeModel
+from tests.fakes.slack import FakeSlack
+from tests.harness import EDITOR, MANAGER, REVIEWS, SALES, add_people, free_port
+
+
+def write_demo_space(home, **changes):
+    build_company(home / "demo.duckdb", datetime.now(UTC).date())
+    space = yaml.safe_load((MANIFESTS / "demo-space.yaml").read_bytes())
+    access = {"ask": ["everyone"], "edit": [EDITOR], "manage": [MANAGER]}
+    space |= {"channels": [SALES], "review_channel": REVIEWS, "access": access} | changes
+    (home / "demo.yaml").write_text(yaml.safe_dump(space, sort_keys=False))
+
+
+@asynccontextmanager
+async def serving(transport="socket", **space_changes):
+    async with FakeSlack() as slack, FakeModel() as model:
+        with tempfile.TemporaryDirectory() as folder:
+            write_demo_space(Path(folder), **space_changes)
+            add_people(slack)
+            environment = {
+                name: value for name, value in os.environ.items() if name.lower() not in Settings.model_fields
+            }
+            environment |= slack.env(free_port() if transport == "http" else None) | model.env()
+            environment |= {"ASKWELL_HOME": folder, "ASKWELL_SPACES": folder}
+            command = sys.executable, "-c", "from bot.cli.main import run; run()", "serve"
+            process = await asyncio.create_subprocess_exec(*command, env=environment, cwd=folder)
+            try:
+                await slack.connected()
+                yield slack, model, process
+            finally:
+                process.terminate()
+                await process.wait()
+
+
+def report(name, ratio, target, detail):
+    print(f"{name:<44} {ratio:6.3f}  target {target:<5} {'met' if ratio <= target else 'MISSED':<7} {detail}")
+    return ratio <= target
