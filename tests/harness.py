@@ -59,7 +59,7 @@ SPACE = {
         {"question": "How many customers do we have?", "sql": "SELECT count(*) AS customers FROM customers"},
         {
             "question": "How many orders came from {region}?",
-            "sql": "SELECT count(*) AS n FROM orders o JOIN customers c ON c.id = o.customer_id WHERE c.region = :region",
+            "sql": "SELECT count(*) AS n FROM orders JOIN customers c ON c.id = customer_id WHERE c.region = :region",
         },
     ],
     "sample_questions": ["How many customers do we have?"],

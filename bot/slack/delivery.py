@@ -99,7 +99,7 @@ class SlackSender:
         if place.only_for:
             await self._api.call("chat.postEphemeral", user=place.only_for, thread_ts=place.thread, **content)
             return None
-        quiet = {"unfurl_links": False, "unfurl_media": False}
+        quiet: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
         return str((await self._api.call("chat.postMessage", thread_ts=place.thread, **quiet, **content))["ts"])
 
     async def _find(self, message: Message) -> str | None:

@@ -113,7 +113,7 @@ class DuckWarehouse(Warehouse):
 def _shape(cursor: DuckDBPyConnection, query: Checked) -> tuple[list[str], list[str]]:
     """The names and types of the result's columns, without running the query."""
     columns = cursor.execute(f"DESCRIBE {query.sql}", dict(query.parameters)).fetchall()
-    return [column[0] for column in columns], [column[1] for column in columns]
+    return [column[0].replace("count_star()", "count(*)") for column in columns], [column[1] for column in columns]
 
 
 def _copy(cursor: DuckDBPyConnection, query: Checked, path: Path) -> int:
