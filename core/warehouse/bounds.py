@@ -8,17 +8,20 @@ from core.warehouse.base import Limits
 from core.warehouse.threads import Stop, in_thread
 
 RESULT_BYTES = 20_000_000
+# A caller that asks for very many rows, as grading does, gets room for them.
+BYTES_PER_ROW = 250
+MOST_RESULT_BYTES = 250_000_000
 
 
 def take_rows(rows: Iterable[Sequence[object]], max_rows: int) -> tuple[list[Sequence[object]], bool]:
     """The first rows that fit, and whether any were left."""
     taken: list[Sequence[object]] = []
-    size = 0
+    size, room = 0, min(max(RESULT_BYTES, max_rows * BYTES_PER_ROW), MOST_RESULT_BYTES)
     for row in rows:
         size += sum(map(_size, row))
-        if size > RESULT_BYTES and not taken:
-            raise OverLimit(f"One row of the result is over {_readable(RESULT_BYTES)}. Ask for less in each row.")
-        if size > RESULT_BYTES or len(taken) == max_rows:
+        if size > room and not taken:
+            raise OverLimit(f"One row of the result is over {_readable(room)}. Ask for less in each row.")
+        if size > room or len(taken) == max_rows:
             return taken, True
         taken.append(row)
     return taken, False

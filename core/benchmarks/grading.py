@@ -1,0 +1,178 @@
+"""Grades a chat answer against the truth, and says why."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlglot import exp
+
+from core.benchmarks.columns import Column, columns_of
+from core.benchmarks.matching import Pair, Surplus, TooAlike, can_agree, likeliest_pairs, surpluses
+from core.benchmarks.wording import counted, listed, shortened
+from core.sql.grant import Checked
+from core.sql.results import Result
+from core.sql.values import exact_text
+
+_WHOLE_NUMBERS = "Only whole numbers differ. They compare exactly here; Genie would round them to 4 digits and pass it."
+_TOO_ALIKE = "Too many columns look alike to try every order of them, so check that first."
+_ERROR_LENGTH = 300
+_EXAMPLE_LENGTH = 70
+_CELL_LENGTH = 40
+_NAME_LENGTH = 25
+
+
+class Grade(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+    REVIEW = "review"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """All empty when there is no SQL. An error with no query means that the guard refused it."""
+
+    query: Checked | None = None
+    result: Result | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    grade: Grade
+    reason: str
+    brief: str = ""  # the reason with no cell values in it, to keep once results expire; by default the reason
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "brief", self.brief or self.reason)
+
+
+def grade(truth: Attempt, model: Attempt) -> Verdict:
+    if model.error:
+        return _failure(Grade.BAD, "The model's SQL", model)
+    if model.query is None:
+        return Verdict(Grade.BAD, "The model wrote no query. Check that the space explains the question's terms.")
+    if truth.error:
+        return _failure(Grade.REVIEW, "Fix the truth SQL, which", truth)
+    if truth.query is None:
+        return Verdict(Grade.REVIEW, "There is no truth SQL. Add some, or make this answer the truth.")
+    if _plain(truth.query) == _plain(model.query):
+        return Verdict(Grade.GOOD, "The same SQL as the truth.")
+    if truth.result is None or model.result is None:
+        raise ValueError("Queries that differ must be run before they are graded.")
+    # A pivot makes column names out of values.
+    names_are_data = any(query.tree.find(exp.Pivot) for query in (truth.query, model.query))
+    return _Comparison(truth.result, model.result, names_are_data).verdict()
+
+
+def fingerprint(truth: Result, model: Result) -> str:
+    """The same whenever this pair of results comes up, whatever the order of rows and the names of columns."""
+    digest = hashlib.sha256()
+    for result in (truth, model):
+        # The last digits of a float depend on the order in which a warehouse adds up.
+        rows = ([float(f"{c:.10g}") + 0.0 if isinstance(c, float) else c for c in row] for row in result.rows)
+        shape = [column.kind.value for column in result.columns], len(result.rows), result.truncated
+        digest.update("".join([ascii(shape), *sorted(map(ascii, rows))]).encode())
+    return digest.hexdigest()
+
+
+def _plain(query: Checked) -> str:
+    return query.tree.sql(query.dialect, normalize=True, comments=False)
+
+
+def _failure(grade: Grade, subject: str, attempt: Attempt) -> Verdict:
+    error = shortened(" ".join(attempt.error.split()), _ERROR_LENGTH)
+    if attempt.query is None:
+        return Verdict(grade, f"{subject} was refused: {error}")
+    # A warehouse may quote the value that it choked on.
+    return Verdict(grade, f"{subject} failed: {error}", f"{subject} failed when it ran.")
+
+
+class _Comparison:
+    def __init__(self, truth: Result, model: Result, names_are_data: bool) -> None:
+        self.truth, self.model, self.names_are_data = truth, model, names_are_data
+
+    def verdict(self) -> Verdict:
+        truth, model = self.truth, self.model
+        if not model.rows:
+            beside = f"the truth has {_height(truth)}" if truth.rows else "so is the truth's, which proves nothing"
+            return Verdict(Grade.BAD, f"The model's result is empty; {beside}. Check the filters.")
+        truth_columns, model_columns = columns_of(truth), columns_of(model)
+        pairs = likeliest_pairs(truth_columns, model_columns)
+        paired = {column for pair in pairs for column in (pair.truth, pair.model)}
+        if extra := [column for column in model_columns if column not in paired]:
+            return self._naming(Grade.BAD, "Extra", extra)
+        if missing := [column for column in truth_columns if column not in paired]:
+            return self._naming(Grade.REVIEW, "Missing", missing)
+        if truth.truncated or model.truncated:
+            sizes = f"the truth has {_height(truth)} and the model {_height(model)}"
+            advice = "Compare the queries, or ask for fewer rows."
+            return Verdict(Grade.REVIEW, f"A result was truncated, so rows cannot be compared: {sizes}. {advice}")
+        if not truth.rows:
+            return Verdict(Grade.REVIEW, f"The truth is empty, but the model has {_height(model)}. Check the truth.")
+        return self._by_rows(pairs)
+
+    def _by_rows(self, pairs: list[Pair]) -> Verdict:
+        remark = ""
+        if len(self.truth.rows) == len(self.model.rows):
+            try:
+                if can_agree(pairs):
+                    return self._good(pairs)
+                if any(pair.truth.is_whole for pair in pairs) and can_agree(pairs, round_whole=True):
+                    remark = _WHOLE_NUMBERS
+            except TooAlike:
+                remark = _TOO_ALIKE
+        missing, extra = surpluses(pairs)
+        if not missing.count and not extra.count:  # The search gave up, but the first guess was right.
+            return self._good(pairs)
+        if len(pairs) == len(self.truth.rows) == len(self.model.rows) == 1:
+            values = f"The model gave {_shown(pairs[0].model, 0)}, and the truth {_shown(pairs[0].truth, 0)}."
+            return Verdict(
+                Grade.BAD, _text(values, remark), _text("The model's one value differs from the truth's.", remark)
+            )
+        return Verdict(Grade.REVIEW, *(_text(self._miss(pairs, missing, extra, v), remark) for v in (True, False)))
+
+    def _good(self, pairs: list[Pair]) -> Verdict:
+        rounded = any(pair.truth.has_numbers and not pair.exact for pair in pairs)
+        same = "value" if len(pairs) == len(self.truth.rows) == 1 else _height(self.truth)
+        return Verdict(Grade.GOOD, f"The same {same} as the truth{', to 4 significant digits' if rounded else ''}.")
+
+    def _naming(self, grade: Grade, what: str, columns: list[Column]) -> Verdict:
+        widths = f"the truth has {counted(len(self.truth.columns), 'column')} and the model {len(self.model.columns)}"
+        return Verdict(grade, *(f"{what} {self._names(columns, values)}: {widths}." for values in (True, False)))
+
+    def _names(self, columns: Sequence[Column], with_values: bool) -> str:
+        by_name = with_values or not self.names_are_data
+        names = [f"`{shortened(c.name, _NAME_LENGTH)}`" if by_name else str(c.position + 1) for c in columns]
+        return f"{'column' if len(names) == 1 else 'columns'} {listed(names, 2)}"
+
+    def _miss(self, pairs: list[Pair], missing: Surplus, extra: Surplus, with_values: bool) -> str:
+        differing = [pair for pair in pairs if not pair.may_agree] if missing.count == extra.count else []
+        # A wide row is cut short, so it starts with its first column and those that are known to differ.
+        shown = pairs if len(pairs) <= 4 else list(dict.fromkeys([pairs[0], *differing, *pairs]))
+        sentences = []
+        if differing:
+            sentences.append(f"Values differ in {self._names([pair.truth for pair in differing], with_values)}.")
+        for surplus, words, columns in (
+            (missing, f"{counted(missing.count, 'row')} missing", [pair.truth for pair in shown]),
+            (extra, counted(extra.count, "extra row"), [pair.model for pair in shown]),
+        ):
+            if surplus.count:
+                example = shortened(", ".join(_shown(c, surplus.first) for c in columns), _EXAMPLE_LENGTH)
+                sentences.append(f"{words}, for example ({example})." if with_values else f"{words}.")
+        return _text(*sentences)
+
+
+def _height(result: Result) -> str:
+    return f"{'over ' if result.truncated else ''}{counted(len(result.rows), 'row')}"
+
+
+def _shown(column: Column, row: int) -> str:
+    """Text is quoted, since '7' is not 7 and a stray space should show."""
+    cell = column.cells[row]
+    text = shortened(exact_text(cell), _CELL_LENGTH)
+    return shortened(repr(text), _CELL_LENGTH + 2) if isinstance(cell, str) and not column.kind.is_number else text
+
+
+def _text(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

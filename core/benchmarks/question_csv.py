@@ -1,0 +1,169 @@
+"""Reads benchmark questions from a CSV file, and refuses whatever could be read in two ways."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from pydantic import ValidationError
+
+from core.benchmarks.wording import counted, shortened
+from core.errors import BadInput
+from core.spaces.file import mistakes_in
+from core.spaces.spec import Benchmark
+
+MAX_BYTES = 2_000_000
+
+_HEADERS = {
+    "question": "question, questions, benchmark question, prompt",
+    "sql": "sql, sql answer, answer sql, sql query, expected sql, truth, truth sql, ground truth, ground truth sql",
+    "mode": "mode",
+    "note": "note, notes, evaluation note, evaluation notes",
+    "phrasings": "phrasings, phrasing, other phrasings, alternative phrasings, alternate phrasings",
+}
+_FIELDS = {header: field for field, headers in _HEADERS.items() for header in headers.split(", ")}
+_COLUMNS = "The columns are question and, if you like, sql, mode, note and phrasings."
+_DELIMITERS = {",": "a comma", ";": "a semicolon", "\t": "a tab"}
+_MODES = ("chat", "agent")
+_ROWS_ABOVE_HEADER = 20
+_FROM = re.compile(r"\bfrom\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    cells: list[str]
+    written: str
+    delimiter: str
+
+    @property
+    def fields(self) -> list[str]:
+        """What each cell would mean in a header."""
+        return [_FIELDS.get(" ".join(re.findall(r"[^\W_]+", cell.lower())), "") for cell in self.cells]
+
+    def error(self, cause: str) -> BadInput:
+        return BadInput(f"Line {self.line}: {cause}")
+
+
+def read_questions(content: bytes) -> list[Benchmark]:
+    lines = list(io.StringIO(_decoded(content), newline=None))
+    header = _find_header(lines)
+    fields = _fields(header)
+    questions: list[Benchmark] = []
+    seen: dict[str, int] = {}
+    for row in _rows(lines, header.delimiter):
+        if row.line <= header.line:
+            continue
+        benchmark = _benchmark(row, header, fields)
+        for wording in (benchmark.question, *benchmark.phrasings):
+            key = " ".join(wording.casefold().split())
+            if key in seen:
+                raise row.error(f"{_quoted(wording)} is already on line {seen[key]}. Keep one of them.")
+            seen[key] = row.line
+        questions.append(benchmark)
+    if not questions:
+        raise header.error("there are no questions under this header.")
+    return questions
+
+
+def _decoded(content: bytes) -> str:
+    if len(content) > MAX_BYTES:
+        raise BadInput(f"The file is over the limit of {MAX_BYTES // 10**6} MB. Split it, and import each part.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.start + 1].splitlines())
+        raise BadInput(f'Line {line}: this is not UTF-8 text. Save the file as "CSV UTF-8".') from None
+
+
+def _rows(lines: list[str], delimiter: str) -> Iterator[_Row]:
+    """Those that hold anything."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    start = 0
+    try:
+        for cells in reader:
+            row = _Row(start + 1, [cell.strip() for cell in cells], "".join(lines[start : reader.line_num]), delimiter)
+            start = reader.line_num
+            if any(row.cells):
+                yield row
+    except csv.Error as error:
+        cause = "a cell is too long, or its quote" if "field limit" in str(error) else "a double quote"
+        raise BadInput(
+            f'Line {start + 1}: {cause} is not closed or is out of place. Inside a quoted cell, write each " as "".'
+        ) from None
+
+
+def _find_header(lines: list[str]) -> _Row:
+    """The row near the top that names most columns, under whichever delimiter makes it so."""
+    top: list[_Row] = []
+    for delimiter in _DELIMITERS:
+        with suppress(BadInput):  # With the wrong delimiter, quotes seem out of place.
+            for row in islice(_rows(lines, delimiter), _ROWS_ABOVE_HEADER):
+                top.append(row)
+    headers = [row for row in top if "question" in row.fields]
+    if not headers:
+        raise BadInput(f"Line {top[0].line if top else 1}: there is no header with a `question` column. {_COLUMNS}")
+    return max(headers, key=lambda row: (sum(map(bool, row.fields)), sum(map(bool, row.cells)), len(row.cells)))
+
+
+def _fields(header: _Row) -> list[str]:
+    """One for each column up to the last that has a name."""
+    fields = header.fields
+    for cell, field in zip(header.cells, fields, strict=True):
+        if cell and not field:
+            raise header.error(f"{_quoted(cell)} is not a known column. {_COLUMNS}")
+        if field and fields.count(field) > 1:
+            raise header.error(f"two columns stand for `{field}`. Keep one of them.")
+    while not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def _benchmark(row: _Row, header: _Row, fields: list[str]) -> Benchmark:
+    quoting = f"Put double quotes around any cell that holds {_DELIMITERS[row.delimiter]} or a line break."
+    if len(row.cells) < len(fields) or any(row.cells[len(header.cells) :]):
+        raise row.error(
+            f"the row has {counted(len(row.cells), 'cell')}, and the header has {len(header.cells)}. {quoting}"
+        )
+    given = {}
+    for at, (field, cell) in enumerate(zip_longest(fields, row.cells), 1):
+        if cell and not field:
+            raise row.error(f"column {at} has no header, but holds {_quoted(cell)}. {quoting}")
+        if cell:
+            given[field] = cell
+    if "sql" in given and _is_cut(row, fields.index("sql")):
+        raise row.error(f"the SQL seems to run on into the next column. {quoting}")
+    if "\0" in row.written:
+        raise row.error("there is a NUL character, which is not text. Remove it.")
+    if "question" not in given:
+        raise row.error("the question is empty. Write it, or remove the row.")
+    if row.fields[fields.index("question")] == "question":
+        raise row.error(f"this looks like a header, and so does line {header.line}. Keep one of them.")
+    mode = given.get("mode", "chat")
+    if mode.lower() not in _MODES:
+        raise row.error(f"{_quoted(mode)} is not a mode. Write chat or agent, or leave it empty.")
+    phrasings = [phrasing for phrasing in re.split(r"[|\n]", given.get("phrasings", "")) if phrasing.strip()]
+    try:
+        return Benchmark.model_validate(given | {"mode": mode.lower(), "phrasings": phrasings})
+    except ValidationError as error:
+        raise row.error(str(mistakes_in(error)[0])) from None
+
+
+def _is_cut(row: _Row, at: int) -> bool:
+    """Whether unquoted SQL was split at a comma of its own, into just as many cells as there are columns."""
+    sql, rest = row.cells[at], row.cells[at + 1 :]
+    if row.delimiter != "," or f"{sql}," not in row.written or not rest or rest[0].lower() in ("", *_MODES):
+        return False
+    return bool(
+        (f"{sql}, " in row.written and f" {sql}, " not in row.written)  # unless every cell is padded
+        or sql.count("(") > sql.count(")")
+        or (not _FROM.search(sql) and _FROM.search(" ".join(rest)))
+        or rest[0].isdecimal()
+    )
+
+
+def _quoted(text: str) -> str:
+    return f"`{shortened(' '.join(text.split()), 60)}`"
