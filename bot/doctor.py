@@ -1,7 +1,7 @@
 """Check the whole set-up. Every fault comes with the way to mend it."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Literal
@@ -116,15 +116,13 @@ async def _slack(settings: Settings, specs: list[SpaceSpec]) -> AsyncIterator[Fi
         else:
             yield Finding("ok", "Slack: the app has every scope that it needs")
         yield await _blocks(api, me)
-        joined = [
-            Channel(each["id"], each["name"], external=bool(each.get("is_ext_shared")))
-            async for each in api.pages("users.conversations", "channels", types="public_channel,private_channel")
-        ]
+        directory = SlackDirectory(api, me)
+        joined = await directory.joined_channels()
         for spec in specs:
             for reference in filter(None, [*spec.channels, spec.review_channel]):
                 yield _channel(spec, reference, joined)
             for holder in dict.fromkeys(spec.access.holders(Role.ASK)):
-                if not await _exists(api, SlackDirectory(api, me), holder):
+                if not await _exists(directory, holder):
                     yield Finding("fault", f"Space {spec.name}: Slack has no active {holder}. Correct it in `access`.")
 
 
@@ -141,7 +139,7 @@ async def _blocks(api: SlackApi, me: Installation) -> Finding:
     return Finding("ok", "Slack: it accepts our blocks")
 
 
-def _channel(spec: SpaceSpec, reference: str, joined: list[Channel]) -> Finding:
+def _channel(spec: SpaceSpec, reference: str, joined: Sequence[Channel]) -> Finding:
     channel = next((each for each in joined if names_channel(reference, each)), None)
     if channel is None:
         advice = "Check its name, then type /invite @Askwell there."
@@ -152,13 +150,9 @@ def _channel(spec: SpaceSpec, reference: str, joined: list[Channel]) -> Finding:
     return Finding("ok", f"Space {spec.name}: the bot is in #{channel.name}")
 
 
-async def _exists(api: SlackApi, directory: SlackDirectory, holder: str) -> bool:
+async def _exists(directory: SlackDirectory, holder: str) -> bool:
     if is_group(holder):
         return bool(await directory.group(holder))
-    if "@" not in holder:
-        return holder == EVERYONE or (await directory.person(holder)).standing is not Standing.NONE
-    try:
-        await api.call("users.lookupByEmail", email=holder)
-    except SlackRefused:
-        return False
-    return True
+    if "@" in holder:
+        return bool(await directory.with_email(holder))
+    return holder == EVERYONE or (await directory.person(holder)).standing is not Standing.NONE

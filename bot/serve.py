@@ -63,6 +63,7 @@ async def running(
             log.warning("No model is set up, so only verified questions get answers. `askwell doctor` says how.")
         engine.worker.start()
         stack.push_async_callback(engine.worker.stop, grace_seconds)
+        stack.callback(engine.schedule.start())
         stack.callback(asyncio.create_task(_warm_up(engine)).cancel)
         await _listen(edge, settings, stack)
         yield engine

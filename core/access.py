@@ -18,9 +18,16 @@ class Role(IntEnum):
 
 class Action(Enum):
     ASK = "Asking questions", Role.ASK
+    GIVE_FEEDBACK = "Giving feedback", Role.ASK
     RUN_SQL = "Running your own SQL", Role.EDIT
     READ_SPACE = "Reading a space's set-up and history", Role.EDIT
     TEACH = "Changing a space's context", Role.EDIT
+    EDIT_ANSWER = "Editing an answer's SQL", Role.EDIT
+    READ_FEEDBACK = "Reading other people's feedback", Role.EDIT
+    BENCHMARK = "Running benchmarks", Role.EDIT
+    REVIEW = "Reviewing answers", Role.MANAGE
+    MONITOR = "Reading other people's conversations and the digest", Role.MANAGE
+    DELETE = "Deleting someone else's conversation", Role.MANAGE
     GOVERN = "Changing data, tables, hidden columns, access or channels", Role.MANAGE
 
     def __init__(self, label: str, role: Role) -> None:
@@ -56,6 +63,7 @@ class Channel:
     dm_with: str | None = None
     external: bool = False
     joined: bool = True
+    public: bool = False
 
 
 class Directory(Protocol):
@@ -68,6 +76,12 @@ class Directory(Protocol):
     async def channel(self, id: str) -> Channel: ...
 
     async def dm(self, person: str) -> str: ...
+
+    async def members(self, channel: str) -> Sequence[str]: ...
+
+    async def joined_channels(self) -> Sequence[Channel]: ...
+
+    async def with_email(self, email: str) -> str | None: ...
 
 
 class Roster(Protocol):
@@ -88,6 +102,10 @@ class Governed(Protocol):
 
 def is_group(principal: str) -> bool:
     return principal.startswith(("@", "S")) and "@" not in principal[1:]
+
+
+def is_dm(channel: str) -> bool:
+    return channel.startswith("D")
 
 
 def names_channel(reference: str, channel: Channel) -> bool:
@@ -137,12 +155,35 @@ class Gate:
                 return True
         return False
 
+    async def role(self, actor: Actor, space: Governed) -> Role | None:
+        for action in (Action.GOVERN, Action.TEACH, Action.ASK):
+            if await self.allows(actor, action, space):
+                return action.role
+        return None
+
+    async def only_managers_read(self, space: Governed, channel_id: str) -> bool:
+        """Anyone can read a public channel without joining it."""
+        channel = await self.directory.channel(channel_id)
+        if channel.dm_with:
+            return await self.allows(Actor(channel.dm_with), Action.MONITOR, space)
+        if channel.public or channel.external or not channel.joined:
+            return False
+        members = await self.directory.members(channel_id)
+        for member in members:
+            is_person = (await self.directory.person(member)).standing is not Standing.NONE
+            if is_person and not await self.allows(Actor(member), Action.MONITOR, space):
+                return False
+        return bool(members)
+
     async def require(self, actor: Actor, action: Action, space: Governed) -> None:
         if not await self.allows(actor, action, space):
             raise await self.refusal(actor, f"{action.label} needs CAN {action.role.name} on {space.name}.", [space])
 
+    async def may_show(self, person: str, space: Governed, channel: str) -> bool:
+        return may_show(space, await self.directory.channel(channel), Actor(person))
+
     async def require_audience(self, actor: Actor, space: Governed, channel: str) -> None:
-        if not may_show(space, await self.directory.channel(channel), actor):
+        if not await self.may_show(actor.id, space, channel):
             raise NotAllowed(f"Data from {space.name} cannot be shown here. Ask me in a direct message.")
 
     async def refusal(self, actor: Actor, reason: str, spaces: Sequence[Governed]) -> NotAllowed:

@@ -6,23 +6,42 @@ from typing import Self
 
 from core.access import Directory, Gate
 from core.answers.analyst import Analyst
+from core.answers.research import Researcher
+from core.benchmarks.evaluations import Evaluations
+from core.benchmarks.questions import Questions
+from core.benchmarks.runs import Runs
+from core.benchmarks.trials import Examiner
+from core.benchmarks.truth import read_truth
+from core.conversations.answering import Answering
 from core.conversations.asking import Asking
 from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
 from core.conversations.exports import Exports
 from core.conversations.intake import Intake
 from core.conversations.overview import Overviews
+from core.conversations.privacy import Privacy
 from core.conversations.records import Records
+from core.conversations.sight import Sight
 from core.errors import BadInput
+from core.feedback.corrections import Corrections
+from core.feedback.ratings import Ratings
+from core.feedback.remarks import Remarks
+from core.feedback.reviews import Reviews
 from core.jobs.outbox import Outbox, Sender
 from core.jobs.queue import Queue
+from core.jobs.schedule import Schedule
 from core.jobs.worker import Worker
 from core.llm import Model
+from core.monitoring.activity import Activity
+from core.monitoring.digest import Digests
 from core.settings import Settings
+from core.spaces.audience import Audience
 from core.spaces.datasets import Datasets
+from core.spaces.managers import Managers
 from core.spaces.profile import Profiles
 from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
+from core.spaces.teaching import Teaching
 from core.store.database import Store
 
 
@@ -49,26 +68,72 @@ class Engine:
         self.analyst = analyst = Analyst(
             self.model, datasets, self.profiles, samples, settings.askwell_prompt_tokens, clock
         )
+        researcher = Researcher(settings, datasets, analyst, clock)
+        self.schedule = schedule = Schedule(store, queue)
+        self.managers = managers = Managers(store, queue, outbox, gate, spaces)
+        self.teaching = teaching = Teaching(spaces, datasets, read_truth)
+        self.audience = Audience(gate, spaces)
+
         self.records = records = Records(store)
+        self.sight = sight = Sight(outbox, gate, spaces, records)
         self.choices = choices = Choices(store, gate, spaces)
         self.exports = exports = Exports(store, queue, outbox, gate, spaces, datasets, records)
-        self.asking = asking = Asking(store, queue, outbox, gate, spaces, datasets, samples, analyst, records, exports)
-        self.buttons = Buttons(store, queue, outbox, gate, spaces, datasets, analyst, records, asking, exports)
+        self.asking = asking = Asking(store, queue, outbox, gate, spaces, datasets, analyst, researcher, records)
+        self.answering = Answering(
+            store, outbox, gate, spaces, datasets, samples, analyst, researcher, records, asking, exports
+        )
+        self.buttons = Buttons(store, queue, outbox, gate, sight, datasets, analyst, records, asking, exports)
         self.intake = Intake(store, queue, outbox, gate, spaces, samples, choices, records, asking)
         self.overviews = Overviews(store, gate, spaces, samples, choices)
+        self.privacy = privacy = Privacy(store, outbox, gate, records, sight)
 
-        outbox.register("answer", asking.show)
-        outbox.register("welcome", self.intake.show_welcome)
-        outbox.register("choice", self.intake.show_choice)
-        outbox.undeliverable = asking.report_undeliverable
+        self.questions = Questions(spaces, datasets, analyst)
+        self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching)
+        examiner = Examiner(settings, datasets, analyst, researcher)
+        self.runs = Runs(store, queue, outbox, gate, schedule, spaces, managers, examiner, evaluations)
+
+        self.ratings = Ratings(store, outbox, records, sight)
+        self.remarks = remarks = Remarks(store, outbox, gate, records, sight)
+        self.reviews = reviews = Reviews(store, outbox, gate, spaces, managers, records, sight, privacy, remarks)
+        self.corrections = Corrections(
+            store, outbox, gate, datasets, teaching, analyst, records, sight, asking, remarks, reviews
+        )
+        self.activity = activity = Activity(store, gate, spaces, records, sight, remarks)
+        self.digests = Digests(store, outbox, gate, schedule, spaces, managers, evaluations, activity)
 
         self.worker = Worker(queue)
-        self.worker.register("route", self.intake.route, slots=32)
+        self._register_messages()
+        self._register_jobs()
+        privacy.on_private.append(reviews.withdraw)
+        privacy.on_delete.append(self.digests.forget)
+        schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due]
+        schedule.chores += [self.runs.tend, evaluations.expire]
+
+    def _register_messages(self) -> None:
+        register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
+        register("answer", self.answering.show, self.answering.report_undeliverable)
+        register("welcome", self.intake.show_welcome)
+        register("choice", self.intake.show_choice)
+        register("remark", self.remarks.show)
+        register("card", self.reviews.show_card, by_dm)
+        register("digest", self.digests.show, by_dm)
+        register("run", self.evaluations.show_run)
+        register("drop", self.evaluations.show_drop, by_dm)
+
+    def _register_jobs(self) -> None:
         # Twice the model's slots, so that it stays busy while others run their queries.
-        self.worker.register("answer", asking.answer, slots=2 * settings.askwell_model_concurrency)
-        self.worker.register("refresh", self.buttons.run_refresh, slots=8)
-        self.worker.register("export", exports.export, slots=2)
-        self.worker.register("deliver", outbox.deliver, slots=32)
+        register, around_the_model = self.worker.register, 2 * self.settings.askwell_model_concurrency
+        register("route", self.intake.route, slots=32)
+        register("answer", self.answering.answer, slots=around_the_model)
+        register("research", self.answering.answer, slots=4)
+        register("refresh", self.buttons.run_refresh, slots=8)
+        register("export", self.exports.export, slots=2)
+        register("deliver", self.outbox.deliver, slots=32)
+        register("tell_managers", self.managers.deliver, slots=4)
+        register("trial", self.runs.run_trial, slots=around_the_model)
+        register("run_progress", self.runs.show_progress, slots=2)
+        register("run_drop", self.runs.report_drop, slots=2)
+        register("chores", self.schedule.run_chores, slots=1)
 
     async def __aenter__(self) -> Self:
         try:

@@ -12,6 +12,14 @@ class BadInput(AskwellError):
     pass
 
 
+class BadField(BadInput):
+    """A mistake in one field of a form."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
 class NotFound(AskwellError):
     pass
 

@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
+import time
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -52,6 +55,28 @@ class Budget:
     limit: int
     calls: int = 0
     tokens: int = 0
+    model: str | None = None  # instead of ASKWELL_MODEL
+    background: bool = False  # nobody is waiting for it
+    waited: float = 0  # seconds spent waiting for a turn
+    outage: str = ""  # why the model could not be used, if so
+
+
+@dataclass
+class _Quirks:
+    """Endpoints differ, and a deployment's name reveals nothing, so these are learned from the replies."""
+
+    cap_name: str = "max_tokens"
+    takes_temperature: bool = True
+    thinks: bool = False
+
+    def adapt(self, sent: dict[str, Any], complaint: str) -> bool:
+        if "temperature" in sent and "temperature" in complaint:
+            self.takes_temperature = False
+            return True
+        if "max_tokens" in sent and "max_tokens" in complaint and "context" not in complaint:
+            self.cap_name, self.thinks = "max_completion_tokens", True
+            return True
+        return False
 
 
 class _Message(BaseModel):
@@ -84,10 +109,9 @@ class Model:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._slots = asyncio.Semaphore(settings.askwell_model_concurrency)
-        # Endpoints differ, and a deployment's name reveals nothing, so these are learned from the replies.
-        self._cap_name = "max_tokens"
-        self._options: dict[str, Any] = {"temperature": 0}
-        self._thinks = False
+        # One slot is always left for a person's question.
+        self._background_slots = asyncio.Semaphore(max(1, settings.askwell_model_concurrency - 1))
+        self._quirks: defaultdict[str | None, _Quirks] = defaultdict(_Quirks)
 
     @property
     def configured(self) -> bool:
@@ -114,15 +138,26 @@ class Model:
             await self.client.close()
 
     async def complete(self, turns: Sequence[Turn], budget: Budget, max_tokens: int) -> Reply:
+        try:
+            return await self._complete(turns, budget, max_tokens)
+        except Unavailable as error:
+            budget.outage = str(error)
+            raise
+
+    async def _complete(self, turns: Sequence[Turn], budget: Budget, max_tokens: int) -> Reply:
         if not self.configured:
             raise Unavailable(NO_MODEL)
         estimate = sum(estimate_tokens(turn["content"]) for turn in turns)
         room = budget.limit - budget.tokens - estimate
         if room <= 0:
             raise OverLimit(f"I stopped at the budget of {budget.limit:,} tokens for one question. Try a simpler one.")
-        had_room_to_think = self._thinks
-        async with self._slots:
-            completion = await self._request(turns, min(room, max_tokens + THINKING_TOKENS * had_room_to_think))
+        name = budget.model or self._settings.askwell_model
+        had_room_to_think = self._quirks[name].thinks
+        cap = min(room, max_tokens + THINKING_TOKENS * had_room_to_think)
+        queued = time.monotonic()
+        async with self._background_slots if budget.background else nullcontext(), self._slots:
+            budget.waited += time.monotonic() - queued
+            completion = await self._request(name, turns, cap)
         choice, usage = completion.choices[0], completion.usage or _Usage()
         content = choice.message.content or ""
         budget.calls += 1
@@ -133,19 +168,21 @@ class Model:
         cut_off = choice.finish_reason in ("length", "content_filter")
         thought = choice.message.reasoning or choice.message.reasoning_content or "think>" in content or not content
         if cut_off and thought and not had_room_to_think:
-            self._thinks = True
-            return await self.complete(turns, budget, max_tokens)
+            self._quirks[name].thinks = True
+            return await self._complete(turns, budget, max_tokens)
         return Reply(content.rpartition("</think>")[2].partition("<think>")[0].strip(), cut_off)
 
-    async def _request(self, turns: Sequence[Turn], cap: int) -> _Completion:
+    async def _request(self, name: str | None, turns: Sequence[Turn], cap: int) -> _Completion:
         import openai
 
-        body = {"model": self._settings.askwell_model, "messages": turns, self._cap_name: cap, **self._options}
+        quirks = self._quirks[name]
+        body: dict[str, Any] = {"model": name, "messages": turns, quirks.cap_name: cap}
+        body |= {"temperature": 0} if quirks.takes_temperature else {}
         try:
             return _Completion.model_validate_json(await self.client.post("/chat/completions", body=body, cast_to=str))
         except openai.APIStatusError as error:
-            if error.status_code in (400, 422) and self._adapt(body, error.response.text):
-                return await self._request(turns, cap)
+            if error.status_code in (400, 422) and quirks.adapt(body, error.response.text):
+                return await self._request(name, turns, cap)
             log.warning("The model endpoint answered %d: %s", error.status_code, self._redact(error.message))
             raise Unavailable(_describe(error)) from None
         except openai.APITimeoutError:
@@ -154,15 +191,6 @@ class Model:
             raise Unavailable("I cannot reach the model. Try again in a moment.") from None
         except ValidationError:
             raise Unavailable("The model endpoint sent something other than a chat completion.") from None
-
-    def _adapt(self, sent: dict[str, Any], complaint: str) -> bool:
-        if "temperature" in sent and "temperature" in complaint:
-            self._options = {}
-            return True
-        if "max_tokens" in sent and "max_tokens" in complaint and "context" not in complaint:
-            self._cap_name, self._thinks = "max_completion_tokens", True
-            return True
-        return False
 
     def _redact(self, text: str) -> str:
         key = self._settings.openai_api_key

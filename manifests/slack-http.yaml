@@ -17,6 +17,11 @@ features:
       description: Ask a question about your data
       usage_hint: ask [question] | help
       should_escape: true
+    - command: /benchmark
+      url: https://askwell.example.com/slack/events
+      description: Measure how often a space is right
+      usage_hint: run | questions | help
+      should_escape: true
 oauth_config:
   scopes:
     bot:
@@ -30,6 +35,7 @@ oauth_config:
       - groups:read
       - im:read
       - im:write
+      - files:read
       - files:write
       - users:read
       - users:read.email

@@ -16,6 +16,10 @@ features:
       description: Ask a question about your data
       usage_hint: ask [question] | help
       should_escape: true
+    - command: /benchmark
+      description: Measure how often a space is right
+      usage_hint: run | questions | help
+      should_escape: true
 oauth_config:
   scopes:
     bot:
@@ -29,6 +33,7 @@ oauth_config:
       - groups:read
       - im:read
       - im:write
+      - files:read
       - files:write
       - users:read
       - users:read.email

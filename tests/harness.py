@@ -64,6 +64,7 @@ SPACE = {
     ],
     "sample_questions": ["How many customers do we have?"],
     "channels": [SALES, SHARED],
+    "review_channel": REVIEWS,
     "access": {"ask": ["everyone"], "edit": [EDITOR], "manage": [MANAGER]},
 }
 
@@ -179,7 +180,33 @@ class Bot:
         return self.slack.replies(await self.say(text, *replies, **options))[0]
 
     async def click(self, message, label, user=ASKER, **options):
-        await self.slack.click(user, message, label, **options)
+        """Presses a button, or picks from the menu that has the label."""
+        menus = [control for control in message.controls if control.type == "overflow" and label in control.options]
+        if menus and label not in message.buttons:
+            await self.slack.select(user, message, "menu", label, nth=options.get("nth", 0))
+        else:
+            await self.slack.click(user, message, label, **options)
+        await self.settle()
+
+    async def submit(self, user, values=None):
+        """Returns the modal that is open afterwards, once any slow work in it is done."""
+        await self.slack.submit(user, values)
+        await self.slack.until(lambda: not self.slack.modal(user) or "Working on it" not in self.slack.modal(user).text)
+        await self.settle()
+        return self.slack.modal(user)
+
+    async def open(self, surface, label, user=ASKER, **options):
+        """Clicks, from a message or Home with no modal in the way, and returns the modal."""
+        if surface is not self.slack.modal(user):
+            self.slack.stacks[user].clear()
+        await self.click(surface, label, user, **options)
+        await self.slack.until(lambda: "⏳ Working on it" not in self.slack.modal(user).text)
+        return self.slack.modal(user)
+
+    async def pass_time(self, seconds):
+        self.clock.advance(seconds)
+        await self.settle()
+        await self.engine.schedule.tick()
         await self.settle()
 
     async def command(self, text, user=ASKER, channel=SALES, command="/askwell"):

@@ -1,6 +1,6 @@
 import pytest
 
-from core.answers.figures import supported
+from core.answers.claims import supported
 from core.sql.results import Heading, Kind, Result
 
 REGIONS = Result(
@@ -17,14 +17,18 @@ IN_2025 = "YEAR(ordered_at) = 2025"
     "prose",
     [
         "North leads with 1,234,567.89, and South has 20,400.",
-        "North made about $1.2 million in 2025.",
+        "North made about 1.2 million in 2025.",
         "North made 1.23M at a margin of 25.6%.",
         "South lost 3.1%.",
+        "North sold more than South.",
+        "We made 20,400 in the South and 815.50 on Route 66.",
+        "The top 3 are North, South and Route 66.",
+        "North had a total of 1,234,567.89.",
         "South had a margin of -3.1%.",
         "Of the three regions, Route 66 is lowest at 815.50.",
         "North is the highest, followed by South and Route 66.",
-        "Le Nord réalise 1 234 567,89 €.",
-        "Der Norden erzielte 1.234.567,89 €.",
+        "Le Nord réalise 1 234 567,89.",
+        "Der Norden erzielte 1.234.567,89.",
         "Northの売上は約123万です。",
     ],
 )
@@ -52,6 +56,16 @@ def test_true_prose_stands(prose):
         "North made twice as much as South.",
         "There are five regions.",
         "Revenue grew by 3%.",
+        "South, with 1,234,567.89, leads North, with 20,400.",
+        "The top region is South, at 1,234,567.89.",
+        "South and North made 1,234,567.89 and 20,400 respectively.",
+        "Total revenue is 1,234,567.89.",
+        "South had 3 orders.",
+        "The best region is South.",
+        "South sold more than North.",
+        "North had revenue of 0.256.",
+        "North made $1,234,567.89.",
+        "South grew 20,400%.",
         "North made up 98% of revenue.",
     ],
 )
@@ -79,6 +93,22 @@ def test_false_prose_is_dropped(prose):
 )
 def test_periods(prose, holds):
     assert supported(prose, MONTHS, "", "orders by month") == holds
+
+
+@pytest.mark.parametrize(
+    ("prose", "holds"),
+    [
+        ("There were 5 orders over 100 in 2025, with revenue of 1,560.75.", True),
+        ("There is 1 order.", False),
+        ("There are no orders.", False),
+        ("There are 100 orders.", False),
+        ("There were 5 orders in 2026.", False),
+        ("There were 1,560.75 orders and revenue of 5.", False),
+    ],
+)
+def test_one_row(prose, holds):
+    result = Result((Heading("orders", Kind.INTEGER), Heading("revenue", Kind.DECIMAL)), ((5, "1560.75"),))
+    assert supported(prose, result, "amount > 100 day >= '2025-01-01' day < '2026-01-01'", "How many?") == holds
 
 
 def test_a_relative_period_stands_when_it_was_asked_and_the_query_is_relative():

@@ -150,3 +150,19 @@ async def test_a_column_hidden_after_the_answer_stays_out_of_its_csv(bot, slack)
     await bot.apply(tables={"customers": {"columns": hidden}}, examples=None)
     await bot.click(answer, "Download CSV")
     assert slack.files()[0].text.splitlines()[0].endswith("id,region")
+
+
+async def test_a_channel_taken_from_the_space_while_the_model_works_gets_no_data(bot, slack, model):
+    release = asyncio.Event()
+    model.reply(Reply(COUNT, wait=release))
+    question = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
+    await slack.until(lambda: model.requests)
+    await bot.apply(channels=None)
+    release.set()
+    await bot.settle()
+    assert not tables(slack) and "no longer shown here" in slack.replies(question)[0].text
+
+
+async def test_a_fault_at_slack_is_not_taken_for_missing_rights(bot, slack):
+    slack.fail("users.info", "accesslimited")
+    assert (await bot.ask(VERIFIED)).table

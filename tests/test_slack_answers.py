@@ -13,7 +13,7 @@ from bot.slack.text import escape, incoming, inert, unescape
 from bot.slack.views.answer import answer_message
 from core.answers.charts import choose_chart
 from core.answers.outcome import Outcome, Status
-from core.conversations.asking import AnswerMessage
+from core.conversations.answering import AnswerMessage
 from core.conversations.records import Answer
 from core.spaces.samples import SampleQuestion
 from core.sql.results import Heading, Kind, Result

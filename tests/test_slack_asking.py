@@ -33,7 +33,15 @@ async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, s
     assert slack.replies(question) == [answer] and len(answer.versions) == 3
     assert answer.blocks_of("container")[0]["default_collapsed"] and "GROUP BY" in answer.code[0]
     assert answer.blocks_of("data_visualization") and "Verified" not in answer.text
-    assert answer.buttons == ["Download CSV", "Show as CSV", "Refresh data", "Regenerate"]
+    assert answer.buttons == [
+        "Download CSV",
+        "Refresh data",
+        "Regenerate",
+        "Dig deeper",
+        "Yes",
+        "Fix it",
+        "Request review",
+    ]
 
 
 async def test_a_verified_question_needs_no_model(bot, model):
@@ -108,7 +116,7 @@ async def test_a_colleague_follows_up_by_mention(bot, slack, model):
 
 async def test_a_question_back_is_answered_in_the_thread(bot, slack, model):
     question = await bot.say("How are we doing?", "CLARIFY: Do you mean the number of orders?")
-    assert slack.replies(question)[0].text == "Do you mean the number of orders?"
+    assert slack.replies(question)[0].text == "Do you mean the number of orders?\nReply in this thread."
     await bot.say("ok", COUNT, thread=question, mention=False)
     assert slack.replies(question)[1].table[1] == ["5"] and "Do you mean" in sql_prompts(model)[1]
 
@@ -231,3 +239,42 @@ async def test_samples_are_generated_when_none_are_configured(bot):
     for question in ("How many customers do we have?", "What is the overall revenue?", "orders are there by status?"):
         assert question in home.text
     assert "{region}" not in home.text
+
+
+async def test_a_colleague_can_reply_to_a_question_back_without_a_mention(bot, slack):
+    question = await bot.say("How many orders?", COUNT)
+    await bot.say("split it", "CLARIFY: By region or by status?", user=COLLEAGUE, thread=question)
+    assert (await bot.ask("region", BY_REGION, user=COLLEAGUE, thread=question, mention=False)).table
+
+
+@pytest.mark.parametrize("how", ["typed", "command"])
+async def test_a_space_can_be_chosen_without_the_buttons(bot, slack, how):
+    await bot.apply(name="finance")
+    question = await bot.say("How many customers do we have?")
+    await (bot.say("Sales", thread=question, mention=False) if how == "typed" else bot.command("use sales"))
+    assert [answer.table for answer in slack.replies(question)] == [[], [["customers"], ["3"]]]
+
+
+async def test_a_bare_mention_edited_into_a_question_is_answered(bot, slack):
+    mention = await bot.say("")
+    await slack.edit(mention, f"{slack.mention} How many customers do we have?")
+    await bot.settle()
+    assert slack.replies(mention)[-1].table[1] == ["3"]
+
+
+async def test_a_follow_up_to_a_question_that_went_to_dm_keeps_its_context(bot, model):
+    question = await bot.say("How many orders?", COUNT, channel=RANDOM)
+    await bot.say("only open", f"{COUNT} WHERE status = 'open'", channel=RANDOM, thread=question)
+    assert bot.dms()[1].table[1] == ["2"] and "How many orders?" in sql_prompts(model)[1]
+
+
+async def test_a_question_after_the_command_needs_no_verb(bot, slack):
+    await bot.command("How many customers do we have?")
+    assert slack.bot_messages()[0].table[1] == ["3"]
+
+
+async def test_a_failing_model_does_not_break_in_on_colleagues(bot, slack):
+    question = await bot.say("How many orders?", COUNT)
+    await bot.say("is that right?", user=COLLEAGUE, thread=question, mention=False)
+    await bot.say("I think so, shall we have lunch", Reply(status=401), thread=question, mention=False)
+    assert len(slack.replies(question)) == 1 and "If that was for me" in bot.aside()

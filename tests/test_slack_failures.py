@@ -129,3 +129,24 @@ async def test_kill_9_loses_no_acknowledged_question(state, slack, model, shop, 
     await bot.stop()
     for question in (begun, just_acknowledged):
         assert [answer.table[1] for answer in slack.replies(question)] == [["5"]]
+
+
+async def test_a_placeholder_that_cannot_be_updated_is_replaced(bot, slack):
+    slack.fail("chat.update", "update_failed")
+    await bot.say("How many orders?", Reply(COUNT, delay=0.1))
+    assert [message.table for message in slack.bot_messages()] == [[["orders"], ["5"]]]
+
+
+async def test_a_lost_post_in_plain_text_is_found_too(bot, slack):
+    slack.fail("chat.postMessage", "invalid_blocks")
+    slack.fail("chat.postMessage", "drop_after")
+    await bot.say("How many orders?", COUNT)
+    assert [message.table for message in slack.bot_messages()] == [[["orders"], ["5"]]]
+
+
+@pytest.mark.parametrize("fault", ["drop_after", "drop_before", "ratelimited"])
+async def test_a_file_is_uploaded_and_shared_once(bot, slack, fault):
+    bot.expected_refusals = {"file_not_found"}
+    slack.fail("files.completeUploadExternal", fault)
+    await bot.click(await bot.ask("How many orders?", COUNT), "Download CSV")
+    assert len(slack.files(SALES)) == len(slack.calls_to("files.getUploadURLExternal")) == 1

@@ -194,3 +194,16 @@ async def test_state_from_a_newer_release_is_left_alone(engine):
         await transaction.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(Conflict, match="newer Askwell"):
         await Engine(Settings()).__aenter__()
+
+
+async def test_deleting_a_hidden_columns_lines_does_not_show_it(cli, shop):
+    await cli("space", "apply", shop.file())
+    applied = await cli("space", "apply", shop.file(tables=SPACE["tables"] | {"customers": {}}))
+    assert "customers.card_number" in applied.stderr
+    assert (await cli.json("sql", "sales", "FROM customers"))["columns"] == ["id", "name", "region"]
+
+
+async def test_init_hides_secrets_however_they_are_spelled(cli, shop):
+    shop.load("CREATE TABLE logins (passwordHash TEXT, CreditCardNumber TEXT, passenger TEXT)")
+    columns = yaml.safe_load((await cli("space", "init", "shop.duckdb")).stdout)["tables"]["logins"]["columns"]
+    assert [name for name, column in columns.items() if column.get("hidden")] == ["passwordHash", "CreditCardNumber"]

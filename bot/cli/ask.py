@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import warn, with_engine
+from bot.cli.running import harmless, warn, with_engine
 
 if TYPE_CHECKING:
     from core.answers.outcome import Outcome
+    from core.answers.research import Research
     from core.engine import Engine
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -23,19 +24,30 @@ def ask(
     csv: CsvFile = None,
     conversation: Annotated[str | None, typer.Option(metavar="ID", help="Follow up on an earlier answer.")] = None,
     no_summary: Annotated[bool, typer.Option("--no-summary", help="Skip the model's prose.")] = False,
+    agent: Annotated[bool, typer.Option("--agent", help="Look into it with several queries, and report.")] = False,
 ) -> None:
     """Ask a space a question."""
+    from rich.console import Console
+    from rich.text import Text
+
     from bot.cli import display
     from core.access import OPERATOR
 
     async def work(engine: "Engine") -> "Outcome":
-        answer, budget = await engine.asking.ask(
-            OPERATOR, space, question, conversation_id=conversation, prose=not no_summary
-        )
+        with Console(stderr=True).status("Reading the question") as status:
+            answer, budget = await engine.asking.ask(
+                OPERATOR,
+                space,
+                question,
+                conversation_id=conversation,
+                prose=not no_summary,
+                agent=agent,
+                progress=lambda step: status.update(Text(harmless(step))),
+            )
         await _save(engine, space, answer.outcome, csv)
         if as_json:
-            typer.echo(display.as_json(answer.outcome, answer.conversation, budget))
-        elif _show(answer.outcome):
+            typer.echo(display.as_json(answer.outcome, answer.conversation, budget, answer.research))
+        elif _show(answer.outcome, answer.research):
             warn(f"Follow up with --conversation {answer.conversation}")
         return answer.outcome
 
@@ -58,13 +70,16 @@ def sql(space: str, query: str, as_json: AsJson = False, csv: CsvFile = None) ->
     with_engine(work, _fail_as_json if as_json else warn)
 
 
-def _show(outcome: "Outcome") -> bool:
+def _show(outcome: "Outcome", research: "Research | None" = None) -> bool:
     from rich.console import Console
 
     from bot.cli import display
 
     failed = outcome.status == "failed"
     console = Console(stderr=failed)
+    for number, finding in enumerate(research.findings if research else (), 1):
+        display.say(console, f"[{number}] {finding.question}", "cyan")
+        display.show_result(console, finding.outcome)
     display.show_result(console, outcome)
     display.show_words(console, outcome)
     return not failed

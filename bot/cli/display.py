@@ -11,6 +11,7 @@ from rich.text import Text
 
 from bot.cli.running import harmless
 from core.answers.outcome import Confidence, Outcome, Status
+from core.answers.research import Research
 from core.llm import Budget
 from core.sql.results import Result
 from core.sql.values import display
@@ -41,23 +42,29 @@ def show_words(console: Console, outcome: Outcome) -> None:
         say(console, "✓ Verified: an editor's saved query", "green")
 
 
-def as_json(outcome: Outcome, conversation: str | None = None, budget: Budget | None = None) -> str:
-    result = outcome.result or Result((), ())
+def as_json(
+    outcome: Outcome, conversation: str | None = None, budget: Budget | None = None, research: Research | None = None
+) -> str:
+    steps = [{"question": each.question, **_table(each.outcome)} for each in research.findings] if research else None
     return json.dumps(
         {
             "status": outcome.status,
             "text": outcome.text,
-            "sql": outcome.sql,
-            "columns": [column.name for column in result.columns],
-            "rows": result.rows,
-            "truncated": result.truncated,
+            **_table(outcome),
             "confidence": outcome.confidence,
             "notes": [*outcome.doubts, *outcome.notes],
             "conversation": conversation,
             "usage": {"calls": budget.calls if budget else 0, "tokens": budget.tokens if budget else 0},
+            **({} if steps is None else {"steps": steps}),
         },
         allow_nan=False,
     )
+
+
+def _table(outcome: Outcome) -> dict[str, object]:
+    result = outcome.result or Result((), ())
+    names = [column.name for column in result.columns]
+    return {"sql": outcome.sql, "columns": names, "rows": result.rows, "truncated": result.truncated}
 
 
 def _show_table(console: Console, result: Result) -> None:

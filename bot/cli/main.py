@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from bot.cli import ask, operate, space
+from bot.cli import activity, ask, benchmark, operate, space
 
 app = typer.Typer(
     help="A self-hosted data analyst in Slack.",
@@ -13,9 +13,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (operate.demo, operate.serve, operate.doctor, ask.ask, ask.sql):
+for command in (operate.demo, operate.serve, operate.doctor, ask.ask, ask.sql, activity.activity):
     app.command()(command)
 app.add_typer(space.app, name="space")
+app.add_typer(benchmark.app, name="benchmark")
 
 
 def run() -> None:

@@ -1,5 +1,6 @@
 """Calls to Slack's Web API, with its failures sorted into wait, try again and give up."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -9,6 +10,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from yarl import URL
 
 from core.errors import BadInput, Unavailable
 from core.jobs.outbox import Undeliverable
@@ -16,6 +18,7 @@ from core.jobs.queue import Later
 from core.settings import Settings
 
 UNREACHABLE = "Slack did not answer. Try again in a moment."
+COMPLETE_TRIES = 5
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 ADVICE = {
     "not_in_channel": "I am not in that channel.",
@@ -99,8 +102,51 @@ class SlackApi:
         else:
             with content.open("rb") as file:
                 await self._send(ticket["upload_url"], file)
-        await self.call("files.completeUploadExternal", files=[{"id": ticket["file_id"], "title": filename}], **sharing)
+        await self._complete(files=[{"id": ticket["file_id"], "title": filename}], **sharing)
         return str(ticket["file_id"])
+
+    async def _complete(self, **arguments: Any) -> None:
+        """Tried again by itself, since starting over would send the bytes again and might share them twice."""
+        may_be_done = False
+        for tries_left in reversed(range(COMPLETE_TRIES)):
+            try:
+                await self.call("files.completeUploadExternal", **arguments)
+                return
+            except SlackRefused:
+                if may_be_done:  # A file can be completed only once.
+                    return
+                raise
+            except Unavailable as error:
+                if not tries_left:
+                    raise
+                may_be_done |= not isinstance(error, Later)
+                await asyncio.sleep(error.seconds if isinstance(error, Later) else 0.5)
+
+    async def respond(self, response_url: str, reply: dict[str, Any]) -> None:
+        async with self._http.post(response_url, json=reply, raise_for_status=True):
+            pass
+
+    async def download(self, url: str, most_bytes: int) -> bytes:
+        """The token goes only to Slack's own hosts, so redirects are not followed."""
+        target, api = URL(url), URL(self.client.base_url)
+        domain = ".".join((api.host or "").split(".")[-2:])
+        if target.origin() != api.origin() and not (
+            target.scheme == "https" and (target.host or "").endswith(f".{domain}")
+        ):
+            raise BadInput("That file is not stored in Slack. Upload it from your computer.")
+        try:
+            headers = {"Authorization": f"Bearer {self.client.token}"}
+            async with self._http.get(url, headers=headers, allow_redirects=False) as response:
+                # Slack answers a missing scope with its login page.
+                if response.status != 200 or response.content_type == "text/html":
+                    raise BadInput("Slack would not give me that file. The app needs the files:read scope.")
+                try:
+                    await response.content.readexactly(most_bytes + 1)
+                except asyncio.IncompleteReadError as whole:
+                    return whole.partial
+        except (aiohttp.ClientError, TimeoutError):
+            raise Unavailable(UNREACHABLE) from None
+        raise BadInput(f"That file is over the limit of {most_bytes // 1_000_000} MB.")
 
     async def _send(self, url: str, data: object) -> None:
         patience = aiohttp.ClientTimeout(total=3600, sock_connect=30)

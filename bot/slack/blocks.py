@@ -1,11 +1,12 @@
 """Block Kit pieces, each fitted to Slack's limits. Unless a name says mrkdwn, text is shown literally."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
-from bot.slack.text import clip
+from bot.slack.ids import Do
+from bot.slack.text import clip, is_member_id
 
 Block = dict[str, Any]
 
@@ -34,17 +35,8 @@ def span(text: str, most: int = 3000, **style: bool) -> Block:
 
 
 def person(id: str) -> Block:
-    return {"type": "user", "user_id": id}
-
-
-def link(url: str, text: str) -> Block:
-    return {"type": "link", "url": url, "text": clip(" ".join(text.split()), 150) or "–"}
-
-
-def moment(at: float) -> Block:
-    """In each reader's own time zone."""
-    fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
-    return {"type": "date", "timestamp": int(at), "format": "{date_short_pretty} {time}", "fallback": fallback}
+    """Also takes an author who is not in Slack, such as the command line."""
+    return {"type": "user", "user_id": id} if is_member_id(id) else span(f"the {id}")
 
 
 def paragraph(*spans: Block, quoted: bool = False) -> Block:
@@ -87,18 +79,48 @@ def divider() -> Block:
     return {"type": "divider"}
 
 
-def button(label: str, action: str, value: object, style: str | None = None) -> Block:
-    element = {"type": "button", "text": plain_text(label, 75), "action_id": action, "value": str(value)}
+def button(label: str, action: str, value: object, style: str | None = None, confirm: str = "") -> Block:
+    element: Block = {"type": "button", "text": plain_text(label, 75), "action_id": action, "value": str(value)}
+    if confirm:
+        words = {"title": "Are you sure?", "text": confirm, "confirm": label, "deny": "Cancel"}
+        element["confirm"] = {part: plain_text(text, 300) for part, text in words.items()}
     return element | ({"style": style} if style else {})
 
 
+def option(label: str, value: object) -> Block:
+    return {"text": plain_text(" ".join(label.split()), 75), "value": str(value)}
+
+
+def menu(items: Iterable[tuple[str, str, object]]) -> Block:
+    """Each item is a label, an action and its value."""
+    options = [option(label, f"{action}:{value}") for label, action, value in items]
+    return {"type": "overflow", "action_id": Do.MENU, "options": options[:5]}
+
+
+def select(action: str, choices: Mapping[str, str], chosen: str | None, placeholder: str = "Choose") -> Block:
+    """The choices are labels by value."""
+    options = [option(label, value) for value, label in choices.items()][:100]
+    element = {"type": "static_select", "action_id": action, "placeholder": plain_text(placeholder), "options": options}
+    initial = next((each for each in options if each["value"] == chosen), None)
+    return element | ({"initial_option": initial} if initial else {})
+
+
 def buttons(action: str, labelled_values: Iterable[tuple[str, object]]) -> list[Block]:
-    """Several buttons for one action. Slack wants their ids to differ, so each gets a number after a colon."""
-    return [button(label, f"{action}:{index}", value) for index, (label, value) in enumerate(labelled_values)]
+    return [button(label, action, value) for label, value in labelled_values]
 
 
 def actions(elements: Sequence[Block]) -> list[Block]:
-    return [{"type": "actions", "elements": list(elements[at : at + 25])} for at in range(0, len(elements), 25)]
+    """Slack wants the ids in a block to differ, so one that repeats gets a number after a colon."""
+    ids = [element["action_id"] for element in elements]
+    distinct = [e | {"action_id": f"{ids[n]}:{n}"} if ids.index(ids[n]) < n else e for n, e in enumerate(elements)]
+    return [{"type": "actions", "elements": distinct[at : at + 25]} for at in range(0, len(distinct), 25)]
+
+
+def pager(
+    action: str, prefix: str, page: int, has_more: bool, labels: tuple[str, str] = ("Previous", "Next")
+) -> list[Block]:
+    pages = [(labels[0], page - 1)] * (page > 0) + [(labels[1], page + 1)] * has_more
+    return buttons(action, [(label, f"{prefix}{number}") for label, number in pages])
 
 
 def collapsed(title: str, children: Sequence[Block]) -> Block:
@@ -110,12 +132,14 @@ def image(file: str, description: str) -> Block:
     return {"type": "image", "slack_file": {"id": file}, "alt_text": clip(description, 2000)}
 
 
-def modal(title: str, blocks: Sequence[Block]) -> Block:
-    return {"type": "modal", "title": plain_text(title, 24), "close": plain_text("Close"), "blocks": _fitted(blocks)}
+def modal(title: str, blocks: Sequence[Block], **state: object) -> Block:
+    """The state comes back with every interaction. It holds ids, never text."""
+    frame = {"type": "modal", "title": plain_text(title, 24), "close": plain_text("Close")}
+    return frame | {"blocks": _fitted(blocks), "private_metadata": json.dumps(state)}
 
 
-def home(blocks: Sequence[Block]) -> Block:
-    return {"type": "home", "blocks": _fitted(blocks)}
+def home(blocks: Sequence[Block], **state: object) -> Block:
+    return {"type": "home", "blocks": _fitted(blocks), "private_metadata": json.dumps({"home": state})}
 
 
 def _fitted(blocks: Sequence[Block]) -> list[Block]:

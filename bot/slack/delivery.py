@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,15 @@ from bot.slack.views.chart import native_chart, png_chart
 from bot.slack.views.messages import render
 from bot.slack.views.table import fit
 from core.answers.charts import Plot
-from core.conversations.asking import AnswerMessage
+from core.conversations.answering import AnswerMessage
 from core.errors import AskwellError
-from core.jobs.outbox import Message, Place
+from core.jobs.outbox import Message, Notice, Place
 from core.sql.results import Result
 
 log = logging.getLogger(__name__)
 
 BLOCK_ERRORS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "invalid_arguments"}
+GONE_ERRORS = {"message_not_found", "channel_not_found", "not_in_channel", "is_archived"}
 # Slack refuses an image until it has processed the upload, which takes about a second.
 IMAGE_WAITS = (1.2, 1.5, 3)
 LONGEST_SUMMARY = 300
@@ -44,7 +46,7 @@ class SlackSender:
             return None
         drawn = _needs_png(content)
         if drawn is None or not isinstance(content, AnswerMessage):
-            return await self.write(message, ts, render(content))
+            return await self.write(message, ts, self._render(content))
         return await self._send_with_png(message, ts, content, drawn)
 
     async def upload(self, place: Place, path: Path, filename: str, comment: str) -> str:
@@ -58,10 +60,23 @@ class SlackSender:
         try:
             return await self._write_blocks(message, ts, rendered)
         except SlackRefused as refusal:
+            if ts and refusal.code not in BLOCK_ERRORS | GONE_ERRORS:
+                # The message cannot be changed, so it is replaced rather than left saying that work goes on.
+                replacement = await self.write(message, None, rendered)
+                await self._remove(replace(message, files={}), ts)
+                return replacement
             if refusal.code not in BLOCK_ERRORS:
                 raise
             log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.code, refusal.details)
-            return await self._write(message.place, ts, text=_plain(rendered))
+            marker = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
+            marked = {} if message.place.only_for else {"metadata": marker}
+            return await self._write(message.place, ts, text=_plain(rendered), **marked)
+
+    def _render(self, content: object) -> Rendered:
+        try:
+            return render(content, self._installation)
+        except Exception as error:
+            return render(Notice.of(error), self._installation)
 
     async def _send_with_png(self, message: Message, ts: str | None, content: AnswerMessage, drawn: Plot) -> str | None:
         name = "chart:" + hashlib.sha256(repr(drawn).encode()).hexdigest()[:16]
@@ -106,10 +121,10 @@ class SlackSender:
         """An earlier post may have landed although its reply never reached us."""
         place, marker = message.place, _marker(message)
         method = "conversations.replies" if place.thread else "conversations.history"
-        oldest = f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}"
-        async for seen in self._api.pages(method, "messages", channel=place.channel, ts=place.thread, oldest=oldest):
+        since = {"oldest": f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}", "include_all_metadata": "true"}
+        async for seen in self._api.pages(method, "messages", channel=place.channel, ts=place.thread, **since):
             ours = seen.get("bot_id") == self._installation.bot_id or seen.get("user") == self._installation.bot_user
-            if ours and any(block.get("block_id") == marker for block in seen.get("blocks", ())):
+            if ours and marker in repr([seen.get("blocks", ())[:1], seen.get("metadata")]):
                 return str(seen["ts"])
         return None
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,6 +11,9 @@ from core.access import Channel, Person, Standing
 from core.errors import BadInput, Unavailable
 
 CACHE_SECONDS = 60
+PAGED = ("conversations.members", "users.conversations")
+OUT_OF_REACH = {"missing_scope", "plan_upgrade_required", "paid_teams_only", "user_not_visible", "user_disabled"}
+OUT_OF_REACH |= {"cannot_dm_bot", "not_in_channel", "method_not_supported_for_channel_type"}
 MOST_CACHED = 20_000
 
 
@@ -68,13 +71,27 @@ class SlackDirectory:
         if info.get("is_im"):
             return Channel(id, dm_with=info["user"])
         external = bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
-        channel = Channel(id, info.get("name", ""), external=external, joined=bool(info.get("is_member")))
+        joined = bool(info.get("is_member")) and not info.get("is_archived")
+        channel = Channel(
+            id, info.get("name", ""), external=external, joined=joined, public=not info.get("is_private", True)
+        )
         return replace(channel, external=True) if self._seen_shared.get(id, 0) > self._clock() else channel
 
     async def dm(self, person: str) -> str:
         if channel := await self._look_up("conversations.open", "channel", users=person):
             return str(channel["id"])
         raise Unavailable("I cannot open a direct message with you.")
+
+    async def members(self, channel: str) -> Sequence[str]:
+        return list(await self._look_up("conversations.members", "members", channel=channel) or ())
+
+    async def joined_channels(self) -> Sequence[Channel]:
+        listed = await self._look_up("users.conversations", "channels", types="public_channel,private_channel") or ()
+        return [Channel(each["id"], each["name"], external=bool(each.get("is_ext_shared"))) for each in listed]
+
+    async def with_email(self, email: str) -> str | None:
+        user = await self._look_up("users.lookupByEmail", "user", email=email)
+        return str(user["id"]) if user else None
 
     def heard_in(self, channel: str, *, shared: bool) -> None:
         """An event is newer than the cache: it proves that the bot is in the channel, and says if it is shared."""
@@ -99,9 +116,13 @@ class SlackDirectory:
 
     async def _fetch(self, method: str, field: str, argument: dict[str, str]) -> Any:
         try:
+            if method in PAGED:
+                return [item async for item in self._api.pages(method, field, **argument)]
             return (await self._api.call(method, **argument))[field]
-        except SlackRefused:
-            return None  # Unknown, or out of our scopes: either way it grants nothing.
+        except SlackRefused as refusal:
+            if refusal.code.endswith("not_found") or refusal.code in OUT_OF_REACH:
+                return None  # It grants nothing.
+            raise Unavailable(f"Slack would not tell me who is here ({refusal.code}). Try again in a moment.") from None
 
 
 def _failed(task: asyncio.Task[Any]) -> bool:

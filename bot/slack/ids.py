@@ -1,15 +1,60 @@
-"""The ids of our buttons. Messages that are already in Slack hold them, so their values never change."""
+"""The ids of our buttons and forms. Messages that are already in Slack hold them, so their names never change."""
 
-from enum import StrEnum
+from enum import StrEnum, auto
 
 
 class Do(StrEnum):
-    DOWNLOAD = "download"
-    CSV_TEXT = "csv_text"
-    FULL_SQL = "full_sql"
-    REFRESH = "refresh"
-    REGENERATE = "regenerate"
-    SAMPLE = "sample"
-    CHOOSE = "choose"
-    USE = "use"
-    HOME_PAGE = "home_page"
+    MENU = auto()  # its options hold another of these and that one's value
+    LONGER = auto()
+    LINK = auto()
+
+    DOWNLOAD = auto()
+    CSV_TEXT = auto()
+    FULL_SQL = auto()
+    REFRESH = auto()
+    REGENERATE = auto()
+    DIG_DEEPER = auto()
+    STOP = auto()
+    SAMPLE = auto()
+    CHOOSE = auto()
+
+    APPROVE = auto()
+    FIX = auto()
+    REQUEST_REVIEW = auto()
+    MAKE_PRIVATE = auto()
+    MAKE_REVIEWABLE = auto()
+    DELETE = auto()
+
+    CLAIM = auto()
+    RELEASE = auto()
+    CONFIRM = auto()
+    CORRECT = auto()
+    COMMENT = auto()
+    CONVERSATION = auto()
+
+    ADD_EXAMPLE = auto()
+    ADD_BENCHMARK = auto()
+    ENTRIES = auto()
+    EDIT_ENTRY = auto()
+    REMOVE_ENTRY = auto()
+    HISTORY = auto()
+    REVERT = auto()
+    ACCESS = auto()
+
+    HOME = auto()
+    HOME_FILTER = auto()
+    USE = auto()
+
+    GENERATE_SQL = auto()
+    PREVIEW_SQL = auto()
+    IMPORT_BENCHMARKS = auto()
+    RUN_ALL = auto()
+    RUN_SOME = auto()
+    RUN_FAILED = auto()
+    PAUSE = auto()
+    RESUME = auto()
+    CANCEL = auto()
+    OPEN_RUN = auto()
+    OPEN_TRIAL = auto()
+    REVIEW_GRADES = auto()
+    MARK = auto()

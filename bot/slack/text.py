@@ -1,6 +1,7 @@
 """Text on its way in from Slack and out to it. All escaping is here."""
 
 import re
+from datetime import UTC, datetime
 
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -47,9 +48,18 @@ def clip(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
+def is_member_id(name: str) -> bool:
+    return bool(re.fullmatch(r"[UW][A-Z0-9]+", name))
+
+
+def when(at: float) -> str:
+    """Mrkdwn for a moment, in each reader's own time zone."""
+    return f"<!date^{int(at)}^{{date_short_pretty}} {{time}}|{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC>"
+
+
 def principal(name: str) -> str:
     """Mrkdwn for someone whom a space names. A group is not mentioned by its handle, which Slack cannot resolve."""
-    if re.fullmatch(r"[UW][A-Z0-9]+", name):
+    if is_member_id(name):
         return f"<@{name}>"
     return f"<!subteam^{name}>" if re.fullmatch(r"S[A-Z0-9]+", name) else escape(name)
 

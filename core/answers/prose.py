@@ -2,8 +2,8 @@
 
 import re
 
+from core.answers.claims import supported
 from core.answers.facts import extremes
-from core.answers.figures import supported
 from core.answers.outcome import Outcome, Request
 from core.answers.shape import as_text
 from core.errors import AskwellError
@@ -40,7 +40,9 @@ async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: R
     partial = len(result.rows) > MOST_ROWS or estimate_tokens(rows) > MOST_TOKENS
     if partial:
         # The first rows say nothing true about the rest, so the model only puts code's findings into words.
-        rows = outcome.text if extremes(result) else f"{len(result.rows):,} rows, shown in a table."
+        if not extremes(result):
+            return None
+        rows = outcome.text
     asked = request.all_asked[-1000:]
     query = dataset.check(outcome.sql)
     conditions = [*filters(query), *([f"first {limit} rows"] if (limit := row_limit(query)) else [])]
@@ -53,7 +55,9 @@ async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: R
         reply = await model.complete(turns, budget, max_tokens=160)
     except AskwellError:
         return None
-    prose = " ".join(plain(reply.text).split())
+    # The model was told of no currency, so a sign that it adds is a guess.
+    unsigned = re.sub("[$€£¥₹]", lambda sign: sign[0] * (sign[0] in rows + asked), plain(reply.text))
+    prose = " ".join(unsigned.split())
     if (
         reply.cut_off
         or not prose

@@ -6,10 +6,9 @@ from decimal import Decimal, InvalidOperation
 
 from core.spaces.words import spoken
 from core.sql.results import Cell, Heading, Kind, Result, Row
-from core.sql.values import display
+from core.sql.values import display, holds_codes
 
 PERIOD_WORDS = {"year", "yr", "quarter", "month", "week", "day", "date", "hour", "weekday", "period"}
-IDENTIFIER_WORDS = {"id", "key", "code", "zip", "sku", "rank"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,9 @@ class Shape:
 def shape_of(result: Result) -> Shape:
     columns = dict(enumerate(result.columns))
     periods = [index for index, column in columns.items() if _is_period(column)]
-    identifiers = [index for index, column in columns.items() if _last_word(column) in IDENTIFIER_WORDS]
+    identifiers = [
+        index for index, column in columns.items() if holds_codes(column.name) or _last_word(column) == "rank"
+    ]
     measures = [index for index, c in columns.items() if c.kind.is_number and index not in periods + identifiers]
     labels = [index for index in columns if index not in measures + identifiers] or identifiers
     return Shape(tuple(labels), tuple(periods), tuple(measures))

@@ -63,7 +63,7 @@ async def _arguments(example: Example, texts: dict[str, str], dataset: Dataset) 
 
 
 async def _argument(text: str, slot: Slot, dataset: Dataset) -> str | None:
-    if parse_value(text, slot.kind) is not None:
+    if slot.read(text) is not None:
         return text
     if not slot.column or slot.kind is not Kind.TEXT:
         return None

@@ -1,35 +1,35 @@
-"""Answering a question: as a job for Slack, or at once for the command line."""
+"""Taking a question: as a job for Slack, or at once for the command line."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from core.access import Action, Actor, Gate
 from core.answers.analyst import Analyst, Progress
 from core.answers.outcome import Outcome, Query, Request, Status
-from core.conversations.exports import Exports
+from core.answers.research import Research, Researcher
 from core.conversations.records import Answer, Conversation, Records, message_key
-from core.errors import BadInput, NotAllowed, NotFound, explain
-from core.jobs.outbox import Message, Notice, Outbox, Place, Undeliverable
-from core.jobs.queue import Job, Priority, Queue
+from core.errors import BadInput, NotFound
+from core.jobs.outbox import Outbox, Place
+from core.jobs.queue import Queue
 from core.llm import Budget
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
-from core.spaces.samples import Samples
 from core.spaces.spec import MAX_QUESTION_LENGTH
 from core.store.database import Store, Transaction
 
-# A question that takes the process down with it must not do so for ever.
-MOST_ATTEMPTS = 8
-
 
 @dataclass(frozen=True)
-class AnswerMessage:
-    answer: Answer
-    timezone: str
-    repeat_question: bool
+class Task:
+    """How a question is to be answered. It is a job's payload, so it holds ids and never text."""
+
+    overheard: bool = False
+    interrupts: bool = False  # overheard while colleagues are talking
+    offer_samples: bool = False
+    research: bool = False
+    again: int | None = None  # the answer that this one replaces
+    complainer: str | None = None  # whose rating of that answer says what was wrong
 
 
 def tidy_question(text: str) -> str:
@@ -49,10 +49,9 @@ class Asking:
     gate: Gate
     spaces: Spaces
     datasets: Datasets
-    samples: Samples
     analyst: Analyst
+    researcher: Researcher
     records: Records
-    exports: Exports
 
     async def ask(
         self,
@@ -62,6 +61,7 @@ class Asking:
         *,
         conversation_id: str | None = None,
         prose: bool = True,
+        agent: bool = False,
         progress: Progress = lambda _: None,
         on_result: Callable[[Outcome], None] = lambda _: None,
     ) -> tuple[Answer, Budget]:
@@ -71,17 +71,27 @@ class Asking:
         if conversation and (conversation.space, conversation.owner) != (space.name, actor.id):
             raise NotFound(f"You have no conversation {conversation_id} in {space.name}.")
         async with self.store.write() as transaction:
-            conversation = conversation or await self.records.start(transaction, space.name, actor.id, question)
+            conversation = conversation or await self.records.start(transaction, space, actor.id, question)
             id = await self.records.add(transaction, conversation, actor.id, question)
-        answer, budget = await self.records.answer(id), self.analyst.model.budget()
+        answer = await self.records.answer(id)
         request = Request(question, await self.records.history(answer))
-        outcome = await self.analyst.answer(space, request, budget, progress)
+        budget = self.researcher.budget() if agent else self.analyst.model.budget()
+
+        async def note_step(research: Research) -> None:
+            progress(research.doing)
+            async with self.store.write() as transaction:
+                await self.records.save_research(transaction, id, research)
+
+        if agent:
+            outcome = await self.researcher.investigate(space, request, budget, note_step)
+        else:
+            outcome = await self.analyst.answer(space, request, budget, progress)
         on_result(outcome)
         if prose and self.analyst.has_prose_for(space, outcome):
             progress("Summing up")
             outcome = await self.analyst.with_prose(space, request, outcome, budget)
         async with self.store.write() as transaction:
-            await self._record(transaction, answer, space, outcome, budget, finished=True)
+            await self.record(transaction, answer, space, outcome, budget, finished=True)
         return await self.records.answer(id), budget
 
     async def run_sql(self, actor: Actor, space_name: str, sql: str) -> Outcome:
@@ -94,92 +104,36 @@ class Asking:
         conversation: Conversation,
         actor: Actor,
         question: str,
-        place: Place,
+        place: Place | None,
+        task: Task,
         *,
         repeat_question: bool = False,
-        overheard: bool = False,
-        offer_samples: bool = False,
-        again: Answer | None = None,
+        query: Query | None = None,
+        **columns: Any,
     ) -> None:
-        regenerates = (again.regenerates or again.id) if again else None
-        id = await self.records.add(transaction, conversation, actor.id, question, regenerates=regenerates)
-        # Among colleagues who are talking, even a placeholder would be an interruption.
-        hold = overheard and conversation.crowded
-        subject = {"answer": id, "repeat_question": repeat_question}
-        await self.outbox.add(
-            transaction, message_key(id), place, "answer", subject, conversation=conversation.id, hold=hold
-        )
-        payload = {"answer": id, "channel": place.channel, "overheard": overheard, "offer_samples": offer_samples}
-        payload["again"] = again.id if again else None
-        await self.queue.add(transaction, "answer", payload, lane=f"conversation:{conversation.id}")
+        """With a query, that is what runs, with the asker's rights. A command-line conversation has no place."""
+        id = await self.records.add(transaction, conversation, actor.id, question, **columns)
+        if query:
+            await self.records.save(transaction, id, Outcome(Status.PENDING, query=query))
+        if task.research:
+            await self.records.save_research(transaction, id, Research())
+        if place:
+            # Among colleagues who are talking, even a placeholder is an interruption. And an update notifies nobody.
+            hold = task.interrupts or query is not None
+            subject = {"answer": id, "repeat_question": repeat_question}
+            await self.outbox.add(
+                transaction, message_key(id), place, "answer", subject, conversation=conversation.id, hold=hold
+            )
+        payload = {"answer": id, "channel": place and place.channel, "task": vars(task)}
+        # Research takes minutes, so it has its own slots and does not hold up the thread's other questions.
+        kind, lane = ("research", None) if task.research else ("answer", f"conversation:{conversation.id}")
+        await self.queue.add(transaction, kind, payload, lane=lane)
 
-    async def answer(self, job: Job) -> None:
-        with suppress(NotFound):  # The conversation was deleted meanwhile.
-            answer = await self.records.answer(job.payload["answer"])
-            if not answer.finished:
-                await self._answer(job, answer)
-
-    async def awaits_reply(self, conversation: Conversation) -> bool:
+    async def awaits_reply(self, conversation: Conversation, person: str) -> bool:
         latest = await self.records.latest(conversation.id)
-        return latest is not None and latest.outcome.status is Status.CLARIFY
+        return latest is not None and (latest.outcome.status, latest.asker) == (Status.CLARIFY, person)
 
-    async def show(self, subject: dict[str, Any]) -> AnswerMessage | None:
-        answer = await self.records.answer(subject["answer"])
-        if answer.outcome.status is Status.IGNORED:
-            return None
-        space = await self.spaces.get(answer.space)
-        return AnswerMessage(answer, space.spec.timezone, subject["repeat_question"])
-
-    async def report_undeliverable(self, message: Message, error: Undeliverable) -> None:
-        kind, _, id = message.key.partition(":")
-        if kind == "answer":
-            answer = await self.records.answer(int(id))
-            place = Place(await self.gate.directory.dm(answer.asker))
-            notice = Notice(f"I could not post the answer to your question. {error} You can ask me here instead.")
-            async with self.store.write() as transaction:
-                await self.outbox.tell(transaction, f"undelivered:{id}", place, notice)
-
-    async def _answer(self, job: Job, answer: Answer) -> None:
-        space, outcome, budget = await self.spaces.get(answer.space), answer.outcome, self.analyst.model.budget()
-        budget.tokens = answer.tokens
-        request = Request(answer.question, await self.records.history(answer), job.payload["overheard"])
-        if again := job.payload["again"]:
-            request = replace(request, rejected=(await self.records.answer(again)).outcome)
-        if outcome.status is Status.PENDING:
-            outcome = await self._work_out(job, answer, space, request, budget)
-            finished = not self.analyst.has_prose_for(space, outcome)
-            async with self.store.write() as transaction:
-                await self._record(transaction, answer, space, outcome, budget, finished=finished)
-                await self.outbox.touch(transaction, answer.message_key)
-                if outcome.status is Status.IGNORED:
-                    await self.records.change(transaction, answer.conversation, crowded=True)
-                if (
-                    outcome.result
-                    and not outcome.result.truncated
-                    and not self.outbox.sender.shows_whole(outcome.result)
-                ):
-                    await self.exports.submit(transaction, Actor(answer.asker), answer)
-            if finished:
-                return
-        outcome = await _or_else(self.analyst.with_prose(space, request, outcome, budget), lambda _: outcome)
-        async with self.store.write() as transaction:
-            await self.records.save(transaction, answer.id, outcome, finished=True, tokens=budget.tokens)
-            await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
-
-    async def _work_out(self, job: Job, answer: Answer, space: Space, request: Request, budget: Budget) -> Outcome:
-        if job.attempt > MOST_ATTEMPTS:
-            return Outcome(Status.FAILED, "I was interrupted every time I tried this question. Please ask it again.")
-        # The question may have waited, and rights come from the current revision.
-        try:
-            await self.gate.require(Actor(answer.asker), Action.ASK, space.spec)
-            await self.gate.require_audience(Actor(answer.asker), space.spec, job.payload["channel"])
-        except NotAllowed as error:
-            return Outcome(Status.FAILED, str(error))
-        work = self.analyst.answer(space, request, budget, lambda _: None)
-        outcome = await _or_else(work, lambda message: Outcome(Status.FAILED, message))
-        return replace(outcome, suggestions=await self.samples.of(space)) if job.payload["offer_samples"] else outcome
-
-    async def _record(
+    async def record(
         self, transaction: Transaction, answer: Answer, space: Space, outcome: Outcome, budget: Budget, finished: bool
     ) -> None:
         now = self.store.now()
@@ -187,10 +141,3 @@ class Asking:
         await self.records.save(
             transaction, answer.id, outcome, revision=space.revision, ran_at=now, finished=finished, **spent
         )
-
-
-async def _or_else(work: Awaitable[Outcome], otherwise: Callable[[str], Outcome]) -> Outcome:
-    try:
-        return await work
-    except Exception as error:
-        return otherwise(explain(error))

@@ -5,24 +5,16 @@ from dataclasses import dataclass, replace
 from core.access import Action, Actor, Gate
 from core.answers.analyst import Analyst
 from core.answers.outcome import Request
-from core.conversations.asking import Asking
+from core.conversations.asking import Asking, Task
 from core.conversations.exports import Exports
-from core.conversations.records import Answer, Records, message_key
-from core.errors import BadInput, Conflict, NotAllowed, NotFound, explain
-from core.jobs.outbox import Notice, Outbox, Place
+from core.conversations.records import Records, message_key
+from core.conversations.sight import Click, Sight
+from core.errors import BadInput, Conflict, NotFound, explain
+from core.jobs.outbox import Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
-from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
-from core.spaces.revisions import Spaces
 from core.sql.csv_text import csv_text
 from core.store.database import Store
-
-
-@dataclass(frozen=True)
-class Click:
-    actor: Actor
-    answer: int
-    channel: str
 
 
 @dataclass
@@ -31,46 +23,65 @@ class Buttons:
     queue: Queue
     outbox: Outbox
     gate: Gate
-    spaces: Spaces
+    sight: Sight
     datasets: Datasets
     analyst: Analyst
     records: Records
     asking: Asking
     exports: Exports
 
-    async def check(self, click: Click, action: Action = Action.ASK) -> tuple[Answer, Space, Place]:
-        answer = await self.records.answer(click.answer)
-        space = await self.spaces.open(click.actor, action, answer.space)
-        place = await self.outbox.place_of(answer.message_key)
-        if place is None or place.channel != click.channel:
-            raise NotAllowed("These buttons work only on the original answer.")
-        await self.gate.require_audience(click.actor, space.spec, place.channel)
-        return answer, space, place
-
     async def download(self, click: Click) -> bool:
         """Says whether it may take a while."""
-        answer, _, _ = await self.check(click)
+        answer = (await self.sight.on_message(click)).answer
         async with self.store.write() as transaction:
             if not await self.exports.submit(transaction, click.actor, answer):
                 raise Conflict("That CSV is already on its way.")
         return bool(answer.outcome.result and answer.outcome.result.truncated)
 
     async def as_csv_text(self, click: Click) -> str:
-        answer, _, _ = await self.check(click)
-        if not answer.outcome.result:
+        result = (await self.sight.on_message(click)).answer.outcome.result
+        if not result:
             raise BadInput("This answer has no result.")
-        return csv_text(answer.outcome.result)
+        return csv_text(result)
 
-    async def regenerate(self, click: Click) -> None:
-        answer, _, place = await self.check(click)
-        conversation = await self.records.conversation(answer.conversation)
+    async def regenerate(self, click: Click, *, with_feedback: bool = False) -> None:
+        seen = await self.sight.on_message(click)
+        answer = seen.answer
+        task = Task(
+            research=bool(answer.research), again=answer.id, complainer=click.actor.id if with_feedback else None
+        )
         async with self.store.write() as transaction:
-            if await self.records.is_regenerating(transaction, answer):
+            if await self.records.is_pending(transaction, answer, regenerates=answer.first_version):
                 raise Conflict("I am already working on that again.")
-            await self.asking.submit(transaction, conversation, click.actor, answer.question, place, again=answer)
+            await self.asking.submit(
+                transaction,
+                seen.conversation,
+                click.actor,
+                answer.question,
+                seen.place,
+                task,
+                regenerates=answer.first_version,
+            )
+
+    async def dig_deeper(self, click: Click) -> None:
+        seen = await self.sight.on_message(click)
+        question = f"Dig deeper: {seen.answer.question}"
+        async with self.store.write() as transaction:
+            if await self.records.is_pending(transaction, seen.answer, question=question):
+                raise Conflict("I am already looking into that.")
+            await self.asking.submit(
+                transaction, seen.conversation, click.actor, question, seen.place, Task(research=True)
+            )
+
+    async def stop(self, click: Click) -> None:
+        seen = await self.sight.on_message(click)
+        if click.actor.id != seen.answer.asker:
+            await self.gate.require(click.actor, Action.REVIEW, seen.space.spec)
+        async with self.store.write() as transaction:
+            await self.records.mark(transaction, seen.answer.id, stop=True)
 
     async def refresh(self, click: Click) -> None:
-        answer, _, _ = await self.check(click)
+        answer = (await self.sight.on_message(click)).answer
         payload = {"answer": answer.id, "person": click.actor.id, "channel": click.channel}
         async with self.store.write() as transaction:
             key, lane = f"refresh:{answer.id}", f"conversation:{answer.conversation}"
@@ -93,8 +104,8 @@ class Buttons:
                     await self.outbox.tell(transaction, f"refresh:{job.id}", aside, notice)
 
     async def _refresh(self, click: Click) -> None:
-        answer, space, _ = await self.check(click)
-        before = answer.outcome
+        seen = await self.sight.on_message(click)
+        answer, space, before = seen.answer, seen.space, seen.answer.outcome
         assert before.query
         outcome = await self.analyst.run(await self.datasets.of(space), before.query, before.doubts)
         unchanged = outcome.result == before.result

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Channel, Gate, serves
-from core.errors import NotFound
+from core.access import Action, Actor, Channel, Gate, names_channel, serves
+from core.errors import BadInput, NotFound
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 from core.store.database import Store
@@ -29,6 +29,20 @@ class Choices:
         query = select(choices.c.space).where(choices.c.person == actor.id, choices.c.channel == scope)
         chosen = await self.store.first(query)
         return [space for space in allowed if chosen and space.name == chosen.space] or allowed
+
+    async def for_work(self, actor: Actor, action: Action, channel: str, name: str = "") -> Space:
+        """The space that a command is about: the one named, the channel's, or else the person's own."""
+        if name:
+            return await self.spaces.open(actor, action, name)
+        here = await self.gate.directory.channel(channel)
+        reviewed = [
+            s for s in await self.spaces.all() if s.spec.review_channel and names_channel(s.spec.review_channel, here)
+        ]
+        candidates = reviewed or await self.candidates(actor, here)
+        allowed = [space for space in candidates if await self.gate.allows(actor, action, space.spec)]
+        if len(allowed) > 1:
+            raise BadInput(f"Add the name of a space: {', '.join(space.name for space in allowed)}.")
+        return await self.spaces.open(actor, action, (allowed or candidates)[0].name)
 
     async def remember(self, actor: Actor, channel: str, name: str) -> str:
         allowed, scope = await self._allowed(actor, await self.gate.directory.channel(channel))

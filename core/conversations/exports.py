@@ -61,16 +61,23 @@ class Exports:
 
     async def _upload(self, job: Job, actor: Actor, answer: Answer, place: Place) -> None:
         space = await self.spaces.open(actor, Action.ASK, answer.space)
-        await self.gate.require_audience(actor, space.spec, place.channel)
         assert answer.outcome.query
         path, rows = await self._write(space, answer.outcome.query)
         try:
+            # Writing it may have taken minutes.
+            space = await self.spaces.open(actor, Action.ASK, answer.space)
+            await self.gate.require_audience(actor, space.spec, place.channel)
             name = "-".join(words(answer.question))[:60].strip("-") or "result"
-            comment = f"The full result: {rows:,} row{'s' * (rows != 1)}."
+            comment = f"The full result, from the data as it is now: {rows:,} row{'s' * (rows != 1)}."
             file = await self.outbox.sender.upload(place, path, f"{name}.csv", comment)
         finally:
             path.unlink()
         await self.outbox.add_file(f"csv:{job.id}", place, file, answer.conversation)
+        try:
+            await self.records.conversation(answer.conversation)
+        except NotFound:  # It was deleted during the upload.
+            async with self.store.write() as transaction:
+                await self.outbox.remove_conversation(transaction, answer.conversation)
 
     async def _write(self, space: Space, query: Query) -> tuple[Path, int]:
         dataset = await self.datasets.of(space)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select, update
 
 from core.access import Action, Actor, Channel, Gate, may_show, serves
-from core.conversations.asking import Asking, tidy_question
+from core.conversations.asking import Asking, Task, tidy_question
 from core.conversations.choices import Choices
 from core.conversations.records import Conversation, Records
 from core.conversations.smalltalk import is_greeting, is_thanks
@@ -19,7 +19,7 @@ from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 from core.spaces.samples import SampleQuestion, Samples
 from core.store.database import Store, Transaction
-from core.store.tables import inbox
+from core.store.tables import conversations, inbox
 
 # About a minute of trying to learn from Slack who is asking.
 MOST_ATTEMPTS = 8
@@ -42,6 +42,7 @@ class Said:
     to_others: bool = False
     typed: bool = True  # it stands in the channel, so the answer need not repeat it
     space: str | None = None
+    research: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Intake:
         if not said.to_bot and not await self._is_our_thread(said):
             return
         said = replace(said, text=said.text.replace("\0", ""))
+        if said.typed and is_greeting(said.text):
+            said = replace(said, key=f"{said.key}:hello")  # An edit may yet turn it into a question.
         row = {"key": said.key, "channel": said.channel, "thread": said.thread, "said": vars(said)}
         async with self.store.write() as transaction:
             if (await transaction.execute(self._add, **row, created_at=self.store.now())).first():
@@ -91,31 +94,38 @@ class Intake:
         await self.receive(Said(key, actor.id, channel, sample.text, thread, typed=False, space=space.name))
 
     async def choose(self, actor: Actor, said_key: str, name: str) -> None:
-        """Settle which space a waiting question is for, and remember it."""
         row = await self.store.first(_LOAD, said_key=said_key)
-        if row is None or row.said is None or row.said["space"]:
-            return
-        said = replace(Said(**row.said), space=name)
-        if said.person != actor.id:
+        if row and row.chooser not in (None, actor.id):
             raise NotAllowed("Only the person who asked can choose. Mention me to ask your own question.")
-        await self.choices.remember(actor, said.channel, name)
+        if row and row.chooser:
+            await self.use(actor, row.channel, name)
+
+    async def use(self, actor: Actor, channel: str, name: str) -> str:
+        """Remember a person's space, and take up their questions that were waiting for it."""
+        name = await self.choices.remember(actor, channel, name)
+        waiting = (
+            update(inbox).filter_by(chooser=actor.id, channel=channel).values(chooser=None).returning(inbox.c.said)
+        )
         async with self.store.write() as transaction:
-            await transaction.execute(update(inbox).where(_THIS), said_key=said_key, said=vars(said))
-            await self.outbox.touch(transaction, f"choice:{said_key}", subject={"said": said_key, "chosen": name})
-            await self._route_soon(transaction, said)
+            for fields in (await transaction.execute(waiting)).scalars().all():
+                said = Said(**fields)
+                await self.outbox.touch(transaction, f"choice:{said.key}", subject={"said": said.key, "chosen": name})
+                await self._route_soon(transaction, said)
+        return name
 
     async def route(self, job: Job) -> None:
         row = await self.store.first(_LOAD, said_key=job.payload["key"])
-        if row is None or row.said is None:
+        if row is None or row.said is None or row.chooser:
             return
         said = Said(**row.said)
         try:
             await self._route(said, await self.gate.directory.channel(said.channel))
-        except AskwellError as error:
-            if isinstance(error, Later) or (isinstance(error, Unavailable) and job.attempt < MOST_ATTEMPTS):
+        except Exception as error:
+            may_pass = isinstance(error, Unavailable) or not isinstance(error, AskwellError)
+            if isinstance(error, Later) or (may_pass and job.attempt < MOST_ATTEMPTS):
                 raise
-            place = Place(said.channel, said.thread, said.person)
-            if not isinstance(error, Unavailable):
+            place = Place(said.channel, said.thread if said.in_thread else None, said.person)
+            if not may_pass:
                 place = await self._aside(said, await self.gate.directory.channel(said.channel))
             async with self._closing(said) as transaction:
                 await self.outbox.tell(transaction, f"notice:{said.key}", place, Notice.of(error))
@@ -131,49 +141,80 @@ class Intake:
         actor, conversation = Actor(said.person), None
         if said.in_thread and said.thread:
             conversation = await self.records.in_thread(said.channel, said.thread, said.person)
+            conversation = conversation or (await self._moved(said) if said.to_bot else None)
+        if conversation is None and await self._names_awaited_space(said):
+            await self.use(actor, said.channel, said.text)
+            return await self._drop(said)
+        awaited = conversation is not None and await self.asking.awaits_reply(conversation, said.person)
         mine = conversation is not None and conversation.owner == said.person
-        if not said.to_bot and (not mine or said.to_others or is_greeting(said.text)):
+        if not said.to_bot and (not (mine or awaited) or said.to_others or is_greeting(said.text)):
             return await self._overhear(said, conversation)
-        if is_thanks(said.text) and not (conversation and await self.asking.awaits_reply(conversation)):
-            async with self._closing(said):
-                return None
-        if conversation:
-            candidates = [await self.spaces.open(actor, Action.ASK, conversation.space)]
-        elif said.space:
-            candidates = [await self.spaces.open(actor, Action.ASK, said.space)]
+        if said.typed and is_thanks(said.text) and not awaited:
+            return await self._drop(said)
+
+        if name := conversation.space if conversation else said.space:
+            candidates = [await self.spaces.open(actor, Action.ASK, name)]
         else:
             candidates = await self.choices.candidates(actor, channel)
         here = all(may_show(space.spec, channel, actor) for space in candidates)
         place = Place(said.channel, said.thread) if here else Place(await self.gate.directory.dm(said.person))
-        aside = None if here or not channel.joined or not said.typed else await self._aside(said, channel)
-        space = candidates[0]
-        question = "" if is_greeting(said.text) else tidy_question(said.text)
+        if not here and channel.joined and said.typed:
+            aside, why = await self._aside(said, channel), _why_by_dm(candidates[0], channel)
+            async with self.store.write() as transaction:
+                await self.outbox.tell(transaction, f"moved:{said.key}", aside, why)
+        if len(candidates) > 1:
+            return await self._offer_choice(said, place, candidates)
+        # Taken to a DM, a colleague's question must not become part of the owner's conversation.
+        return await self._begin(said, channel, place, candidates[0], conversation if here or mine else None, awaited)
 
-        async with self._closing(said, keep=len(candidates) > 1) as transaction:
-            if aside:
-                await self.outbox.tell(transaction, f"moved:{said.key}", aside, _why_by_dm(space, channel))
-            if len(candidates) > 1:
-                subject = {"said": said.key, "spaces": [each.name for each in candidates]}
-                return await self.outbox.add(transaction, f"choice:{said.key}", place, "choice", subject)
-            if conversation is None or not here:
-                conversation = await self.records.start(transaction, space.name, said.person, question)
+    async def _offer_choice(self, said: Said, place: Place, candidates: list[Space]) -> None:
+        subject = {"said": said.key, "spaces": [each.name for each in candidates]}
+        async with self.store.write() as transaction:
+            await transaction.execute(update(inbox).where(_THIS), said_key=said.key, chooser=said.person)
+            await self.outbox.add(transaction, f"choice:{said.key}", place, "choice", subject)
+
+    async def _begin(
+        self, said: Said, channel: Channel, place: Place, space: Space, conversation: Conversation | None, awaited: bool
+    ) -> None:
+        question, here = "" if is_greeting(said.text) else tidy_question(said.text), place.channel == said.channel
+        async with self._closing(said) as transaction:
+            if conversation is None:
+                conversation = await self.records.start(transaction, space, said.person, question)
             elif question and (conversation.crowded or not conversation.title):
-                title = conversation.title or question
-                await self.records.change(transaction, conversation.id, crowded=False, title=title)
+                await self.records.change(
+                    transaction, conversation.id, crowded=False, title=conversation.title or question
+                )
+            if not here:
+                await transaction.execute(update(inbox).where(_THIS), said_key=said.key, moved_to=conversation.id)
             first_dm = bool(channel.dm_with) and await self._is_first_dm(transaction, said)
-            if not question:
+            if question:
+                overheard = not said.to_bot and not awaited
+                task = Task(overheard, overheard and conversation.crowded, first_dm and said.typed, said.research)
+                repeat = not (here and said.typed)
+                await self.asking.submit(
+                    transaction, conversation, Actor(said.person), question, place, task, repeat_question=repeat
+                )
+            else:
                 key, about = f"welcome:{said.key}", {"space": space.name}
-                return await self.outbox.add(transaction, key, place, "welcome", about, conversation=conversation.id)
-            return await self.asking.submit(
-                transaction,
-                conversation,
-                actor,
-                question,
-                place,
-                repeat_question=not (here and said.typed),
-                overheard=not said.to_bot,
-                offer_samples=first_dm and said.typed,
-            )
+                await self.outbox.add(transaction, key, place, "welcome", about, conversation=conversation.id)
+
+    async def _moved(self, said: Said) -> Conversation | None:
+        """The person's conversation that began in this thread and went on by DM."""
+        query = select(conversations).join(inbox, inbox.c.moved_to == conversations.c.id)
+        query = query.where(inbox.c.channel == said.channel, inbox.c.thread == said.thread)
+        row = await self.store.first(query.where(conversations.c.owner == said.person))
+        return Conversation(*row) if row else None
+
+    async def _names_awaited_space(self, said: Said) -> bool:
+        if " " in said.text or not await self.store.first(
+            select(inbox.c.key).filter_by(chooser=said.person, channel=said.channel)
+        ):
+            return False
+        return said.text.lower() in [space.name.lower() for space in await self.spaces.all()]
+
+    async def _drop(self, said: Said) -> None:
+        async with self._closing(said):
+            pass
 
     async def _overhear(self, said: Said, conversation: Conversation | None) -> None:
         """People talking to each other. None of it is kept, so an edit that adds a mention is heard afresh."""
@@ -206,10 +247,9 @@ class Intake:
         await self.queue.add(transaction, "route", {"key": said.key}, lane=f"{said.channel}:{said.thread or said.key}")
 
     @asynccontextmanager
-    async def _closing(self, said: Said, *, keep: bool = False) -> AsyncIterator[Transaction]:
+    async def _closing(self, said: Said) -> AsyncIterator[Transaction]:
         async with self.store.write() as transaction:
-            if not keep:
-                await transaction.execute(_CLOSE, said_key=said.key)
+            await transaction.execute(_CLOSE, said_key=said.key)
             yield transaction
 
 

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from core.access import Action, Actor, Channel, Gate
+from core.access import Action, Actor, Channel, Gate, Role
 from core.conversations.choices import Choices
+from core.conversations.records import message_key_of
 from core.jobs.outbox import Place
 from core.spaces.revisions import Spaces
 from core.spaces.samples import SampleQuestion, Samples
 from core.store.database import Store
-from core.store.tables import conversations, messages
+from core.store.tables import answers, conversations, messages
 
 PAGE = 10
 
@@ -21,11 +22,12 @@ class SpaceCard:
     description: str
     channels: tuple[str, ...]
     samples: tuple[SampleQuestion, ...]
+    role: Role | None = Role.ASK
 
 
 @dataclass(frozen=True)
 class PastConversation:
-    id: str
+    answer: int
     space: str
     title: str
     created_at: float
@@ -53,17 +55,30 @@ class Overviews:
         """Refuses, naming whom to ask, when the person has no space."""
         in_dms = await self.choices.candidates(actor, Channel("", dm_with=actor.id))
         cards = [
-            SpaceCard(space.name, space.spec.description, space.spec.channels, await self.samples.of(space))
+            SpaceCard(
+                space.name,
+                space.spec.description,
+                space.spec.channels,
+                await self.samples.of(space),
+                await self.gate.role(actor, space.spec),
+            )
             for space in await self.spaces.allowing(actor, Action.ASK)
         ]
+        first = (
+            select(func.min(answers.c.id))
+            .filter_by(conversation=conversations.c.id)
+            .correlate(conversations)
+            .scalar_subquery()
+        )
         query = (
-            select(conversations, messages.c.channel, messages.c.thread)
-            .distinct()
-            .join(messages, messages.c.conversation == conversations.c.id)
+            select(conversations, first.label("answer"), messages.c.channel, messages.c.thread)
+            .join_from(conversations, messages, messages.c.key == message_key_of(first))
             .where(conversations.c.owner == actor.id, conversations.c.space.in_([card.name for card in cards]))
-            .where(conversations.c.title != "", messages.c.kind == "answer", messages.c.thread.is_not(None))
+            .where(messages.c.thread.is_not(None))
             .order_by(conversations.c.created_at.desc())
         )
         rows = await self.store.all(query.offset(page * PAGE).limit(PAGE + 1))
-        past = [PastConversation(r.id, r.space, r.title, r.created_at, Place(r.channel, r.thread)) for r in rows[:PAGE]]
+        past = [
+            PastConversation(r.answer, r.space, r.title, r.created_at, Place(r.channel, r.thread)) for r in rows[:PAGE]
+        ]
         return Overview(tuple(cards), in_dms[0].name if len(in_dms) == 1 else None, tuple(past), page, len(rows) > PAGE)

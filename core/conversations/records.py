@@ -1,20 +1,24 @@
 """Conversations and their answers, as stored."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Text, bindparam, insert, select, update
 
 from core.answers.outcome import Exchange, Outcome, Status
+from core.answers.research import Research
 from core.errors import NotFound
+from core.spaces.dataset import Space
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations, messages
 
 RECALLED_ANSWERS = 8
 
 _OUTCOME = TypeAdapter(Outcome)
+_RESEARCH = TypeAdapter(Research)
 _THIS = answers.c.id == bindparam("answer")
 _LOAD = select(answers).where(_THIS)
 _SAVE = update(answers).where(_THIS)
@@ -33,10 +37,24 @@ _IN_THREAD = (
     select(conversations)
     .join(messages, messages.c.conversation == conversations.c.id)
     .where(messages.c.channel == bindparam("channel"), messages.c.thread == bindparam("thread"))
+    .where(messages.c.kind.in_(["answer", "welcome"]))
     .order_by((conversations.c.owner == bindparam("person")).desc(), conversations.c.created_at.desc())
     .limit(1)
 )
 _CHANGE = update(conversations).where(conversations.c.id == bindparam("conversation"))
+
+
+class Origin(StrEnum):
+    ASKED = "asked"
+    CORRECTION = "correction"  # by a manager
+    EDIT = "edit"  # by an editor
+
+
+class Verdict(StrEnum):
+    NONE = "none"
+    REQUESTED = "requested"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,7 @@ class Conversation:
     space: str
     owner: str
     title: str
+    private: bool
     crowded: bool
     created_at: float
 
@@ -62,6 +81,19 @@ class Answer:
     ran_at: float | None
     tokens: int
     outcome: Outcome
+    origin: Origin = Origin.ASKED
+    author: str | None = None
+    note: str = ""
+    verdict: Verdict = Verdict.NONE
+    reviewer: str | None = None
+    ups: int = 0
+    downs: int = 0
+    flagged: bool = False
+    research: Research | None = None
+
+    @property
+    def first_version(self) -> int:
+        return self.regenerates or self.id
 
     @property
     def message_key(self) -> str:
@@ -72,12 +104,17 @@ def message_key(answer_id: int) -> str:
     return f"answer:{answer_id}"
 
 
+def message_key_of(answer_id: ColumnElement[int]) -> ColumnElement[str]:
+    return "answer:" + answer_id.cast(Text)
+
+
 class Records:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def start(self, transaction: Transaction, space: str, owner: str, title: str) -> Conversation:
-        conversation = Conversation(secrets.token_hex(8), space, owner, title, False, self._store.now())
+    async def start(self, transaction: Transaction, space: Space, owner: str, title: str) -> Conversation:
+        private, now = space.spec.private_conversations, self._store.now()
+        conversation = Conversation(secrets.token_hex(8), space.name, owner, title, private, False, now)
         await transaction.execute(insert(conversations), **vars(conversation))
         return conversation
 
@@ -87,7 +124,7 @@ class Records:
     async def conversation(self, id: str) -> Conversation:
         if row := await self._store.first(select(conversations).where(conversations.c.id == id)):
             return Conversation(*row)
-        raise NotFound(f"There is no conversation {id}.")
+        raise NotFound(f"There is no conversation {id}. It may have been deleted.")
 
     async def in_thread(self, channel: str, thread: str, person: str) -> Conversation | None:
         row = await self._store.first(_IN_THREAD, channel=channel, thread=thread, person=person)
@@ -110,7 +147,25 @@ class Records:
 
     async def save(self, transaction: Transaction, id: int, outcome: Outcome, **values: Any) -> None:
         stored = _OUTCOME.dump_json(outcome).decode()
-        await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **values)
+        # PostgreSQL's text cannot hold a NUL.
+        copies = {"text": outcome.text.replace("\0", ""), "sql": outcome.sql and outcome.sql.replace("\0", "")}
+        await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **copies, **values)
+
+    async def save_research(self, transaction: Transaction, id: int, research: Research) -> None:
+        await transaction.execute(_SAVE, answer=id, research=_RESEARCH.dump_json(research).decode())
+
+    async def mark(self, transaction: Transaction, id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
+        """False when the answer is gone or no longer meets the conditions. Its row stays locked until the commit."""
+        marked = await transaction.execute(_SAVE.where(*conditions).values(values).returning(answers.c.id), answer=id)
+        return marked.first() is not None
+
+    async def is_told_to_stop(self, id: int) -> bool:
+        row = await self._store.first(select(answers.c.stop).where(_THIS), answer=id)
+        return row is None or bool(row.stop)
+
+    async def answers_in(self, conversation: str, limit: int, offset: int = 0) -> list[Answer]:
+        query = select(answers).where(answers.c.conversation == conversation, answers.c.status != Status.IGNORED)
+        return [_answer(row) for row in await self._store.all(query.order_by(answers.c.id).limit(limit).offset(offset))]
 
     async def answer(self, id: int) -> Answer:
         if row := await self._store.first(_LOAD, answer=id):
@@ -121,23 +176,23 @@ class Records:
         row = await self._store.first(_EARLIER.limit(1), conversation=conversation, before=2**31 - 1)
         return _answer(row) if row else None
 
-    async def is_regenerating(self, transaction: Transaction, answer: Answer) -> bool:
-        query = select(answers.c.id).where(
-            answers.c.conversation == answer.conversation,
-            answers.c.regenerates == (answer.regenerates or answer.id),
-            answers.c.status == Status.PENDING,
-        )
+    async def is_pending(self, transaction: Transaction, beside: Answer, **columns: Any) -> bool:
+        query = select(answers.c.id).filter_by(conversation=beside.conversation, status=Status.PENDING, **columns)
         return (await transaction.execute(query)).first() is not None
 
     async def history(self, answer: Answer) -> tuple[Exchange, ...]:
         """What came before the question. Of a regenerated answer, only the latest counts."""
-        rows = await self._store.all(_EARLIER, conversation=answer.conversation, before=answer.regenerates or answer.id)
+        rows = await self._store.all(_EARLIER, conversation=answer.conversation, before=answer.first_version)
         latest = {row.regenerates or row.id: row for row in reversed(rows)}
         earlier = [_answer(row) for row in sorted(latest.values(), key=lambda row: row.id)]
         return tuple(Exchange(each.question, each.outcome) for each in earlier)
 
 
 def _answer(row: Record) -> Answer:
-    outcome = _OUTCOME.validate_json(row.outcome) if row.outcome else Outcome(Status.PENDING)
-    fields = row.id, row.conversation, row.space, row.asker, row.question, row.regenerates, row.finished
-    return Answer(*fields, row.created_at, row.ran_at, row.tokens, outcome)
+    parsed: dict[str, Any] = {
+        "outcome": _OUTCOME.validate_json(row.outcome) if row.outcome else Outcome(Status.PENDING),
+        "research": _RESEARCH.validate_json(row.research) if row.research else None,
+        "origin": Origin(row.origin),
+        "verdict": Verdict(row.verdict),
+    }
+    return Answer(**{field.name: getattr(row, field.name) for field in fields(Answer)} | parsed)

@@ -21,6 +21,7 @@ _EMOJI = re.compile(r":[\w+'-]+:")
 
 
 def is_thanks(text: str) -> bool:
+    text = text.replace("+1", "👍")
     return bool(text) and "?" not in text and bool(_THANKS.fullmatch(_spelled(text)))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, delete, select, update
 
 from core.errors import AskwellError, NotAllowed, NotFound, explain
 from core.jobs.queue import Job, Priority, Queue
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _THIS = messages.c.key == bindparam("message")
 _LOAD = select(messages).where(_THIS)
 _CHANGE = update(messages).where(_THIS)
+_FORGET = delete(messages).where(_THIS)
 _BUMP = _CHANGE.values(version=messages.c.version + 1).returning(messages.c.version)
 
 
@@ -63,23 +64,25 @@ class Sender(Protocol):
 
 
 Loader = Callable[[dict[str, Any]], Awaitable[object]]
+Fallback = Callable[[dict[str, Any], Undeliverable], Awaitable[None]]
+REMOVED = "removed"
 
 
 class Outbox:
     def __init__(self, store: Store, queue: Queue, sender: Sender | None) -> None:
         self._store, self._queue, self._sender = store, queue, sender
         self._add = store.insert(messages).on_conflict_do_nothing().returning(messages.c.key)
-        self._loaders: dict[str, Loader] = {"notice": _load_notice}
-        self.undeliverable: Callable[[Message, Undeliverable], Awaitable[None]] | None = None
+        self._loaders: dict[str, Loader] = {"notice": _load_notice, REMOVED: _load_nothing}
+        self._fallbacks: dict[str, Fallback | None] = {}
 
     @property
     def sender(self) -> Sender:
         assert self._sender, "Only an engine that serves Slack sends messages."
         return self._sender
 
-    def register(self, kind: str, loader: Loader) -> None:
-        """The loader turns a message's subject into what to show now."""
-        self._loaders[kind] = loader
+    def register(self, kind: str, loader: Loader, undeliverable: Fallback | None = None) -> None:
+        """The loader turns a message's subject, with its `channel` and `confidential`, into what to show now."""
+        self._loaders[kind], self._fallbacks[kind] = loader, undeliverable
 
     async def add(
         self,
@@ -89,8 +92,8 @@ class Outbox:
         kind: str,
         subject: dict[str, Any],
         *,
-        conversation: str | None = None,
         hold: bool = False,
+        **columns: Any,
     ) -> None:
         """Adding a key again does nothing. A held message waits for its first `touch`."""
         added = await transaction.execute(
@@ -98,12 +101,12 @@ class Outbox:
             key=key,
             kind=kind,
             subject=subject,
-            conversation=conversation,
             channel=place.channel,
             thread=place.thread,
             only_for=place.only_for,
             version=0 if hold else 1,
             created_at=self._store.now(),
+            **columns,
         )
         if added.first() and not hold:
             await self._send_soon(transaction, key, 1, Priority.ANSWER)
@@ -119,6 +122,15 @@ class Outbox:
         """What the message shows has changed."""
         if version := (await transaction.execute(_BUMP, message=key, **columns)).scalar():
             await self._send_soon(transaction, key, version, priority)
+
+    async def touch_all(self, transaction: Transaction, *conditions: ColumnElement[bool], **columns: Any) -> None:
+        bump = update(messages).where(*conditions).values(version=messages.c.version + 1, **columns)
+        for row in await transaction.execute(bump.returning(messages.c.key, messages.c.version)):
+            await self._send_soon(transaction, row.key, row.version, Priority.PROGRESS)
+
+    async def remove_conversation(self, transaction: Transaction, conversation: str) -> None:
+        gone = {"kind": REMOVED, "subject": {}, "confidential": False}
+        await self.touch_all(transaction, messages.c.conversation == conversation, **gone)
 
     async def add_file(self, key: str, place: Place, file: str, conversation: str) -> None:
         """Keep note of a file that the sender has shared."""
@@ -138,29 +150,39 @@ class Outbox:
         row = await self._store.first(_LOAD, message=job.payload["key"])
         if row is None or row.sent_version >= row.version:
             return
+        subject = row.subject | {"channel": row.channel, "confidential": row.confidential}
         try:
-            content = await self._loaders[row.kind](row.subject)
+            content = await self._loaders[row.kind](subject)
         except NotFound:
             content = None
         place = Place(row.channel, row.thread, row.only_for)
         message = Message(row.key, place, row.ts, row.created_at, row.sent_version, dict(row.files))
-        changes: dict[str, Any] = {}
+        outcome: Executable | None = None
         try:
             ts = await self.sender.send(message, content, maybe_posted=job.attempt > 1 or job.payload["version"] > 1)
             # A message posted outside any thread starts its own.
-            changes = {"ts": ts, "thread": row.thread or ts, "sent_version": row.version}
+            sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version, files=message.files)
+            outcome = _FORGET if row.kind == REMOVED else sent
         except Undeliverable as error:
             log.warning("Message %s cannot be delivered: %s", row.key, error)
-            if self.undeliverable:
-                await self.undeliverable(message, error)
+            if fallback := self._fallbacks.get(row.kind):
+                await fallback(subject, error)
+            # Or a later change would post it after all, beside what was sent in its place.
+            outcome = _FORGET if row.ts is None else None
         finally:
-            if changes or message.files != row.files:
+            if outcome is None and message.files != row.files:
+                outcome = _CHANGE.values(files=message.files)
+            if outcome is not None:
                 async with self._store.write() as transaction:
-                    await transaction.execute(_CHANGE, message=row.key, files=message.files, **changes)
+                    await transaction.execute(outcome, message=row.key)
 
     async def _send_soon(self, transaction: Transaction, key: str, version: int, priority: Priority) -> None:
         payload = {"key": key, "version": version}
         await self._queue.add(transaction, "deliver", payload, lane=f"message:{key}", priority=priority)
+
+
+async def _load_nothing(_: dict[str, Any]) -> None:
+    return None
 
 
 async def _load_notice(subject: dict[str, Any]) -> Notice:

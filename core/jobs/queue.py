@@ -1,7 +1,7 @@
 """A durable queue in one table. Jobs are leased, so they survive a crash and may run twice."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -83,6 +83,15 @@ class Queue:
         transaction.after_commit.append(self.changed.set)
         return added.first() is not None
 
+    async def add_many(
+        self, transaction: Transaction, kind: str, work: Iterable[tuple[dict[str, Any], str]], priority: Priority
+    ) -> None:
+        """Each piece of work is a payload and its lane."""
+        common = {"kind": kind, "priority": priority, "due_at": self._store.now()}
+        rows = [common | {"payload": payload, "lane": lane} for payload, lane in work]
+        await transaction.connection.execute(jobs.insert(), rows)
+        transaction.after_commit.append(self.changed.set)
+
     async def exchange(self, finished: Collection[int], room: Mapping[str, int], running: Collection[int]) -> list[Job]:
         """Remove finished jobs and lease as many ready ones as there is room for, in one commit."""
         now, room, chosen = self._store.now(), dict(room), []
@@ -102,4 +111,4 @@ class Queue:
     async def postpone(self, ids: Collection[int], seconds: float, *, refund: bool = False) -> None:
         change = update(jobs).where(_CHOSEN).values(due_at=self._store.now() + seconds)
         async with self._store.write() as transaction:
-            await transaction.execute(change.values(attempts=jobs.c.attempts - refund), ids=list(ids))
+            await transaction.execute(change.values(attempts=jobs.c.attempts - int(refund)), ids=list(ids))

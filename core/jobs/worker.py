@@ -94,9 +94,10 @@ class Worker:
 
     async def _retry(self, job: Job, seconds: float, *, refund: bool) -> None:
         self._leased.discard(job.id)
-        # Should this fail too, the lease runs out and has the same effect.
-        with suppress(Exception):
+        try:
             await self._queue.postpone([job.id], seconds, refund=refund)
+        except Exception:
+            log.exception("A job cannot be put back, and will run again when its lease ends")
         asyncio.get_running_loop().call_later(seconds, self._queue.changed.set)
 
 

@@ -60,7 +60,7 @@ class Dataset:
             found.append(f"Nobody in Slack can use {name} yet. To let them, add `access: {{ask: [everyone]}}`.")
         if self.new_columns:
             paths = " ".join(f"{table}.{column}" for table, column in self.new_columns)
-            found.append(f"New columns are hidden. To show them: askwell space accept {name} {paths}")
+            found.append(f"New or unnamed columns stay hidden. To show them: askwell space accept {name} {paths}")
         return found
 
     def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:

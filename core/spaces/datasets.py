@@ -11,6 +11,8 @@ from core.spaces.dataset import Dataset, Space
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.sources import open_warehouse
 
+KEPT_REVISIONS = 2
+
 
 class Datasets:
     def __init__(self, settings: Settings) -> None:
@@ -22,7 +24,8 @@ class Datasets:
             export_bytes=settings.askwell_export_mb * 1_000_000,
         )
         self._warehouses: dict[tuple[str, str], Warehouse] = {}
-        self._latest: dict[str, Dataset] = {}
+        # A benchmark run holds on to its revision while people use a later one.
+        self._latest: dict[tuple[str, int], Dataset] = {}
         self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
@@ -35,9 +38,13 @@ class Datasets:
         warehouse = self.warehouse(space.spec.data, space.spec.timezone)
         version = await warehouse.version()
         async with self._describing[space.name]:
-            dataset = self._latest.get(space.name)
-            if dataset is None or dataset.space is not space or dataset.version != version:
-                dataset = self._latest[space.name] = Dataset(space, warehouse, await warehouse.describe(), version)
+            dataset = self._latest.get((space.name, space.revision))
+            if dataset is None or dataset.version != version:
+                dataset = Dataset(space, warehouse, await warehouse.describe(), version)
+            self._latest.pop((space.name, space.revision), None)
+            self._latest[space.name, space.revision] = dataset
+            for stale in [key for key in self._latest if key[0] == space.name][:-KEPT_REVISIONS]:
+                del self._latest[stale]
         return dataset
 
     async def close(self) -> None:

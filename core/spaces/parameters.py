@@ -22,6 +22,11 @@ DATE_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 class Slot:
     kind: Kind
     column: tuple[str, str] | None = None
+    sensible: range | None = None  # "top 0" and "in 25" are better left to the model
+
+    def read(self, text: str) -> Parameter | None:
+        value = parse_value(text, self.kind)
+        return None if self.sensible and isinstance(value, int) and value not in self.sensible else value
 
     @property
     def stand_in(self) -> Parameter:
@@ -46,8 +51,15 @@ def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
                 f"I cannot tell what :{name} takes. Compare it with a column, or add "
                 f"`parameters: {{{name}: integer}}` (or number, date or text)."
             )
-        found[name] = Slot(kind, compared)
+        found[name] = Slot(kind, compared, _sensible(name, example.sql))
     return found
+
+
+def _sensible(name: str, sql: str) -> range | None:
+    if re.search(rf"\b(LIMIT|INTERVAL)\W*:{name}\b", sql, re.IGNORECASE):
+        return range(1, 10**9)
+    is_year = re.search(rf"(\byear\b[^=<>\n]*[=<>]+\s*:{name}|:(\w+_)?year)\b", sql, re.IGNORECASE)
+    return range(1000, 10_000) if is_year and is_year[0].endswith(f":{name}") else None
 
 
 def parse_value(text: str, kind: Kind) -> Parameter | None:

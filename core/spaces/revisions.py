@@ -62,10 +62,10 @@ class Spaces:
             raise NotFound(f"{name} has no revision {number}. Its history lists them.")
         return Space(SpaceSpec.model_validate(row.spec), number, row.accepted_columns)
 
-    async def history(self, actor: Actor, name: str, since: int = 0) -> list[Revision]:
-        """The newest first."""
+    async def history(self, actor: Actor, name: str, since: int = 0, until: int = 2**31 - 1) -> list[Revision]:
+        """The revisions after `since`, the newest first."""
         await self.open(actor, Action.READ_SPACE, name)
-        query = select(revisions).where(revisions.c.space == name, revisions.c.number >= since)
+        query = select(revisions).where(revisions.c.space == name, revisions.c.number.between(since, until))
         found, previous = [], None
         for row in await self._store.all(query.order_by(revisions.c.number)):
             spec = SpaceSpec.model_validate(row.spec)
@@ -109,8 +109,15 @@ class Spaces:
         return SpaceSpec.model_validate(document)
 
     async def change(self, actor: Actor, base: Space, spec: SpaceSpec, note: str) -> Space:
+        """The caller has checked what it changes. Nothing else is, so broken data never blocks a change of access."""
         await self._require_change(actor, base, spec)
-        return await self._save(actor, base, spec, note)
+        if spec == base.spec:
+            return base
+        return await self._insert(actor, Space(spec, base.revision + 1, base.accepted_columns), note)
+
+    async def created_at(self, name: str) -> float:
+        query = select(revisions.c.created_at).where(revisions.c.space == name, revisions.c.number == 1)
+        return float((await self._store.all(query))[0].created_at)
 
     async def revert(self, actor: Actor, name: str, number: int | None = None) -> Space:
         current = await self.open(actor, Action.TEACH, name)
@@ -173,7 +180,11 @@ class Spaces:
             catalog = await warehouse.describe()
         except AskwellError as error:
             raise InvalidSpace([Mistake(("data",), str(error))]) from None
-        accepted = dict(accepted or (base.accepted_columns if base else {}))
+        if base and accepted is None:
+            # Deleting a hidden column's lines from a file does not show it. Naming it without `hidden` does.
+            hidden, earlier = base.spec.hidden_columns, base.accepted_columns
+            accepted = {key: [name for name in names if (key, name) not in hidden] for key, names in earlier.items()}
+        accepted = dict(accepted or {})
         for table in catalog:
             if table.key in spec.tables and not table.problem:
                 present = {column.name for column in table.columns}

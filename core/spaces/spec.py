@@ -1,6 +1,7 @@
 """What a space file may say."""
 
 import re
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,7 @@ from core.access import EVERYONE, Role
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 MAX_QUESTION_LENGTH = 4000
+MAX_BENCHMARKS = 500
 
 
 def _shaped(pattern: str, advice: str) -> AfterValidator:
@@ -41,6 +43,8 @@ Words = Annotated[str, Field(min_length=1)]
 Question = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH)]
 OneOrMore = BeforeValidator(_listed)
 Name = Annotated[str, _shaped(r"\w[\w-]{0,62}", "Use up to 63 letters, digits, _ and -, with no spaces.")]
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+TimeOfDay = Annotated[str, _shaped(r"([01]?\d|2[0-3]):[0-5]\d", "Write the time as 09:00.")]
 ColumnPath = Annotated[str, _shaped(r".+\..+", "Write it as table.column.")]
 ChannelReference = Annotated[
     str, _shaped(r"[CG][A-Z0-9]+|#[^\s#]+", 'Use a channel id such as C0123456789, or a name in quotes: "#sales".')
@@ -116,6 +120,10 @@ class Benchmark(Part):
     mode: Literal["chat", "agent"] = "chat"
     note: str = ""
 
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return self.question, *self.phrasings
+
 
 class Access(Part):
     ask: Annotated[tuple[Principal, ...], OneOrMore] = ()
@@ -127,8 +135,25 @@ class Access(Part):
 
 
 class DigestTime(Part):
-    day: Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"] = "mon"
-    time: Annotated[str, _shaped(r"([01]?\d|2[0-3]):[0-5]\d", "Write the time as 09:00.")] = "09:00"
+    day: Weekday = "mon"
+    time: TimeOfDay = "09:00"
+
+
+class RunTime(Part):
+    day: Weekday | Literal["daily"]
+    time: TimeOfDay = "06:00"
+
+
+def _within_limit(benchmarks: tuple[Benchmark, ...]) -> tuple[Benchmark, ...]:
+    wordings = Counter(wording.casefold() for benchmark in benchmarks for wording in benchmark.wordings)
+    if wordings.total() > MAX_BENCHMARKS:
+        raise ValueError(
+            f"A space holds up to {MAX_BENCHMARKS} benchmark questions, counting phrasings. "
+            f"This would make {wordings.total()}."
+        )
+    if repeated := [wording for wording, count in wordings.items() if count > 1]:
+        raise ValueError(f"This benchmark question appears twice: {repeated[0]}")
+    return benchmarks
 
 
 class SpaceSpec(Part):
@@ -142,7 +167,9 @@ class SpaceSpec(Part):
     definitions: tuple[Definition, ...] = ()
     examples: tuple[Example, ...] = ()
     sample_questions: Annotated[tuple[Question, ...], OneOrMore] = ()
-    benchmarks: tuple[Benchmark, ...] = ()
+    benchmarks: Annotated[tuple[Benchmark, ...], AfterValidator(_within_limit)] = ()
+    benchmark_schedule: RunTime | None = None
+    private_conversations: bool = False
     share_data_with_model: bool = True
     channels: Annotated[tuple[ChannelReference, ...], OneOrMore] = ()
     allow_shared_channels: bool = False
@@ -163,7 +190,11 @@ class SpaceSpec(Part):
         }
 
     @property
+    def readable(self) -> tuple[object, ...]:
+        return self.data, set(self.tables), self.hidden_columns, self.share_data_with_model
+
+    @property
     def governance(self) -> tuple[object, ...]:
         """All that decides who sees which data. Only managers change it."""
         audience = self.channels, self.allow_shared_channels, self.review_channel, self.access
-        return self.data, set(self.tables), self.hidden_columns, self.share_data_with_model, audience
+        return self.readable, audience, self.private_conversations

@@ -8,7 +8,7 @@ from core.errors import BadInput
 from core.spaces.dataset import foreign_key_joins
 from core.spaces.datasets import Datasets
 from core.spaces.file import dump
-from core.spaces.words import stem, words
+from core.spaces.words import spoken, stem, words
 from core.warehouse.base import Table
 
 SENSITIVE = re.compile(
@@ -16,7 +16,8 @@ SENSITIVE = re.compile(
 )
 TABLES_ADVICE = """\
 # Only these tables can be queried, so delete those that nobody should see.
-# Describe what a name does not say. A column can also have `synonyms: [a, b]` or `hidden: true`.
+# Deleting a column here does not hide it: give it `hidden: true`.
+# Describe what a name does not say. A column can also have `synonyms: [a, b]`.
 """
 CONTEXT_ADVICE = """\
 # What a new analyst would need to be told.
@@ -49,12 +50,18 @@ async def starter_file(datasets: Datasets, data: str, name: str | None = None) -
     """The file's text, and why any table was left out of it."""
     if not data.startswith("${") and "://" not in data:
         data = str(Path(data).expanduser().resolve())
+        if not Path(data).exists():
+            raise BadInput(f"There is nothing at {data}.")
     catalog = await datasets.warehouse(data, "UTC").describe()
     tables = [table for table in catalog if not table.problem]
     left_out = [f"{table.key}: {table.problem}" for table in catalog if table.problem]
     if not tables:
         raise BadInput("\n".join(["There is no table to read in that data.", *left_out]))
-    head = {"name": name or "_".join(words(Path(data).stem))[:63] or "data", "description": "", "data": data}
+    head = {
+        "name": re.sub(r"[^\w-]+", "_", name or Path(data).stem.lower()).strip("_-")[:63] or "data",
+        "description": "",
+        "data": data,
+    }
     sections = [
         dump(head) + 'timezone: UTC  # decides what "today" means\n',
         TABLES_ADVICE + dump({"tables": {table.key: _entry(table) for table in tables}}),
@@ -64,17 +71,20 @@ async def starter_file(datasets: Datasets, data: str, name: str | None = None) -
     return "\n".join(sections), left_out
 
 
+def _is_sensitive(name: str) -> bool:
+    return bool(SENSITIVE.search(" ".join(words(spoken(name)))))
+
+
 def _entry(table: Table) -> dict[str, object]:
     columns = {
-        column.name: {"description": column.comment}
-        | ({"hidden": True} if SENSITIVE.search(" ".join(words(column.name))) else {})
+        column.name: {"description": column.comment} | ({"hidden": True} if _is_sensitive(column.name) else {})
         for column in table.columns
     }
     return {"description": table.comment, "columns": columns}
 
 
 def _joins(tables: Sequence[Table]) -> str:
-    usable = {(t.key, c.name) for t in tables for c in t.columns if not SENSITIVE.search(" ".join(words(c.name)))}
+    usable = {(t.key, c.name) for t in tables for c in t.columns if not _is_sensitive(c.name)}
     declared = [ends for ends in foreign_key_joins(tables) if {ends[:2], ends[2:]} <= usable]
     lines = ["joins:\n", *(f"  - {_flow(ends)}\n" for ends in declared)]
     keyed = {ends[:2] for ends in declared}

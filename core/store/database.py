@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import URL, CursorResult, Executable, Row, Table, event, make_url
+from sqlalchemy import URL, CursorResult, Executable, Row, Table, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
@@ -69,6 +69,12 @@ class Store:
             yield transaction
         for callback in transaction.after_commit:
             callback()
+
+    async def scrub(self) -> None:
+        """SQLite's log holds deleted rows until it is written back."""
+        if self.is_sqlite:
+            async with self.write() as transaction:
+                await transaction.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An insert that can say what to do on a conflict."""

@@ -42,6 +42,8 @@ inbox = Table(
     Column("channel", Text, nullable=False),
     Column("thread", Text),
     Column("said", JSON(none_as_null=True)),
+    Column("chooser", Text, index=True),  # the person whose choice of a space it waits for
+    Column("moved_to", Text),  # the conversation in which it was answered, when that is by DM
     Column("created_at", Double, nullable=False),
     Index("inbox_by_thread", "channel", "thread"),
 )
@@ -61,6 +63,7 @@ conversations = Table(
     Column("space", ForeignKey("spaces.name"), nullable=False),
     Column("owner", Text, nullable=False),
     Column("title", Text, nullable=False),
+    Column("private", Boolean, nullable=False),
     Column("crowded", Boolean, nullable=False, default=False),  # a colleague has spoken since the last answer
     Column("created_at", Double, nullable=False),
     Index("conversations_by_owner", "owner", "created_at"),
@@ -82,9 +85,117 @@ answers = Table(
     Column("seconds", Double),
     Column("created_at", Double, nullable=False),
     Column("ran_at", Double),
+    Column("origin", Text, nullable=False, default="asked"),
+    Column("author", Text),  # of a correction or an edit
+    Column("note", Text, nullable=False, default=""),  # from that author
+    Column("verdict", Text, nullable=False, default="none"),
+    Column("reviewer", Text),
+    Column("stop", Boolean, nullable=False, default=False),
+    # Copied from the ratings, reviews and outcome, so that monitoring reads one index and no results.
+    Column("ups", Integer, nullable=False, default=0),
+    Column("downs", Integer, nullable=False, default=0),
+    Column("rating", Text, nullable=False, default="none"),
+    Column("flagged", Boolean, nullable=False, default=False),
+    Column("text", Text, nullable=False, default=""),
+    Column("sql", Text),
+    Column("research", Text),
     Column("outcome", Text),
+    Index("answers_by_time", "space", "created_at"),
+    *(Index(f"answers_by_{name}", "space", name, "created_at") for name in ("asker", "status", "rating", "flagged")),
     sqlite_autoincrement=True,  # Buttons hold these ids, so one is never used again.
 )
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("answer", ForeignKey("answers.id", ondelete="CASCADE"), primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("space", Text, nullable=False),
+    Column("up", Boolean, nullable=False),
+    Column("complaint", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Index("ratings_by_time", "space", "created_at"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("answer", ForeignKey("answers.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("space", Text, nullable=False),
+    Column("requester", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("manager", Text),  # who has claimed it, or who resolved it
+    Column("reminded", Boolean, nullable=False, default=False),
+    Column("created_at", Double, nullable=False),
+    Index("reviews_by_state", "space", "state", "created_at"),
+    Index("reviews_by_requester", "requester", "created_at"),
+    sqlite_autoincrement=True,
+)
+
+comments = Table(
+    "comments",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("answer", ForeignKey("answers.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("author", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("space", ForeignKey("spaces.name"), nullable=False, index=True),
+    Column("revision", Integer, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("model", Text),
+    Column("status", Text, nullable=False),
+    Column("reason", Text, nullable=False, default=""),  # why it is paused or failed
+    Column("is_subset", Boolean, nullable=False),
+    Column("queued", Boolean, nullable=False),  # else a command-line process is working through it
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+trials = Table(
+    "trials",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("run", ForeignKey("runs.id"), nullable=False),
+    Column("benchmark", Text, nullable=False),  # the question's main wording
+    Column("question", Text, nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("is_example", Boolean, nullable=False, default=False),
+    Column("grade", Text),
+    Column("first_grade", Text),
+    Column("graded_by", Text),
+    Column("fingerprint", Text, index=True),
+    Column("seconds", Double),
+    Column("tokens", Integer),
+    Column("finished_at", Double),
+    Column("reason", Text, nullable=False, default=""),
+    Column("differences", JSON, nullable=False, default=list),
+    Column("truth", Text, nullable=False),  # SQL, or an agent question's note
+    Column("sql", Text),
+    Index("trials_by_run", "run", "grade"),
+    sqlite_autoincrement=True,
+)
+
+# All of a trial that holds data, kept apart because it expires.
+evidence = Table(
+    "evidence",
+    metadata,
+    Column("trial", ForeignKey("trials.id"), primary_key=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("reason", Text, nullable=False),
+    Column("shown", Text, nullable=False),
+)
+
+# Recurring work that has been set going, by its period.
+periods = Table("periods", metadata, Column("key", Text, primary_key=True))
 
 messages = Table(
     "messages",
@@ -93,6 +204,8 @@ messages = Table(
     Column("kind", Text, nullable=False),
     Column("subject", JSON, nullable=False),
     Column("conversation", Text, index=True),
+    Column("space", Text),
+    Column("confidential", Boolean, nullable=False, default=False),  # it holds what only managers may read
     Column("channel", Text, nullable=False),
     Column("thread", Text),
     Column("only_for", Text),
@@ -102,6 +215,8 @@ messages = Table(
     Column("files", JSON, nullable=False, default=dict),
     Column("created_at", Double, nullable=False),
     Index("messages_by_thread", "channel", "thread"),
+    Index("messages_by_space", "space", "kind", "created_at"),
+    Index("messages_in_confidence", "confidential", "space", "channel"),
 )
 
 jobs = Table(

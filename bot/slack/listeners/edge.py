@@ -1,61 +1,41 @@
-"""What every listener shares: reading an interaction, acknowledging it in time, and reporting its failure."""
+"""What every listener shares: acknowledging in time, showing what comes of an interaction, and reporting failure."""
 
 import asyncio
+import json
 import logging
 import re
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi
+from bot.slack.blocks import Block
+from bot.slack.forms import block_of, with_more_room, with_status
 from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.ids import Do
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.text import clip, incoming, inert
 from bot.slack.views.messages import notice
 from core.access import Actor
-from core.conversations.buttons import Click
 from core.engine import Engine
+from core.errors import BadField
 from core.jobs.outbox import Notice, Place
 
 log = logging.getLogger(__name__)
 
-# Slack allows three, and some of them go on the network.
+# Slack allows three seconds for an ack and for opening a modal, and some of them go on the network.
 ACK_SECONDS = 2
+OPEN_SECONDS = 1
+WORKING = "⏳ Working on it…"
 
-
-@dataclass(frozen=True)
-class Interaction:
-    body: dict[str, Any]
-
-    @property
-    def actor(self) -> Actor:
-        return Actor(self.body["user"]["id"])
-
-    @property
-    def value(self) -> str:
-        return str(self.body["actions"][0].get("value", ""))
-
-    @property
-    def key(self) -> str:
-        return f"click:{self.actor.id}:{self.body['actions'][0]['action_ts']}"
-
-    @property
-    def channel(self) -> str | None:
-        return str(self.body["channel"]["id"]) if self.body.get("channel") else None
-
-    @property
-    def thread(self) -> str | None:
-        thread = self.body.get("container", {}).get("thread_ts") or self.body.get("message", {}).get("thread_ts")
-        return str(thread) if thread else None
-
-    @property
-    def click(self) -> Click:
-        return Click(self.actor, int(self.value), self.channel or "")
-
-
-Handler = Callable[[Interaction], Awaitable[None]]
+T = TypeVar("T")
+Handler = Callable[[Interaction], Coroutine[Any, Any, T]]
+# A command's handler gets its first word and the rest. It gives a reply for the speaker, or opens a modal.
+Command = Callable[[Interaction, str, str], Coroutine[Any, Any, Notice | list[Block] | None]]
 
 
 @dataclass
@@ -65,52 +45,174 @@ class Edge:
     installation: Installation
     directory: SlackDirectory
     engine: Engine
+    publish_home: Callable[[Actor, dict[str, Any]], Awaitable[None]] | None = None
+    _actions: dict[str, Handler[None]] = field(default_factory=dict)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
-    def on(self, action: Do) -> Callable[[Handler], Handler]:
-        def register(handler: Handler) -> Handler:
-            async def listener(ack: AsyncAck, body: dict[str, Any]) -> None:
-                await self.briefly(self._handle(handler, Interaction(body)))
-                await ack()
+    def __post_init__(self) -> None:
+        async def on_action(ack: AsyncAck, body: dict[str, Any]) -> None:
+            name, interaction = Interaction.of_action(body)
+            if name in self._actions:
+                await self.briefly(self._act(self._actions[name], interaction))
+            await ack()
 
-            self.app.action(re.compile(rf"^{action}(:\d+)?$"))(listener)
-            return handler
+        async def on_longer(interaction: Interaction) -> None:
+            await self._update(interaction.view["id"], with_more_room(interaction.view, interaction.value))
+
+        self.app.action(re.compile(".*"))(on_action)
+        self.on(Do.LONGER)(on_longer)
+
+    def on(self, action: Do) -> Callable[[Handler[None]], None]:
+        return partial(self._actions.__setitem__, action)
+
+    def opens(self, action: Do) -> Callable[[Handler[Block | None]], None]:
+        """For a handler whose view opens as a modal, or replaces the one that it was clicked in."""
+        return lambda handler: self.on(action)(lambda interaction: self.open(interaction, handler(interaction)))
+
+    def submits(self, form: Do) -> Callable[[Handler[Block | None]], None]:
+        """For a form's handler, which gives the next view, or None to close."""
+
+        def register(handler: Handler[Block | None]) -> None:
+            async def on_submit(ack: AsyncAck, body: dict[str, Any]) -> None:
+                await ack(**await self._submit(handler, Interaction(body)))
+
+            self.app.view(form)(on_submit)
 
         return register
 
-    async def briefly(self, work: Coroutine[Any, Any, None]) -> None:
-        """Wait as long as an acknowledgement can; slower work goes on behind it."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        await asyncio.wait([task], timeout=ACK_SECONDS)
+    def command(self, name: str) -> Callable[[Command], None]:
+        def register(handler: Command) -> None:
+            async def on_command(ack: AsyncAck, command: dict[str, Any]) -> None:
+                verb, rest = [*incoming(command.get("text", ""), self.installation.bot_user).split(maxsplit=1), "", ""][
+                    :2
+                ]
+                task = await self.briefly(_as_blocks(handler(Interaction.of_command(command), verb.lower(), rest)))
+                if not task.done():
+                    self._start(self._respond_later(task, command["response_url"]))
+                await ack(**task.result() if task.done() else {})
 
-    async def show(self, interaction: Interaction, view: b.Block) -> None:
-        on_modal = interaction.body.get("view", {}).get("type") == "modal"
-        method = "views.push" if on_modal else "views.open"
-        await self.api.call(method, trigger_id=interaction.body["trigger_id"], view=view)
+            self.app.command(name)(on_command)
+
+        return register
+
+    async def briefly(self, work: Coroutine[Any, Any, T], seconds: float = ACK_SECONDS) -> asyncio.Task[T]:
+        """Wait as long as an acknowledgement can; slower work goes on behind it."""
+        task = self._start(work)
+        await asyncio.wait([task], timeout=seconds)
+        return task
+
+    async def open(self, interaction: Interaction, work: Coroutine[Any, Any, Block | None]) -> None:
+        task = await self.briefly(work, OPEN_SECONDS)
+        if interaction.in_modal:
+            if not task.done():
+                await self._update(interaction.view["id"], with_status(interaction.view, WORKING))
+            if view := await task:
+                await self._update(interaction.view["id"], _carrying(view, interaction))
+        elif not task.done():
+            opened = await self._open(interaction, b.modal("Askwell", [b.note(WORKING)]))
+            await self._finish(task, interaction, opened)
+        elif view := task.result():
+            await self._open(interaction, view)
 
     async def tell(self, interaction: Interaction, content: Notice) -> None:
         """To the one who clicked, and nobody else."""
-        if interaction.channel is None:
-            await self.show(interaction, b.modal("Askwell", notice(content).blocks))
-            return
-        place = Place(interaction.channel, interaction.thread, interaction.actor.id)
-        async with self.engine.store.write() as transaction:
-            await self.engine.outbox.tell(transaction, interaction.key, place, content)
+        if interaction.in_modal:
+            await self._update(interaction.view["id"], with_status(interaction.view, content.text))
+        elif interaction.channel is None or not (await self.directory.channel(interaction.channel)).joined:
+            await self._open(interaction, b.modal("Askwell", notice(content).blocks))
+        else:
+            place = Place(interaction.channel, interaction.thread, interaction.actor.id)
+            async with self.engine.store.write() as transaction:
+                await self.engine.outbox.tell(transaction, interaction.key, place, content)
 
     async def aclose(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _handle(self, handler: Handler, interaction: Interaction) -> None:
+    async def _act(self, handler: Handler[None], interaction: Interaction) -> None:
         try:
             await handler(interaction)
         except Exception as error:
-            await self.tell(interaction, Notice.of(error))
+            if interaction.in_modal:
+                await self._update(interaction.view["id"], _failed(interaction.view, error))
+            else:
+                await self.tell(interaction, Notice.of(error))
+        await self._refresh_home(interaction)
 
-    def _finished(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.warning("A listener failed", exc_info=error)
+    async def _submit(self, handler: Handler[Block | None], interaction: Interaction) -> dict[str, Any]:
+        task, view = await self.briefly(handler(interaction)), interaction.view
+        if not task.done():
+            self._start(self._finish(task, interaction, view, after_ack=True))
+            return {"response_action": "update", "view": with_status(view, WORKING)}
+        error = task.exception()
+        if isinstance(error, BadField) and (block := block_of(view, error.field)):
+            return {"response_action": "errors", "errors": {block: clip(str(error), 600)}}
+        if isinstance(error, Exception):
+            return {"response_action": "update", "view": _failed(view, error)}
+        self._start(self._refresh_home(interaction))
+        following = task.result()
+        return {"response_action": "update", "view": _carrying(following, interaction)} if following else {}
+
+    async def _finish(
+        self, task: asyncio.Task[Block | None], interaction: Interaction, view: Block, *, after_ack: bool = False
+    ) -> None:
+        # An update that overtook the ack would be overwritten by it.
+        await asyncio.sleep(OPEN_SECONDS * after_ack)
+        try:
+            following = _carrying(await task or done("Done."), interaction)
+        except Exception as error:
+            following = _failed(view, error) if after_ack else b.modal("Askwell", notice(Notice.of(error)).blocks)
+        await self._update(view["id"], following)
+        await self._refresh_home(interaction)
+
+    async def _respond_later(self, task: asyncio.Task[dict[str, Any]], url: str) -> None:
+        if reply := await task:
+            await self.api.respond(url, reply)
+
+    async def _refresh_home(self, interaction: Interaction) -> None:
+        """What was done in a modal may show in the Home tab behind it."""
+        if interaction.in_modal and self.publish_home and "home" in interaction.state:
+            await self.publish_home(interaction.actor, interaction.state["home"])
+
+    async def _open(self, interaction: Interaction, view: Block) -> Block:
+        opened = await self.api.call(
+            "views.open", trigger_id=interaction.body["trigger_id"], view=_carrying(view, interaction)
+        )
+        return dict(opened["view"])
+
+    async def _update(self, id: str, view: Block) -> None:
+        await self.api.call("views.update", view_id=id, view=view)
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+
+def done(text: str) -> Block:
+    return b.modal("Askwell", [b.paragraph(b.span(f"✅ {text}"))])
+
+
+def _carrying(view: Block, interaction: Interaction) -> Block:
+    """A modal remembers where it was opened from."""
+    origin = {"channel": interaction.channel} | {
+        key: value for key, value in interaction.state.items() if key == "home"
+    }
+    return view | {"private_metadata": json.dumps(json.loads(view["private_metadata"]) | origin)}
+
+
+def _failed(view: Block, error: Exception) -> Block:
+    beside = block_of(view, error.field) if isinstance(error, BadField) else None
+    return with_status(view, f"⚠️ {notice(Notice.of(error)).plain}", beside)
+
+
+async def _as_blocks(work: Awaitable[Notice | list[Block] | None]) -> dict[str, Any]:
+    try:
+        reply = await work
+    except Exception as error:
+        reply = Notice.of(error)
+    if isinstance(reply, Notice):
+        return {"text": inert(reply.text, 300), "blocks": notice(reply).blocks}
+    return {"text": "Askwell", "blocks": reply} if reply else {}

@@ -1,40 +1,87 @@
-"""The app's Home and Messages tabs."""
+"""The app's Home and Messages tabs. Home's state (tab, space, filters, page) travels in the view itself."""
 
+import json
+from functools import partial
 from typing import Any
 
 from bot.slack import blocks as b
+from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.listeners.edge import Edge, Interaction
-from bot.slack.views.home import home_view
+from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views import home
+from bot.slack.views.activity import ANY, activity_blocks
+from bot.slack.views.digest import digest_message
 from bot.slack.views.messages import notice
-from core.access import Actor
+from bot.slack.views.runs import run_list
+from bot.slack.views.teaching import topic_blocks
+from core.access import Action, Actor
 from core.conversations.intake import Said, first_dm_key
+from core.conversations.overview import Overview
 from core.jobs.outbox import Notice
+from core.monitoring.activity import Filter
 
 
-async def publish(edge: Edge, actor: Actor, page: int = 0) -> None:
+async def publish(edge: Edge, actor: Actor, state: dict[str, Any]) -> None:
     try:
-        view = home_view(await edge.engine.overviews.of(actor, page), edge.installation)
+        overview = await edge.engine.overviews.of(actor, state.get("page", 0))
+        tab, space = home.choose_tab(overview, state)
+        blocks = [*home.tabs(overview, tab, space), *await _tab(edge, actor, overview, tab, space, state)]
+        view = b.home(blocks, **state | {"tab": tab, "space": space})
     except Exception as error:
         view = b.home([b.header("Askwell"), *notice(Notice.of(error)).blocks])
     await edge.api.call("views.publish", user_id=actor.id, view=view)
 
 
+async def _tab(
+    edge: Edge, actor: Actor, overview: Overview, tab: str, space: str, state: dict[str, Any]
+) -> list[Block]:
+    engine = edge.engine
+    match tab:
+        case "activity":
+            chosen = Filter(
+                int(state.get("days") or 0) or None, *(state.get(name) for name in ("rating", "user", "status"))
+            )
+            before = state.get("before")
+            page = await engine.activity.page(actor, space, chosen, (before[0], before[1]) if before else None)
+            return activity_blocks(page, chosen, is_first_page=not before, now=engine.store.now())
+        case "digest":
+            return digest_message(await engine.digests.now(actor, space)).blocks
+        case "teach":
+            return topic_blocks((await engine.spaces.open(actor, Action.READ_SPACE, space)).spec)
+        case "benchmarks":
+            return run_list(space, await engine.evaluations.runs(actor, space))
+    return home.ask_blocks(overview, await engine.activity.my_requests(actor), edge.installation)
+
+
 def register(edge: Edge) -> None:
+    edge.publish_home = partial(publish, edge)
+
     @edge.app.event("app_home_opened")
     async def on_opened(event: dict[str, Any]) -> None:
         person = event["user"]
         if event.get("tab") == "messages":
             await edge.engine.intake.receive(Said(first_dm_key(person), person, event["channel"], "", typed=False))
         else:
-            await edge.briefly(publish(edge, Actor(person)))
+            last = Interaction(event).state.get("home", {})
+            await edge.briefly(publish(edge, Actor(person), _from_the_top(last)))
+
+    @edge.on(Do.HOME)
+    async def on_navigate(interaction: Interaction) -> None:
+        await publish(edge, interaction.actor, _from_the_top(interaction.state["home"]) | json.loads(interaction.value))
+
+    @edge.on(Do.HOME_FILTER)
+    async def on_filter(interaction: Interaction) -> None:
+        name = interaction.body["actions"][0]["action_id"].partition(":")[2]
+        chosen = {name: None if interaction.value == ANY else interaction.value}
+        await publish(edge, interaction.actor, _from_the_top(interaction.state["home"]) | chosen)
 
     @edge.on(Do.USE)
     async def on_use(interaction: Interaction) -> None:
         actor = interaction.actor
-        await edge.engine.choices.remember(actor, await edge.directory.dm(actor.id), interaction.value)
-        await publish(edge, actor)
+        await edge.engine.intake.use(actor, await edge.directory.dm(actor.id), interaction.value)
+        await publish(edge, actor, interaction.state["home"])
 
-    @edge.on(Do.HOME_PAGE)
-    async def on_page(interaction: Interaction) -> None:
-        await publish(edge, interaction.actor, int(interaction.value))
+
+def _from_the_top(state: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in state.items() if key not in ("page", "before")}

@@ -1,16 +1,11 @@
-"""Questions, however they arrive: mentions, direct messages, replies, /askwell and sample buttons."""
+"""Questions, however they arrive: mentions, direct messages, replies and sample buttons."""
 
-import asyncio
 from typing import Any
 
-from slack_bolt.async_app import AsyncAck
-
-from bot.slack import blocks as b
 from bot.slack.ids import Do
-from bot.slack.listeners.edge import ACK_SECONDS, Edge, Interaction
-from bot.slack.text import incoming, inert, mentioned
-from bot.slack.views.messages import HELP, notice
-from core.access import Actor
+from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.text import incoming, mentioned
 from core.conversations.intake import Said
 from core.jobs.outbox import Notice
 
@@ -45,26 +40,6 @@ def register(edge: Edge) -> None:
 
     edge.app.event("app_mention")(on_message)
     edge.app.event("message")(on_message)
-
-    @edge.app.command("/askwell")
-    async def on_command(ack: AsyncAck, command: dict[str, Any]) -> None:
-        verb, rest = [*incoming(command.get("text", ""), bot_user).split(maxsplit=1), "", ""][:2]
-        person, channel = command["user_id"], command["channel_id"]
-        try:
-            if verb.lower() == "ask" and rest:
-                await intake.receive(Said(f"command:{command['trigger_id']}", person, channel, rest, typed=False))
-                reply = Notice("On it. The answer will come here, or by direct message if data is not shown here.")
-            elif verb.lower() == "use":
-                name = await asyncio.wait_for(edge.engine.choices.remember(Actor(person), channel, rest), ACK_SECONDS)
-                reply = Notice(f"I will use {name} for your questions here.")
-            else:
-                await ack("How to use Askwell", blocks=[b.section(b.mrkdwn(HELP))])
-                return
-        except TimeoutError:
-            reply = Notice("Slack is slow to tell me who you are. Try again in a moment.")
-        except Exception as error:
-            reply = Notice.of(error)
-        await ack(inert(reply.text, 300), blocks=notice(reply).blocks)
 
     @edge.on(Do.SAMPLE)
     async def on_sample(interaction: Interaction) -> None:

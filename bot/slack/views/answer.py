@@ -7,13 +7,14 @@ from zoneinfo import ZoneInfo
 from bot.slack import blocks as b
 from bot.slack.blocks import Block, Rendered
 from bot.slack.ids import Do
-from bot.slack.text import clip
+from bot.slack.text import clip, escape, principal
 from bot.slack.views.chart import native_chart, title
+from bot.slack.views.research import cited_blocks, progress_blocks
 from bot.slack.views.table import Fitted, fit, table, text_table
 from core.answers.charts import Plot, plot
 from core.answers.outcome import Confidence, Outcome, Status
-from core.conversations.asking import AnswerMessage
-from core.conversations.records import Answer
+from core.conversations.answering import AnswerMessage
+from core.conversations.records import Answer, Origin, Verdict
 from core.spaces.samples import SampleQuestion
 
 LONGEST_TEXT = 1500
@@ -21,6 +22,11 @@ LONGEST_SQL = 2500
 MOST_SUGGESTIONS = 5
 MOST_CSV_TEXT_ROWS = 50
 WORKING = "Working on it…"
+FEEDBACK = (("Yes", Do.APPROVE), ("Fix it", Do.FIX), ("Request review", Do.REQUEST_REVIEW))
+PRIVACY = {
+    False: ("This space's managers can read this conversation.", "Make private", Do.MAKE_PRIVATE),
+    True: ("🔒 Private: managers see only your questions.", "Make reviewable", Do.MAKE_REVIEWABLE),
+}
 
 
 def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
@@ -29,14 +35,16 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if message.repeat_question:
         blocks.append(b.paragraph(b.person(answer.asker), b.span(f" asked: {answer.question}", 500), quoted=True))
     if outcome.status is Status.PENDING:
-        return Rendered([*blocks, b.note(f"⏳ {WORKING}")], WORKING)
+        progress = progress_blocks(answer.research, answer.id) if answer.research else [b.note(f"⏳ {WORKING}")]
+        return Rendered([*blocks, *progress], WORKING)
+    blocks += _banner(answer)
 
     fitted = fit(outcome.result) if outcome.result and outcome.result.rows else None
     warning = f"⚠️ I am not sure of this one. {' '.join(outcome.doubts)}" if outcome.doubts else ""
     notes = " ".join(filter(None, [fitted.left_out if fitted else "", *outcome.notes]))
     if warning:
         blocks.append(b.paragraph(b.span(warning, 600, bold=True)))
-    blocks.append(b.paragraph(b.span(outcome.text, LONGEST_TEXT if outcome.result else 4 * LONGEST_TEXT)))
+    blocks.append(b.paragraph(b.span(outcome.text, LONGEST_TEXT if outcome.result else 2 * LONGEST_TEXT)))
     if fitted:
         blocks.append(table(fitted))
     if notes:
@@ -45,12 +53,22 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks += filter(None, [b.image(png, title(drawn)) if png else native_chart(drawn)])
     if outcome.sql:
         blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
+    if answer.research:
+        blocks += cited_blocks(answer.research)
     blocks += b.actions(_buttons(answer, fitted))
     if outcome.suggestions:
         blocks += [b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
-    if outcome.result:
-        blocks.append(b.note(_footer(message)))
-    summary = " ".join(filter(None, [warning, outcome.text]))
+    if outcome.status is not Status.CLARIFY and answer.verdict is not Verdict.CORRECTED:
+        blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
+    if outcome.status is Status.CLARIFY:
+        blocks.append(b.note("Reply in this thread."))
+    if message.private is not None:
+        text, label, action = PRIVACY[message.private]
+        blocks.append(b.section(b.plain_text(text), b.button(label, action, answer.id)))
+    if footer := _footer(message):
+        blocks.append(b.context(b.mrkdwn(footer)))
+    standing = {Verdict.CORRECTED: "This answer was wrong."}.get(answer.verdict, "Corrected:" * bool(answer.author))
+    summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
 
 
@@ -65,25 +83,73 @@ def sample_buttons(samples: Sequence[SampleQuestion]) -> list[Block]:
     return [b.section(b.plain_text(sample.text, 250), b.button("Ask", Do.SAMPLE, sample.id)) for sample in samples]
 
 
+def tally(ups: int, downs: int) -> str:
+    return "  ".join(f"{thumb} {count}" for thumb, count in (("👍", ups), ("👎", downs)) if count)
+
+
+def review_state(answer: Answer) -> str:
+    manager = principal(answer.reviewer or "")
+    return {
+        Verdict.REQUESTED: "🔎 Review requested",
+        Verdict.CONFIRMED: f"✅ Confirmed by {manager}",
+        Verdict.CORRECTED: f"✏️ Corrected by {manager}",
+    }.get(answer.verdict, "")
+
+
+def teaching_menu(answer: Answer) -> list[tuple[str, Do, int]]:
+    items = ("Edit SQL", Do.CORRECT), ("Add as instruction", Do.ADD_EXAMPLE), ("Add as benchmark", Do.ADD_BENCHMARK)
+    return [(label, action, answer.id) for label, action in items]
+
+
+def _banner(answer: Answer) -> list[Block]:
+    if answer.verdict is Verdict.CORRECTED:
+        return [
+            b.paragraph(
+                b.span("❌ This answer was wrong. A manager's correction is further down the thread.", bold=True)
+            )
+        ]
+    if answer.origin is Origin.ASKED:
+        return []
+    reviewed = answer.origin is Origin.CORRECTION
+    mark, deed = ("✅ Reviewed: ", " corrected the answer to") if reviewed else ("✏️ ", " edited the SQL for")
+    said = (
+        b.span(" " + mark, bold=True),
+        b.person(answer.author or ""),
+        b.span(f"{deed} “{clip(answer.question, 200)}”"),
+    )
+    return [
+        b.paragraph(b.person(answer.asker), *said),
+        *[b.paragraph(b.span(answer.note, 500), quoted=True)] * bool(answer.note),
+    ]
+
+
 def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
-    outcome = answer.outcome
+    outcome, deleting = answer.outcome, ("Delete conversation", Do.DELETE, answer.id)
+    if answer.verdict is Verdict.CORRECTED:
+        return [b.menu([deleting])]
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS
     offered = [
         ("Download CSV", Do.DOWNLOAD, fitted),
-        ("Show as CSV", Do.CSV_TEXT, small),
-        ("Show all the SQL", Do.FULL_SQL, len(outcome.sql or "") > LONGEST_SQL),
+        ("Show all the SQL", Do.FULL_SQL, answer.research or len(outcome.sql or "") > LONGEST_SQL),
         ("Refresh data", Do.REFRESH, outcome.result),
-        ("Regenerate", Do.REGENERATE, outcome.result or outcome.status in (Status.FAILED, Status.DECLINED)),
+        ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
+        ("Dig deeper", Do.DIG_DEEPER, fitted),
     ]
-    return [b.button(label, action, answer.id) for label, action, applies in offered if applies]
+    menu = [*[("Show as CSV", Do.CSV_TEXT, answer.id)] * small, *teaching_menu(answer), deleting]
+    return [*(b.button(label, action, answer.id) for label, action, applies in offered if applies), b.menu(menu)]
 
 
 def _footer(message: AnswerMessage) -> str:
-    answer = message.answer
-    ran_at = datetime.fromtimestamp(answer.ran_at or answer.created_at, ZoneInfo(message.timezone))
-    verified = answer.outcome.confidence is Confidence.VERIFIED
-    source = "✅ Verified: an editor's saved query" if verified else "Query written by AI"
-    return f"{source} · {answer.space} · data as of {ran_at:%Y-%m-%d %H:%M:%S %Z}"
+    answer, parts = message.answer, []
+    if answer.outcome.confidence:
+        ran_at = datetime.fromtimestamp(answer.ran_at or answer.created_at, ZoneInfo(message.timezone))
+        source = "Query written by AI" if answer.origin is Origin.ASKED else "Query checked by a person"
+        if answer.outcome.query and answer.outcome.query.example:
+            source = "⚠️ An editor has since changed or removed this saved query, so ask again"
+        if answer.outcome.confidence is Confidence.VERIFIED:
+            source = "✅ Verified: an editor's saved query"
+        parts = [source, escape(answer.space), f"data as of {ran_at:%Y-%m-%d %H:%M:%S %Z}"]
+    return " · ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs), *parts]))
 
 
 def _plain(outcome: Outcome, summary: str, fitted: Fitted | None) -> str:

@@ -1,27 +1,82 @@
-"""App Home: a person's spaces, sample questions and past conversations."""
+"""App Home's tabs, and the first of them: a person's spaces, requests and conversations."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.identity import Installation
 from bot.slack.ids import Do
-from bot.slack.text import channel_link, escape
+from bot.slack.text import channel_link, clip, escape, when
 from bot.slack.views.answer import sample_buttons
+from bot.slack.views.card import standing
+from core.access import Role
 from core.conversations.overview import Overview, SpaceCard
+from core.jobs.outbox import Place
+from core.monitoring.activity import MyRequest
 
 INTRODUCTION = "Ask me in a direct message, or mention me in a space's channel. Reply in the thread to follow up."
+TABS = {"ask": Role.ASK, "activity": Role.EDIT, "teach": Role.EDIT, "benchmarks": Role.EDIT, "digest": Role.MANAGE}
 # What the spaces may take of a view's hundred blocks.
 SPACE_BLOCKS = 75
 MOST_SPACES = 15
 
 
-def home_view(overview: Overview, installation: Installation) -> Block:
+def go(label: str, style: str | None = None, **state: object) -> Block:
+    return b.button(label, Do.HOME, json.dumps(state), style)
+
+
+def choose_tab(overview: Overview, state: Mapping[str, Any]) -> tuple[str, str]:
+    """The tab and space that were last looked at, as far as the person still may."""
+    tab = state.get("tab", "ask")
+    if tab not in TABS or not _spaces_for(overview, TABS[tab]):
+        tab = "ask"
+    names = _spaces_for(overview, max(TABS[tab], Role.EDIT)) or [""]
+    return tab, state["space"] if state.get("space") in names else names[0]
+
+
+def tabs(overview: Overview, current: str, space: str) -> list[Block]:
+    if not _spaces_for(overview, Role.EDIT):
+        return []
+    offered = [tab for tab, role in TABS.items() if _spaces_for(overview, role)]
+    controls = [go(tab.title(), "primary" if tab == current else None, tab=tab) for tab in offered]
+    if space in _spaces_for(overview, Role.MANAGE):
+        controls.append(b.button("Access", Do.ACCESS, space))
+    if len(names := _spaces_for(overview, max(TABS[current], Role.EDIT))) > 1:
+        controls.append(b.select(f"{Do.HOME_FILTER}:space", {name: name for name in names}, space, "Space"))
+    return [*b.actions(controls), b.divider()]
+
+
+def ask_blocks(overview: Overview, requests: Sequence[MyRequest], installation: Installation) -> list[Block]:
+    def link(place: Place, text: str) -> str:
+        label = escape(clip(" ".join(text.split()), 150)).replace("|", "¦")
+        return f"<{escape(installation.link(place.channel, place.thread or ''))}|{label}>"
+
     cards = overview.spaces[:MOST_SPACES]
     blocks = [b.header("Your spaces"), b.note(INTRODUCTION)]
     for card in cards:
         blocks += _space(card, overview, most_samples=SPACE_BLOCKS // len(cards) - 3)
     if others := overview.spaces[MOST_SPACES:]:
         blocks.append(b.note(f"Also, with /askwell use: {', '.join(card.name for card in others)}"))
-    return b.home([*blocks, *_conversations(overview, installation)])
+    if requests:
+        blocks.append(b.header("Your review requests"))
+    for request in requests:
+        blocks.append(b.section(b.mrkdwn(f"{link(request.thread, request.question)}\n{standing(request.review)}")))
+    blocks.append(b.header("Your conversations"))
+    for past in overview.conversations:
+        line = b.mrkdwn(f"{link(past.place, past.title)}  ·  {escape(past.space)}  ·  {when(past.created_at)}")
+        blocks.append(
+            b.section(line, b.menu([("Read here", Do.CONVERSATION, past.answer), ("Delete", Do.DELETE, past.answer)]))
+        )
+    if not overview.conversations:
+        blocks.append(b.note("None yet. Try one of the questions above."))
+    pages = [("Newer", overview.page - 1)] * (overview.page > 0) + [("Older", overview.page + 1)] * overview.has_older
+    return blocks + b.actions([go(label, page=page) for label, page in pages])
+
+
+def _spaces_for(overview: Overview, role: Role) -> list[str]:
+    return [card.name for card in overview.spaces if card.role and card.role >= role]
 
 
 def _space(card: SpaceCard, overview: Overview, most_samples: int) -> list[Block]:
@@ -34,14 +89,3 @@ def _space(card: SpaceCard, overview: Overview, most_samples: int) -> list[Block
         *sample_buttons(card.samples[: min(most_samples, 10)]),
         b.divider(),
     ]
-
-
-def _conversations(overview: Overview, installation: Installation) -> list[Block]:
-    blocks = [b.header("Your conversations")]
-    for past in overview.conversations:
-        title = b.link(installation.link(past.place.channel, past.place.thread or ""), past.title)
-        blocks.append(b.paragraph(title, b.span(f"  ·  {past.space}  ·  "), b.moment(past.created_at)))
-    if not overview.conversations:
-        blocks.append(b.note("None yet. Try one of the questions above."))
-    pages = [("Newer", overview.page - 1)] * (overview.page > 0) + [("Older", overview.page + 1)] * overview.has_older
-    return blocks + b.actions(b.buttons(Do.HOME_PAGE, pages))

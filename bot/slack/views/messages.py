@@ -1,25 +1,26 @@
-"""The short messages: notices, the welcome, and the choice of a space."""
+"""Which view shows which content, and the short ones: notices, the welcome, and the choice of a space."""
 
 from bot.slack import blocks as b
 from bot.slack.blocks import Rendered
+from bot.slack.identity import Installation
 from bot.slack.ids import Do
 from bot.slack.text import escape, principal
 from bot.slack.views.answer import MOST_SUGGESTIONS, answer_message, sample_buttons
-from core.conversations.asking import AnswerMessage
+from bot.slack.views.card import card_message, remark_message
+from bot.slack.views.digest import digest_message
+from bot.slack.views.runs import run_message
+from core.benchmarks.evaluations import RunMessage
+from core.conversations.answering import AnswerMessage
 from core.conversations.intake import SpaceChoice, Welcome
+from core.feedback.remarks import Remark
+from core.feedback.reviews import Card
 from core.jobs.outbox import Notice
+from core.monitoring.digest import Digest
 
 MOST_NAMED = 5
-HELP = """\
-*Ask about your data in plain words.*
-• Mention me in a space's channel, or send me a direct message.
-• Reply in the thread to follow up: "only 2025", "now by region".
-• `/askwell ask QUESTION` asks from anywhere.
-• `/askwell use SPACE` changes the space that I use for you here.
-My Home tab has your spaces, sample questions and past conversations."""
 
 
-def render(content: object) -> Rendered:
+def render(content: object, installation: Installation) -> Rendered:
     match content:
         case AnswerMessage():
             return answer_message(content)
@@ -29,6 +30,14 @@ def render(content: object) -> Rendered:
             return welcome(content)
         case SpaceChoice():
             return space_choice(content)
+        case Card():
+            return card_message(content, installation)
+        case Remark():
+            return remark_message(content)
+        case Digest():
+            return digest_message(content)
+        case RunMessage():
+            return run_message(content)
     raise TypeError(f"There is no view of {type(content).__name__}.")
 
 

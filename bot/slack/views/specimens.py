@@ -1,14 +1,19 @@
 """One of each kind of block that Askwell sends, made by the real views, for Slack to validate."""
 
+from bot.slack import blocks as b
 from bot.slack.identity import Installation
 from bot.slack.views.answer import answer_message
-from bot.slack.views.home import home_view
+from bot.slack.views.home import ask_blocks, tabs
+from bot.slack.views.runs import import_form
+from bot.slack.views.teaching import entry_form
+from core.access import Role
 from core.answers.charts import choose_chart
 from core.answers.outcome import Confidence, Outcome, Status
-from core.conversations.asking import AnswerMessage
+from core.conversations.answering import AnswerMessage
 from core.conversations.overview import Overview, PastConversation, SpaceCard
 from core.conversations.records import Answer
 from core.jobs.outbox import Place
+from core.spaces.entries import Entry, Topic
 from core.spaces.samples import SampleQuestion
 from core.sql.results import Heading, Kind, Result
 
@@ -37,10 +42,12 @@ def specimens(me: Installation) -> dict[str, tuple[str, object]]:
         record = Answer(1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome)
         return answer_message(AnswerMessage(record, "UTC", repeat_question=True)).blocks
 
-    past = PastConversation("", "sales", QUESTION, 0, Place("C0", "1.0"))
-    overview = Overview((SpaceCard("sales", "Orders.", (), samples),), None, (past,), 0, has_older=True)
+    past = PastConversation(1, "sales", QUESTION, 0, Place("C0", "1.0"))
+    overview = Overview((SpaceCard("sales", "Orders.", (), samples, Role.MANAGE),), None, (past,), 0, has_older=True)
     return {
         "an answer with a short table and a chart": ("blocks", answer(3)),
         "an answer with a paged table": ("blocks", answer(30)),
-        "the Home tab": ("view", home_view(overview, me)),
+        "the Home tab": ("view", b.home([*tabs(overview, "ask", "sales"), *ask_blocks(overview, (), me)])),
+        "a form": ("view", entry_form(Entry(Topic.BENCHMARKS, {}), {"space": "sales", "old": None})),
+        "the form for a file": ("view", import_form("sales")),
     }

@@ -1,10 +1,10 @@
 """A result as one of Slack's tables, cut down to what they hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 
-from bot.slack.blocks import Block
+from bot.slack.blocks import Block, code, note
 from bot.slack.text import clip
 from core.answers.shape import number
 from core.sql.results import Cell, Heading, Kind, Result
@@ -35,12 +35,12 @@ class Fitted:
         return " ".join(showing + ["Long values are shortened."] * self.shortened)
 
 
-def fit(result: Result) -> Fitted:
+def fit(result: Result, most_rows: int = MOST_ROWS) -> Fitted:
     columns = result.columns[:MOST_COLUMNS]
     headings = [clip(column.name, 80) if column.name.strip() else "(unnamed)" for column in columns]
     lines, room, shortened = [headings], MOST_CHARACTERS - len("".join(headings)), False
     longest = min(LONGEST_CELL, room // len(columns))
-    for row in result.rows[:MOST_ROWS]:
+    for row in result.rows[:most_rows]:
         whole = [display(cell, column) for cell, column in zip(row, columns, strict=False)]
         line = [clip(text, longest) for text in whole]
         room -= len("".join(line))
@@ -77,6 +77,17 @@ def text_table(fitted: Fitted, most: int) -> tuple[str, int]:
             break
         kept.append(padded.rstrip())
     return "\n".join(kept), max(len(kept) - 1, 0)
+
+
+def preview(result: Result, most: int = 1500, total: int | None = None) -> list[Block]:
+    """For modals, which take no table."""
+    if not result.rows:
+        return [note("No rows.")]
+    text, shown = text_table(fit(replace(result, columns=result.columns[:8], rows=result.rows[:15])), most)
+    rows, columns = total or len(result.rows), len(result.columns)
+    cut = [f"{shown} of {'more than ' * result.truncated}{rows:,} rows"] * (shown < rows or result.truncated)
+    cut += [f"8 of {columns} columns"] * (columns > 8)
+    return [code(text), *([note(f"Showing {' and '.join(cut)}.")] if cut else [])]
 
 
 def _raw_text(text: str) -> Block:

@@ -1,0 +1,165 @@
+"""`askwell benchmark …`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.running import harmless, warn, with_engine
+
+if TYPE_CHECKING:
+    from core.benchmarks.scores import Evaluation
+    from core.engine import Engine
+
+app = typer.Typer(help="Measure how often a space is right.", no_args_is_help=True, rich_markup_mode=None)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+@app.command()
+def run(
+    space: str,
+    as_json: AsJson = False,
+    min_accuracy: Annotated[
+        float, typer.Option(min=0, max=1, help="Exit with 1 below this share of good answers.")
+    ] = 0,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a JUnit report.")
+    ] = None,
+    repeat: Annotated[int, typer.Option(help="Ask each question this many times.")] = 1,
+    model: Annotated[str | None, typer.Option(help="Instead of ASKWELL_MODEL.")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Only questions that contain this.")] = None,
+    failed_in: Annotated[int | None, typer.Option(metavar="RUN", help="Only those not good in that run.")] = None,
+    resume: Annotated[int | None, typer.Option(metavar="RUN", help="Finish a run that was interrupted.")] = None,
+) -> None:
+    """Ask a space's benchmark questions, and grade the answers."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from core.access import OPERATOR
+    from core.benchmarks.runs import Plan
+    from core.errors import BadInput
+
+    async def earlier(engine: "Engine", id: int) -> "Evaluation":
+        evaluation = await engine.evaluations.evaluation(OPERATOR, id)
+        if evaluation.run.space != space:
+            raise BadInput(f"Run {id} is of {evaluation.run.space}, not {space}.")
+        return evaluation
+
+    async def plan(engine: "Engine") -> Plan:
+        if not only and not failed_in:
+            return Plan((), repeat, model)
+        wordings = [wording for each in (await engine.spaces.get(space)).spec.benchmarks for wording in each.wordings]
+        candidates = (await earlier(engine, failed_in)).failed if failed_in else wordings
+        chosen = [each for each in candidates if any(text.casefold() in each.casefold() for text in only or [""])]
+        if not chosen:
+            raise BadInput("That leaves no question to run.")
+        return Plan(chosen, repeat, model, exactly=bool(failed_in))
+
+    async def work(engine: "Engine") -> "Evaluation":
+        id = resume or await engine.runs.prepare(space, await plan(engine))
+        score, console = (await earlier(engine, id)).run.score, Console(stderr=True)
+        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True) as bar:
+            task = bar.add_task(f"Run {id}", total=score.total, completed=score.total - score.waiting)
+
+            def on_graded() -> None:
+                bar.advance(task)
+                # A log has no room for a bar that redraws itself.
+                if not console.is_terminal and (asked := int(bar.tasks[0].completed)) % max(1, score.total // 10) == 0:
+                    warn(f"Run {id}: {asked} of {score.total}")
+
+            await engine.runs.work_through(id, on_graded)
+        evaluation = await earlier(engine, id)
+        _print(evaluation, as_json)
+        if junit:
+            _write_junit(evaluation, junit)
+        return evaluation
+
+    ran = with_engine(work).run
+    if not ran.is_whole:
+        warn(f"Run {ran.id} is not finished, so it has no score. Go on with --resume {ran.id}.")
+    elif ran.score.at_least < min_accuracy:
+        warn(f"{ran.score.good} of {ran.score.total} are good, which is below the bar of {min_accuracy:g}.")
+    raise typer.Exit(not ran.is_whole or ran.score.at_least < min_accuracy)
+
+
+@app.command("list")
+def list_runs(space: str) -> None:
+    """List a space's latest runs."""
+    from datetime import datetime
+
+    from core.access import OPERATOR
+
+    for each in with_engine(lambda engine: engine.evaluations.runs(OPERATOR, space)):
+        at = datetime.fromtimestamp(each.created_at).astimezone()
+        typer.echo(
+            harmless(f"{each.id}  {at:%Y-%m-%d %H:%M}  {each.status}  {each.score}  {each.model or '-'}  {each.author}")
+        )
+
+
+@app.command()
+def show(run: int, as_json: AsJson = False) -> None:
+    """Print a run's results."""
+    from core.access import OPERATOR
+
+    _print(with_engine(lambda engine: engine.evaluations.evaluation(OPERATOR, run)), as_json)
+
+
+@app.command("import")
+def import_questions(space: str, file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Add benchmark questions from a CSV file."""
+    from core.access import OPERATOR
+
+    typer.echo(with_engine(lambda engine: engine.questions.import_csv(OPERATOR, space, file.read_bytes())))
+
+
+def _print(evaluation: "Evaluation", as_json: bool) -> None:
+    run, graded = evaluation.run, [trial for trial in evaluation.trials if trial.grade]
+    if as_json:
+        parts = ("question", "grade", "reason", "sql", "differences", "is_example", "seconds", "tokens")
+        others, since = evaluation.without_examples or run.score, evaluation.comparison
+        document = {
+            "id": run.id,
+            "status": run.status,
+            "accuracy": run.score.accuracy,
+            "accuracy_without_examples": others.accuracy if run.is_whole else None,
+            "reason": run.reason,
+            "since": since
+            and {"run": since.earlier.id, "fixed": since.fixed, "broke": since.broke, "changes": since.changes},
+            "flipping": evaluation.flipping,
+            "results": [{part: getattr(trial, part) for part in parts} for trial in graded],
+        }
+        typer.echo(json.dumps(document))
+        return
+    lines = []
+    for trial in graded:
+        lines.append(f"{trial.grade:<6} {trial.question}{' (also a saved example)' * trial.is_example}")
+        lines += [f"         {line}" for line in (trial.reason, *trial.differences) if trial.grade != "good"]
+    lines += ["", f"Run {run.id} of {run.space}, {run.status}: {run.score}. {run.reason}".strip()]
+    for title, listed in evaluation.findings():
+        lines += [title, *(f"  {line}" for line in listed)]
+    typer.echo(harmless("\n".join(lines)))
+
+
+def _write_junit(evaluation: "Evaluation", path: Path) -> None:
+    from xml.etree import ElementTree
+
+    from core.errors import BadInput
+
+    run, score = evaluation.run, evaluation.run.score
+    counts = {"tests": score.total, "failures": score.bad + score.review, "errors": score.waiting}
+    suites = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(suites, "testsuite", {name: str(n) for name, n in counts.items()}, name=run.space)
+    for trial in evaluation.trials:
+        timed = f"{trial.seconds or 0:.3f}"
+        case = ElementTree.SubElement(suite, "testcase", classname=run.space, name=harmless(trial.question), time=timed)
+        if trial.grade is None:
+            ElementTree.SubElement(case, "error", message=harmless(run.reason or "It was not asked."))
+        elif trial.grade != "good":
+            failure = ElementTree.SubElement(case, "failure", type=trial.grade, message=harmless(trial.reason))
+            failure.text = harmless("\n".join([*trial.differences, trial.sql or ""]))
+    try:
+        ElementTree.ElementTree(suites).write(path, encoding="utf-8", xml_declaration=True)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None

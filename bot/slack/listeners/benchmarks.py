@@ -1,0 +1,185 @@
+"""/benchmark, and the buttons of runs and their results."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from bot.slack import blocks as b
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.listeners.teaching import entries_view, typed_entry
+from bot.slack.views import evaluation, runs
+from bot.slack.views.teaching import entry_form
+from core.access import Action, Actor
+from core.benchmarks.grading import Grade
+from core.benchmarks.runs import Plan
+from core.errors import BadField, BadInput
+from core.jobs.outbox import Notice
+from core.spaces.entries import Entry, Topic
+
+LARGEST_CSV = 2_000_000
+HELP = """\
+*Measure how often a space is right.* These need CAN EDIT, and take the name of a space when it is not clear.
+• `/benchmark` lists the runs, with accuracy over time.
+• `/benchmark run` asks every question. Add `--repeat 3` to find those that flip, or `--model NAME` to try another.
+• `/benchmark choose` runs some of them.
+• `/benchmark questions` lists the questions, to edit or remove.
+• `/benchmark add` adds one, and `/benchmark import` many from a CSV file."""
+STARTED = "Run {} has started. Its progress is in the space's channel if you are there, or else in our direct messages."
+
+
+def register(edge: Edge) -> None:
+    engine = edge.engine
+
+    async def start(interaction: Interaction, space: str, plan: Plan) -> str:
+        return STARTED.format(await engine.runs.start(interaction.actor, space, plan, interaction.channel))
+
+    async def choose(actor: Actor, space: str, run: int | None = None) -> Block:
+        if run:
+            return runs.plan_form(space, runs.marked_questions(await engine.evaluations.evaluation(actor, run)), run)
+        return runs.plan_form(
+            space, {e.title: "" for e in await engine.teaching.entries(actor, space, Topic.BENCHMARKS)}
+        )
+
+    async def ready(view: Block) -> Block:
+        return view
+
+    @edge.command("/benchmark")
+    async def on_command(interaction: Interaction, verb: str, rest: str) -> Notice | list[Block] | None:
+        actor = interaction.actor
+        if verb not in ("", "runs", "run", "choose", "questions", "list", "edit", "remove", "add", "import"):
+            if verb not in [space.name.lower() for space in await engine.spaces.allowing(actor, Action.BENCHMARK)]:
+                return [b.section(b.mrkdwn(HELP))]
+            verb, rest = "runs", interaction.body["text"].strip()
+        name, plan = _read_options(rest)
+        space = (await engine.choices.for_work(actor, Action.BENCHMARK, interaction.channel or "", name)).name
+        match verb:
+            case "" | "runs":
+                return runs.run_list(space, await engine.evaluations.runs(actor, space))
+            case "run":
+                return Notice(await start(interaction, space, plan))
+            case "choose":
+                await edge.open(interaction, choose(actor, space))
+            case "add":
+                await edge.open(
+                    interaction, ready(entry_form(Entry(Topic.BENCHMARKS, {}), {"space": space, "old": None}))
+                )
+            case "import":
+                await edge.open(interaction, ready(runs.import_form(space)))
+            case _:
+                await edge.open(interaction, entries_view(edge, actor, space, Topic.BENCHMARKS))
+        return None
+
+    @edge.opens(Do.GENERATE_SQL)
+    async def on_generate(interaction: Interaction) -> Block:
+        entry, space = typed_entry(interaction), interaction.state["space"]
+        sql = await engine.questions.generate_sql(interaction.actor, space, entry.title)
+        result = await engine.questions.preview(interaction.actor, space, sql)
+        return entry_form(replace(entry, fields={**entry.fields, "sql": sql}), interaction.state, result)
+
+    @edge.opens(Do.PREVIEW_SQL)
+    async def on_preview(interaction: Interaction) -> Block:
+        entry = typed_entry(interaction)
+        result = await engine.questions.preview(interaction.actor, interaction.state["space"], entry.fields["sql"])
+        return entry_form(entry, interaction.state, result)
+
+    edge.opens(Do.IMPORT_BENCHMARKS)(lambda interaction: ready(runs.import_form(interaction.value)))
+
+    @edge.submits(Do.IMPORT_BENCHMARKS)
+    async def on_import(interaction: Interaction) -> Block:
+        actor, space = interaction.actor, interaction.state["space"]
+        await engine.spaces.open(actor, Action.BENCHMARK, space)
+        try:
+            content = await edge.api.download(interaction.fields["file"][0]["url_private_download"], LARGEST_CSV)
+            imported = await engine.questions.import_csv(actor, space, content)
+        except BadInput as error:
+            raise BadField("file", str(error)) from None
+        return await entries_view(edge, actor, space, Topic.BENCHMARKS, said=str(imported))
+
+    @edge.on(Do.RUN_ALL)
+    async def on_run_all(interaction: Interaction) -> None:
+        await edge.tell(interaction, Notice(await start(interaction, interaction.value, Plan())))
+
+    @edge.on(Do.RUN_FAILED)
+    async def on_run_failed(interaction: Interaction) -> None:
+        found = await engine.evaluations.evaluation(interaction.actor, int(interaction.value))
+        if not found.failed:
+            raise BadInput("Every question of that run is now graded good.")
+        plan = Plan(found.failed, model=found.run.model, exactly=True)
+        await edge.tell(interaction, Notice(await start(interaction, found.run.space, plan)))
+
+    @edge.opens(Do.RUN_SOME)
+    async def on_run_some(interaction: Interaction) -> Block:
+        space, _, run = interaction.value.partition(":")
+        return await choose(interaction.actor, space, int(run) if run else None)
+
+    @edge.submits(Do.RUN_SOME)
+    async def on_plan(interaction: Interaction) -> Block:
+        fields, space = (
+            interaction.fields,
+            await engine.spaces.open(interaction.actor, Action.BENCHMARK, interaction.state["space"]),
+        )
+        wordings = (wording for benchmark in space.spec.benchmarks for wording in benchmark.wordings)
+        chosen = [wording for wording in wordings if runs.question_id(wording) in fields["questions"]]
+        if not chosen:
+            raise BadField("questions", "Those questions are no longer in the space.")
+        plan = Plan(
+            chosen, int(fields["repeat"]), fields["model"].strip() or None, exactly=bool(interaction.state["run"])
+        )
+        return done(await start(interaction, space.name, plan))
+
+    async def run_view(interaction: Interaction) -> Block:
+        run, _, page = interaction.value.partition(":")
+        return evaluation.run_view(await engine.evaluations.evaluation(interaction.actor, int(run)), int(page or 0))
+
+    edge.opens(Do.OPEN_RUN)(run_view)
+    for action, control in (
+        (Do.PAUSE, engine.runs.pause),
+        (Do.RESUME, engine.runs.resume),
+        (Do.CANCEL, engine.runs.cancel),
+    ):
+
+        @edge.on(action)
+        async def on_control(
+            interaction: Interaction, control: Callable[[Actor, int], Awaitable[None]] = control
+        ) -> None:
+            await control(interaction.actor, int(interaction.value))
+            if interaction.in_modal:
+                await edge.open(interaction, run_view(interaction))
+
+    @edge.opens(Do.OPEN_TRIAL)
+    async def on_trial(interaction: Interaction) -> Block:
+        return evaluation.trial_view(await engine.evaluations.trial(interaction.actor, int(interaction.value)))
+
+    async def next_to_review(actor: Actor, run: int, after: int = 0) -> Block:
+        if trial := await engine.evaluations.next_to_review(actor, run, after):
+            return evaluation.trial_view(await engine.evaluations.trial(actor, trial))
+        return evaluation.run_view(await engine.evaluations.evaluation(actor, run), 0)
+
+    @edge.opens(Do.REVIEW_GRADES)
+    async def on_review(interaction: Interaction) -> Block:
+        run, _, after = interaction.value.partition(":")
+        return await next_to_review(interaction.actor, int(run), int(after or 0))
+
+    @edge.opens(Do.MARK)
+    async def on_mark(interaction: Interaction) -> Block:
+        actor, (trial, verdict) = interaction.actor, interaction.value.split(":")
+        before = (await engine.evaluations.trial(actor, int(trial))).trial
+        if verdict == "truth":
+            await engine.evaluations.make_truth(actor, before.id)
+        else:
+            await engine.evaluations.mark(actor, before.id, Grade(verdict))
+        if before.grade is Grade.REVIEW:
+            return await next_to_review(actor, before.run, before.id)
+        return evaluation.trial_view(await engine.evaluations.trial(actor, before.id))
+
+
+def _read_options(text: str) -> tuple[str, Plan]:
+    """The space's name, if any, and the options. Slack's clients may turn two hyphens into a dash."""
+    option = re.compile(r"(?:--|[–—])(repeat|model)[= ]+(\S+)")
+    given, name = dict(option.findall(text)), option.sub("", text).strip()
+    if " " in name or name.startswith(("-", "–", "—")) or not given.get("repeat", "1").isdecimal():
+        raise BadInput("Write it as: /benchmark run [SPACE] [--repeat N] [--model NAME]")
+    return name, Plan(repeat=int(given.get("repeat", 1)), model=given.get("model"))

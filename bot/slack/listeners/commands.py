@@ -1,0 +1,57 @@
+"""/askwell."""
+
+from bot.slack import blocks as b
+from bot.slack.blocks import Block
+from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.listeners.teaching import access_view, entries_view, history_view
+from bot.slack.text import incoming
+from core.access import Action
+from core.conversations.intake import Said
+from core.jobs.outbox import Notice
+from core.spaces.entries import Topic
+
+HELP = """\
+*Ask about your data in plain words.*
+• Mention me in a space's channel, or send me a direct message.
+• Reply in the thread to follow up: "only 2025", "now by region".
+• `/askwell ask QUESTION` asks from anywhere.
+• `/askwell research QUESTION` looks into a "why" with several queries.
+• `/askwell use SPACE` changes the space that I use for you here.
+*Editors:* `/askwell teach`, `/askwell history`, `/benchmark help`
+*Managers:* `/askwell digest`, `/askwell access`
+These take the name of a space when it is not clear. My Home tab has all this too."""
+
+
+def register(edge: Edge) -> None:
+    engine = edge.engine
+
+    async def on_command(interaction: Interaction, verb: str, rest: str) -> Notice | list[Block] | None:
+        actor, channel = interaction.actor, interaction.channel or ""
+
+        async def space(action: Action) -> str:
+            return (await engine.choices.for_work(actor, action, channel, rest)).name
+
+        match verb:
+            case "ask" | "research" if rest:
+                said = Said(interaction.key, actor.id, channel, rest, typed=False, research=verb == "research")
+                await engine.intake.receive(said)
+                return Notice("On it. The answer will come here, or by direct message if data is not shown here.")
+            case "use":
+                return Notice(f"I will use {await engine.intake.use(actor, channel, rest)} for your questions here.")
+            case "digest":
+                here = await engine.digests.send(actor, await space(Action.MONITOR), channel, interaction.key)
+                return None if here else Notice("The digest is on its way by direct message.")
+            case "teach":
+                await edge.open(interaction, entries_view(edge, actor, await space(Action.TEACH), Topic.INSTRUCTIONS))
+            case "history":
+                await edge.open(interaction, history_view(edge, actor, await space(Action.READ_SPACE)))
+            case "access":
+                await edge.open(interaction, access_view(edge, actor, await space(Action.GOVERN)))
+            case _ if len(rest.split()) >= 2 and verb != "help":  # A question, with no `ask` before it.
+                return await on_command(interaction, "ask", incoming(interaction.body["text"], ""))
+            case _:
+                return [b.section(b.mrkdwn(HELP))]
+        return None
+
+    edge.command("/askwell")(on_command)

@@ -1,0 +1,46 @@
+"""What an asker can say about an answer, and do with their conversation."""
+
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views import feedback
+from core.access import Action
+from core.feedback.ratings import PROBLEMS
+
+
+def register(edge: Edge) -> None:
+    engine = edge.engine
+
+    edge.on(Do.APPROVE)(lambda interaction: engine.ratings.approve(interaction.click))
+    edge.on(Do.MAKE_PRIVATE)(lambda interaction: engine.privacy.switch(interaction.click, private=True))
+    edge.on(Do.MAKE_REVIEWABLE)(lambda interaction: engine.privacy.switch(interaction.click, private=False))
+
+    @edge.opens(Do.FIX)
+    async def on_fix(interaction: Interaction) -> Block:
+        return feedback.fix_form(await engine.sight.on_message(interaction.click, Action.GIVE_FEEDBACK))
+
+    @edge.submits(Do.FIX)
+    async def on_fix_sent(interaction: Interaction) -> None:
+        fields = interaction.fields
+        problem = PROBLEMS[int(fields["problem"])] if fields["problem"] else ""
+        await engine.ratings.complain(interaction.click, problem, fields["explanation"])
+        if fields["then"] == "retry":
+            await engine.buttons.regenerate(interaction.click, with_feedback=True)
+
+    @edge.opens(Do.REQUEST_REVIEW)
+    async def on_request(interaction: Interaction) -> Block:
+        return feedback.request_form(await engine.reviews.requestable(interaction.click))
+
+    @edge.submits(Do.REQUEST_REVIEW)
+    async def on_request_sent(interaction: Interaction) -> None:
+        await engine.reviews.request(interaction.click, interaction.fields["comment"])
+
+    @edge.opens(Do.DELETE)
+    async def on_delete(interaction: Interaction) -> Block:
+        return feedback.delete_form(await engine.privacy.deletable(interaction.click))
+
+    @edge.submits(Do.DELETE)
+    async def on_delete_confirmed(interaction: Interaction) -> Block:
+        await engine.privacy.delete(interaction.click)
+        return done("The conversation is deleted. My messages and files in Slack are being removed.")

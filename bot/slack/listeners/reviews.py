@@ -1,0 +1,75 @@
+"""What managers and editors do with an answer, from a card, a conversation or the answer itself."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views import feedback
+from bot.slack.views.conversation import conversation_view
+from bot.slack.views.correction import correction_form
+from core.conversations.records import Verdict
+from core.conversations.sight import Click
+from core.errors import BadField
+from core.feedback.corrections import Correction
+
+
+def register(edge: Edge) -> None:
+    engine = edge.engine
+
+    async def conversation(interaction: Interaction) -> Block:
+        page = interaction.value.partition(":")[2]
+        return conversation_view(await engine.activity.transcript(interaction.click, int(page) if page else None))
+
+    def one_click(action: Do, act: Callable[[Click], Awaitable[None]]) -> None:
+        @edge.on(action)
+        async def on_click(interaction: Interaction) -> None:
+            await act(interaction.click)
+            if interaction.in_modal:
+                await edge.open(interaction, conversation(interaction))
+
+    edge.opens(Do.CONVERSATION)(conversation)
+    one_click(Do.CLAIM, engine.reviews.claim)
+    one_click(Do.RELEASE, engine.reviews.release)
+    one_click(Do.CONFIRM, engine.reviews.confirm)
+
+    @edge.opens(Do.COMMENT)
+    async def on_comment(interaction: Interaction) -> Block:
+        seen = await engine.sight.anywhere(interaction.click)
+        return feedback.comment_form(seen, interaction.actor, from_conversation=interaction.in_modal)
+
+    @edge.submits(Do.COMMENT)
+    async def on_comment_sent(interaction: Interaction) -> Block | None:
+        await engine.remarks.comment(interaction.click, interaction.fields["text"])
+        return await conversation(interaction) if interaction.state["from_conversation"] else None
+
+    @edge.opens(Do.CORRECT)
+    async def on_correct(interaction: Interaction) -> Block:
+        subject = await engine.corrections.subject(interaction.click)
+        return correction_form(subject, {"sql": subject.answer.outcome.sql or ""}, subject.answer.verdict)
+
+    @edge.submits(Do.CORRECT)
+    async def on_correction(interaction: Interaction) -> Block:
+        """Nothing is sent until its result has been seen."""
+        click, fields, seen = interaction.click, interaction.fields, Verdict(interaction.state["seen"])
+        sql, complaint = fields["sql"].strip(), fields["complaint"].strip()
+        if complaint:
+            outcome = await engine.corrections.propose(click, sql, complaint)
+            sql = outcome.sql or ""
+        elif not sql:
+            raise BadField("sql", "Write the SQL, or say above what is wrong.")
+        elif _digest(sql) != interaction.state.get("previewed"):
+            outcome = await engine.corrections.preview(click, sql)
+        else:
+            also = {name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")}
+            correction = Correction(sql, seen, fields["note"], fields["question"], **also)
+            return done(await engine.corrections.send(click, correction))
+        subject = await engine.corrections.subject(click)
+        return correction_form(subject, fields | {"sql": sql}, seen, outcome, _digest(sql))
+
+
+def _digest(sql: str) -> str:
+    """Blind to white space, which Slack trims where a long text is split."""
+    return hashlib.sha256(" ".join(sql.split()).encode()).hexdigest()[:16]

@@ -1,0 +1,117 @@
+"""Changing a space from Slack. A button's value is `space:topic:…`."""
+
+import re
+
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views import teaching
+from bot.slack.views.access import ROLES, access_form
+from core.access import Action, Actor
+from core.spaces.entries import FIELDS, Entry, Topic, noun
+from core.spaces.teaching import Lesson
+
+
+async def entries_view(edge: Edge, actor: Actor, space: str, topic: Topic, page: int = 0, said: str = "") -> Block:
+    return teaching.entry_list(space, topic, await edge.engine.teaching.entries(actor, space, topic), page, said)
+
+
+async def history_view(edge: Edge, actor: Actor, space: str, page: int = 0, said: str = "") -> Block:
+    latest = (await edge.engine.spaces.open(actor, Action.READ_SPACE, space)).revision
+    until = latest - page * teaching.HISTORY_PAGE
+    revisions = await edge.engine.spaces.history(actor, space, max(0, until - teaching.HISTORY_PAGE), until)
+    return teaching.history(space, revisions, latest, page, said)
+
+
+async def access_view(edge: Edge, actor: Actor, space: str) -> Block:
+    return access_form(*await edge.engine.audience.of(actor, space))
+
+
+def typed_entry(interaction: Interaction) -> Entry:
+    topic = Topic(interaction.state["topic"])
+    return Entry(topic, {name: interaction.fields[name] for name in FIELDS[topic]})
+
+
+def register(edge: Edge) -> None:
+    engine = edge.engine
+
+    @edge.opens(Do.ENTRIES)
+    async def on_entries(interaction: Interaction) -> Block:
+        space, topic, page = interaction.value.split(":")
+        return await entries_view(edge, interaction.actor, space, Topic(topic), int(page))
+
+    @edge.opens(Do.EDIT_ENTRY)
+    async def on_edit(interaction: Interaction) -> Block:
+        space, topic, id = interaction.value.split(":")
+        await engine.spaces.open(interaction.actor, Action.TEACH, space)
+        entry = (
+            await engine.teaching.entry(interaction.actor, space, Topic(topic), id) if id else Entry(Topic(topic), {})
+        )
+        return teaching.entry_form(entry, {"space": space, "old": id or None})
+
+    def add_from_answer(action: Do, topic: Topic) -> None:
+        @edge.opens(action)
+        async def on_add(interaction: Interaction) -> Block:
+            subject = await engine.corrections.subject(interaction.click)
+            answer = subject.answer
+            fields = {
+                "question": subject.question,
+                "sql": answer.outcome.sql or "",
+                "mode": "agent" if answer.research else "chat",
+            }
+            return teaching.entry_form(Entry(topic, fields), {"space": answer.space, "old": None, "from_answer": True})
+
+    add_from_answer(Do.ADD_EXAMPLE, Topic.EXAMPLES)
+    add_from_answer(Do.ADD_BENCHMARK, Topic.BENCHMARKS)
+
+    @edge.submits(Do.EDIT_ENTRY)
+    async def on_save(interaction: Interaction) -> Block:
+        state, entry = interaction.state, typed_entry(interaction)
+        space = await engine.teaching.teach(interaction.actor, state["space"], Lesson(entry, state["old"]))
+        said = f"The {noun(entry.topic)} is saved, in revision {space.revision} of {space.name}."
+        if state.get("from_answer"):
+            return done(said)
+        return await entries_view(edge, interaction.actor, space.name, entry.topic, said=said)
+
+    @edge.opens(Do.REMOVE_ENTRY)
+    async def on_remove(interaction: Interaction) -> Block:
+        name, topic, id = interaction.value.split(":")
+        space = await engine.teaching.remove(interaction.actor, name, Topic(topic), id)
+        said = f"Removed in revision {space.revision}. History can bring it back."
+        return await entries_view(edge, interaction.actor, name, Topic(topic), said=said)
+
+    @edge.opens(Do.HISTORY)
+    async def on_history(interaction: Interaction) -> Block:
+        space, page = interaction.value.split(":")
+        return await history_view(edge, interaction.actor, space, int(page))
+
+    @edge.opens(Do.REVERT)
+    async def on_revert(interaction: Interaction) -> Block:
+        space, revision = interaction.value.split(":")
+        await engine.spaces.revert(interaction.actor, space, int(revision))
+        return await history_view(edge, interaction.actor, space, said=f"{space} is as it was at revision {revision}.")
+
+    edge.opens(Do.ACCESS)(lambda interaction: access_view(edge, interaction.actor, interaction.value))
+
+    @edge.submits(Do.ACCESS)
+    async def on_access(interaction: Interaction) -> Block:
+        actor, fields, name = interaction.actor, interaction.fields, interaction.state["space"]
+        space, resolved = await engine.audience.of(actor, name)
+        # A #name that the bot cannot resolve was not in the form, and stays.
+        unseen = [
+            each
+            for each in (*space.spec.channels, space.spec.review_channel)
+            if each and each[0] == "#" and each not in resolved
+        ]
+        review = space.spec.review_channel if space.spec.review_channel in unseen else None
+        changed = await engine.audience.change(
+            actor,
+            name,
+            interaction.state["revision"],
+            access={role: [*fields[f"{role}_people"], *re.findall(r"[^\s,]+", fields[role])] for role in ROLES},
+            channels=[*fields["channels"], *(each for each in space.spec.channels if each in unseen)],
+            review_channel=fields["review_channel"] or review,
+            **{option: option in fields["options"] for option in ("private_conversations", "allow_shared_channels")},
+        )
+        return done(f"Saved in revision {changed.revision} of {name}. Invite me to any channel that you added.")

@@ -1,0 +1,90 @@
+"""A review request as managers see it, and the remarks that follow from it."""
+
+from collections.abc import Sequence
+
+from bot.slack import blocks as b
+from bot.slack.blocks import Block, Rendered
+from bot.slack.identity import Installation
+from bot.slack.ids import Do
+from bot.slack.text import clip, escape, principal, when
+from bot.slack.views.answer import LONGEST_SQL
+from bot.slack.views.table import fit, table
+from core.feedback.remarks import Comment, Remark
+from core.feedback.reviews import Card, Review, State
+
+CARD_ROWS = 5
+CARD_COMMENTS = 4
+
+
+def standing(review: Review) -> str:
+    manager = principal(review.manager or "")
+    return {
+        State.OPEN: f"👀 Claimed by {manager}" if review.manager else "🟡 Waiting for a manager",
+        State.CONFIRMED: f"✅ Confirmed by {manager}",
+        State.CORRECTED: f"✏️ Corrected by {manager}",
+        State.WITHDRAWN: "🔒 Withdrawn: the conversation was made private",
+    }[review.state]
+
+
+def card_message(card: Card, installation: Installation) -> Rendered:
+    review = card.review
+    by = f" by {principal(review.requester)}" if card.question else ""
+    about = [standing(review), escape(review.space), when(review.created_at)]
+    # A button, because Slack might unfurl a link in the text into a preview of the thread.
+    url = installation.link(card.thread.channel, card.thread.thread) if card.thread and card.thread.thread else None
+    link = b.button("Thread", Do.LINK, "-") | {"url": url} if url else None
+    blocks = [b.section(b.mrkdwn(f"*Review requested*{by}"), link), b.context(b.mrkdwn("  ·  ".join(about)))]
+    if card.question:
+        blocks.append(b.paragraph(b.span(card.question, 700, bold=True), quoted=True))
+    if card.answer:
+        outcome = card.answer.outcome
+        blocks.append(b.paragraph(b.span(outcome.text, 900)))
+        if outcome.result and outcome.result.rows:
+            fitted = fit(outcome.result, CARD_ROWS)
+            blocks += [table(fitted), *[b.note(fitted.left_out)] * bool(fitted.left_out)]
+        if outcome.sql:
+            blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
+        blocks += comment_blocks(card.comments[-CARD_COMMENTS:], longest=400)
+    elif review.state is not State.WITHDRAWN:
+        blocks.append(b.note("Not everyone here is a manager, so the details are behind the button."))
+    offered = [
+        ("Claim", Do.CLAIM, None) if not review.manager else ("Release", Do.RELEASE, None),
+        ("Confirm", Do.CONFIRM, "primary"),
+        ("Correct", Do.CORRECT, None),
+        ("Comment", Do.COMMENT, None),
+    ] * (review.state is State.OPEN) + [("Open conversation", Do.CONVERSATION, None)]
+    blocks += b.actions([b.button(label, action, review.answer, style) for label, action, style in offered])
+    summary = f"Review requested in {review.space}"
+    return Rendered(blocks, summary, f"{summary} ({review.state}). Open it from my Home tab, under Activity.")
+
+
+def comment_blocks(comments: Sequence[Comment], longest: int) -> list[Block]:
+    marks = {None: "💬 ", True: "👍 ", False: "👎 "}
+    return [
+        b.paragraph(
+            b.span(marks[each.up]), b.person(each.author), b.span(f" {each.text or 'says this is correct'}", longest)
+        )
+        for each in comments
+    ]
+
+
+def remark_message(remark: Remark) -> Rendered:
+    to = [part for person in remark.to for part in (b.person(person), b.span(" "))]
+    author = b.person(remark.author or "")
+    match remark.event:
+        case "confirmed":
+            blocks = [
+                b.paragraph(
+                    *to, b.span("✅ Reviewed: ", bold=True), author, b.span(" confirmed that this answer is correct.")
+                )
+            ]
+            return Rendered(blocks, "A manager confirmed that this answer is correct.")
+        case "commented":
+            blocks = [
+                b.paragraph(*to, b.span("💬 "), author, b.span(" wrote:")),
+                b.paragraph(b.span(remark.text), quoted=True),
+            ]
+            return Rendered([*blocks, *b.actions([b.button("Reply", Do.COMMENT, remark.answer)])], remark.text)
+    text = "The asker has replied." if remark.event == "replied" else "This request has waited a working day."
+    opener = b.button("Open conversation", Do.CONVERSATION, remark.answer)
+    return Rendered([b.paragraph(*to, b.span(text)), *b.actions([opener])], text)

@@ -1,0 +1,47 @@
+"""The form that replaces an answer's SQL: first to preview, then to send."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.slack import blocks as b
+from bot.slack import forms
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.views.table import preview
+from core.answers.outcome import Outcome
+from core.conversations.records import Verdict
+from core.feedback.corrections import RECENT_DAYS, Subject
+
+
+def correction_form(
+    subject: Subject, typed: Mapping[str, Any], seen: Verdict, outcome: Outcome | None = None, previewed: str = ""
+) -> Block:
+    blocks = [
+        b.paragraph(b.span(subject.question, 700, bold=True), quoted=True),
+        *forms.line(
+            "complaint", "Say what is wrong", optional=True, hint="I will propose SQL. Or edit it yourself, below."
+        ),
+        *forms.text("sql", "SQL", typed["sql"], optional=True, extendable=True),
+    ]
+    if outcome and outcome.result:
+        also = {
+            "as_example": "Save as an example, so that the next asker gets it",
+            "as_benchmark": "Save as a benchmark",
+        }
+        if subject.others:
+            also["tell_others"] = f"Correct {subject.others} more of this same answer from the last {RECENT_DAYS} days"
+        blocks += [
+            b.header("Result"),
+            *preview(outcome.result),
+            *(b.note(f"⚠️ {doubt}") for doubt in outcome.doubts),
+            b.divider(),
+            *forms.line("note", "Note to the asker", typed.get("note", ""), optional=True),
+            forms.choices("also", "Also", "checkboxes", also, typed.get("also", ()), optional=True),
+            *forms.line(
+                "question", "Question to save it under", typed.get("question", subject.question), optional=True
+            ),
+            b.note("If you change the SQL, you will see its new result before anything is sent."),
+        ]
+    title = "Correct the answer" if subject.as_manager else "Edit SQL"
+    state = {"answer": subject.answer.id, "seen": seen, "previewed": previewed}
+    return forms.form(Do.CORRECT, title, "Send" if outcome else "Preview", blocks, **state)

@@ -1,0 +1,127 @@
+"""Benchmark runs: the message that follows one, the list of them, and the forms that start one or feed it."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from bot.slack import blocks as b
+from bot.slack import forms
+from bot.slack.blocks import Block, Rendered
+from bot.slack.ids import Do
+from bot.slack.text import escape, principal, when
+from bot.slack.views.chart import native_chart
+from core.answers.charts import Plot
+from core.benchmarks.evaluations import RunMessage
+from core.benchmarks.runs import MOST_REPEATS
+from core.benchmarks.scores import Evaluation, Run, RunStatus, always_good
+from core.spaces.entries import Topic
+
+BAR = 20
+STATUS_MARKS = {
+    RunStatus.RUNNING: "⏳",
+    RunStatus.PAUSED: "⏸️",
+    RunStatus.COMPLETED: "✅",
+    RunStatus.NEEDS_REVIEW: "🟡",
+    RunStatus.FAILED: "❌",
+    RunStatus.CANCELLED: "⏹️",
+}
+
+
+def headline(run: Run) -> str:
+    return f"{STATUS_MARKS[run.status]} {run.status.capitalize()}: {run.score}"
+
+
+def byline(run: Run) -> str:
+    parts = [
+        when(run.created_at),
+        f"by {principal(run.author)}",
+        f"revision {run.revision}",
+        escape(run.model or "", 100),
+    ]
+    return "  ·  ".join(filter(None, parts))
+
+
+def controls(run: Run) -> list[Block]:
+    halted = run.status in (RunStatus.PAUSED, RunStatus.FAILED)
+    offered = [
+        (f"Review {run.score.review}", Do.REVIEW_GRADES, run.score.review),
+        ("Pause", Do.PAUSE, run.status is RunStatus.RUNNING),
+        ("Resume", Do.RESUME, halted),
+        ("Cancel", Do.CANCEL, halted or run.status is RunStatus.RUNNING),
+        ("Rerun those that failed", Do.RUN_FAILED, run.is_whole and run.score.bad + run.score.review),
+    ]
+    return [b.button(label, action, run.id) for label, action, applies in offered if applies]
+
+
+def run_message(message: RunMessage) -> Rendered:
+    run, comparison = message.run, message.comparison
+    title = f"📉 {run.space} got worse in its scheduled benchmark" if message.is_alert else f"Benchmark of {run.space}"
+    lines = [headline(run), run.reason]
+    if run.status is RunStatus.RUNNING:
+        asked = run.score.total - run.score.waiting
+        lines.append(f"{'▰' * (BAR * asked // run.score.total):▱<{BAR}} {asked} of {run.score.total}")
+    if comparison:
+        lines.append(
+            f"Since run {comparison.earlier.id}: {len(comparison.fixed)} fixed, {len(comparison.broke)} broke."
+        )
+    text = "\n".join(filter(None, lines))
+    blocks = [
+        b.paragraph(b.span(f"{title}, run {run.id}\n", bold=True), b.span(text)),
+        b.context(b.mrkdwn(byline(run))),
+        *b.actions([b.button("Open", Do.OPEN_RUN, run.id), *controls(run)]),
+    ]
+    return Rendered(blocks, f"{title}. {headline(run)}", f"{title}\n{text}")
+
+
+def run_list(space: str, runs: Sequence[Run]) -> list[Block]:
+    starters = [
+        b.button("Run all", Do.RUN_ALL, space, "primary"),
+        b.button("Run some", Do.RUN_SOME, space),
+        b.button("Questions", Do.ENTRIES, f"{space}:{Topic.BENCHMARKS}:0"),
+    ]
+    blocks = [b.header(f"Benchmarks of {space}"), *b.actions(starters)]
+    # A rerun of the failures is bound to score low, so it would draw a drop that never happened.
+    charted = [run for run in reversed(runs) if run.score.accuracy is not None and not run.is_subset]
+    if len(charted) > 1:
+        series: dict[str, list[float | None]] = {"% good": [round(100 * run.score.at_least, 1) for run in charted]}
+        plot = Plot("line", "full run", "accuracy", False, [f"Run {run.id}" for run in charted], series)
+        blocks += filter(None, [native_chart(plot)])
+    for run in runs:
+        line = f"*Run {run.id}*{' (some questions)' * run.is_subset}  {headline(run)}\n{byline(run)}"
+        blocks.append(b.section(b.mrkdwn(line), b.button("Open", Do.OPEN_RUN, run.id)))
+    return blocks + [b.note("No runs yet.")] * (not runs)
+
+
+def question_id(wording: str) -> str:
+    return hashlib.sha256(wording.encode()).hexdigest()[:10]
+
+
+def marked_questions(evaluation: Evaluation) -> dict[str, str]:
+    good = always_good(evaluation.trials)
+    return {trial.question: "✅ " if good.get(trial.question) else "❌ " for trial in evaluation.trials}
+
+
+def plan_form(space: str, marks: Mapping[str, str], run: int | None = None) -> Block:
+    options = [b.option(mark + question, question_id(question)) for question, mark in marks.items()]
+    if not options:
+        return b.modal("Run some", [b.note(f"{space} has no benchmark questions yet. Add some with /benchmark add.")])
+    groups = [
+        {"label": b.plain_text(f"{at + 1} to {min(at + 100, len(options))}"), "options": options[at : at + 100]}
+        for at in range(0, len(options), 100)
+    ]
+    repeats = {str(times): str(times) for times in range(1, MOST_REPEATS + 1)}
+    blocks = [
+        forms.field("Questions", {"type": "multi_static_select", "action_id": "questions", "option_groups": groups}),
+        forms.field(
+            "Times to ask each", b.select("repeat", repeats, "1"), hint="More than once finds those that flip."
+        ),
+        *forms.line("model", "Model", optional=True, hint="Another on the same endpoint, to compare."),
+    ]
+    return forms.form(Do.RUN_SOME, "Run some", "Run", blocks, space=space, run=run)
+
+
+def import_form(space: str) -> Block:
+    hint = "Columns: question, and any of sql, mode, note and phrasings (with | between). A known question is replaced."
+    file = {"type": "file_input", "action_id": "file", "filetypes": ["csv", "tsv", "txt"], "max_files": 1}
+    return forms.form(
+        Do.IMPORT_BENCHMARKS, "Import benchmarks", "Import", [forms.field("CSV file", file, hint=hint)], space=space
+    )

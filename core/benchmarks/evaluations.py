@@ -1,0 +1,178 @@
+"""Reading runs, and people's verdicts on their grades."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, delete, func, select, update
+
+from core.access import OPERATOR, Action, Actor
+from core.benchmarks.grading import Grade
+from core.benchmarks.scores import Comparison, Evaluation, Run, RunStatus, Score, Trial, always_good
+from core.benchmarks.trials import Shown
+from core.errors import BadInput, Conflict, NotFound
+from core.jobs.outbox import Outbox
+from core.jobs.queue import Priority
+from core.spaces.changes import changes
+from core.spaces.entries import Entry, Topic, entries
+from core.spaces.revisions import Spaces
+from core.spaces.teaching import Lesson, Teaching
+from core.store.database import Record, Store
+from core.store.tables import evidence, runs, trials
+
+KEPT_DAYS = 7
+COMPARED_RUNS = 20
+# An earlier run is comparable when it asked this share of a run's questions.
+COMPARABLE_SHARE = 0.8
+SHOWN = TypeAdapter(Shown)
+
+
+@dataclass(frozen=True)
+class TrialDetail:
+    run: Run
+    trial: Trial
+    shown: Shown | None  # None once it has expired
+
+
+@dataclass(frozen=True)
+class RunMessage:
+    """Anyone in the channel may read it, so it is shown as counts, with the rest behind a checked button."""
+
+    run: Run
+    comparison: Comparison | None
+    is_alert: bool = False
+
+
+@dataclass
+class Evaluations:
+    store: Store
+    outbox: Outbox
+    spaces: Spaces
+    teaching: Teaching
+
+    async def runs(self, actor: Actor, space: str, limit: int = 20, offset: int = 0) -> list[Run]:
+        """The newest first."""
+        await self.spaces.open(actor, Action.BENCHMARK, space)
+        return await self._runs(runs.c.space == space, limit=limit, offset=offset)
+
+    async def run(self, actor: Actor, id: int) -> Run:
+        for run in await self._runs(runs.c.id == id) if 0 < id < 2**31 else ():
+            await self.spaces.open(actor, Action.BENCHMARK, run.space)
+            return run
+        raise NotFound(f"There is no benchmark run {id}.")
+
+    async def evaluation(self, actor: Actor, id: int) -> Evaluation:
+        run = await self.run(actor, id)
+        graded = await self._trials(trials.c.run == id)
+        return Evaluation(run, tuple(graded), await self._compare(run, graded) if run.is_whole else None)
+
+    async def trial(self, actor: Actor, id: int) -> TrialDetail:
+        for trial in await self._trials(trials.c.id == id):
+            run = await self.run(actor, trial.run)
+            row = await self.store.first(select(evidence).filter_by(trial=id).where(self._unexpired()))
+            return TrialDetail(run, trial, SHOWN.validate_json(row.shown) if row else None)
+        raise NotFound("That benchmark result does not exist.")
+
+    async def next_to_review(self, actor: Actor, run: int, after: int = 0) -> int | None:
+        await self.run(actor, run)
+        waiting = select(trials.c.id).filter_by(run=run, grade=Grade.REVIEW).order_by(trials.c.id <= after, trials.c.id)
+        row = await self.store.first(waiting.limit(1))
+        return row.id if row else None
+
+    async def mark(self, actor: Actor, id: int, grade: Grade) -> None:
+        """The same pair of results, awaiting review elsewhere in the run, gets the same verdict."""
+        trial = (await self.trial(actor, id)).trial
+        if trial.grade is None:
+            raise Conflict("That question has not been asked yet.")
+        pair = select(trials.c.fingerprint).filter_by(id=id).scalar_subquery()
+        alike = (trials.c.run == trial.run) & (trials.c.benchmark == trial.benchmark) & (trials.c.fingerprint == pair)
+        change = update(trials).where((trials.c.id == id) | (alike & (trials.c.grade == Grade.REVIEW)))
+        async with self.store.write() as transaction:
+            await transaction.execute(change.values(grade=grade, graded_by=actor.id))
+            await self.outbox.touch(transaction, f"run:{trial.run}", Priority.PROGRESS)
+
+    async def make_truth(self, actor: Actor, id: int) -> None:
+        detail = await self.trial(actor, id)
+        trial, space = detail.trial, await self.spaces.get(detail.run.space)
+        if trial.mode != "chat" or not trial.sql:
+            raise BadInput("This result has no query to make the truth.")
+        saved = next((each for each in entries(space.spec, Topic.BENCHMARKS) if each.title == trial.benchmark), None)
+        if saved is None or saved.fields["sql"] not in (trial.truth, trial.sql):
+            raise Conflict("That benchmark has been changed or removed since this run. Edit it from the list.")
+        await self.teaching.teach(
+            actor, space.name, Lesson(Entry(saved.topic, {**saved.fields, "sql": trial.sql}), saved.id)
+        )
+        await self.mark(actor, id, Grade.GOOD)
+
+    async def latest_whole(self, space: str, before: float) -> list[Run]:
+        return await self._runs(
+            runs.c.space == space,
+            runs.c.status == RunStatus.COMPLETED,
+            runs.c.created_at < before,
+            ~runs.c.is_subset,
+            limit=1,
+        )
+
+    async def expire(self) -> None:
+        async with self.store.write() as transaction:
+            await transaction.execute(delete(evidence).where(~self._unexpired()))
+
+    async def show_run(self, subject: dict[str, Any]) -> RunMessage:
+        run = await self.run(OPERATOR, subject["run"])
+        return RunMessage(
+            run, await self._compare(run, await self._trials(trials.c.run == run.id)) if run.is_whole else None
+        )
+
+    async def show_drop(self, subject: dict[str, Any]) -> RunMessage:
+        return replace(await self.show_run(subject), is_alert=True)
+
+    def _unexpired(self) -> ColumnElement[bool]:
+        return evidence.c.created_at > self.store.now() - KEPT_DAYS * 86400
+
+    async def _runs(self, *conditions: ColumnElement[bool], limit: int = 1, offset: int = 0) -> list[Run]:
+        rows = await self.store.all(
+            select(runs).where(*conditions).order_by(runs.c.id.desc()).limit(limit).offset(offset)
+        )
+        counting = select(trials.c.run, trials.c.grade, func.count()).where(trials.c.run.in_([row.id for row in rows]))
+        grades: defaultdict[int, list[str | None]] = defaultdict(list)
+        for run, grade, count in await self.store.all(counting.group_by(trials.c.run, trials.c.grade)):
+            grades[run] += [grade] * count
+        return [_run(row, Score.of(grades[row.id])) for row in rows]
+
+    async def _trials(self, condition: ColumnElement[bool]) -> list[Trial]:
+        kept = (evidence.c.trial == trials.c.id) & self._unexpired()
+        query = select(trials, evidence.c.reason.label("full_reason")).outerjoin(evidence, kept).where(condition)
+        return [_trial(row) for row in await self.store.all(query.order_by(trials.c.id))]
+
+    async def _compare(self, run: Run, graded: Sequence[Trial]) -> Comparison | None:
+        now = always_good(graded)
+        whole = runs.c.space == run.space, runs.c.id < run.id, runs.c.status == RunStatus.COMPLETED
+        # A run on another model serves only when there is none on this one.
+        for earlier in sorted(await self._runs(*whole, limit=COMPARED_RUNS), key=lambda each: each.model != run.model):
+            then = always_good(await self._trials(trials.c.run == earlier.id))
+            shared = [question for question in now if question in then]
+            # Questions added to the space since then do not make it any less comparable.
+            before = (await self.spaces.at(run.space, earlier.revision)).spec
+            askable = {wording for benchmark in before.benchmarks for wording in benchmark.wordings} & now.keys()
+            if shared and len(shared) >= COMPARABLE_SHARE * len(askable):
+                changed = changes(before, (await self.spaces.at(run.space, run.revision)).spec)
+                fixed = tuple(question for question in shared if now[question] and not then[question])
+                broke = tuple(question for question in shared if then[question] and not now[question])
+                return Comparison(earlier, fixed, broke, len(shared), tuple(map(str, changed)))
+        return None
+
+
+def _run(row: Record, score: Score) -> Run:
+    status = RunStatus.NEEDS_REVIEW if row.status == RunStatus.COMPLETED and score.review else RunStatus(row.status)
+    return Run(
+        row.id, row.space, row.revision, row.author, row.model, status, row.reason, row.created_at, score, row.is_subset
+    )
+
+
+def _trial(row: Record) -> Trial:
+    trial = Trial(**{field.name: getattr(row, field.name) for field in fields(Trial)})
+    grade, first = (Grade(value) if value else None for value in (row.grade, row.first_grade))
+    reason = row.full_reason or row.reason
+    return replace(trial, grade=grade, first_grade=first, reason=reason, differences=tuple(row.differences))

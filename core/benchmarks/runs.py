@@ -1,0 +1,262 @@
+"""Starting, working through, pausing and finishing benchmark runs."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import bindparam, exists, func, select, update
+
+from core.access import OPERATOR, Action, Actor, Gate, serves
+from core.benchmarks.evaluations import SHOWN, Evaluations
+from core.benchmarks.scores import RunStatus
+from core.benchmarks.trials import Examiner, Graded
+from core.errors import BadInput, Conflict, NotAllowed, Unavailable, explain
+from core.jobs.outbox import Outbox, Place
+from core.jobs.queue import Job, Later, Priority, Queue
+from core.jobs.schedule import Schedule, last_due
+from core.spaces.dataset import Space
+from core.spaces.managers import Managers
+from core.spaces.revisions import Spaces
+from core.store.database import Record, Store, Transaction
+from core.store.tables import evidence, runs, trials
+
+MOST_REPEATS = 10
+PROGRESS_SECONDS = 3
+# With no result for this long, the command that was working through a run has died.
+ABANDONED_SECONDS = 1800
+SCHEDULER = "schedule"
+
+_NEXT = (
+    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author)
+    .join(runs)
+    .where(trials.c.id == bindparam("trial"))
+)
+_GRADE = update(trials).where(trials.c.id == bindparam("trial"), trials.c.grade.is_(None)).returning(trials.c.id)
+_COMPLETE = (
+    update(runs)
+    .where(runs.c.id == bindparam("this"), runs.c.status.in_([RunStatus.RUNNING, RunStatus.PAUSED]))
+    .where(~exists().where(trials.c.run == runs.c.id, trials.c.grade.is_(None)))
+    .values(status=RunStatus.COMPLETED, reason="")
+    .returning(runs.c.author)
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    questions: Collection[str] = ()  # main wordings or phrasings; all when empty
+    repeat: int = 1
+    model: str | None = None
+    exactly: bool = False  # without the other phrasings of a question that is named
+
+
+@dataclass
+class Runs:
+    store: Store
+    queue: Queue
+    outbox: Outbox
+    gate: Gate
+    schedule: Schedule
+    spaces: Spaces
+    managers: Managers
+    examiner: Examiner
+    evaluations: Evaluations
+    _pinned: dict[tuple[str, int], Space] = field(default_factory=dict)
+
+    async def start(self, actor: Actor, name: str, plan: Plan, channel: str | None = None) -> int:
+        """In the background, with a message in the channel if it is one of the space's, and else by DM."""
+        space = await self.spaces.open(actor, Action.BENCHMARK, name)
+        place = await self._place(actor, space, channel)
+        async with self.store.write() as transaction:
+            id = await self._add(transaction, actor.id, space, plan, queued=True)
+            await self.outbox.add(transaction, f"run:{id}", place, "run", {"run": id})
+        return id
+
+    async def prepare(self, name: str, plan: Plan) -> int:
+        """A run for the operator to `work_through`."""
+        space = await self.spaces.get(name)
+        async with self.store.write() as transaction:
+            return await self._add(transaction, OPERATOR.id, space, plan, queued=False)
+
+    async def work_through(self, id: int, on_graded: Callable[[], None]) -> None:
+        slots = asyncio.Semaphore(2 * self.examiner.settings.askwell_model_concurrency)
+
+        async def one(trial: int) -> None:
+            async with slots:
+                await self._try(trial, RunStatus.FAILED)
+            on_graded()
+
+        async with self.store.write() as transaction:
+            await self._move(transaction, id, RunStatus.RUNNING, RunStatus.PAUSED, RunStatus.FAILED, queued=False)
+            waiting = await self._waiting(transaction, id)
+        try:
+            async with asyncio.TaskGroup() as group:
+                for trial in waiting:
+                    group.create_task(one(trial))
+        finally:
+            await self._halt(id, RunStatus.PAUSED, "It was interrupted.")
+
+    async def pause(self, actor: Actor, id: int) -> None:
+        await self._control(actor, id, RunStatus.PAUSED, RunStatus.RUNNING)
+
+    async def resume(self, actor: Actor, id: int) -> None:
+        await self._control(actor, id, RunStatus.RUNNING, RunStatus.PAUSED, RunStatus.FAILED)
+
+    async def cancel(self, actor: Actor, id: int) -> None:
+        await self._control(actor, id, RunStatus.CANCELLED, RunStatus.RUNNING, RunStatus.PAUSED, RunStatus.FAILED)
+
+    async def run_trial(self, job: Job) -> None:
+        await self._try(job.payload["trial"], RunStatus.PAUSED)
+
+    async def show_progress(self, job: Job) -> None:
+        async with self.store.write() as transaction:
+            await self.outbox.touch(transaction, f"run:{job.payload['run']}", Priority.PROGRESS)
+
+    async def report_drop(self, job: Job) -> None:
+        evaluation = await self.evaluations.evaluation(OPERATOR, job.payload["run"])
+        run, comparison = evaluation.run, evaluation.comparison
+        if comparison and len(comparison.broke) > len(comparison.fixed):
+            async with self.store.write() as transaction:
+                await self.managers.tell(transaction, run.space, f"drop:{run.id}", "drop", {"run": run.id})
+
+    async def tend(self) -> None:
+        """Start the runs that are due, and pause those whose command has died."""
+        now = self.store.now()
+        for space in await self.spaces.all():
+            if (when := space.spec.benchmark_schedule) and space.spec.benchmarks:
+                due = last_due(now, space.spec.timezone, when.day, when.time)
+                key = f"benchmarks:{space.name}:{due.date()}"
+                if due.timestamp() > await self.spaces.created_at(space.name) and not await self.schedule.is_taken(key):
+                    async with self.store.write() as transaction:
+                        if await self.schedule.take(transaction, key):
+                            await self._add(transaction, SCHEDULER, space, Plan(), queued=True)
+        latest = select(func.max(trials.c.finished_at)).where(trials.c.run == runs.c.id).scalar_subquery()
+        silent = func.coalesce(latest, runs.c.created_at) < now - ABANDONED_SECONDS
+        for row in await self.store.all(
+            select(runs.c.id).filter_by(status=RunStatus.RUNNING, queued=False).where(silent)
+        ):
+            await self._halt(row.id, RunStatus.PAUSED, "It was interrupted.")
+
+    async def _add(self, transaction: Transaction, author: str, space: Space, plan: Plan, *, queued: bool) -> int:
+        if not 1 <= plan.repeat <= MOST_REPEATS:
+            raise BadInput(f"A question can be repeated from 1 to {MOST_REPEATS} times.")
+        chosen = [
+            {"benchmark": each.question, "question": wording, "mode": each.mode}
+            | {"truth": each.note if each.mode == "agent" else each.sql}
+            for each in space.spec.benchmarks
+            for wording in each.wordings
+            if not plan.questions or wording in plan.questions or (each.question in plan.questions and not plan.exactly)
+        ]
+        if not chosen:
+            raise BadInput(
+                f"{space.name} has no {'such ' * bool(plan.questions)}benchmark questions. "
+                "Add some with /benchmark add, or under `benchmarks` in the space file."
+            )
+        run = {"space": space.name, "revision": space.revision, "author": author, "status": RunStatus.RUNNING}
+        run |= {"model": plan.model or self.examiner.settings.askwell_model, "queued": queued}
+        run["is_subset"] = len(chosen) < sum(len(each.wordings) for each in space.spec.benchmarks)
+        added = await transaction.execute(runs.insert().returning(runs.c.id), **run, created_at=self.store.now())
+        id = int(added.scalar_one())
+        await transaction.connection.execute(
+            trials.insert(), [row | {"run": id} for row in chosen for _ in range(plan.repeat)]
+        )
+        if queued:
+            await self._enqueue(transaction, id)
+        return id
+
+    async def _try(self, trial: int, on_outage: RunStatus) -> None:
+        row = await self.store.first(_NEXT, trial=trial)
+        if row is None or row.status != RunStatus.RUNNING:
+            return None
+        if row.grade is None:
+            try:
+                space = await self._space(row)
+                graded = await self.examiner.examine(space, row.model, row.mode, row.question, row.truth)
+            except Later:
+                raise
+            except Exception as error:
+                status = on_outage if isinstance(error, Unavailable) else RunStatus.FAILED
+                return await self._halt(row.run, status, explain(error))
+            await self._record(row, graded)
+        # Apart from the grade's own commit, or two last trials could each see the other still waiting.
+        async with self.store.write() as transaction:
+            if await transaction.connection.scalar(_COMPLETE, {"this": row.run}) is None:
+                key = f"progress:{row.run}"
+                await self.queue.add(transaction, "run_progress", {"run": row.run}, key=key, delay=PROGRESS_SECONDS)
+                return None
+            await self.outbox.touch(transaction, f"run:{row.run}")
+            if row.author == SCHEDULER:
+                await self.queue.add(transaction, "run_drop", {"run": row.run})
+        return None
+
+    async def _space(self, row: Record) -> Space:
+        current = await self.spaces.get(row.space)
+        if current.revision == row.revision:
+            return current
+        if (row.space, row.revision) not in self._pinned:
+            self._pinned = {(row.space, row.revision): await self.spaces.at(row.space, row.revision)}
+        pinned = self._pinned[row.space, row.revision]
+        if pinned.spec.readable != current.spec.readable:
+            raise NotAllowed("The space's data, tables or hidden columns have changed since it began. Start a new run.")
+        return pinned
+
+    async def _record(self, row: Record, graded: Graded) -> None:
+        verdict, now = graded.verdict, self.store.now()
+        values: dict[str, Any] = {"grade": verdict.grade, "first_grade": verdict.grade, "reason": verdict.brief}
+        if graded.fingerprint:
+            earlier = select(trials.c.grade, trials.c.graded_by).join(runs).where(runs.c.space == row.space)
+            same = trials.c.fingerprint == graded.fingerprint, trials.c.benchmark == row.benchmark
+            judged = earlier.where(*same, trials.c.graded_by.is_not(None)).order_by(trials.c.id.desc()).limit(1)
+            if reused := await self.store.first(judged):
+                values |= {"grade": reused.grade, "graded_by": reused.graded_by}
+        for name in ("sql", "is_example", "fingerprint", "seconds", "tokens", "differences"):
+            values[name] = getattr(graded, name)
+        async with self.store.write() as transaction:
+            if (await transaction.execute(_GRADE, trial=row.id, finished_at=now, **values)).first():
+                shown = SHOWN.dump_json(graded.shown).decode()
+                reason = verdict.reason.replace("\0", "")
+                await transaction.execute(evidence.insert(), trial=row.id, created_at=now, reason=reason, shown=shown)
+
+    async def _control(self, actor: Actor, id: int, status: RunStatus, *allowed: RunStatus) -> None:
+        run = await self.evaluations.run(actor, id)
+        resumes = status is RunStatus.RUNNING
+        async with self.store.write() as transaction:
+            if not await self._move(transaction, id, status, *allowed, **({"queued": True} if resumes else {})):
+                raise Conflict(f"Run {id} is {run.status.replace('needs review', 'completed')}.")
+            if resumes:
+                await self._enqueue(transaction, id)
+
+    async def _halt(self, id: int, status: RunStatus, reason: str) -> None:
+        async with self.store.write() as transaction:
+            await self._move(transaction, id, status, RunStatus.RUNNING, reason=reason)
+
+    async def _move(
+        self, transaction: Transaction, id: int, status: RunStatus, *allowed: RunStatus, **values: Any
+    ) -> bool:
+        change = (
+            update(runs)
+            .where(runs.c.id == id, runs.c.status.in_(allowed))
+            .values({"status": status, "reason": ""} | values)
+        )
+        if moved := (await transaction.execute(change.returning(runs.c.id))).first() is not None:
+            await self.outbox.touch(transaction, f"run:{id}")
+        return moved
+
+    async def _waiting(self, transaction: Transaction, id: int) -> list[int]:
+        """With none waiting, any one of them, whose turn will complete the run."""
+        rows = (
+            await transaction.execute(select(trials.c.id, trials.c.grade).filter_by(run=id).order_by(trials.c.id))
+        ).all()
+        return [row.id for row in rows if row.grade is None] or [rows[0].id]
+
+    async def _enqueue(self, transaction: Transaction, id: int) -> None:
+        # A lane for each, so that after a quick pause and resume a trial's second job waits and finds it done.
+        waiting = [({"trial": trial}, f"trial:{trial}") for trial in await self._waiting(transaction, id)]
+        await self.queue.add_many(transaction, "trial", waiting, Priority.BACKGROUND)
+
+    async def _place(self, actor: Actor, space: Space, channel: str | None) -> Place:
+        here = await self.gate.directory.channel(channel) if channel else None
+        ours = here and (serves(space.spec, here) or here.id in await self.managers.review_channel(space.spec))
+        if here and ours and here.joined and not here.external:
+            return Place(here.id)
+        return Place(await self.gate.directory.dm(actor.id))

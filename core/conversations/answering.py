@@ -1,0 +1,175 @@
+"""The job that answers a question from Slack, and the message that shows it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import select
+
+from core.access import Action, Actor, Gate, is_dm
+from core.answers.analyst import Analyst
+from core.answers.outcome import Outcome, Request, Status
+from core.answers.research import Research, Researcher
+from core.conversations.asking import Asking, Task
+from core.conversations.exports import Exports
+from core.conversations.records import Answer, Records
+from core.errors import NotAllowed, NotFound, explain
+from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
+from core.jobs.queue import Job, Priority
+from core.llm import NO_MODEL, Budget
+from core.spaces.dataset import Space
+from core.spaces.datasets import Datasets
+from core.spaces.revisions import Spaces
+from core.spaces.samples import Samples
+from core.store.database import Store
+from core.store.tables import ratings
+
+# A question that takes the process down with it must not do so for ever.
+MOST_ATTEMPTS = 8
+STOP_POLL_SECONDS = 0.5
+NO_MODEL_HERE = (
+    "No model is set up, so I can answer only verified questions, each in a new message. "
+    "Whoever runs Askwell can see how to add one with `askwell doctor`."
+)
+
+
+@dataclass(frozen=True)
+class AnswerMessage:
+    answer: Answer
+    timezone: str
+    repeat_question: bool
+    private: bool | None = None  # said only in a DM
+
+
+@dataclass
+class Answering:
+    store: Store
+    outbox: Outbox
+    gate: Gate
+    spaces: Spaces
+    datasets: Datasets
+    samples: Samples
+    analyst: Analyst
+    researcher: Researcher
+    records: Records
+    asking: Asking
+    exports: Exports
+
+    async def answer(self, job: Job) -> None:
+        with suppress(NotFound):  # The conversation was deleted meanwhile.
+            answer = await self.records.answer(job.payload["answer"])
+            if not answer.finished:
+                await self._answer(job, answer, Task(**job.payload["task"]))
+
+    async def show(self, subject: dict[str, Any]) -> AnswerMessage | Notice | None:
+        answer = await self.records.answer(subject["answer"])
+        if answer.outcome.status is Status.IGNORED:
+            return None
+        space, private = await self.spaces.get(answer.space), None
+        # The model or Slack may have kept it waiting while the channel changed.
+        waiting = answer.outcome.status is Status.PENDING and not answer.research
+        if not waiting and not await self.gate.may_show(answer.asker, space.spec, subject["channel"]):
+            return Notice(f"Data from {space.name} is no longer shown here. Ask me in a direct message.")
+        if is_dm(subject["channel"]):
+            private = (await self.records.conversation(answer.conversation)).private
+        return AnswerMessage(answer, space.spec.timezone, subject["repeat_question"], private)
+
+    async def report_undeliverable(self, subject: dict[str, Any], error: Undeliverable) -> None:
+        with suppress(NotFound):
+            answer = await self.records.answer(subject["answer"])
+            place = Place(await self.gate.directory.dm(answer.asker))
+            notice = Notice(f"I could not post the answer to your question. {error} You can ask me here instead.")
+            async with self.store.write() as transaction:
+                await self.outbox.tell(transaction, f"undelivered:{answer.id}", place, notice, answer.conversation)
+
+    async def _answer(self, job: Job, answer: Answer, task: Task) -> None:
+        space, outcome = await self.spaces.get(answer.space), answer.outcome
+        budget = self.researcher.budget() if task.research else self.analyst.model.budget()
+        budget.tokens = answer.tokens
+        request = await self._request(answer, task)
+        if outcome.status is Status.PENDING:
+            outcome = await self._refusal(job, answer, space) or await _or_else(
+                self._work_out(answer, task, space, request, budget), lambda message: Outcome(Status.FAILED, message)
+            )
+            outcome = await self._tactful(answer, task, outcome)
+            finished = not self.analyst.has_prose_for(space, outcome)
+            result = outcome.result
+            async with self.store.write() as transaction:
+                await self.asking.record(transaction, answer, space, outcome, budget, finished=finished)
+                await self.outbox.touch(transaction, answer.message_key)
+                if outcome.status is Status.IGNORED:
+                    await self.records.change(transaction, answer.conversation, crowded=True)
+                if result and not result.truncated and not self.outbox.sender.shows_whole(result):
+                    await self.exports.submit(transaction, Actor(answer.asker), answer)
+            if finished:
+                return
+        outcome = await _or_else(self.analyst.with_prose(space, request, outcome, budget), lambda _: outcome)
+        async with self.store.write() as transaction:
+            await self.records.save(transaction, answer.id, outcome, finished=True, tokens=budget.tokens)
+            await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
+
+    async def _tactful(self, answer: Answer, task: Task, outcome: Outcome) -> Outcome:
+        """A failure is no reason to break in on colleagues who may only have been talking to each other."""
+        if outcome.text == NO_MODEL:
+            outcome = replace(outcome, text=NO_MODEL_HERE)
+        place = await self.outbox.place_of(answer.message_key) if task.interrupts else None
+        if outcome.status is not Status.FAILED or place is None:
+            return outcome
+        aside, notice = replace(place, only_for=answer.asker), Notice(f"If that was for me: {outcome.text}")
+        async with self.store.write() as transaction:
+            await self.outbox.tell(transaction, f"overheard:{answer.id}", aside, notice)
+        return Outcome(Status.IGNORED)
+
+    async def _request(self, answer: Answer, task: Task) -> Request:
+        request = Request(answer.question, await self.records.history(answer), task.overheard)
+        if task.again is None:
+            return request
+        query = select(ratings.c.complaint).where(ratings.c.answer == task.again, ratings.c.person == task.complainer)
+        rating = await self.store.first(query)
+        rejected = (await self.records.answer(task.again)).outcome
+        return replace(request, rejected=rejected, complaint=rating.complaint if rating else "")
+
+    async def _refusal(self, job: Job, answer: Answer, space: Space) -> Outcome | None:
+        if job.attempt > MOST_ATTEMPTS:
+            return Outcome(Status.FAILED, "I was interrupted every time I tried this question. Please ask it again.")
+        # The question may have waited, and rights come from the current revision.
+        try:
+            await self.gate.require(Actor(answer.asker), Action.ASK, space.spec)
+            if channel := job.payload["channel"]:
+                await self.gate.require_audience(Actor(answer.asker), space.spec, channel)
+        except NotAllowed as error:
+            return Outcome(Status.FAILED, str(error))
+        return None
+
+    async def _work_out(self, answer: Answer, task: Task, space: Space, request: Request, budget: Budget) -> Outcome:
+        if answer.outcome.query:
+            return await self.analyst.run(await self.datasets.of(space), answer.outcome.query)
+        if answer.research:
+            return await self._research(answer, space, request, budget)
+        outcome = await self.analyst.answer(space, request, budget, lambda _: None)
+        return replace(outcome, suggestions=await self.samples.of(space)) if task.offer_samples else outcome
+
+    async def _research(self, answer: Answer, space: Space, request: Request, budget: Budget) -> Outcome:
+        async def note_step(research: Research) -> None:
+            async with self.store.write() as transaction:
+                await self.records.save_research(transaction, answer.id, research)
+                await self.records.mark(transaction, answer.id, tokens=budget.tokens)
+                await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
+
+        async def told_to_stop() -> None:
+            # Through the database, because the click may reach another process.
+            while not await self.records.is_told_to_stop(answer.id):
+                if (await self.spaces.get(space.name)).spec.governance != space.spec.governance:
+                    return  # It must not go on under rules that no longer hold.
+                await asyncio.sleep(STOP_POLL_SECONDS)
+
+        return await self.researcher.investigate(space, request, budget, note_step, answer.research, told_to_stop)
+
+
+async def _or_else(work: Awaitable[Outcome], otherwise: Callable[[str], Outcome]) -> Outcome:
+    try:
+        return await work
+    except Exception as error:
+        return otherwise(explain(error))

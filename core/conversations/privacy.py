@@ -1,0 +1,57 @@
+"""Making a conversation private or reviewable, and deleting it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from sqlalchemy import delete
+
+from core.access import Action, Gate
+from core.conversations.records import Conversation, Records
+from core.conversations.sight import Click, Seen, Sight
+from core.errors import NotAllowed
+from core.jobs.outbox import Outbox
+from core.store.database import Store, Transaction
+from core.store.tables import conversations, messages
+
+Hook = Callable[[Transaction, Conversation], Awaitable[None]]
+
+
+@dataclass
+class Privacy:
+    store: Store
+    outbox: Outbox
+    gate: Gate
+    records: Records
+    sight: Sight
+    on_private: list[Hook] = field(default_factory=list)
+    on_delete: list[Hook] = field(default_factory=list)
+
+    async def switch(self, click: Click, *, private: bool) -> None:
+        conversation = (await self.sight.locate(click, Action.ASK)).conversation
+        if click.actor.id != conversation.owner:
+            raise NotAllowed("Only the person who started a conversation can change who reads it.")
+        async with self.store.write() as transaction:
+            await self.set(transaction, conversation, private=private)
+
+    async def set(self, transaction: Transaction, conversation: Conversation, *, private: bool) -> None:
+        await self.records.change(transaction, conversation.id, private=private)
+        for hook in self.on_private if private else ():
+            await hook(transaction, conversation)
+        shown = messages.c.kind.in_(["answer", "card"]), messages.c.version > 0
+        await self.outbox.touch_all(transaction, messages.c.conversation == conversation.id, *shown)
+
+    async def deletable(self, click: Click) -> Seen:
+        seen = await self.sight.locate(click, Action.ASK)
+        if click.actor.id != seen.conversation.owner:
+            await self.gate.require(click.actor, Action.DELETE, seen.space.spec)
+        return seen
+
+    async def delete(self, click: Click) -> None:
+        """Its answers, results, ratings, reviews and comments go with its row."""
+        conversation = (await self.deletable(click)).conversation
+        async with self.store.write() as transaction:
+            for hook in self.on_delete:
+                await hook(transaction, conversation)
+            await transaction.execute(delete(conversations).where(conversations.c.id == conversation.id))
+            await self.outbox.remove_conversation(transaction, conversation.id)
+        await self.store.scrub()

@@ -1,0 +1,187 @@
+"""Requests for a manager to look at an answer: the card, claiming, confirming and reminding."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, select, update
+
+from core.access import Action, Actor, Gate
+from core.conversations.privacy import Privacy
+from core.conversations.records import Answer, Conversation, Records, Verdict
+from core.conversations.sight import Click, Seen, Sight
+from core.errors import Conflict, NotAllowed, NotFound
+from core.feedback.remarks import Comment, Remark, Remarks
+from core.jobs.outbox import Outbox, Place
+from core.jobs.schedule import a_working_day_after
+from core.spaces.managers import Managers
+from core.spaces.revisions import Spaces
+from core.store.database import Record, Store, Transaction
+from core.store.tables import answers, reviews
+
+UNDECIDED = (Verdict.NONE, Verdict.REQUESTED)
+ALREADY_RESOLVED = "Another manager has just confirmed or corrected this answer."
+
+
+class State(StrEnum):
+    OPEN = "open"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
+    WITHDRAWN = "withdrawn"
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    answer: int
+    space: str
+    requester: str
+    state: State
+    manager: str | None
+    created_at: float
+
+    @classmethod
+    def of(cls, row: Record) -> "Review":
+        return cls(row.id, row.answer, row.space, row.requester, State(row.state), row.manager, row.created_at)
+
+
+@dataclass(frozen=True)
+class Card:
+    """What is None may not be shown where the card is."""
+
+    review: Review
+    question: str | None
+    thread: Place | None
+    answer: Answer | None
+    comments: tuple[Comment, ...]
+
+
+@dataclass
+class Reviews:
+    store: Store
+    outbox: Outbox
+    gate: Gate
+    spaces: Spaces
+    managers: Managers
+    records: Records
+    sight: Sight
+    privacy: Privacy
+    remarks: Remarks
+
+    async def requestable(self, click: Click) -> Seen:
+        seen = await self.sight.on_message(click, Action.GIVE_FEEDBACK)
+        if seen.conversation.private and click.actor.id != seen.conversation.owner:
+            raise NotAllowed("A review would share this private conversation, so only its owner can request one.")
+        if not seen.space.spec.access.manage:
+            raise NotAllowed(f"{seen.space.name} has no manager to review it. Ask whoever runs Askwell to name one.")
+        return seen
+
+    async def request(self, click: Click, comment: str) -> None:
+        """While one request is open, another for the same answer joins it."""
+        seen = await self.requestable(click)
+        answer, person = seen.answer, click.actor.id
+        async with self.store.write() as transaction:
+            unreviewed = answers.c.verdict.in_([Verdict.NONE, Verdict.CONFIRMED])
+            if await self.records.mark(transaction, answer.id, unreviewed, verdict=Verdict.REQUESTED, flagged=True):
+                row = {"answer": answer.id, "space": answer.space, "requester": person, "created_at": self.store.now()}
+                added = await transaction.execute(reviews.insert().returning(reviews.c.id), **row, state=State.OPEN)
+                id = added.scalar_one()
+                await self.managers.tell(
+                    transaction, answer.space, f"card:{id}", "card", {"review": id}, conversation=answer.conversation
+                )
+            elif await self.records.mark(transaction, answer.id, answers.c.verdict == Verdict.REQUESTED, flagged=True):
+                comment = comment.strip() or "I would like this reviewed too."
+            else:
+                raise Conflict("That answer has already been corrected. The correction is in the thread.")
+            if comment.strip():
+                await self.remarks.add(transaction, answer, person, comment)
+            if seen.conversation.private:
+                await self.privacy.set(transaction, seen.conversation, private=False)
+            await self.changed(transaction, answer)
+
+    async def claim(self, click: Click) -> None:
+        await self._assign(click, click.actor.id, reviews.c.manager.is_(None))
+
+    async def release(self, click: Click) -> None:
+        await self._assign(click, None, reviews.c.manager.is_not(None))
+
+    async def confirm(self, click: Click) -> None:
+        seen = await self.sight.anywhere(click, Action.REVIEW)
+        answer = seen.answer
+        if not answer.ran_at:
+            raise Conflict("That question is still being answered.")
+        async with self.store.write() as transaction:
+            to = await self.resolve(transaction, click.actor, answer, Verdict.CONFIRMED, UNDECIDED)
+            if seen.place:
+                remark = Remark("confirmed", answer.id, click.actor.id, to)
+                await self.remarks.post(
+                    transaction, f"confirmed:{answer.id}:{self.store.now()}", seen.place, remark, answer
+                )
+
+    async def resolve(
+        self, transaction: Transaction, manager: Actor, answer: Answer, verdict: Verdict, expected: tuple[Verdict, ...]
+    ) -> tuple[str, ...]:
+        """Of two managers acting at once, only one gets past this. Returns who is waiting to hear."""
+        unchanged = answers.c.verdict.in_(expected)
+        if not await self.records.mark(transaction, answer.id, unchanged, verdict=verdict, reviewer=manager.id):
+            raise Conflict(ALREADY_RESOLVED)
+        latest = select(reviews.c.id).filter_by(answer=answer.id).order_by(reviews.c.id.desc()).limit(1)
+        closing = update(reviews).where(reviews.c.id == latest.scalar_subquery(), reviews.c.state != State.WITHDRAWN)
+        closing = closing.values(state=State(verdict), manager=manager.id)
+        requesters = (await transaction.execute(closing.returning(reviews.c.requester))).scalars()
+        await self.changed(transaction, answer)
+        return tuple(dict.fromkeys([answer.asker, *requesters]))
+
+    async def changed(self, transaction: Transaction, answer: Answer) -> None:
+        await self.outbox.touch(transaction, answer.message_key)
+        await self.remarks.refresh_cards(transaction, answer)
+
+    async def withdraw(self, transaction: Transaction, conversation: Conversation) -> None:
+        """Nobody can review what they may no longer read."""
+        requested = update(answers).filter_by(conversation=conversation.id, verdict=Verdict.REQUESTED)
+        ids = (
+            (await transaction.execute(requested.values(verdict=Verdict.NONE).returning(answers.c.id))).scalars().all()
+        )
+        still_open = update(reviews).where(reviews.c.answer.in_(ids), reviews.c.state == State.OPEN)
+        await transaction.execute(still_open.values(state=State.WITHDRAWN, manager=None))
+
+    async def show_card(self, subject: dict[str, Any]) -> Card:
+        row = await self.store.first(select(reviews).filter_by(id=subject["review"]))
+        if row is None:
+            raise NotFound("That request no longer exists.")
+        answer = await self.records.answer(row.answer)
+        place = await self.outbox.place_of(answer.message_key)
+        source = await self.gate.directory.channel(place.channel) if place else None
+        thread = place if source and not source.dm_with else None
+        confidential = await self.managers.in_confidence(subject)
+        if confidential and not (await self.records.conversation(answer.conversation)).private:
+            return Card(Review.of(row), answer.question, thread, answer, await self.remarks.about(answer.id))
+        if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):
+            return Card(Review.of(row), answer.question, thread, None, ())
+        return Card(Review.of(row), None, None, None, ())
+
+    async def tend(self) -> None:
+        """Free the claims of people who are no longer managers, and remind once of what has waited a working day."""
+        for space in await self.spaces.all():
+            for row in await self.store.all(select(reviews).filter_by(space=space.name, state=State.OPEN)):
+                this = update(reviews).filter_by(id=row.id, state=State.OPEN)
+                if row.manager and not await self.gate.allows(Actor(row.manager), Action.REVIEW, space.spec):
+                    answer = await self.records.answer(row.answer)
+                    async with self.store.write() as transaction:
+                        await transaction.execute(this.filter_by(manager=row.manager).values(manager=None))
+                        await self.remarks.refresh_cards(transaction, answer)
+                elif not row.reminded and self.store.now() >= a_working_day_after(row.created_at, space.spec.timezone):
+                    answer = await self.records.answer(row.answer)
+                    to = (row.manager,) if row.manager else tuple(await self.managers.people(space.spec))
+                    async with self.store.write() as transaction:
+                        if (await transaction.execute(this.values(reminded=True).returning(reviews.c.id))).first():
+                            reminder = Remark("reminder", answer.id, None, to)
+                            await self.remarks.under_cards(transaction, f"reminder:{row.id}", row.id, reminder, answer)
+
+    async def _assign(self, click: Click, manager: str | None, condition: ColumnElement[bool]) -> None:
+        answer = (await self.sight.anywhere(click, Action.REVIEW)).answer
+        change = update(reviews).filter_by(answer=answer.id, state=State.OPEN).where(condition).values(manager=manager)
+        async with self.store.write() as transaction:
+            if not (await transaction.execute(change.returning(reviews.c.id))).first():
+                raise Conflict("Another manager has just claimed, released or resolved this request.")
+            await self.remarks.refresh_cards(transaction, answer)

@@ -1,0 +1,66 @@
+"""Recurring work. APScheduler only ticks: what is due is keyed by its period, so it runs once and catches up."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from core.jobs.queue import Job, Priority, Queue
+from core.store.database import Store, Transaction
+from core.store.tables import periods
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 30
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+class Schedule:
+    def __init__(self, store: Store, queue: Queue) -> None:
+        self._store, self._queue = store, queue
+        self.chores: list[Callable[[], Awaitable[None]]] = []
+
+    def start(self) -> Callable[[], None]:
+        """Returns the way to stop it."""
+        from apscheduler.schedulers.asyncio import AsyncIOScheduler  # Only `serve` pays for the import.
+
+        scheduler = AsyncIOScheduler(timezone=UTC)
+        at_once = datetime.now(UTC)
+        scheduler.add_job(self.tick, "interval", seconds=TICK_SECONDS, next_run_time=at_once, misfire_grace_time=None)
+        scheduler.start()
+        return lambda: scheduler.shutdown(wait=False)
+
+    async def tick(self) -> None:
+        async with self._store.write() as transaction:
+            await self._queue.add(transaction, "chores", {}, key="chores", priority=Priority.BACKGROUND)
+
+    async def run_chores(self, _: Job) -> None:
+        for chore in self.chores:
+            try:
+                await chore()
+            except Exception:
+                log.exception("A chore failed, and will be tried again at the next tick")
+
+    async def is_taken(self, key: str) -> bool:
+        return await self._store.first(periods.select().where(periods.c.key == key)) is not None
+
+    async def take(self, transaction: Transaction, key: str) -> bool:
+        """True the first time only."""
+        added = self._store.insert(periods).values(key=key).on_conflict_do_nothing().returning(periods.c.key)
+        return (await transaction.execute(added)).first() is not None
+
+
+def last_due(now: float, timezone: str, day: str, at: str) -> datetime:
+    """The latest such moment that has passed, by the zone's own clocks. `day` is a weekday or "daily"."""
+    zone, (hour, minute) = ZoneInfo(timezone), map(int, at.split(":"))
+    today = datetime.fromtimestamp(now, zone).date()
+    moments = (datetime.combine(today - timedelta(back), time(hour, minute), zone) for back in range(8))
+    return next(due for due in moments if day in ("daily", WEEKDAYS[due.weekday()]) and due.timestamp() <= now)
+
+
+def a_working_day_after(moment: float, timezone: str) -> float:
+    """The same time on the next weekday. A weekend's requests start their day on Monday morning."""
+    start = datetime.fromtimestamp(moment, ZoneInfo(timezone))
+    if start.weekday() >= 5:
+        start = datetime.combine(start.date() + timedelta(7 - start.weekday()), time(9), start.tzinfo)
+    return (start + timedelta(3 if start.weekday() == 4 else 1)).timestamp()

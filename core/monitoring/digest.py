@@ -1,0 +1,191 @@
+"""A space's week, against the week before."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from statistics import median
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import func, select
+
+from core.access import Action, Actor, Gate
+from core.answers.outcome import Status
+from core.benchmarks.evaluations import Evaluations
+from core.benchmarks.scores import Run
+from core.conversations.records import Conversation, Origin, message_key
+from core.jobs.outbox import Outbox
+from core.jobs.schedule import Schedule, last_due
+from core.monitoring.activity import Activity
+from core.spaces.dataset import Space
+from core.spaces.managers import Managers
+from core.spaces.revisions import Spaces
+from core.store.database import Store, Transaction
+from core.store.tables import answers, messages, ratings
+
+MOST_TROUBLES = 8
+CAUGHT_UP_WEEKS = 8
+
+
+@dataclass(frozen=True)
+class Week:
+    by_day: tuple[int, ...]
+    users: int
+    positive: int
+    negative: int
+    seconds: float | None  # the median
+    tokens: int
+
+    @property
+    def messages(self) -> int:
+        return sum(self.by_day)
+
+
+@dataclass(frozen=True)
+class Trouble:
+    answer: int
+    question: str | None  # None where it may not be repeated
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Digest:
+    space: str
+    first_day: date
+    week: Week
+    week_before: Week
+    open_reviews: int
+    oldest_review_seconds: float
+    troubles: tuple[Trouble, ...]
+    more_troubles: int
+    run: Run | None
+
+
+@dataclass
+class Digests:
+    store: Store
+    outbox: Outbox
+    gate: Gate
+    schedule: Schedule
+    spaces: Spaces
+    managers: Managers
+    evaluations: Evaluations
+    activity: Activity
+
+    async def now(self, actor: Actor, name: str) -> Digest:
+        """The last seven days, today included."""
+        space = await self.spaces.open(actor, Action.MONITOR, name)
+        return await self._digest(space, self._today(space) - timedelta(6), None)
+
+    async def send(self, actor: Actor, name: str, channel: str, key: str) -> bool:
+        """Posts it here if this is the review channel, and says so; else by DM."""
+        space = await self.spaces.open(actor, Action.MONITOR, name)
+        here = channel in await self.managers.review_channel(space.spec)
+        to = channel if here else await self.gate.directory.dm(actor.id)
+        subject = {"first_day": str(self._today(space) - timedelta(6))}
+        async with self.store.write() as transaction:
+            await self.managers.tell(transaction, name, f"digest:{key}", "digest", subject, channels=[to])
+        return here
+
+    async def send_due(self) -> None:
+        for space in await self.spaces.all():
+            spec, born = space.spec, await self.spaces.created_at(space.name)
+            latest = last_due(self.store.now(), spec.timezone, spec.digest.day, spec.digest.time)
+            for weeks in reversed(range(CAUGHT_UP_WEEKS)):
+                due = latest - timedelta(weeks=weeks)
+                # By calendar week, so that changing the day or the zone does not bring a second one.
+                key, first_day = f"digest:{space.name}:{due:%G-%V}", due.date() - timedelta(7)
+                if due.timestamp() < born or await self.schedule.is_taken(key):
+                    continue
+                # Of the weeks missed during a long stop, those in which nothing happened are not news.
+                is_news = weeks == 0 or (await self._week(space, first_day)).messages
+                async with self.store.write() as transaction:
+                    if await self.schedule.take(transaction, key) and is_news:
+                        await self.managers.tell(transaction, space.name, key, "digest", {"first_day": str(first_day)})
+
+    async def show(self, subject: dict[str, Any]) -> Digest:
+        space, first_day = await self.spaces.get(subject["space"]), date.fromisoformat(subject["first_day"])
+        return await self._digest(
+            space, first_day, None if await self.managers.in_confidence(subject) else subject["channel"]
+        )
+
+    async def forget(self, transaction: Transaction, conversation: Conversation) -> None:
+        """Digests are written afresh each time that they are sent, so those that may quote it are sent again."""
+        troubled = (answers.c.rating != "none") | (answers.c.status == Status.FAILED)
+        first = select(func.min(answers.c.created_at)).filter_by(conversation=conversation.id).where(troubled)
+        if asked_at := (await transaction.execute(first)).scalar():
+            digests = messages.c.space == conversation.space, messages.c.kind == "digest"
+            await self.outbox.touch_all(transaction, *digests, messages.c.created_at >= asked_at)
+
+    def _today(self, space: Space) -> date:
+        return datetime.fromtimestamp(self.store.now(), ZoneInfo(space.spec.timezone)).date()
+
+    async def _digest(self, space: Space, first_day: date, exposed_in: str | None) -> Digest:
+        start, *_, end = _midnights(space, first_day)
+        within = answers.c.space == space.name, answers.c.created_at >= start, answers.c.created_at < end
+        listing = select(answers.c.id, answers.c.question, answers.c.status).where(*within)
+        rows = [
+            *await self.store.all(listing.where(answers.c.rating == "down").order_by(answers.c.created_at.desc())),
+            *await self.store.all(
+                listing.where(answers.c.status == Status.FAILED).order_by(answers.c.created_at.desc())
+            ),
+        ]
+        unique = list({row.id: row for row in rows}.values())
+        troubles = [
+            Trouble(
+                row.id, row.question if await self._may_quote(row.id, exposed_in) else None, row.status == Status.FAILED
+            )
+            for row in unique[:MOST_TROUBLES]
+        ]
+        waiting = await self.activity.open_reviews(space.name)
+        return Digest(
+            space.name,
+            first_day,
+            await self._week(space, first_day),
+            await self._week(space, first_day - timedelta(7)),
+            len(waiting),
+            self.store.now() - waiting[0].created_at if waiting else 0,
+            tuple(troubles),
+            len(unique) - len(troubles),
+            next(iter(await self.evaluations.latest_whole(space.name, end + 86400)), None),
+        )
+
+    async def _may_quote(self, answer: int, exposed_in: str | None) -> bool:
+        if exposed_in is None:
+            return True
+        place = await self.outbox.place_of(message_key(answer))
+        return bool(
+            place and await self.managers.may_repeat(await self.gate.directory.channel(place.channel), exposed_in)
+        )
+
+    async def _week(self, space: Space, first_day: date) -> Week:
+        midnights = _midnights(space, first_day)
+        asked = await self.store.all(
+            select(answers.c.created_at, answers.c.asker, answers.c.seconds, answers.c.tokens, answers.c.status)
+            .where(answers.c.space == space.name, answers.c.origin == Origin.ASKED)
+            .where(answers.c.created_at >= midnights[0], answers.c.created_at < midnights[-1])
+        )
+        rated = await self.store.all(
+            select(ratings.c.up).where(
+                ratings.c.space == space.name,
+                ratings.c.created_at >= midnights[0],
+                ratings.c.created_at < midnights[-1],
+            )
+        )
+        questions = [row for row in asked if row.status != Status.IGNORED]
+        days = [bisect_right(midnights, row.created_at) - 1 for row in questions]
+        times = [row.seconds for row in questions if row.seconds is not None]
+        positive = sum(row.up for row in rated)
+        return Week(
+            tuple(map(days.count, range(7))),
+            len({row.asker for row in questions}),
+            positive,
+            len(rated) - positive,
+            median(times) if times else None,
+            sum(row.tokens for row in asked),
+        )
+
+
+def _midnights(space: Space, first_day: date) -> list[float]:
+    zone = ZoneInfo(space.spec.timezone)
+    return [datetime.combine(first_day + timedelta(days), time(), zone).timestamp() for days in range(8)]

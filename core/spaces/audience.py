@@ -1,0 +1,39 @@
+"""A manager's changes to who may use a space, and where."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from core.access import Action, Actor, Gate, names_channel
+from core.errors import BadField, Conflict
+from core.spaces.dataset import Space
+from core.spaces.file import mistakes_in
+from core.spaces.revisions import Spaces
+
+
+@dataclass
+class Audience:
+    gate: Gate
+    spaces: Spaces
+
+    async def of(self, actor: Actor, name: str) -> tuple[Space, dict[str, str]]:
+        """The space, and the id of each #name in it that the bot can resolve."""
+        space = await self.spaces.open(actor, Action.GOVERN, name)
+        named = [each for each in (*space.spec.channels, space.spec.review_channel) if each and each.startswith("#")]
+        joined = await self.gate.directory.joined_channels() if named else ()
+        return space, {each: channel.id for each in named for channel in joined if names_channel(each, channel)}
+
+    async def change(self, actor: Actor, name: str, seen_revision: int, **parts: Any) -> Space:
+        space = await self.spaces.open(actor, Action.GOVERN, name)
+        if (await self.spaces.at(name, seen_revision)).spec.governance != space.spec.governance:
+            raise Conflict("Someone else has changed access since you opened this. Open it again.")
+        try:
+            spec = space.spec.changed(**parts)
+        except ValidationError as error:
+            mistake = mistakes_in(error)[0]
+            field = mistake.location[1 if mistake.location[0] == "access" else 0]
+            raise BadField(str(field), mistake.cause) from None
+        if not spec.access.manage:
+            raise BadField("manage", "A space needs a manager, or nobody could change this again from Slack.")
+        return await self.spaces.change(actor, space, spec, "Changed access and channels")
