@@ -41,7 +41,7 @@ async def serving(transport="socket", **space_changes):
             process = await asyncio.create_subprocess_exec(*command, env=environment, cwd=folder)
             try:
                 await slack.connected()
-                yield slack, model, process
+                yield slack, model, Path(folder)
             finally:
                 process.terminate()
                 await process.wait()

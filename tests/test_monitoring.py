@@ -116,7 +116,7 @@ async def test_of_a_private_conversation_managers_see_the_questions_only(bot, sl
         await request(bot, answer, "typed in confidence")
         await bot.click(answer, "Make private")
         assert "Withdrawn" in card(slack).text
-        await bot.click(card(slack), "Correct", MANAGER, version=0)
+        await bot.click(card(slack), "Correct it", MANAGER, version=0)
         assert "private" in bot.aside(MANAGER)
     assert "Private: managers see only your questions" in answer.text
     shown = await all_that_managers_see(bot, cli)

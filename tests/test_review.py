@@ -43,7 +43,7 @@ async def test_a_wrong_answer_becomes_a_right_one_for_everybody(bot, slack, mode
 
     await bot.click(card(slack), "Claim", MANAGER)
     assert "Claimed by" in card(slack).text and "Claimed by" in (await bot.home()).text
-    await bot.open(card(slack), "Correct", MANAGER)
+    await bot.open(card(slack), "Correct it", MANAGER)
     model.reply(RIGHT)
     form = await bot.submit(MANAGER, {"Say what is wrong": "Count paid orders only."})
     assert "Count paid orders only." in sql_prompts(model)[-1]
@@ -112,7 +112,7 @@ async def test_requests_for_one_answer_share_one_card(bot, slack):
 
 async def test_two_managers_at_once_cannot_both_resolve_it(bot, slack, two_managers):
     answer = await request(bot)
-    await bot.open(card(slack), "Correct", MANAGER)
+    await bot.open(card(slack), "Correct it", MANAGER)
     await bot.submit(MANAGER, {"SQL": RIGHT})
     await asyncio.gather(
         *(slack.click(user, card(slack), "Confirm") for user in (SECOND, SECOND)), slack.submit(MANAGER)
@@ -126,7 +126,7 @@ async def test_two_managers_at_once_cannot_both_resolve_it(bot, slack, two_manag
 
 async def test_a_correction_that_was_overtaken_saves_nothing(bot, slack, two_managers):
     answer = await request(bot)
-    await bot.open(card(slack), "Correct", MANAGER)
+    await bot.open(card(slack), "Correct it", MANAGER)
     await bot.submit(MANAGER, {"SQL": RIGHT})
     await bot.click(card(slack), "Confirm", SECOND)
     assert "Another manager" in (await bot.submit(MANAGER, {"Also": ["as_example"]})).text
@@ -135,7 +135,7 @@ async def test_a_correction_that_was_overtaken_saves_nothing(bot, slack, two_man
 
 async def test_sql_is_run_and_seen_before_it_is_sent(bot, slack):
     answer = await request(bot)
-    await bot.open(card(slack), "Correct", MANAGER)
+    await bot.open(card(slack), "Correct it", MANAGER)
     form = await bot.submit(MANAGER, {"SQL": "SELECT * FROM salaries"})
     assert "salaries" in form.errors["SQL"] and slack.values(MANAGER)["SQL"] == "SELECT * FROM salaries"
     await bot.submit(MANAGER, {"SQL": RIGHT})
@@ -146,7 +146,7 @@ async def test_sql_is_run_and_seen_before_it_is_sent(bot, slack):
 
 async def test_a_slow_proposal_is_acknowledged_in_time_and_a_failed_one_keeps_what_was_typed(bot, slack, model):
     await request(bot)
-    await bot.open(card(slack), "Correct", MANAGER)
+    await bot.open(card(slack), "Correct it", MANAGER)
     model.reply(Reply("CANNOT: No such thing.", delay=2.2))
     form = await bot.submit(MANAGER, {"Say what is wrong": "Use margins."})
     assert "No such thing." in form.text and slack.values(MANAGER)["Say what is wrong"] == "Use margins."
@@ -194,7 +194,7 @@ async def test_where_others_can_read_a_card_holds_no_results_and_nothing_from_dm
     assert QUESTION in public.text and not public.table and "Orders: 5" not in public.text and not public.code
     assert "secret" not in str(from_dm.payload) and ASKER not in str(from_dm.payload)
 
-    for label in ("Open conversation", "Correct", "Comment", "Confirm", "Claim"):
+    for label in ("Open conversation", "Correct it", "Comment", "Confirm", "Claim"):
         await bot.click(from_dm, label, COLLEAGUE)
     assert slack.modal(COLLEAGUE) is None and len(slack.ephemerals(COLLEAGUE)) == 5
     assert "A secret question" in (await bot.open(from_dm, "Open conversation", MANAGER)).text
@@ -236,7 +236,7 @@ async def test_a_correction_reaches_nobody_who_has_lost_access(bot, slack):
     earlier = await bot.ask(QUESTION, COUNT, user=COLLEAGUE, channel=slack.dm(COLLEAGUE))
     await request(bot)
     await bot.apply(access={"ask": [ASKER], "manage": [MANAGER]})
-    await bot.open(card(slack), "Correct", MANAGER)
+    await bot.open(card(slack), "Correct it", MANAGER)
     await bot.submit(MANAGER, {"SQL": RIGHT})
     await bot.submit(MANAGER, {"Also": ["tell_others"]})
     assert slack.replies(earlier) == [] and slack.bot_messages(SALES)[-1].table[1] == ["3"]

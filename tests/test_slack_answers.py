@@ -106,7 +106,7 @@ def test_any_text_fits_slack_and_pings_nobody(texts, words, height):
         Status.ANSWERED, words, None, words, result, None, (words,), (words,), choose_chart(result), samples
     )
     answer = Answer(1, "", "sales", ASKER, words, None, True, 0, 0, 0, outcome)
-    rendered = answer_message(AnswerMessage(answer, "UTC", repeat_question=True))
+    rendered = answer_message(AnswerMessage(answer, repeat_question=True))
     check_message(rendered.blocks)
     sent = {"blocks": rendered.blocks, "text": inert(rendered.plain, 3900), "parse": "none"}
     assert [ping.target for ping in find_pings("chat.update", sent, {})] == [ASKER]

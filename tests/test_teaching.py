@@ -148,7 +148,7 @@ async def test_history_shows_who_changed_what_and_goes_back(bot, slack):
     await bot.click(await bot.home(EDITOR), "Teach", EDITOR)
     await bot.open(await bot.open(slack.home(EDITOR), "Open", EDITOR, nth=0), "Add", EDITOR)
     history = await bot.open(await bot.submit(EDITOR, {"Instruction": "Use euros."}), "History", EDITOR)
-    assert all(part in history.text for part in (EDITOR, "added instructions", "+ Use euros.", "command line"))
+    assert all(part in history.text for part in (EDITOR, "added instructions: Use euros.", "command line"))
     assert "Instructions* (1)" in slack.home(EDITOR).text
     await bot.open(history, "Go back to this", EDITOR)
     assert (await spec(bot)).instructions == ""

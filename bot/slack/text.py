@@ -52,9 +52,10 @@ def is_member_id(name: str) -> bool:
     return bool(re.fullmatch(r"[UW][A-Z0-9]+", name))
 
 
-def when(at: float) -> str:
+def when(at: float, *, seconds: bool = False) -> str:
     """Mrkdwn for a moment, in each reader's own time zone."""
-    return f"<!date^{int(at)}^{{date_short_pretty}} {{time}}|{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC>"
+    form = "{date_short_pretty} " + ("{time_secs}" if seconds else "{time}")
+    return f"<!date^{int(at)}^{form}|{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC>"
 
 
 def principal(name: str) -> str:

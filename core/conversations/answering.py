@@ -38,7 +38,6 @@ NO_MODEL_HERE = (
 @dataclass(frozen=True)
 class AnswerMessage:
     answer: Answer
-    timezone: str
     repeat_question: bool
     private: bool | None = None  # said only in a DM
 
@@ -74,7 +73,7 @@ class Answering:
             return Notice(f"Data from {space.name} is no longer shown here. Ask me in a direct message.")
         if is_dm(subject["channel"]):
             private = (await self.records.conversation(answer.conversation)).private
-        return AnswerMessage(answer, space.spec.timezone, subject["repeat_question"], private)
+        return AnswerMessage(answer, subject["repeat_question"], private)
 
     async def report_undeliverable(self, subject: dict[str, Any], error: Undeliverable) -> None:
         with suppress(NotFound):

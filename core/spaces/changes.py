@@ -31,10 +31,12 @@ def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
         what = f"{prefix}{key}"
         if isinstance(value, dict):
             facts |= ({what: "listed"} if prefix == "tables." else {}) | _facts(value, f"{what}.")
+        elif what == "instructions":
+            facts |= {f"{what}: {line}": "listed" for line in value.splitlines() if line.strip()}
         elif what in TITLES:
             for entry in value:
                 title = entry.pop(TITLES[what])
-                facts[f"{what}: {title}"] = "\n".join(f"{name}: {text}" for name, text in entry.items())
+                facts[f"{what}: {title}"] = "\n".join(f"{name}: {text}" for name, text in entry.items()) or "listed"
         elif isinstance(value, list):
             entries = (" → ".join(entry.values()) if isinstance(entry, dict) else entry for entry in value)
             facts |= {f"{what}: {entry}": "listed" for entry in entries}

@@ -1,13 +1,11 @@
 """The one message that holds an answer, from its placeholder to its final state."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from bot.slack import blocks as b
 from bot.slack.blocks import Block, Rendered
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal
+from bot.slack.text import clip, escape, principal, when
 from bot.slack.views.chart import native_chart, title
 from bot.slack.views.research import cited_blocks, progress_blocks
 from bot.slack.views.table import Fitted, fit, table, text_table
@@ -56,8 +54,6 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if answer.research:
         blocks += cited_blocks(answer.research)
     blocks += b.actions(_buttons(answer, fitted))
-    if outcome.suggestions:
-        blocks += [b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
     if outcome.status is not Status.CLARIFY and answer.verdict is not Verdict.CORRECTED:
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
@@ -65,8 +61,10 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if message.private is not None:
         text, label, action = PRIVACY[message.private]
         blocks.append(b.section(b.plain_text(text), b.button(label, action, answer.id)))
-    if footer := _footer(message):
+    if footer := _footer(answer):
         blocks.append(b.context(b.mrkdwn(footer)))
+    if outcome.suggestions and answer.verdict is not Verdict.CORRECTED:
+        blocks += [b.divider(), b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
     standing = {Verdict.CORRECTED: "This answer was wrong."}.get(answer.verdict, "Corrected:" * bool(answer.author))
     summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
@@ -139,16 +137,15 @@ def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
     return [*(b.button(label, action, answer.id) for label, action, applies in offered if applies), b.menu(menu)]
 
 
-def _footer(message: AnswerMessage) -> str:
-    answer, parts = message.answer, []
+def _footer(answer: Answer) -> str:
+    parts = []
     if answer.outcome.confidence:
-        ran_at = datetime.fromtimestamp(answer.ran_at or answer.created_at, ZoneInfo(message.timezone))
         source = "Query written by AI" if answer.origin is Origin.ASKED else "Query checked by a person"
         if answer.outcome.query and answer.outcome.query.example:
             source = "⚠️ An editor has since changed or removed this saved query, so ask again"
         if answer.outcome.confidence is Confidence.VERIFIED:
             source = "✅ Verified: an editor's saved query"
-        parts = [source, escape(answer.space), f"data as of {ran_at:%Y-%m-%d %H:%M:%S %Z}"]
+        parts = [source, escape(answer.space), f"data as of {when(answer.ran_at or answer.created_at, seconds=True)}"]
     return " · ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs), *parts]))
 
 

@@ -50,7 +50,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
     offered = [
         ("Claim", Do.CLAIM, None) if not review.manager else ("Release", Do.RELEASE, None),
         ("Confirm", Do.CONFIRM, "primary"),
-        ("Correct", Do.CORRECT, None),
+        ("Correct it", Do.CORRECT, None),
         ("Comment", Do.COMMENT, None),
     ] * (review.state is State.OPEN) + [("Open conversation", Do.CONVERSATION, None)]
     blocks += b.actions([b.button(label, action, review.answer, style) for label, action, style in offered])

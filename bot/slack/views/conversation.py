@@ -58,7 +58,7 @@ def _controls(answer: Answer, transcript: Transcript) -> list[Block]:
     reviews = settled and transcript.is_manager
     offered = [
         ("Confirm", Do.CONFIRM, reviews and answer.verdict in UNDECIDED),
-        ("Correct", Do.CORRECT, reviews and answer.verdict is not Verdict.CORRECTED),
+        ("Correct it", Do.CORRECT, reviews and answer.verdict is not Verdict.CORRECTED),
         ("Comment", Do.COMMENT, settled),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(answer.outcome.sql or "") > LONGEST_SQL),
     ]

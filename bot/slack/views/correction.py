@@ -29,7 +29,9 @@ def correction_form(
             "as_benchmark": "Save as a benchmark",
         }
         if subject.others:
-            also["tell_others"] = f"Correct {subject.others} more of this same answer from the last {RECENT_DAYS} days"
+            also["tell_others"] = (
+                f"Tell the others who got this answer in the last {RECENT_DAYS} days ({subject.others})"
+            )
         blocks += [
             b.header("Result"),
             *preview(outcome.result),

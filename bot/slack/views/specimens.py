@@ -40,7 +40,7 @@ def specimens(me: Installation) -> dict[str, tuple[str, object]]:
             samples,
         )
         record = Answer(1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome)
-        return answer_message(AnswerMessage(record, "UTC", repeat_question=True)).blocks
+        return answer_message(AnswerMessage(record, repeat_question=True)).blocks
 
     past = PastConversation(1, "sales", QUESTION, 0, Place("C0", "1.0"))
     overview = Overview((SpaceCard("sales", "Orders.", (), samples, Role.MANAGE),), None, (past,), 0, has_older=True)

@@ -120,7 +120,7 @@ def history(space: str, revisions: Sequence[Revision], latest: int, page: int, s
 def _change(change: Change) -> str:
     sides = (("-", change.before), ("+", change.after))
     shown = [f"  {sign} {clip(' '.join(text.split()), 200)}" for sign, text in sides if text and text != "listed"]
-    return "\n".join([clip(str(change), 150), *shown])
+    return "\n".join([clip(str(change), 300), *shown])
 
 
 def _said(text: str) -> list[Block]:
