@@ -10,6 +10,7 @@ from core.answers.research import Researcher
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.questions import Questions
 from core.benchmarks.runs import Runs
+from core.benchmarks.scheduled import ScheduledRuns
 from core.benchmarks.trials import Examiner
 from core.benchmarks.truth import read_truth
 from core.conversations.answering import Answering
@@ -27,7 +28,7 @@ from core.feedback.corrections import Corrections
 from core.feedback.ratings import Ratings
 from core.feedback.remarks import Remarks
 from core.feedback.reviews import Reviews
-from core.jobs.outbox import Outbox, Sender
+from core.jobs.outbox import REMOVED, Outbox, Sender
 from core.jobs.queue import Queue
 from core.jobs.schedule import Schedule
 from core.jobs.worker import Worker
@@ -72,7 +73,7 @@ class Engine:
         self.schedule = schedule = Schedule(store, queue)
         self.managers = managers = Managers(store, queue, outbox, gate, spaces)
         self.teaching = teaching = Teaching(spaces, datasets, read_truth)
-        self.audience = Audience(gate, spaces)
+        self.audience = Audience(gate, spaces, managers)
 
         self.records = records = Records(store)
         self.sight = sight = Sight(outbox, gate, spaces, records)
@@ -90,13 +91,14 @@ class Engine:
         self.questions = Questions(spaces, datasets, analyst)
         self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching)
         examiner = Examiner(settings, datasets, analyst, researcher)
-        self.runs = Runs(store, queue, outbox, gate, schedule, spaces, managers, examiner, evaluations)
+        self.runs = Runs(store, queue, outbox, gate, spaces, managers, examiner, evaluations)
+        self.scheduled_runs = ScheduledRuns(store, schedule, spaces, managers, self.runs, evaluations)
 
         self.ratings = Ratings(store, outbox, records, sight)
         self.remarks = remarks = Remarks(store, outbox, gate, records, sight)
         self.reviews = reviews = Reviews(store, outbox, gate, spaces, managers, records, sight, privacy, remarks)
         self.corrections = Corrections(
-            store, outbox, gate, datasets, teaching, analyst, records, sight, asking, remarks, reviews
+            store, gate, datasets, teaching, analyst, records, sight, asking, remarks, reviews
         )
         self.activity = activity = Activity(store, gate, spaces, records, sight, remarks)
         self.digests = Digests(store, outbox, gate, schedule, spaces, managers, evaluations, activity)
@@ -104,16 +106,18 @@ class Engine:
         self.worker = Worker(queue)
         self._register_messages()
         self._register_jobs()
+        self.intake.relay = remarks.relay
         privacy.on_private.append(reviews.withdraw)
         privacy.on_delete.append(self.digests.forget)
         schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due]
-        schedule.chores += [self.runs.tend, evaluations.expire]
+        schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
 
     def _register_messages(self) -> None:
         register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
         register("answer", self.answering.show, self.answering.report_undeliverable)
         register("welcome", self.intake.show_welcome)
         register("choice", self.intake.show_choice)
+        register(REMOVED, self.privacy.show_removed, self.privacy.report_unremoved)
         register("remark", self.remarks.show)
         register("card", self.reviews.show_card, by_dm)
         register("digest", self.digests.show, by_dm)
@@ -132,7 +136,7 @@ class Engine:
         register("tell_managers", self.managers.deliver, slots=4)
         register("trial", self.runs.run_trial, slots=around_the_model)
         register("run_progress", self.runs.show_progress, slots=2)
-        register("run_drop", self.runs.report_drop, slots=2)
+        register("run_drop", self.scheduled_runs.report_drop, slots=2)
         register("chores", self.schedule.run_chores, slots=1)
 
     async def __aenter__(self) -> Self:

@@ -37,6 +37,10 @@ CONTEXT_TOO_SMALL = (
 THINKING_TOKENS = 8000
 
 
+class Rejected(Unavailable):
+    """The endpoint will not take this prompt, though it may take others."""
+
+
 class Turn(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str
@@ -58,7 +62,7 @@ class Budget:
     model: str | None = None  # instead of ASKWELL_MODEL
     background: bool = False  # nobody is waiting for it
     waited: float = 0  # seconds spent waiting for a turn
-    outage: str = ""  # why the model could not be used, if so
+    outage: Unavailable | None = None  # why the model or the data could not be used, if so
 
 
 @dataclass
@@ -141,7 +145,7 @@ class Model:
         try:
             return await self._complete(turns, budget, max_tokens)
         except Unavailable as error:
-            budget.outage = str(error)
+            budget.outage = error
             raise
 
     async def _complete(self, turns: Sequence[Turn], budget: Budget, max_tokens: int) -> Reply:
@@ -167,6 +171,8 @@ class Model:
             raise Unavailable(CONTEXT_TOO_SMALL)
         cut_off = choice.finish_reason in ("length", "content_filter")
         thought = choice.message.reasoning or choice.message.reasoning_content or "think>" in content or not content
+        if not cut_off and (not content.strip() or choice.finish_reason == "error"):
+            raise Unavailable("The model sent an empty or broken reply. Try again in a moment.")
         if cut_off and thought and not had_room_to_think:
             self._quirks[name].thinks = True
             return await self._complete(turns, budget, max_tokens)
@@ -184,7 +190,7 @@ class Model:
             if error.status_code in (400, 422) and quirks.adapt(body, error.response.text):
                 return await self._request(name, turns, cap)
             log.warning("The model endpoint answered %d: %s", error.status_code, self._redact(error.message))
-            raise Unavailable(_describe(error)) from None
+            raise (Rejected if error.status_code in (400, 413, 422) else Unavailable)(_describe(error)) from None
         except openai.APITimeoutError:
             raise Unavailable("The model took too long to reply. Try again in a moment.") from None
         except openai.APIConnectionError:

@@ -33,7 +33,7 @@ async def measure():
         usual = median([(await timed(slack, LIVE, PROSE))[0] for _ in range(5)])
         began = perf_counter()
         await slack.command(EDITOR, SALES, "/benchmark", "run")
-        message = await slack.until(lambda: [each for each in slack.bot_messages() if "Benchmark" in each.fallback][0])
+        message = await slack.until(lambda: next((m for m in slack.bot_messages() if "Benchmark" in m.fallback), None))
         during = [(await timed(slack, LIVE, PROSE))[0] for _ in range(5)]
         await slack.until(lambda: f"({QUESTIONS} of {QUESTIONS})" in message.fallback, timeout=120)
         took, floor = message.versions[-1].at - began, QUESTIONS * MODEL_SECONDS / CONCURRENCY

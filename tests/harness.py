@@ -5,6 +5,7 @@ import json
 import socket
 import time
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
 
 import duckdb
 import yaml
@@ -18,7 +19,7 @@ from core.answers import prose
 from core.settings import Settings
 from core.spaces.file import SpaceFile
 from core.store.tables import jobs
-from tests.fakes.model import prompt_of
+from tests.fakes.model import Reply, prompt_of
 
 ASKER, COLLEAGUE, EDITOR, MANAGER = "U0ASKER", "U0COLLEAGUE", "U0EDITOR", "U0MANAGER"
 GUEST, OUTSIDER = "U0GUEST", "U0OUTSIDER"
@@ -178,6 +179,13 @@ class Bot:
     async def ask(self, text, *replies, **options):
         """Returns the bot's first reply in the thread."""
         return self.slack.replies(await self.say(text, *replies, **options))[0]
+
+    def slowly(self, content):
+        """A reply that comes only once the placeholder is in Slack."""
+        posted = len(self.slack.bot_messages())
+        return Reply(
+            content, wait=SimpleNamespace(wait=lambda: self.slack.until(lambda: self.slack.bot_messages()[posted:]))
+        )
 
     async def click(self, message, label, user=ASKER, **options):
         """Presses a button, or picks from the menu that has the label."""

@@ -33,7 +33,7 @@ MIXED = RIGHT | {"Paid orders?": COUNT, "By status?": f"{STATUSES} HAVING count(
 
 def script(model, replies):
     model.respond = lambda body: next(
-        reply for asked, reply in replies.items() if asked in body["messages"][-1]["content"]
+        reply for turn in body["messages"][::-1] for asked, reply in replies.items() if asked in turn["content"]
     )
 
 
@@ -145,9 +145,10 @@ async def test_pause_resume_and_cancel_on_one_pinned_revision(bot, slack, model)
     await slack.command(EDITOR, SALES, "/benchmark", "run")
     message = await slack.until(lambda: model.in_flight == 15 and slack.bot_messages()[0])
     await slack.click(EDITOR, message, "Pause")
-    release.set()
     await bot.settle()
-    assert "Paused" in message.text and "48 not asked" in message.text and "%" not in message.text
+    release.set()
+    assert "Paused" in message.text and "80 not asked" in message.text and "%" not in message.text
+    model.requests.clear()
 
     await bot.apply(benchmarks=many(1), instructions="The second wording.")
     await bot.click(message, "Resume", EDITOR)
@@ -157,7 +158,6 @@ async def test_pause_resume_and_cancel_on_one_pinned_revision(bot, slack, model)
     await slack.command(EDITOR, SALES, "/benchmark", "run --repeat 2")
     second = await slack.until(lambda: slack.bot_messages()[1])
     await slack.click(EDITOR, second, "Cancel")
-    release.set()
     await bot.settle()
     assert "Cancelled" in second.text and "Resume" not in second.buttons
 

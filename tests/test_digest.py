@@ -115,3 +115,14 @@ def test_a_time_that_the_clocks_skip_or_repeat_is_due_once(start):
 def test_a_working_day(asked, due):
     moment = datetime(2031, *asked, tzinfo=PARIS).timestamp()
     assert a_working_day_after(moment, "Europe/Paris") == datetime(2031, *due, tzinfo=PARIS).timestamp()
+
+
+async def test_a_late_complaint_is_listed_and_an_old_digest_keeps_its_figures(bot, slack):
+    answer = await bot.ask("Asked last week", COUNT)
+    await go_to(bot, 3, 25, 12)
+    await rate_down(bot, answer)
+    await request(bot, answer)
+    slack.channels[REVIEWS].members.append(COLLEAGUE)
+    await go_to(bot, 4, 1, 12)
+    old, new = digests(slack)
+    assert len(old.versions) == 2 and "Open reviews*\nNone" in old.text and "👎 Asked last week" in new.text

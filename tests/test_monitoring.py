@@ -110,7 +110,7 @@ async def test_of_a_private_conversation_managers_see_the_questions_only(bot, sl
     answer = await bot.ask("Who is third?", TELLING, channel=slack.dm(ASKER))
     await rate_down(bot, answer)
     if how == "by the asker":
-        assert "managers can read this conversation" in answer.text
+        assert "Managers can read this conversation" in answer.text
         shown = await all_that_managers_see(bot, cli)
         assert all(secret in shown for secret in SECRETS)
         await request(bot, answer, "typed in confidence")
@@ -172,3 +172,30 @@ async def test_deleting_while_the_model_works_leaves_nothing(bot, slack, model):
     release.set()
     await bot.settle()
     assert slack.bot_messages() == []
+
+
+async def test_an_editor_is_not_shown_what_came_before_a_rated_answer(bot, slack):
+    answer = await bot.ask("typed in confidence", TELLING, channel=slack.dm(ASKER))
+    await bot.say("How many orders?", COUNT, channel=answer.channel, thread=answer)
+    await bot.click(slack.replies(answer)[0], "Yes")
+    for label in ("Edit SQL", "Add as instruction"):
+        form = await bot.open(await bot.open(await activity(bot, EDITOR), "Open", EDITOR), label, EDITOR)
+        assert "confidence" not in str(form.payload)
+
+
+async def test_someone_who_has_left_a_private_channel_reads_no_more_of_it(bot, slack, clock):
+    slack.channels[SALES].private = True
+    question = await bot.say("How many orders?", COUNT)
+    slack.channels[SALES].members.remove(ASKER)
+    await bot.say("who is third?", TELLING, user=COLLEAGUE, thread=question)
+    read = (await bot.open(await bot.home(), "Read here")).text
+    assert "How many orders?" in read and "third" not in read and "Gamma" not in read
+
+
+async def test_whoever_deletes_is_told_what_slack_would_not_remove(bot, slack):
+    answer = await bot.ask("How many orders?", COUNT)
+    await bot.click(answer, "Download CSV")
+    slack.fail("files.delete", "file_deleting_disabled")
+    await bot.open(answer, "Delete conversation")
+    await bot.submit(ASKER)
+    assert "still in Slack" in bot.dms()[0].text

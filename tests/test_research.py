@@ -89,6 +89,11 @@ async def test_after_a_restart_it_goes_on_from_its_findings(bot, slack, model):
     [
         ("São Paulo made 1,200.00 [2]. It grew 40% [1]. South made 310.50 [1].", "São Paulo made 1,200.00. [1]"),
         ("North made 310.50, and there was 1 order.", "North made 310.50, and there was 1 order. [1][2]"),
+        ("In the South, revenue was 1,200.00 [1].", "What is revenue by region?"),
+        ("South had 1 order [1].", "What is revenue by region?"),
+        ("Revenue in the East was 1,200.00 [1].", "What is revenue by region?"),
+        ("North fell by 310.50 [1].", "What is revenue by region?"),
+        ("Revenue fell because a competitor cut prices [1].", "What is revenue by region?"),
         ("Prices were raised by 15% [1]. So that is why.", "What is revenue by region? Of these 3 rows"),
         (Reply(status=401), "What is revenue by region? Of these 3 rows"),
     ],

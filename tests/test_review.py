@@ -240,3 +240,86 @@ async def test_a_correction_reaches_nobody_who_has_lost_access(bot, slack):
     await bot.submit(MANAGER, {"SQL": RIGHT})
     await bot.submit(MANAGER, {"Also": ["tell_others"]})
     assert slack.replies(earlier) == [] and slack.bot_messages(SALES)[-1].table[1] == ["3"]
+
+
+async def test_a_card_follows_the_answer_and_ends_on_the_correction(bot, slack, shop):
+    answer = await request(bot)
+    shop.load("INSERT INTO orders VALUES (6, 1, 1, 'open', '2026-05-01')")
+    await bot.click(answer, "Refresh data")
+    assert card(slack).table[1] == ["6"]
+    await bot.open(card(slack), "Correct it", MANAGER)
+    await bot.submit(MANAGER)
+    assert "already has" in (await bot.submit(MANAGER)).errors["SQL"]
+    await bot.submit(MANAGER, {"SQL": f"{COUNT} WHERE status = ‘paid’"})
+    await bot.submit(MANAGER)
+    assert card(slack).table[1] == ["3"] and "The correction:" in card(slack).text
+
+
+async def test_a_typed_answer_to_a_managers_question_reaches_the_manager(bot, slack, model):
+    answer = await request(bot)
+    await bot.open(card(slack), "Comment", MANAGER)
+    await bot.submit(MANAGER, {"Message": "Which year?"})
+    await bot.say("Last year.", thread=answer, mention=False)
+    assert "Last year." in card(slack).text and len(sql_prompts(model)) == 1
+
+
+async def test_a_failure_is_closed_and_not_confirmed(bot, slack):
+    answer = await request(bot, await bot.ask(QUESTION, Reply(status=401)))
+    await bot.click(card(slack), "Confirm", MANAGER)
+    assert "no answer here to confirm" in bot.aside(MANAGER)
+    await bot.click(card(slack), "Close", MANAGER)
+    assert "Closed by" in card(slack).text and "closed the review request" in slack.replies(answer)[0].text
+
+
+@pytest.mark.parametrize("gone", ["asker", "channel"])
+async def test_a_manager_is_told_the_truth_about_where_a_correction_went(bot, slack, gone):
+    answer = await request(bot)
+    await bot.apply(**{"access": {"manage": [MANAGER]}} if gone == "asker" else {"channels": None})
+    await bot.open(card(slack), "Correct it", MANAGER)
+    await bot.submit(MANAGER, {"SQL": RIGHT})
+    said = (await bot.submit(MANAGER)).text
+    assert slack.replies(answer) == []
+    assert ("not posted" in said, [each.table[1] for each in bot.dms()]) == (
+        (True, []) if gone == "asker" else (False, [["3"]])
+    )
+
+
+async def test_every_copy_of_a_wrong_answer_is_marked_and_follow_ups_start_from_the_correction(bot, slack, model):
+    answer = await bot.ask(QUESTION, COUNT)
+    model.reply(COUNT)
+    await bot.click(answer, "Regenerate")
+    await bot.say("only 2026", f"{COUNT} WHERE year(ordered_at) = 2026", thread=answer, mention=False)
+    twin, follow_up = slack.replies(answer)
+    await bot.open(answer, "Edit SQL", EDITOR)
+    await bot.submit(EDITOR, {"SQL": f"{COUNT} WHERE id = 1"})
+    await bot.open(answer, "Edit SQL", MANAGER)
+    await bot.submit(MANAGER, {"SQL": RIGHT})
+    await bot.submit(MANAGER)
+    assert "Another manager" in (await bot.submit(EDITOR)).text
+    assert "This answer was wrong" in twin.text and len(slack.replies(answer)) == 3
+    model.reply(f"{RIGHT} AND year(ordered_at) = 2026")
+    await bot.click(follow_up, "Regenerate")
+    assert "status = 'paid'" in sql_prompts(model)[-1].partition("Today is")[2]
+
+
+async def test_a_card_that_cannot_go_anywhere_is_not_tried_for_ever(bot, slack):
+    answer = await bot.ask(QUESTION, COUNT)
+    slack.fail("chat.postMessage", "restricted_action", times=100)
+    await request(bot, answer)
+    assert [call.error for call in slack.calls_to("chat.postMessage")].count("restricted_action") == 2
+
+
+async def test_leaving_the_review_channel_does_not_send_its_history_by_dm(bot, slack):
+    bot.expected_refusals = {"channel_not_found"}
+    await request(bot)
+    slack.channels[REVIEWS].members.remove(slack.bot_user)
+    await bot.pass_time(61)
+    assert bot.dms(MANAGER) == []
+
+
+async def test_a_new_manager_gets_the_card_that_an_old_one_left(bot, slack):
+    await bot.apply(review_channel=None)
+    await request(bot)
+    await bot.apply(review_channel=None, access={"ask": ["everyone"], "manage": [EDITOR]})
+    await bot.pass_time(5 * 86400)
+    assert card(slack, slack.dm(EDITOR)).table and not card(slack, slack.dm(MANAGER)).table

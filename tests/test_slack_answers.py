@@ -17,7 +17,6 @@ from core.conversations.answering import AnswerMessage
 from core.conversations.records import Answer
 from core.spaces.samples import SampleQuestion
 from core.sql.results import Heading, Kind, Result
-from tests.fakes.model import Reply
 from tests.fakes.slack.blockkit import check_message
 from tests.fakes.slack.pings import find_pings
 from tests.harness import ASKER, BY_REGION, COUNT, SALES, is_prose, sql_prompts
@@ -74,7 +73,7 @@ async def test_values_are_shown_as_they_are(bot, slack, case):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 async def test_when_slack_refuses_the_blocks_plain_text_goes_out(bot, slack, model, case):
-    model.reply(Reply(case["sql"], delay=0.05))
+    model.reply(bot.slowly(case["sql"]))
     slack.fail("chat.update", "invalid_blocks")
     answer = await bot.ask("Show it")
     assert not answer.blocks and "SELECT" in answer.text and slack.pings == []
@@ -82,7 +81,7 @@ async def test_when_slack_refuses_the_blocks_plain_text_goes_out(bot, slack, mod
 
 async def test_a_plain_text_table_is_padded_by_display_width(bot, slack):
     slack.fail("chat.update", "invalid_blocks")
-    answer = await bot.ask("Show it", Reply("SELECT * FROM (VALUES ('東京', 1), ('Lyons', 2)) t(city, n)", delay=0.05))
+    answer = await bot.ask("Show it", bot.slowly("SELECT * FROM (VALUES ('東京', 1), ('Lyons', 2)) t(city, n)"))
     assert "東京   1\nLyons  2" in answer.text
 
 
@@ -226,7 +225,7 @@ async def test_a_short_series_is_slacks_own_line_chart_in_date_order(bot, slack)
 
 async def test_a_long_series_is_a_png_that_the_table_does_not_wait_for(bot, slack):
     slack.file_ready_after = 1.5
-    answer = await bot.ask("Daily", Reply(daily(60), delay=0.05))
+    answer = await bot.ask("Daily", bot.slowly(daily(60)))
     (file,) = slack.files()
     assert file.content.startswith(b"\x89PNG") and answer.blocks_of("image")[0]["slack_file"] == {"id": file.id}
     assert len(answer.versions) == 3 and answer.versions[1].table and not answer.versions[1].blocks_of("image")

@@ -104,7 +104,7 @@ async def test_a_reply_to_a_colleague_is_not_interrupted(bot, slack):
 
 async def test_a_remark_that_the_model_finds_is_no_question_leaves_nothing_behind(bot, slack):
     question = await bot.say("How many orders?", COUNT)
-    await bot.say("I will put this in the deck", Reply("CHAT", delay=0.1), thread=question, mention=False)
+    await bot.say("I will put this in the deck", bot.slowly("CHAT"), thread=question, mention=False)
     assert len(slack.replies(question)) == 1
 
 

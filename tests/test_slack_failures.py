@@ -16,7 +16,7 @@ from tests.harness import ASKER, COUNT, SALES, Bot, free_port, is_prose, sql_pro
 @pytest.mark.parametrize("fault", ["ratelimited", "http_500", "internal_error", "drop_before", "drop_after"])
 async def test_delivery_is_retried_and_nothing_is_done_twice(bot, slack, model, method, fault):
     slack.fail(method, fault)
-    answer = await bot.ask("How many orders?", Reply(COUNT, delay=0.05))
+    answer = await bot.ask("How many orders?", bot.slowly(COUNT))
     assert slack.bot_messages() == [answer] and answer.table[1] == ["5"] and len(sql_prompts(model)) == 1
 
 
@@ -28,7 +28,7 @@ async def test_a_lost_post_outside_a_thread_is_found_too(bot, slack):
 
 async def test_while_rate_limited_it_waits_and_then_sends_only_the_latest_state(bot, slack):
     slack.fail("chat.update", "ratelimited")
-    answer = await bot.ask("How many orders?", Reply(COUNT, delay=0.05))
+    answer = await bot.ask("How many orders?", bot.slowly(COUNT))
     refused, accepted = slack.calls_to("chat.update")
     assert accepted.at - refused.at >= 1 and len(answer.versions) == 2
 
@@ -133,7 +133,7 @@ async def test_kill_9_loses_no_acknowledged_question(state, slack, model, shop, 
 
 async def test_a_placeholder_that_cannot_be_updated_is_replaced(bot, slack):
     slack.fail("chat.update", "update_failed")
-    await bot.say("How many orders?", Reply(COUNT, delay=0.1))
+    await bot.say("How many orders?", bot.slowly(COUNT))
     assert [message.table for message in slack.bot_messages()] == [[["orders"], ["5"]]]
 
 

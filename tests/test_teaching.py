@@ -176,3 +176,17 @@ async def test_a_form_left_open_is_checked_again_when_it_is_sent(bot):
     await bot.open(await open_topic(bot, "Instructions"), "Add", EDITOR)
     await bot.apply(access={"ask": ["everyone"], "manage": [MANAGER]})
     assert "CAN EDIT" in (await bot.submit(EDITOR, {"Instruction": "Use euros."})).text
+
+
+async def test_going_back_in_slack_gives_nobody_their_access_back(bot, slack):
+    await bot.apply(instructions="Use euros.", access={"edit": [EDITOR], "manage": [MANAGER]})
+    await bot.command("history", EDITOR)
+    await bot.open(slack.modal(EDITOR), "Go back to this", EDITOR)
+    assert ((await spec(bot)).instructions, (await spec(bot)).access.ask) == ("", ())
+
+
+async def test_a_typo_cannot_lock_the_managers_out(bot):
+    await bot.command("access", MANAGER)
+    assert "needs a manager" in str(
+        (await bot.submit(MANAGER, {"manage_people": [], "Others who can manage": "@leeds"})).errors
+    )

@@ -41,6 +41,11 @@ def run(
     from core.benchmarks.runs import Plan
     from core.errors import BadInput
 
+    if resume and (model or only or failed_in or repeat != 1):
+        raise typer.BadParameter("--resume goes on with a run's own questions and model.")
+    if junit and not junit.parent.is_dir():
+        raise typer.BadParameter(f"There is no folder {junit.parent}.", param_hint="--junit")
+
     async def earlier(engine: "Engine", id: int) -> "Evaluation":
         evaluation = await engine.evaluations.evaluation(OPERATOR, id)
         if evaluation.run.space != space:

@@ -63,7 +63,8 @@ class SlackSender:
             if ts and refusal.code not in BLOCK_ERRORS | GONE_ERRORS:
                 # The message cannot be changed, so it is replaced rather than left saying that work goes on.
                 replacement = await self.write(message, None, rendered)
-                await self._remove(replace(message, files={}), ts)
+                with suppress(AskwellError):
+                    await self._remove(replace(message, files={}), ts)
                 return replacement
             if refusal.code not in BLOCK_ERRORS:
                 raise
@@ -129,12 +130,15 @@ class SlackSender:
         return None
 
     async def _remove(self, message: Message, ts: str | None) -> None:
-        if ts:
-            with suppress(SlackRefused):
-                await self._api.call("chat.delete", channel=message.place.channel, ts=ts)
-        for file in message.files.values():
-            with suppress(SlackRefused):
-                await self._api.call("files.delete", file=file)
+        calls = [("chat.delete", {"channel": message.place.channel, "ts": ts})] if ts else []
+        refusals = []
+        for method, arguments in [*calls, *(("files.delete", {"file": file}) for file in message.files.values())]:
+            try:
+                await self._api.call(method, **arguments)
+            except SlackRefused as refusal:
+                refusals += [refusal] * (refusal.code not in ("message_not_found", "file_not_found", "file_deleted"))
+        if refusals:
+            raise refusals[0]
 
 
 def _needs_png(content: object) -> Plot | None:

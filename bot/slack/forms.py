@@ -7,6 +7,7 @@ from typing import Any
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
+from bot.slack.text import straightened_sql
 
 # A box holds 3,000 characters. The rest is room to edit.
 BOX = 2400
@@ -67,6 +68,8 @@ def entered(view: Mapping[str, Any]) -> dict[str, Any]:
             name, _, part = _name(block).partition(".")
             value = _value(state[block["block_id"]][_name(block)])
             found[name] = found[name] + (JOINTS[part.partition(".")[2]] + value if value else "") if part else value
+    if "sql" in found:
+        found["sql"] = straightened_sql(found["sql"])
     return found
 
 
@@ -80,6 +83,20 @@ def with_status(view: Mapping[str, Any], status: str, beside: str | None = None)
     ids = [each.get("block_id") for each in blocks]
     line = b.paragraph(b.span(status, bold=True)) | {"block_id": STATUS}
     blocks.insert(ids.index(beside) + 1 if beside else 0, line)
+    return _again(view, blocks)
+
+
+def refilled(view: Mapping[str, Any]) -> Block:
+    """A submitted form, to show again after something else has taken its place."""
+    blocks = []
+    for block in view["blocks"]:
+        if block["type"] == "input":
+            state = view["state"]["values"][block["block_id"]][_name(block)]
+            given = {f"initial_{key.removeprefix('selected_')}": value for key, value in state.items() if value}
+            element = {key: value for key, value in block["element"].items() if not key.startswith("initial_")}
+            kept = {key: value for key, value in given.items() if key not in ("initial_type", "initial_files")}
+            block = block | {"element": element | kept}
+        blocks.append(block)
     return _again(view, blocks)
 
 
@@ -116,4 +133,4 @@ def _value(state: Mapping[str, Any]) -> Any:
         return value["value"] if value else ""
     if key == "selected_options":
         return [option["value"] for option in value]
-    return value.replace("\0", "") if isinstance(value, str) else value or ""
+    return value or ""

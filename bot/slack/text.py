@@ -24,6 +24,11 @@ def incoming(text: str, bot_user: str) -> str:
     return unescape(_MARKUP.sub(resolve, text)).translate(_STRAIGHT_QUOTES).strip().lstrip(", ").removeprefix(": ")
 
 
+def straightened_sql(sql: str) -> str:
+    """Slack's clients curl quotes as they are typed. Those inside a quoted text are data, and stay."""
+    return re.sub(r"""'[^']*'|"[^"]*"|([‘’“”])""", lambda m: m[0].translate(_STRAIGHT_QUOTES) if m[1] else m[0], sql)
+
+
 def mentioned(text: str) -> set[str]:
     """The people, groups and broadcasts that a message calls on."""
     return {target[1:] for target, _ in _MARKUP.findall(text) if target[0] in "@!" and not target.startswith("!date")}
@@ -42,6 +47,11 @@ def escape(text: str, most: int = 3000) -> str:
 def inert(text: str, most: int) -> str:
     """For a message's `text`."""
     return escape(_LIVE.sub(WORD_JOINER, text), most)
+
+
+def one_line(text: str, most: int) -> str:
+    """Escaped for mrkdwn, on one line."""
+    return escape(" ".join(text.split()), most)
 
 
 def clip(text: str, most: int) -> str:

@@ -58,6 +58,7 @@ class Analyst:
             outcome = await self._answer(dataset, request, budget, progress)
         except AskwellError as error:
             outcome = Outcome(Status.FAILED, str(error))
+            budget.outage = error if isinstance(error, Unavailable) else budget.outage
         lost = outcome.status in (Status.ANSWERED, Status.DECLINED) and not outcome.result
         if lost or outcome.text == NO_MODEL:
             return replace(outcome, suggestions=await self._samples.of(space))

@@ -24,6 +24,10 @@ _COMPARED = re.compile(r"\b(?:(more|higher|larger|greater|ahead)|less|fewer|lowe
 _BOUNDS = re.compile(r"\b(over|above|under|below|than|least|most|exceed\w*|top|first|last|past|within|between|and)\W*$")
 _CURRENCY = re.compile(r"[$€£¥₹]|\b(?:dollars?|euros?|pounds?|usd|eur|gbp)\b")
 _IS_SHARE = re.compile(r"%|pct|percent|rate|share|ratio|margin|growth|change")
+_MOVED = re.compile(r"\b(fell|dropp|decreas|declin|down|rose|gr[eo]w|increas|up\b)")
+_IS_CHANGE = re.compile(r"change|growth|diff|delta|increase|decrease|drop|gain| - ")
+_IS_ENGLISH = re.compile(r"\b(the|is|was|are|were|with|has|had)\b")
+_PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _EXCLUSIVE_END = re.compile(r"<(?!=)[^'<>]*'\d{4}-\d\d-01[^']*'")
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|。")
 _CLAUSE_END = re.compile(r",\s|\b(?:and|while|but|whereas|followed by|than|then)\b")
@@ -57,6 +61,9 @@ class _Check:
         if not periods_hold(prose, self.stated, self.question, self.result):
             return False
         text = self._mark_periods(prose.lower())
+        strangers = (name.lower() for name in _PROPER_NOUN.findall(prose) if name.lower() in text)
+        if _IS_ENGLISH.search(text) and any(name not in self.stated + self.question for name in strangers):
+            return False
         unknown_money = any(sign not in self.stated + self.question for sign in _CURRENCY.findall(text))
         if unknown_money or _ARITHMETIC.search(text):
             return False
@@ -132,6 +139,8 @@ class _Check:
 
     def _is_in(self, figure: Figure, rows: Rows, sentence: str) -> bool:
         columns = self._columns_beside(figure, sentence)
+        if sentence[: figure.start].endswith(" by ") and _MOVED.search(sentence):
+            columns = [index for index in columns if _IS_CHANGE.search(self.result.columns[index].name.lower())]
         if not figure.percent:
             return figure.is_among(self._values(rows, columns, sentence))
         shares = [index for index in columns if _IS_SHARE.search(self.result.columns[index].name.lower())]

@@ -2,14 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from core.answers.analyst import Analyst
 from core.answers.outcome import Confidence, Outcome, Request, Status
-from core.answers.research_report import Finding, report, write_findings
+from core.answers.research_report import Finding, listing, report, write_findings
 from core.errors import AskwellError, OverLimit, Unavailable
 from core.llm import Budget, Turn
 from core.settings import Settings
@@ -28,6 +30,7 @@ Found so far:
 {findings}
 Still planned: {planned}
 Reply with the one question to ask next, which may go deeper than the plan, or with DONE if that is enough."""
+STOPPED = "I was stopped."
 KEPT_ROWS = 100
 # What the report needs, kept back from the steps.
 REPORT_TOKENS = 4000
@@ -66,38 +69,31 @@ class Researcher:
             await on_step(state)
 
         limit, budget.limit = budget.limit, budget.limit - min(REPORT_TOKENS, budget.limit // 4)
-        steps = asyncio.create_task(self._steps(space, request, budget, research, advance))
         stop = asyncio.ensure_future(told_to_stop() if told_to_stop else asyncio.Future())
         try:
-            await asyncio.wait([steps, stop], timeout=seconds * (1 - REPORT_SHARE), return_when=asyncio.FIRST_COMPLETED)
-            stopped = stop.done()
-            ended = "I was stopped." if stopped else f"I stopped at the limit of {seconds:g} seconds."
-            if steps.done():
-                ended = steps.result()
-        except AskwellError as error:
-            ended = str(error)
+            try:
+                steps = self._steps(space, request, budget, research, advance)
+                ended = await _within(steps, seconds * (1 - REPORT_SHARE), budget, stop)
+            except AskwellError as error:
+                ended = str(error)
+            if ended is None:
+                ended = STOPPED if stop.done() else f"I stopped at the limit of {seconds:g} seconds."
+                if not budget.calls and not stop.done():
+                    budget.outage = Unavailable("The model did not reply in time.")
+            if not any(finding.outcome.result for finding in research.findings):
+                cause = ended or " ".join(finding.outcome.text for finding in research.findings[-1:])
+                return Outcome(Status.FAILED, f"I found nothing to report. {cause}".strip())
+            budget.limit, text = limit, None
+            if space.spec.share_data_with_model and not stop.done():
+                await advance(replace(research, doing="Writing the report"))
+                writing = report(self._analyst.model, budget, request.all_asked, research.findings)
+                text = await _within(writing, seconds * REPORT_SHARE, budget, stop)
         finally:
-            budget.limit = limit
-            for task in (steps, stop):
-                task.cancel()
-            await asyncio.gather(steps, stop, return_exceptions=True)
-
-        if not any(finding.outcome.result for finding in research.findings):
-            cause = ended or " ".join(finding.outcome.text for finding in research.findings[-1:])
-            return Outcome(Status.FAILED, f"I found nothing to report. {cause}".strip())
-        await advance(replace(research, doing="Writing the report"))
-        by_model = space.spec.share_data_with_model and not stopped
-        text = await report(
-            self._analyst.model if by_model else None,
-            budget,
-            request.all_asked,
-            research.findings,
-            seconds * REPORT_SHARE,
-        )
+            stop.cancel()
         doubts = [f"[{n}] {doubt}" for n, each in enumerate(research.findings, 1) for doubt in each.outcome.doubts]
         return Outcome(
             Status.ANSWERED,
-            text,
+            text or listing(research.findings),
             confidence=Confidence.UNSURE if doubts else Confidence.CHECKED,
             doubts=tuple(doubts),
             notes=(f"{ended} This is what I had found by then.",) if ended else (),
@@ -135,7 +131,7 @@ class Researcher:
             await advance(research := replace(research, doing=planned[0]))
             outcome = await self._analyst.answer(space, Request(planned[0]), budget, lambda _: None)
             if budget.outage:
-                raise Unavailable(budget.outage)
+                raise budget.outage
             if outcome.status is Status.FAILED and budget.limit - budget.tokens < self._settings.askwell_prompt_tokens:
                 raise OverLimit(f"I stopped at the budget of {self._settings.askwell_research_tokens:,} tokens.")
             finding = Finding.of(planned[0], outcome, await self._datasets.of(space), KEPT_ROWS)
@@ -162,3 +158,18 @@ class Researcher:
         listed = (re.match(r"\s*(\d+[.)]|[-*•])?[\s*]*(?:\w+:\s+)?(.{8,300}?)[\s*]*$", line) for line in lines)
         found = [line[2] for line in listed if line and (line[1] or line[2].endswith(("?", "？")))]
         return [step for step in dict.fromkeys(found) if not re.search(r"\b(SELECT|FROM)\b|:$", step)]
+
+
+async def _within(
+    work: Coroutine[Any, Any, str | None], seconds: float, budget: Budget, stop: asyncio.Future[None]
+) -> str | None:
+    """None when stopped or out of time. Waiting for a turn at the model does not count."""
+    task, deadline = asyncio.create_task(work), time.monotonic() + seconds - budget.waited
+    try:
+        while not task.done() and not stop.done() and (left := deadline + budget.waited - time.monotonic()) > 0:
+            either: list[asyncio.Future[Any]] = [task, stop]
+            await asyncio.wait(either, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

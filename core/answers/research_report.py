@@ -1,9 +1,7 @@
 """The report of an investigation. A sentence stays only if a query's result bears it out, and then cites it."""
 
-import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -23,7 +21,8 @@ Write a report of three to six plain sentences that answers the question from th
 Begin with the answer. End each sentence with the number of the finding behind it, like this [2].
 Copy figures exactly as they are given, and do not calculate. Say so if the findings do not settle the question."""
 SHOWN_ROWS = 15
-MOST_SENTENCES = 10
+MOST_SENTENCES = 8
+LONGEST_SENTENCE = 350
 _CITATION = re.compile(r"\s*\[(\d+(?:\s*,\s*\d+)*)\]")
 _SENTENCE = re.compile(r".+?(?:[.!?](?:\s*\[[\d, ]+\])*(?=\s|$)|。|$)", re.MULTILINE)
 
@@ -42,15 +41,20 @@ class Finding:
         kept = Result(whole.columns, whole.rows[:most_rows], whole.truncated or len(whole.rows) > most_rows)
         return cls(question, replace(outcome, result=kept, chart=None), " ".join(filters(dataset.check(outcome.sql))))
 
-    def bears_out(self, claim: str) -> bool:
-        result = self.outcome.result
-        if result is None:
+    @property
+    def names(self) -> set[str]:
+        rows = self.outcome.result.rows if self.outcome.result else ()
+        return {cell for row in rows for cell in row if isinstance(cell, str) and cell[:1].isalpha() and len(cell) > 2}
+
+    def bears_out(self, claim: str, all_names: set[str]) -> bool:
+        result, own = self.outcome.result, f"{self.question} {self.conditions} {' '.join(self.names)}".lower()
+        # "The South had 5" is not borne out by a query that knows nothing of the South.
+        if result is None or any(name.lower() in claim.lower() and name.lower() not in own for name in all_names):
             return False
-        partial = result.truncated or len(result.rows) > SHOWN_ROWS
         # Of a result that was cut short, the highest row may be among those left out.
-        if result.truncated and claim.strip(" .") not in self.outcome.text:
-            return False
-        return result.truncated or supported(claim, result, self.conditions, self.question, partial=partial)
+        if result.truncated:
+            return claim.strip(" .") in self.outcome.text
+        return supported(claim, result, self.conditions, self.question, partial=len(result.rows) > SHOWN_ROWS)
 
 
 def write_findings(findings: Sequence[Finding]) -> str:
@@ -64,41 +68,45 @@ def write_findings(findings: Sequence[Finding]) -> str:
     return "\n".join(f"[{n}] {each.question}\n{shown(each.outcome)}" for n, each in enumerate(findings, 1))
 
 
-async def report(
-    model: Model | None, budget: Budget, question: str, findings: Sequence[Finding], seconds: float
-) -> str:
+def listing(findings: Sequence[Finding]) -> str:
+    """The report that code writes."""
+    numbered = enumerate(findings, 1)
+    return "\n".join(
+        f"{each.question[:120]} {each.outcome.text[:160]} [{n}]" for n, each in numbered if each.outcome.result
+    )
+
+
+async def report(model: Model, budget: Budget, question: str, findings: Sequence[Finding]) -> str | None:
+    """None when no figure in it holds, since what is left would be a conclusion that rests on nothing."""
     turns: list[Turn] = [
         {"role": "system", "content": RULES},
         {"role": "user", "content": f"{write_findings(findings)}\n\nQuestion: {question}"},
     ]
-    kept: list[str] = []
-    with suppress(AskwellError, TimeoutError):
-        if model:
-            reply = await asyncio.wait_for(model.complete(turns, budget, 500), seconds)
-            sentences = [each.strip(" -•*") for each in _SENTENCE.findall(plain(reply.text))]
-            whole = sentences[: -1 if reply.cut_off else None]
-            kept = list(dict.fromkeys(filter(None, (_cited(each, findings) for each in whole))))[:MOST_SENTENCES]
-    # With its figures gone, what is left would be a conclusion that rests on nothing.
-    if any(_CITATION.search(sentence) for sentence in kept):
-        return " ".join(kept)
-    return "\n".join(
-        f"{each.question} {each.outcome.text} [{n}]" for n, each in enumerate(findings, 1) if each.outcome.result
-    )
+    try:
+        reply = await model.complete(turns, budget, 500)
+    except AskwellError:
+        return None
+    sentences = [each.strip(" -•*") for each in _SENTENCE.findall(plain(reply.text))][: -1 if reply.cut_off else None]
+    kept = list(dict.fromkeys(filter(None, (_cited(each, findings) for each in sentences))))[:MOST_SENTENCES]
+    return " ".join(kept) if any(map(_CITATION.search, kept)) else None
 
 
 def _cited(sentence: str, findings: Sequence[Finding]) -> str | None:
-    named = [int(number) for group in _CITATION.findall(sentence) for number in group.split(",")]
     claim = re.sub(r"^\d+[.)]\s*|[$€£¥₹]", "", _CITATION.sub("", sentence)).strip()
-    if len(claim) < 10 or len(claim) > 400 or re.search(r"```|\bSELECT\b| \| |[:?]$", claim):
+    if not 10 <= len(claim) <= LONGEST_SENTENCE or re.search(r"```|\bSELECT\b| \| |[:?]$", claim):
         return None
-    has_figures = any(figures(claim))
-    if not has_figures and not named:
-        return claim if any(finding.bears_out(claim) for finding in findings) else None
-    numbers = [n for n in named if 1 <= n <= len(findings)]
-    candidates = [*numbers, *(range(1, len(findings) + 1) if has_figures else ())]
-    # One sentence may draw on two queries, a clause from each.
-    for parts in ([claim], re.split(r"[;,] | (?:and|while|but|against) ", claim)):
-        sources = [next((n for n in candidates if findings[n - 1].bears_out(part)), None) for part in parts]
-        if all(sources):
+    named = [int(number) for group in _CITATION.findall(sentence) for number in group.split(",")]
+    candidates = sorted(range(1, len(findings) + 1), key=lambda n: n not in named)
+    names = set[str]().union(*(finding.names for finding in findings))
+
+    def source(part: str) -> int | None:
+        return next((n for n in candidates if findings[n - 1].bears_out(part, names)), None)
+
+    if not any(figures(claim)):
+        return claim if source(claim) else None  # The model's own reading, which cites nothing.
+    # One sentence may draw on two queries, a whole clause from each.
+    clauses = re.split(r"; |,? (?:and|while|but|against) ", claim)
+    for parts in ([claim], clauses if all(any(figures(clause)) for clause in clauses) else []):
+        if parts and all(sources := [source(part) for part in parts]):
             return f"{claim} " + "".join(f"[{n}]" for n in dict.fromkeys(sources))
     return None

@@ -6,11 +6,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, delete, func, literal, select, update
 
 from core.access import OPERATOR, Action, Actor
 from core.benchmarks.grading import Grade
-from core.benchmarks.scores import Comparison, Evaluation, Run, RunStatus, Score, Trial, always_good
+from core.benchmarks.scores import SCHEDULER, Comparison, Evaluation, Run, RunStatus, Score, Trial, steady
 from core.benchmarks.trials import Shown
 from core.errors import BadInput, Conflict, NotFound
 from core.jobs.outbox import Outbox
@@ -22,6 +22,7 @@ from core.spaces.teaching import Lesson, Teaching
 from core.store.database import Record, Store
 from core.store.tables import evidence, runs, trials
 
+RUNS_PAGE = 20
 KEPT_DAYS = 7
 COMPARED_RUNS = 20
 # An earlier run is comparable when it asked this share of a run's questions.
@@ -52,10 +53,10 @@ class Evaluations:
     spaces: Spaces
     teaching: Teaching
 
-    async def runs(self, actor: Actor, space: str, limit: int = 20, offset: int = 0) -> list[Run]:
+    async def runs(self, actor: Actor, space: str, page: int = 0) -> list[Run]:
         """The newest first."""
         await self.spaces.open(actor, Action.BENCHMARK, space)
-        return await self._runs(runs.c.space == space, limit=limit, offset=offset)
+        return await self._runs(runs.c.space == space, limit=RUNS_PAGE, offset=page * RUNS_PAGE)
 
     async def run(self, actor: Actor, id: int) -> Run:
         for run in await self._runs(runs.c.id == id) if 0 < id < 2**31 else ():
@@ -65,14 +66,16 @@ class Evaluations:
 
     async def evaluation(self, actor: Actor, id: int) -> Evaluation:
         run = await self.run(actor, id)
-        graded = await self._trials(trials.c.run == id)
+        graded = await self._trials(trials.c.run == id, await self._may_quote(run))
         return Evaluation(run, tuple(graded), await self._compare(run, graded) if run.is_whole else None)
 
     async def trial(self, actor: Actor, id: int) -> TrialDetail:
-        for trial in await self._trials(trials.c.id == id):
-            run = await self.run(actor, trial.run)
-            row = await self.store.first(select(evidence).filter_by(trial=id).where(self._unexpired()))
-            return TrialDetail(run, trial, SHOWN.validate_json(row.shown) if row else None)
+        for row in await self.store.all(select(trials.c.run).filter_by(id=id)):
+            run = await self.run(actor, row.run)
+            may_quote = await self._may_quote(run)
+            kept = await self.store.first(select(evidence).filter_by(trial=id).where(self._unexpired()))
+            (trial,) = await self._trials(trials.c.id == id, may_quote)
+            return TrialDetail(run, trial, SHOWN.validate_json(kept.shown) if kept and may_quote else None)
         raise NotFound("That benchmark result does not exist.")
 
     async def next_to_review(self, actor: Actor, run: int, after: int = 0) -> int | None:
@@ -90,7 +93,7 @@ class Evaluations:
         alike = (trials.c.run == trial.run) & (trials.c.benchmark == trial.benchmark) & (trials.c.fingerprint == pair)
         change = update(trials).where((trials.c.id == id) | (alike & (trials.c.grade == Grade.REVIEW)))
         async with self.store.write() as transaction:
-            await transaction.execute(change.values(grade=grade, graded_by=actor.id))
+            await transaction.execute(change.values(grade=grade, graded_by=actor.id, marked_at=self.store.now()))
             await self.outbox.touch(transaction, f"run:{trial.run}", Priority.PROGRESS)
 
     async def make_truth(self, actor: Actor, id: int) -> None:
@@ -112,6 +115,7 @@ class Evaluations:
             runs.c.status == RunStatus.COMPLETED,
             runs.c.created_at < before,
             ~runs.c.is_subset,
+            ~runs.c.is_experiment,
             limit=1,
         )
 
@@ -128,6 +132,11 @@ class Evaluations:
     async def show_drop(self, subject: dict[str, Any]) -> RunMessage:
         return replace(await self.show_run(subject), is_alert=True)
 
+    async def _may_quote(self, run: Run) -> bool:
+        """Its results may hold a column that has since been hidden."""
+        then, now = await self.spaces.at(run.space, run.revision), await self.spaces.get(run.space)
+        return then.spec.readable == now.spec.readable
+
     def _unexpired(self) -> ColumnElement[bool]:
         return evidence.c.created_at > self.store.now() - KEPT_DAYS * 86400
 
@@ -141,17 +150,21 @@ class Evaluations:
             grades[run] += [grade] * count
         return [_run(row, Score.of(grades[row.id])) for row in rows]
 
-    async def _trials(self, condition: ColumnElement[bool]) -> list[Trial]:
-        kept = (evidence.c.trial == trials.c.id) & self._unexpired()
+    async def _trials(self, condition: ColumnElement[bool], may_quote: bool = False) -> list[Trial]:
+        kept = (evidence.c.trial == trials.c.id) & self._unexpired() & literal(may_quote)
         query = select(trials, evidence.c.reason.label("full_reason")).outerjoin(evidence, kept).where(condition)
         return [_trial(row) for row in await self.store.all(query.order_by(trials.c.id))]
 
     async def _compare(self, run: Run, graded: Sequence[Trial]) -> Comparison | None:
-        now = always_good(graded)
+        now = steady(graded)
         whole = runs.c.space == run.space, runs.c.id < run.id, runs.c.status == RunStatus.COMPLETED
+        # Or an editor's own run could take the blame for a drop, and the next scheduled one raise no alert.
+        scheduled = await self._runs(*whole, runs.c.author == SCHEDULER) if run.author == SCHEDULER else []
         # A run on another model serves only when there is none on this one.
-        for earlier in sorted(await self._runs(*whole, limit=COMPARED_RUNS), key=lambda each: each.model != run.model):
-            then = always_good(await self._trials(trials.c.run == earlier.id))
+        for earlier in scheduled + sorted(
+            await self._runs(*whole, limit=COMPARED_RUNS), key=lambda each: each.model != run.model
+        ):
+            then = steady(await self._trials(trials.c.run == earlier.id))
             shared = [question for question in now if question in then]
             # Questions added to the space since then do not make it any less comparable.
             before = (await self.spaces.at(run.space, earlier.revision)).spec
@@ -167,7 +180,17 @@ class Evaluations:
 def _run(row: Record, score: Score) -> Run:
     status = RunStatus.NEEDS_REVIEW if row.status == RunStatus.COMPLETED and score.review else RunStatus(row.status)
     return Run(
-        row.id, row.space, row.revision, row.author, row.model, status, row.reason, row.created_at, score, row.is_subset
+        row.id,
+        row.space,
+        row.revision,
+        row.author,
+        row.model,
+        status,
+        row.reason,
+        row.created_at,
+        score,
+        row.is_subset,
+        row.is_experiment,
     )
 
 

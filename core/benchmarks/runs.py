@@ -5,16 +5,17 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, exists, func, select, update
+from sqlalchemy import bindparam, exists, select, update
 
 from core.access import OPERATOR, Action, Actor, Gate, serves
 from core.benchmarks.evaluations import SHOWN, Evaluations
-from core.benchmarks.scores import RunStatus
-from core.benchmarks.trials import Examiner, Graded
+from core.benchmarks.grading import Grade, Verdict
+from core.benchmarks.scores import SCHEDULER, RunStatus
+from core.benchmarks.trials import Examiner, Graded, Shown
 from core.errors import BadInput, Conflict, NotAllowed, Unavailable, explain
 from core.jobs.outbox import Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
-from core.jobs.schedule import Schedule, last_due
+from core.llm import Rejected
 from core.spaces.dataset import Space
 from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
@@ -25,7 +26,6 @@ MOST_REPEATS = 10
 PROGRESS_SECONDS = 3
 # With no result for this long, the command that was working through a run has died.
 ABANDONED_SECONDS = 1800
-SCHEDULER = "schedule"
 
 _NEXT = (
     select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author)
@@ -56,7 +56,6 @@ class Runs:
     queue: Queue
     outbox: Outbox
     gate: Gate
-    schedule: Schedule
     spaces: Spaces
     managers: Managers
     examiner: Examiner
@@ -83,11 +82,16 @@ class Runs:
 
         async def one(trial: int) -> None:
             async with slots:
-                await self._try(trial, RunStatus.FAILED)
-            on_graded()
+                if await self._try(trial, RunStatus.FAILED):
+                    on_graded()
 
         async with self.store.write() as transaction:
-            await self._move(transaction, id, RunStatus.RUNNING, RunStatus.PAUSED, RunStatus.FAILED, queued=False)
+            ours = (await transaction.execute(select(runs.c.id).filter_by(id=id, queued=False))).first()
+            idle = [RunStatus.PAUSED, RunStatus.FAILED, *[RunStatus.RUNNING] * bool(ours)]
+            if not await self._move(
+                transaction, id, RunStatus.RUNNING, *idle, queued=False, started_at=self.store.now()
+            ):
+                raise Conflict(f"Run {id} is finished, cancelled or going on in Slack, so it cannot be resumed.")
             waiting = await self._waiting(transaction, id)
         try:
             async with asyncio.TaskGroup() as group:
@@ -112,29 +116,18 @@ class Runs:
         async with self.store.write() as transaction:
             await self.outbox.touch(transaction, f"run:{job.payload['run']}", Priority.PROGRESS)
 
-    async def report_drop(self, job: Job) -> None:
-        evaluation = await self.evaluations.evaluation(OPERATOR, job.payload["run"])
-        run, comparison = evaluation.run, evaluation.comparison
-        if comparison and len(comparison.broke) > len(comparison.fixed):
-            async with self.store.write() as transaction:
-                await self.managers.tell(transaction, run.space, f"drop:{run.id}", "drop", {"run": run.id})
+    async def start_scheduled(self, transaction: Transaction, space: Space) -> None:
+        await self._add(transaction, SCHEDULER, space, Plan(), queued=True)
 
-    async def tend(self) -> None:
-        """Start the runs that are due, and pause those whose command has died."""
-        now = self.store.now()
-        for space in await self.spaces.all():
-            if (when := space.spec.benchmark_schedule) and space.spec.benchmarks:
-                due = last_due(now, space.spec.timezone, when.day, when.time)
-                key = f"benchmarks:{space.name}:{due.date()}"
-                if due.timestamp() > await self.spaces.created_at(space.name) and not await self.schedule.is_taken(key):
-                    async with self.store.write() as transaction:
-                        if await self.schedule.take(transaction, key):
-                            await self._add(transaction, SCHEDULER, space, Plan(), queued=True)
-        latest = select(func.max(trials.c.finished_at)).where(trials.c.run == runs.c.id).scalar_subquery()
-        silent = func.coalesce(latest, runs.c.created_at) < now - ABANDONED_SECONDS
-        for row in await self.store.all(
-            select(runs.c.id).filter_by(status=RunStatus.RUNNING, queued=False).where(silent)
-        ):
+    async def pause_abandoned(self) -> None:
+        long_ago = self.store.now() - ABANDONED_SECONDS
+        recent = exists().where(trials.c.run == runs.c.id, trials.c.finished_at > long_ago)
+        silent = (
+            select(runs.c.id)
+            .filter_by(status=RunStatus.RUNNING, queued=False)
+            .where(runs.c.started_at < long_ago, ~recent)
+        )
+        for row in await self.store.all(silent):
             await self._halt(row.id, RunStatus.PAUSED, "It was interrupted.")
 
     async def _add(self, transaction: Transaction, author: str, space: Space, plan: Plan, *, queued: bool) -> int:
@@ -154,6 +147,7 @@ class Runs:
             )
         run = {"space": space.name, "revision": space.revision, "author": author, "status": RunStatus.RUNNING}
         run |= {"model": plan.model or self.examiner.settings.askwell_model, "queued": queued}
+        run |= {"is_experiment": run["model"] != self.examiner.settings.askwell_model, "started_at": self.store.now()}
         run["is_subset"] = len(chosen) < sum(len(each.wordings) for each in space.spec.benchmarks)
         added = await transaction.execute(runs.insert().returning(runs.c.id), **run, created_at=self.store.now())
         id = int(added.scalar_one())
@@ -164,30 +158,50 @@ class Runs:
             await self._enqueue(transaction, id)
         return id
 
-    async def _try(self, trial: int, on_outage: RunStatus) -> None:
+    async def _try(self, trial: int, on_outage: RunStatus) -> bool:
+        """Says whether it was graded just now."""
         row = await self.store.first(_NEXT, trial=trial)
         if row is None or row.status != RunStatus.RUNNING:
-            return None
-        if row.grade is None:
-            try:
-                space = await self._space(row)
-                graded = await self.examiner.examine(space, row.model, row.mode, row.question, row.truth)
-            except Later:
-                raise
-            except Exception as error:
-                status = on_outage if isinstance(error, Unavailable) else RunStatus.FAILED
-                return await self._halt(row.run, status, explain(error))
-            await self._record(row, graded)
+            return False
+        try:
+            graded = await self._while_running(row) if row.grade is None else None
+            if graded:
+                await self._record(row, graded)
+        except Later:
+            raise
+        except Exception as error:
+            status = on_outage if isinstance(error, Unavailable) else RunStatus.FAILED
+            await self._halt(row.run, status, explain(error))
+            return False
         # Apart from the grade's own commit, or two last trials could each see the other still waiting.
         async with self.store.write() as transaction:
             if await transaction.connection.scalar(_COMPLETE, {"this": row.run}) is None:
                 key = f"progress:{row.run}"
                 await self.queue.add(transaction, "run_progress", {"run": row.run}, key=key, delay=PROGRESS_SECONDS)
-                return None
-            await self.outbox.touch(transaction, f"run:{row.run}")
-            if row.author == SCHEDULER:
-                await self.queue.add(transaction, "run_drop", {"run": row.run})
-        return None
+            else:
+                await self.outbox.touch(transaction, f"run:{row.run}")
+                if row.author == SCHEDULER:
+                    await self.queue.add(transaction, "run_drop", {"run": row.run})
+        return graded is not None
+
+    async def _while_running(self, row: Record) -> Graded | None:
+        """Pause and Cancel stop the questions in hand too."""
+        task = asyncio.create_task(
+            self.examiner.examine(await self._space(row), row.model, row.mode, row.question, row.truth)
+        )
+        try:
+            while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
+                if not await self.store.first(select(runs.c.id).filter_by(id=row.run, status=RunStatus.RUNNING)):
+                    return None
+            return task.result()
+        except Rejected as error:
+            # When the model has answered others, it is this question that it will not take.
+            if not await self.store.first(select(trials.c.id).filter_by(run=row.run).where(trials.c.tokens > 0)):
+                raise
+            return Graded(Verdict(Grade.REVIEW, f"The model would not take this question. {error}"), Shown(), 0, 0)
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
 
     async def _space(self, row: Record) -> Space:
         current = await self.spaces.get(row.space)
@@ -206,7 +220,7 @@ class Runs:
         if graded.fingerprint:
             earlier = select(trials.c.grade, trials.c.graded_by).join(runs).where(runs.c.space == row.space)
             same = trials.c.fingerprint == graded.fingerprint, trials.c.benchmark == row.benchmark
-            judged = earlier.where(*same, trials.c.graded_by.is_not(None)).order_by(trials.c.id.desc()).limit(1)
+            judged = earlier.where(*same, trials.c.marked_at.is_not(None)).order_by(trials.c.marked_at.desc()).limit(1)
             if reused := await self.store.first(judged):
                 values |= {"grade": reused.grade, "graded_by": reused.graded_by}
         for name in ("sql", "is_example", "fingerprint", "seconds", "tokens", "differences"):
@@ -214,8 +228,9 @@ class Runs:
         async with self.store.write() as transaction:
             if (await transaction.execute(_GRADE, trial=row.id, finished_at=now, **values)).first():
                 shown = SHOWN.dump_json(graded.shown).decode()
-                reason = verdict.reason.replace("\0", "")
-                await transaction.execute(evidence.insert(), trial=row.id, created_at=now, reason=reason, shown=shown)
+                await transaction.execute(
+                    evidence.insert(), trial=row.id, created_at=now, reason=verdict.reason, shown=shown
+                )
 
     async def _control(self, actor: Actor, id: int, status: RunStatus, *allowed: RunStatus) -> None:
         run = await self.evaluations.run(actor, id)

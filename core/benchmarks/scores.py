@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from core.benchmarks.grading import Grade
 
+SCHEDULER = "schedule"
+
 
 class RunStatus(StrEnum):
     RUNNING = "running"
@@ -80,6 +82,7 @@ class Run:
     created_at: float
     score: Score
     is_subset: bool = False
+    is_experiment: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -158,6 +161,11 @@ class Evaluation:
 
 def always_good(trials: Sequence[Trial]) -> dict[str, bool]:
     return {question: goods == {True} for question, goods in _goods(trials).items()}
+
+
+def steady(trials: Sequence[Trial]) -> dict[str, bool]:
+    """Whether each question is good, leaving out those that flip between repeats."""
+    return {question: True in goods for question, goods in _goods(trials).items() if len(goods) == 1}
 
 
 def percent(share: float) -> str:

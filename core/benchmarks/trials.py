@@ -2,18 +2,19 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
 from core.answers.research import Research, Researcher
+from core.answers.research_report import write_findings
 from core.answers.verified import bind, match_example
 from core.benchmarks.differences import differences
 from core.benchmarks.grading import Attempt, Grade, Verdict, fingerprint, grade
 from core.benchmarks.judge import judge
 from core.benchmarks.truth import read_truth
 from core.errors import OverLimit, QueryError, Unavailable
-from core.llm import NO_MODEL, Budget
+from core.llm import Budget
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
@@ -53,55 +54,52 @@ class Examiner:
     datasets: Datasets
     analyst: Analyst
     researcher: Researcher
+    # Each holds two whole results in memory.
+    _grading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
 
     async def examine(self, space: Space, model: str | None, mode: str, question: str, truth: str) -> Graded:
         """Raises Unavailable when the model or the data is out, which says nothing about the space."""
         budget = self.researcher.budget() if mode == "agent" else self.analyst.model.budget()
         budget.model, budget.background = model, True
-        await self.datasets.of(space)
-        examine = self._agent if mode == "agent" else self._chat
-        graded = await examine(space, question, truth, budget)
-        if budget.outage:
-            raise Unavailable(budget.outage)
-        return graded
+        if unreadable := (await self.datasets.of(space)).unreadable:
+            raise Unavailable(f"These tables cannot be read: {', '.join(unreadable)}. `askwell doctor` says why.")
+        return await (self._agent if mode == "agent" else self._chat)(space, question, truth, budget)
 
     async def _chat(self, space: Space, question: str, truth_sql: str, budget: Budget) -> Graded:
         began = time.monotonic()
         outcome = await self.analyst.answer(space, Request(question), budget, lambda _: None)
         seconds = time.monotonic() - began - budget.waited
-        _require_no_outage(outcome, budget)
+        if budget.outage:
+            raise budget.outage
         dataset = await self.datasets.of(space)
-        model, truth = await _as_attempt(outcome, dataset), Attempt()
-        if truth_sql:
-            try:
-                truth = await _attempt(await read_truth(truth_sql, dataset), dataset)
-            except QueryError as error:
-                truth = Attempt(error=str(error))
-        verdict = await asyncio.to_thread(grade, truth, model)
+        async with self._grading:
+            model, truth = await _as_attempt(outcome, dataset), await _truth(truth_sql, dataset)
+            verdict = await asyncio.to_thread(grade, truth, model)
+            pair = await asyncio.to_thread(_fingerprint, truth, model)
         missed = verdict.grade is not Grade.GOOD
-        pair = await asyncio.to_thread(_fingerprint, truth, model) if missed else None
-        shown = Shown(*_excerpt(truth.result), *_excerpt(model.result), "" if model.result else outcome.text)
         return Graded(
             verdict,
-            shown,
+            Shown(*_excerpt(truth.result), *_excerpt(model.result), "" if model.result else outcome.text),
             seconds,
             budget.tokens,
             outcome.sql,
-            await match_example(question, dataset) is not None,
+            await _is_example(question, dataset),
             pair,
             differences(truth.query, model.query) if missed and truth.query and model.query else (),
         )
 
     async def _agent(self, space: Space, question: str, note: str, budget: Budget) -> Graded:
-        began, queries = time.monotonic(), list[str]()
+        began, queries, found = time.monotonic(), list[str](), list[str]()
 
         async def note_step(research: Research) -> None:
+            found[:] = [write_findings(research.findings)]
             numbered = enumerate(research.findings, 1)
             queries[:] = [f"-- [{n}] {each.question}\n{each.outcome.sql}" for n, each in numbered if each.outcome.sql]
 
         outcome = await self.researcher.investigate(space, Request(question), budget, note_step)
         seconds, tokens = time.monotonic() - began - budget.waited, budget.tokens
-        _require_no_outage(outcome, budget)
+        if budget.outage:
+            raise budget.outage
         if outcome.status is not Status.ANSWERED:
             verdict = Verdict(Grade.BAD, f"There is no report. {outcome.text}", "There is no report.")
         elif not space.spec.share_data_with_model:
@@ -109,12 +107,28 @@ class Examiner:
         else:
             judging = replace(self.analyst.model.budget(), model=self.settings.askwell_judge_model, background=True)
             verdict = await judge(self.analyst.model, judging, question, note, outcome.text)
-        return Graded(verdict, Shown(text=outcome.text), seconds, tokens, "\n\n".join(queries) or None)
+        return Graded(
+            verdict,
+            Shown(text="\n\n".join([outcome.text, *outcome.notes, *found])),
+            seconds,
+            tokens,
+            "\n\n".join(queries) or None,
+        )
 
 
-def _require_no_outage(outcome: Outcome, budget: Budget) -> None:
-    if budget.outage or outcome.text == NO_MODEL:
-        raise Unavailable(budget.outage or NO_MODEL)
+async def _is_example(question: str, dataset: Dataset) -> bool:
+    """Any wording of a saved example, or its very SQL, is in the prompt for all the other wordings too."""
+    benchmark = next(each for each in dataset.spec.benchmarks if question in each.wordings)
+    if any(benchmark.sql.split() == example.sql.split() for example in dataset.spec.examples):
+        return True
+    return any([await match_example(wording, dataset) for wording in benchmark.wordings])
+
+
+async def _truth(sql: str, dataset: Dataset) -> Attempt:
+    try:
+        return await _attempt(await read_truth(sql, dataset), dataset) if sql else Attempt()
+    except QueryError as error:
+        return Attempt(error=str(error))
 
 
 async def _as_attempt(outcome: Outcome, dataset: Dataset) -> Attempt:

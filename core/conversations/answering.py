@@ -76,6 +76,8 @@ class Answering:
         return AnswerMessage(answer, subject["repeat_question"], private)
 
     async def report_undeliverable(self, subject: dict[str, Any], error: Undeliverable) -> None:
+        if subject["sent_version"] > 1:
+            return  # The answer itself got there.
         with suppress(NotFound):
             answer = await self.records.answer(subject["answer"])
             place = Place(await self.gate.directory.dm(answer.asker))
@@ -98,6 +100,8 @@ class Answering:
             async with self.store.write() as transaction:
                 await self.asking.record(transaction, answer, space, outcome, budget, finished=finished)
                 await self.outbox.touch(transaction, answer.message_key)
+                if answer.author:
+                    await self.outbox.touch_cards(transaction, answer.conversation)
                 if outcome.status is Status.IGNORED:
                     await self.records.change(transaction, answer.conversation, crowded=True)
                 if result and not result.truncated and not self.outbox.sender.shows_whole(result):

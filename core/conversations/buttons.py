@@ -113,6 +113,7 @@ class Buttons:
             shown = replace(outcome, text=before.text) if unchanged else outcome
             await self.records.save(transaction, answer.id, shown, ran_at=self.store.now())
             await self.outbox.touch(transaction, answer.message_key)
+            await self.outbox.touch_cards(transaction, answer.conversation)
         if not unchanged and self.analyst.has_prose_for(space, outcome):
             request, budget = Request(answer.question, await self.records.history(answer)), self.analyst.model.budget()
             outcome = await self.analyst.with_prose(space, request, outcome, budget)

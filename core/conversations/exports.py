@@ -77,7 +77,7 @@ class Exports:
             await self.records.conversation(answer.conversation)
         except NotFound:  # It was deleted during the upload.
             async with self.store.write() as transaction:
-                await self.outbox.remove_conversation(transaction, answer.conversation)
+                await self.outbox.remove_conversation(transaction, answer.conversation, actor.id)
 
     async def _write(self, space: Space, query: Query) -> tuple[Path, int]:
         dataset = await self.datasets.of(space)

@@ -1,6 +1,6 @@
 """What people say in Slack: saved first, then sent to the right space, conversation and place."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -70,6 +70,8 @@ class Intake:
     choices: Choices
     records: Records
     asking: Asking
+    # Takes a message that answers a person's question, rather than asks one, and says whether it did.
+    relay: Callable[[Said, Conversation], Awaitable[bool]] | None = None
 
     def __post_init__(self) -> None:
         self._add = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key)
@@ -78,7 +80,6 @@ class Intake:
         """Touches only our own database, so that Slack's acknowledgement never waits on Slack."""
         if not said.to_bot and not await self._is_our_thread(said):
             return
-        said = replace(said, text=said.text.replace("\0", ""))
         if said.typed and is_greeting(said.text):
             said = replace(said, key=f"{said.key}:hello")  # An edit may yet turn it into a question.
         row = {"key": said.key, "channel": said.channel, "thread": said.thread, "said": vars(said)}
@@ -144,6 +145,8 @@ class Intake:
             conversation = conversation or (await self._moved(said) if said.to_bot else None)
         if conversation is None and await self._names_awaited_space(said):
             await self.use(actor, said.channel, said.text)
+            return await self._drop(said)
+        if conversation and not said.to_others and self.relay and await self.relay(said, conversation):
             return await self._drop(said)
         awaited = conversation is not None and await self.asking.awaits_reply(conversation, said.person)
         mine = conversation is not None and conversation.owner == said.person

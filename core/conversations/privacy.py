@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import delete
 
@@ -9,7 +10,7 @@ from core.access import Action, Gate
 from core.conversations.records import Conversation, Records
 from core.conversations.sight import Click, Seen, Sight
 from core.errors import NotAllowed
-from core.jobs.outbox import Outbox
+from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
 from core.store.database import Store, Transaction
 from core.store.tables import conversations, messages
 
@@ -53,5 +54,14 @@ class Privacy:
             for hook in self.on_delete:
                 await hook(transaction, conversation)
             await transaction.execute(delete(conversations).where(conversations.c.id == conversation.id))
-            await self.outbox.remove_conversation(transaction, conversation.id)
+            await self.outbox.remove_conversation(transaction, conversation.id, click.actor.id)
         await self.store.scrub()
+
+    async def show_removed(self, _: dict[str, Any]) -> None:
+        return None
+
+    async def report_unremoved(self, subject: dict[str, Any], error: Undeliverable) -> None:
+        text = f"Part of the conversation that you deleted is still in Slack. {error} A Slack admin can remove it."
+        place = Place(await self.gate.directory.dm(subject["by"]))
+        async with self.store.write() as transaction:
+            await self.outbox.tell(transaction, f"unremoved:{subject['conversation']}", place, Notice(text))

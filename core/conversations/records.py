@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Text, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Text, bindparam, func, insert, select, update
 
 from core.answers.outcome import Exchange, Outcome, Status
 from core.answers.research import Research
@@ -27,7 +27,7 @@ _EARLIER = (
     select(answers)
     .where(
         answers.c.conversation == bindparam("conversation"),
-        answers.c.id < bindparam("before"),
+        func.coalesce(answers.c.regenerates, answers.c.id) < bindparam("before"),
         answers.c.status.not_in([Status.PENDING, Status.IGNORED]),
     )
     .order_by(answers.c.id.desc())
@@ -121,6 +121,18 @@ class Records:
     async def change(self, transaction: Transaction, conversation: str, **values: Any) -> None:
         await transaction.execute(_CHANGE, conversation=conversation, **values)
 
+    async def lock(self, transaction: Transaction, id: str) -> Conversation:
+        """As it is now, and unchanged by others until the commit."""
+        unchanged = _CHANGE.values(private=conversations.c.private).returning(*conversations.c)
+        if row := (await transaction.execute(unchanged, conversation=id)).first():
+            return Conversation(*row)
+        raise NotFound("That conversation has been deleted.")
+
+    async def correction_of(self, answer: Answer) -> Answer | None:
+        query = select(answers).filter_by(conversation=answer.conversation, regenerates=answer.first_version)
+        row = await self._store.first(query.filter_by(origin=Origin.CORRECTION).order_by(answers.c.id.desc()).limit(1))
+        return _answer(row) if row else None
+
     async def conversation(self, id: str) -> Conversation:
         if row := await self._store.first(select(conversations).where(conversations.c.id == id)):
             return Conversation(*row)
@@ -147,8 +159,7 @@ class Records:
 
     async def save(self, transaction: Transaction, id: int, outcome: Outcome, **values: Any) -> None:
         stored = _OUTCOME.dump_json(outcome).decode()
-        # PostgreSQL's text cannot hold a NUL.
-        copies = {"text": outcome.text.replace("\0", ""), "sql": outcome.sql and outcome.sql.replace("\0", "")}
+        copies = {"text": outcome.text, "sql": outcome.sql}
         await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **copies, **values)
 
     async def save_research(self, transaction: Transaction, id: int, research: Research) -> None:
@@ -184,7 +195,7 @@ class Records:
         """What came before the question. Of a regenerated answer, only the latest counts."""
         rows = await self._store.all(_EARLIER, conversation=answer.conversation, before=answer.first_version)
         latest = {row.regenerates or row.id: row for row in reversed(rows)}
-        earlier = [_answer(row) for row in sorted(latest.values(), key=lambda row: row.id)]
+        earlier = [_answer(row) for row in (latest[first] for first in sorted(latest))]
         return tuple(Exchange(each.question, each.outcome) for each in earlier)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from core.access import Action, Actor, Gate
+from core.answers.outcome import Exchange
 from core.conversations.records import Answer, Conversation, Records
 from core.errors import NotAllowed
 from core.jobs.outbox import Outbox, Place
@@ -43,12 +44,42 @@ class Sight:
         seen = await self.locate(click, action)
         if seen.place and seen.place.channel == click.channel:
             await self.gate.require_audience(click.actor, seen.space.spec, seen.place.channel)
-        elif click.actor.id not in (seen.conversation.owner, seen.answer.asker):
+        elif not await self.is_own(click.actor, seen.conversation, seen.answer):
             oversight = Action.READ_FEEDBACK if seen.answer.flagged else Action.MONITOR
             await self.gate.require(click.actor, oversight, seen.space.spec)
             if seen.conversation.private:
                 raise NotAllowed("That conversation is private, so only its questions can be read.")
         return seen
+
+    async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
+        """A colleague's answer in one's thread counts for as long as one can read that thread."""
+        if actor.id == answer.asker:
+            return True
+        place = await self.outbox.place_of(answer.message_key) if actor.id == conversation.owner else None
+        directory = self.gate.directory
+        return bool(
+            place
+            and ((await directory.channel(place.channel)).public or actor.id in await directory.members(place.channel))
+        )
+
+    async def history(self, click: Click, seen: Seen) -> tuple[Exchange, ...]:
+        """What came before an answer, unless the person may read that answer alone."""
+        on_message = seen.place and seen.place.channel == click.channel
+        if (
+            on_message
+            or click.actor.id == seen.conversation.owner
+            or await self.gate.allows(click.actor, Action.MONITOR, seen.space.spec)
+        ):
+            return await self.records.history(seen.answer)
+        return ()
+
+    async def reply_place(self, seen: Seen) -> Place | None:
+        """Where the asker can be answered now: their thread, or else their DM, or nowhere."""
+        asker, spec = seen.answer.asker, seen.space.spec
+        if seen.place is None or not await self.gate.allows(Actor(asker), Action.ASK, spec):
+            return None
+        in_thread = await self.gate.may_show(asker, spec, seen.place.channel)
+        return seen.place if in_thread else Place(await self.gate.directory.dm(asker))
 
     async def locate(self, click: Click, action: Action) -> Seen:
         """Checks the role alone. The caller must decide what of the answer may be shown."""

@@ -11,20 +11,21 @@ from core.answers.outcome import Outcome, Query, Request, Status
 from core.conversations.asking import Asking, Task
 from core.conversations.records import Answer, Origin, Records, Verdict
 from core.conversations.sight import Click, Seen, Sight
-from core.errors import AskwellError, BadField, Conflict, NotAllowed, NotFound, OverLimit, QueryError
+from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, QueryError
 from core.feedback.remarks import Remarks
-from core.feedback.reviews import UNDECIDED, Reviews
-from core.jobs.outbox import Outbox
+from core.feedback.reviews import ALREADY_RESOLVED, UNDECIDED, Reviews
+from core.jobs.outbox import Place
 from core.spaces.datasets import Datasets
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson, Teaching
 from core.spaces.words import stem, words
 from core.sql.results import Result
-from core.store.database import Store, Transaction
-from core.store.tables import answers
+from core.store.database import Record, Store, Transaction
+from core.store.tables import answers, conversations
 
 RECENT_DAYS = 14
 MOST_TOLD = 100
+NOT_POSTED = "The asker is not in Slack, or no longer has access, so the new answer is not posted."
 # Unlike the words that retrieval skips, none of these can change what is asked.
 FILLER = {"a", "are", "can", "did", "do", "give", "have", "is", "me", "our", "please", "s", "show", "tell", "the"}
 FILLER |= {"there", "us", "was", "we", "were", "what", "you"}
@@ -54,7 +55,6 @@ class Correction:
 @dataclass
 class Corrections:
     store: Store
-    outbox: Outbox
     gate: Gate
     datasets: Datasets
     teaching: Teaching
@@ -68,8 +68,12 @@ class Corrections:
     async def subject(self, click: Click) -> Subject:
         seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
         as_manager = await self.gate.allows(click.actor, Action.REVIEW, seen.space.spec)
-        asked = [*(exchange.question for exchange in await self.records.history(seen.answer)), seen.answer.question]
-        return Subject(seen.answer, ", ".join(asked), as_manager, len(await self._alike(seen.answer)) * as_manager)
+        asked = [*(exchange.question for exchange in await self.sight.history(click, seen)), seen.answer.question]
+        # Counting private ones would tell a manager what SQL they got.
+        others = {row.conversation for row in await self._alike(seen.answer) if not row.private} - {
+            seen.conversation.id
+        }
+        return Subject(seen.answer, ", ".join(asked), as_manager, len(others))
 
     async def preview(self, click: Click, sql: str) -> Outcome:
         seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
@@ -83,7 +87,7 @@ class Corrections:
         seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
         rejected = Outcome(Status.ANSWERED, sql=sql, result=Result((), ())) if sql.strip() else seen.answer.outcome
         request = Request(
-            seen.answer.question, await self.records.history(seen.answer), rejected=rejected, complaint=complaint
+            seen.answer.question, await self.sight.history(click, seen), rejected=rejected, complaint=complaint
         )
         outcome = await self.analyst.answer(seen.space, request, self.analyst.model.budget(), lambda _: None)
         if not outcome.result:
@@ -95,27 +99,30 @@ class Corrections:
         seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
         actor, answer = click.actor, seen.answer
         as_manager = await self.gate.allows(actor, Action.REVIEW, seen.space.spec)
-        await self.preview(click, correction.sql)
+        if (await self.preview(click, correction.sql)).sql == answer.outcome.sql:
+            raise BadField("sql", "This is the SQL that the answer already has.")
         topics = [Topic.EXAMPLES] * correction.as_example + [Topic.BENCHMARKS] * correction.as_benchmark
         fields = {"question": correction.question, "sql": correction.sql, "mode": "chat"}
         lessons = [Lesson(Entry(topic, fields), overwrite=True) for topic in topics]
         await self.teaching.draft(actor, answer.space, lessons)
-        others = await self._reachable(seen) if as_manager and correction.tell_others else []
 
+        expected = (*UNDECIDED, Verdict.CONFIRMED) if correction.seen is Verdict.CONFIRMED else UNDECIDED
+        place = await self.sight.reply_place(seen)
         async with self.store.write() as transaction:
             if as_manager:
-                expected = UNDECIDED if correction.seen in UNDECIDED else (Verdict.CONFIRMED,)
                 await self.reviews.resolve(transaction, actor, answer, Verdict.CORRECTED, expected)
-            await self._replace(transaction, actor, seen, correction, Origin.CORRECTION if as_manager else Origin.EDIT)
-        told = 0
-        for other in others:
-            with suppress(Conflict):
-                async with self.store.write() as transaction:
-                    await self.reviews.resolve(transaction, actor, other.answer, Verdict.CORRECTED, UNDECIDED)
-                    await self._replace(transaction, actor, other, replace(correction, note=""), Origin.CORRECTION)
-                told += 1
+            elif not await self.records.mark(transaction, answer.id, answers.c.verdict.in_(expected), stop=False):
+                raise Conflict(ALREADY_RESOLVED)
+            if correction.note.strip():
+                await self.remarks.add(transaction, answer, actor.id, correction.note)
+            await self._replace(
+                transaction, actor, seen, place, correction, Origin.CORRECTION if as_manager else Origin.EDIT
+            )
+        if as_manager:
+            await self._correct_alike(actor, answer, replace(correction, note=""))
 
-        done = ["The new answer is on its way to the thread."] + [f"So is one for each of {told} more."] * bool(told)
+        done = ["The new answer is on its way to the asker." if place else NOT_POSTED]
+        done += ["The others are being told."] * correction.tell_others
         try:
             if lessons:
                 space = await self.teaching.teach(actor, answer.space, *lessons)
@@ -124,47 +131,55 @@ class Corrections:
             done.append(f"It could not be saved in the space. {error}")
         return " ".join(done)
 
+    async def _correct_alike(self, manager: Actor, answer: Answer, correction: Correction) -> None:
+        """Every copy is marked wrong, and each conversation gets one correction."""
+        told = {answer.conversation}
+        for row in await self._alike(answer):
+            if row.conversation == answer.conversation or correction.tell_others:
+                with suppress(NotFound, Conflict):
+                    seen = await self.sight.locate(Click(manager, row.id), Action.REVIEW)
+                    place = await self.sight.reply_place(seen)
+                    async with self.store.write() as transaction:
+                        await self.reviews.resolve(transaction, manager, seen.answer, Verdict.CORRECTED, UNDECIDED)
+                        if row.conversation not in told:
+                            await self._replace(transaction, manager, seen, place, correction, Origin.CORRECTION)
+                    told.add(row.conversation)
+
     async def _replace(
-        self, transaction: Transaction, author: Actor, seen: Seen, correction: Correction, origin: Origin
+        self,
+        transaction: Transaction,
+        author: Actor,
+        seen: Seen,
+        place: Place | None,
+        correction: Correction,
+        origin: Origin,
     ) -> None:
-        answer = seen.answer
-        if correction.note.strip():
-            await self.remarks.add(transaction, answer, author.id, correction.note)
+        if place is None and seen.place is not None:
+            return  # The asker has lost the rights that it would run with.
         await self.asking.submit(
             transaction,
             seen.conversation,
-            Actor(answer.asker),
-            answer.question,
-            seen.place,
+            Actor(seen.answer.asker),
+            seen.answer.question,
+            place,
             Task(),
             query=Query(correction.sql),
             note=correction.note.strip(),
-            regenerates=answer.first_version,
+            regenerates=seen.answer.first_version,
             origin=origin,
             author=author.id,
         )
 
-    async def _alike(self, answer: Answer) -> list[int]:
+    async def _alike(self, answer: Answer) -> list[Record]:
         """The same SQL may have been right for another question, so the words must be the same too."""
-        query = select(answers.c.id, answers.c.question).where(
+        query = select(answers.c.id, answers.c.conversation, answers.c.question, conversations.c.private).where(
             answers.c.space == answer.space,
             answers.c.created_at > self.store.now() - RECENT_DAYS * 86400,
             answers.c.sql == (answer.outcome.sql or ""),
-            answers.c.conversation != answer.conversation,
             answers.c.verdict.in_(UNDECIDED),
         )
-        rows = await self.store.all(query.order_by(answers.c.id.desc()))
-        return [row.id for row in rows if _gist(row.question) == _gist(answer.question)][:MOST_TOLD]
-
-    async def _reachable(self, seen: Seen) -> list[Seen]:
-        """Those who got the same answer and may still be shown data there."""
-        found = []
-        for id in await self._alike(seen.answer):
-            with suppress(NotFound, NotAllowed):
-                answer = await self.records.answer(id)
-                if place := await self.outbox.place_of(answer.message_key):
-                    found.append(await self.sight.on_message(Click(Actor(answer.asker), id, place.channel)))
-        return found
+        rows = await self.store.all(query.join_from(answers, conversations).order_by(answers.c.id.desc()))
+        return [row for row in rows if _gist(row.question) == _gist(answer.question)][:MOST_TOLD]
 
 
 def _gist(question: str) -> list[str]:

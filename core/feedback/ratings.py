@@ -52,3 +52,4 @@ class Ratings:
             ups, downs = sum(given), len(given) - sum(given)
             await self.records.mark(transaction, answer.id, ups=ups, downs=downs, rating="down" if downs else "up")
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
+            await self.outbox.touch_cards(transaction, answer.conversation)

@@ -1,17 +1,19 @@
 """What people have said about an answer, and the short messages that pass it on."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sqlalchemy import select
 
-from core.access import Action, Gate, is_dm
-from core.conversations.records import Answer, Records
+from core.access import Action, Actor, Gate, is_dm
+from core.conversations.intake import Said
+from core.conversations.records import Answer, Conversation, Records
 from core.conversations.sight import Click, Sight
 from core.errors import BadField, NotFound
 from core.jobs.outbox import Outbox, Place
 from core.store.database import Store, Transaction
-from core.store.tables import comments, messages, ratings, reviews
+from core.store.tables import answers, comments, messages, ratings, reviews
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Comment:
 
 @dataclass(frozen=True)
 class Remark:
-    """`commented` and `confirmed` go in the asker's thread. The others go under a card, and hold no text."""
+    """The first three go in the asker's thread. The others go under a card, and hold no text."""
 
-    event: Literal["commented", "confirmed", "replied", "reminder"]
+    event: Literal["commented", "confirmed", "closed", "replied", "reminder"]
     answer: int
     author: str | None
     to: tuple[str, ...]
@@ -50,40 +52,47 @@ class Remarks:
         review = await self.store.first(select(reviews).filter_by(answer=answer.id).order_by(reviews.c.id.desc()))
         askers = {answer.asker, review.requester if review else answer.asker}
         others = {comment.author for comment in await self.about(answer.id) if comment.up is None} - askers
-        place = (
-            seen.place
-            if seen.place and await self.gate.may_show(answer.asker, seen.space.spec, seen.place.channel)
-            else None
-        )
+        place = await self.sight.reply_place(seen)
+        if place is None:
+            raise BadField("text", "The asker is not in Slack, or no longer has access, so this would reach nobody.")
         # A mention in the asker's DM reaches nobody else, so those whom no card will tell get a DM of their own.
-        out_of_reach = others if place and is_dm(place.channel) else set()
-        by_dm = (
-            out_of_reach - {author, review and review.manager}
-            if author in askers and not seen.conversation.private
-            else set()
-        )
-        dms = [Place(await self.gate.directory.dm(person)) for person in sorted(by_dm)]
+        unreached = others if is_dm(place.channel) else set()
+        tells_them = author in askers and not seen.conversation.private
+        by_dm = sorted(unreached - {review and review.manager}) if tells_them else []
+        dms = [Place(await self.gate.directory.dm(person)) for person in by_dm]
         async with self.store.write() as transaction:
             id = await self.add(transaction, answer, author, text)
-            await self.refresh_cards(transaction, answer)
-            if place:
-                to = tuple(sorted((askers | others) - out_of_reach - {author}))
-                remark = Remark("commented", answer.id, author, to, text.strip())
-                await self.post(transaction, f"comment:{id}", place, remark, answer)
+            await self.outbox.touch_cards(transaction, answer.conversation)
+            to = tuple(sorted((askers | others) - unreached - {author}))
+            await self.post(
+                transaction, f"comment:{id}", place, Remark("commented", answer.id, author, to, text.strip()), answer
+            )
+            replied = Remark("replied", answer.id, None, ())
             if review and author in askers:
-                remark = Remark("replied", answer.id, None, (review.manager,) if review.manager else ())
-                await self.under_cards(transaction, f"reply:{id}", review.id, remark, answer)
+                for card in await self.cards(transaction, answer, review.id):
+                    to_claimer = replace(replied, to=(review.manager,) if review.manager else ())
+                    await self.post(transaction, f"reply:{id}:{card.channel}", card, to_claimer, answer)
             for dm in dms:
-                await self.post(
-                    transaction, f"replied:{id}:{dm.channel}", dm, Remark("replied", answer.id, None, ()), answer
-                )
+                await self.post(transaction, f"replied:{id}:{dm.channel}", dm, replied, answer)
+
+    async def relay(self, said: Said, conversation: Conversation) -> bool:
+        """When a reviewer has just asked something in the thread, what the asker types next is their reply."""
+        query = select(comments, answers.c.asker).join(answers).where(answers.c.conversation == conversation.id)
+        last = await self.store.first(query.order_by(comments.c.id.desc()).limit(1))
+        if not last or last.asker != said.person or last.author == said.person or not re.search("[?？]", last.text):
+            return False
+        latest = await self.records.latest(conversation.id)
+        if (latest and latest.created_at > last.created_at) or not said.text or said.text.endswith("?"):
+            return False
+        await self.comment(Click(Actor(said.person), last.answer, said.channel), said.text)
+        return True
 
     async def about(self, answer: int) -> tuple[Comment, ...]:
-        """Comments and ratings, the oldest first. The caller has checked who may read them."""
+        """Comments and complaints, the oldest first. The caller has checked who may read them."""
         said = await self.store.all(select(comments).filter_by(answer=answer))
         rated = await self.store.all(select(ratings).filter_by(answer=answer))
         found = [Comment(row.author, row.text, row.created_at) for row in said]
-        found += [Comment(row.person, row.complaint, row.created_at, row.up) for row in rated]
+        found += [Comment(row.person, row.complaint, row.created_at, row.up) for row in rated if row.complaint]
         return tuple(sorted(found, key=lambda comment: comment.created_at))
 
     async def add(self, transaction: Transaction, answer: Answer, author: str, text: str) -> int:
@@ -95,20 +104,10 @@ class Remarks:
     async def post(self, transaction: Transaction, key: str, place: Place, remark: Remark, answer: Answer) -> None:
         await self.outbox.add(transaction, key, place, "remark", vars(remark), conversation=answer.conversation)
 
-    async def refresh_cards(self, transaction: Transaction, answer: Answer) -> None:
-        await self.outbox.touch_all(
-            transaction, messages.c.conversation == answer.conversation, messages.c.kind == "card"
-        )
-
-    async def under_cards(
-        self, transaction: Transaction, key: str, review: int, remark: Remark, answer: Answer
-    ) -> None:
-        cards = (
-            select(messages).filter_by(conversation=answer.conversation, kind="card").where(messages.c.ts.is_not(None))
-        )
-        for card in (await transaction.execute(cards)).all():
-            if card.subject["review"] == review:
-                await self.post(transaction, f"{key}:{card.channel}", Place(card.channel, card.ts), remark, answer)
+    async def cards(self, transaction: Transaction, answer: Answer, review: int) -> list[Place]:
+        """The threads under a request's cards."""
+        posted = await transaction.execute(select(messages).filter_by(conversation=answer.conversation, kind="card"))
+        return [Place(card.channel, card.ts) for card in posted if card.ts and card.subject["review"] == review]
 
     async def show(self, subject: dict[str, Any]) -> Remark:
         return Remark(subject["event"], subject["answer"], subject["author"], tuple(subject["to"]), subject["text"])

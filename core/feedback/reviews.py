@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select, update
 
-from core.access import Action, Actor, Gate
+from core.access import Action, Actor, Gate, is_dm
+from core.answers.outcome import Status
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, Verdict
 from core.conversations.sight import Click, Seen, Sight
@@ -16,6 +17,7 @@ from core.jobs.outbox import Outbox, Place
 from core.jobs.schedule import a_working_day_after
 from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
+from core.spaces.spec import SpaceSpec
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, reviews
 
@@ -27,6 +29,7 @@ class State(StrEnum):
     OPEN = "open"
     CONFIRMED = "confirmed"
     CORRECTED = "corrected"
+    CLOSED = "closed"
     WITHDRAWN = "withdrawn"
 
 
@@ -70,8 +73,7 @@ class Reviews:
 
     async def requestable(self, click: Click) -> Seen:
         seen = await self.sight.on_message(click, Action.GIVE_FEEDBACK)
-        if seen.conversation.private and click.actor.id != seen.conversation.owner:
-            raise NotAllowed("A review would share this private conversation, so only its owner can request one.")
+        _require_shareable(seen.conversation, click.actor)
         if not seen.space.spec.access.manage:
             raise NotAllowed(f"{seen.space.name} has no manager to review it. Ask whoever runs Askwell to name one.")
         return seen
@@ -81,22 +83,21 @@ class Reviews:
         seen = await self.requestable(click)
         answer, person = seen.answer, click.actor.id
         async with self.store.write() as transaction:
+            conversation = await self.records.lock(transaction, answer.conversation)
+            _require_shareable(conversation, click.actor)
             unreviewed = answers.c.verdict.in_([Verdict.NONE, Verdict.CONFIRMED])
             if await self.records.mark(transaction, answer.id, unreviewed, verdict=Verdict.REQUESTED, flagged=True):
                 row = {"answer": answer.id, "space": answer.space, "requester": person, "created_at": self.store.now()}
                 added = await transaction.execute(reviews.insert().returning(reviews.c.id), **row, state=State.OPEN)
-                id = added.scalar_one()
-                await self.managers.tell(
-                    transaction, answer.space, f"card:{id}", "card", {"review": id}, conversation=answer.conversation
-                )
+                await self._send_card(transaction, answer, added.scalar_one())
             elif await self.records.mark(transaction, answer.id, answers.c.verdict == Verdict.REQUESTED, flagged=True):
                 comment = comment.strip() or "I would like this reviewed too."
             else:
                 raise Conflict("That answer has already been corrected. The correction is in the thread.")
             if comment.strip():
                 await self.remarks.add(transaction, answer, person, comment)
-            if seen.conversation.private:
-                await self.privacy.set(transaction, seen.conversation, private=False)
+            if conversation.private:
+                await self.privacy.set(transaction, conversation, private=False)
             await self.changed(transaction, answer)
 
     async def claim(self, click: Click) -> None:
@@ -107,16 +108,23 @@ class Reviews:
 
     async def confirm(self, click: Click) -> None:
         seen = await self.sight.anywhere(click, Action.REVIEW)
-        answer = seen.answer
-        if not answer.ran_at:
-            raise Conflict("That question is still being answered.")
+        if seen.answer.outcome.status in (Status.PENDING, Status.FAILED):
+            raise Conflict("There is no answer here to confirm. Correct it, or close the request.")
+        await self._decide(click.actor, seen, Verdict.CONFIRMED, UNDECIDED)
+
+    async def close(self, click: Click) -> None:
+        """With no verdict, such as when there was no answer."""
+        await self._decide(
+            click.actor, await self.sight.anywhere(click, Action.REVIEW), Verdict.NONE, (Verdict.REQUESTED,)
+        )
+
+    async def _decide(self, manager: Actor, seen: Seen, verdict: Verdict, expected: tuple[Verdict, ...]) -> None:
+        answer, place = seen.answer, await self.sight.reply_place(seen)
         async with self.store.write() as transaction:
-            to = await self.resolve(transaction, click.actor, answer, Verdict.CONFIRMED, UNDECIDED)
-            if seen.place:
-                remark = Remark("confirmed", answer.id, click.actor.id, to)
-                await self.remarks.post(
-                    transaction, f"confirmed:{answer.id}:{self.store.now()}", seen.place, remark, answer
-                )
+            to = await self.resolve(transaction, manager, answer, verdict, expected)
+            if place:
+                remark = Remark("closed" if verdict is Verdict.NONE else "confirmed", answer.id, manager.id, to)
+                await self.remarks.post(transaction, f"verdict:{answer.id}:{self.store.now()}", place, remark, answer)
 
     async def resolve(
         self, transaction: Transaction, manager: Actor, answer: Answer, verdict: Verdict, expected: tuple[Verdict, ...]
@@ -126,15 +134,17 @@ class Reviews:
         if not await self.records.mark(transaction, answer.id, unchanged, verdict=verdict, reviewer=manager.id):
             raise Conflict(ALREADY_RESOLVED)
         latest = select(reviews.c.id).filter_by(answer=answer.id).order_by(reviews.c.id.desc()).limit(1)
-        closing = update(reviews).where(reviews.c.id == latest.scalar_subquery(), reviews.c.state != State.WITHDRAWN)
-        closing = closing.values(state=State(verdict), manager=manager.id)
+        closing = update(reviews).where(
+            reviews.c.id == latest.scalar_subquery(), reviews.c.state.in_([State.OPEN, State.CONFIRMED])
+        )
+        closing = closing.values(state=State.CLOSED if verdict is Verdict.NONE else State(verdict), manager=manager.id)
         requesters = (await transaction.execute(closing.returning(reviews.c.requester))).scalars()
         await self.changed(transaction, answer)
         return tuple(dict.fromkeys([answer.asker, *requesters]))
 
     async def changed(self, transaction: Transaction, answer: Answer) -> None:
         await self.outbox.touch(transaction, answer.message_key)
-        await self.remarks.refresh_cards(transaction, answer)
+        await self.outbox.touch_cards(transaction, answer.conversation)
 
     async def withdraw(self, transaction: Transaction, conversation: Conversation) -> None:
         """Nobody can review what they may no longer read."""
@@ -155,7 +165,8 @@ class Reviews:
         thread = place if source and not source.dm_with else None
         confidential = await self.managers.in_confidence(subject)
         if confidential and not (await self.records.conversation(answer.conversation)).private:
-            return Card(Review.of(row), answer.question, thread, answer, await self.remarks.about(answer.id))
+            shown = await self.records.correction_of(answer) if row.state == State.CORRECTED else answer
+            return Card(Review.of(row), answer.question, thread, shown or answer, await self.remarks.about(answer.id))
         if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):
             return Card(Review.of(row), answer.question, thread, None, ())
         return Card(Review.of(row), None, None, None, ())
@@ -169,14 +180,32 @@ class Reviews:
                     answer = await self.records.answer(row.answer)
                     async with self.store.write() as transaction:
                         await transaction.execute(this.filter_by(manager=row.manager).values(manager=None))
-                        await self.remarks.refresh_cards(transaction, answer)
+                        await self.outbox.touch_cards(transaction, answer.conversation)
                 elif not row.reminded and self.store.now() >= a_working_day_after(row.created_at, space.spec.timezone):
-                    answer = await self.records.answer(row.answer)
-                    to = (row.manager,) if row.manager else tuple(await self.managers.people(space.spec))
-                    async with self.store.write() as transaction:
-                        if (await transaction.execute(this.values(reminded=True).returning(reviews.c.id))).first():
-                            reminder = Remark("reminder", answer.id, None, to)
-                            await self.remarks.under_cards(transaction, f"reminder:{row.id}", row.id, reminder, answer)
+                    await self._remind(Review.of(row), space.spec)
+
+    async def _remind(self, review: Review, spec: SpaceSpec) -> None:
+        """If no card is where today's managers are, they get one instead."""
+        answer = await self.records.answer(review.answer)
+        channels = [*await self.managers.review_channel(spec), *await self.managers.dms(spec)]
+        to = (review.manager,) if review.manager else tuple(await self.managers.people(spec))
+        first_time = update(reviews).filter_by(id=review.id, state=State.OPEN, reminded=False).values(reminded=True)
+        async with self.store.write() as transaction:
+            if not (await transaction.execute(first_time.returning(reviews.c.id))).first():
+                return
+            cards = [
+                card for card in await self.remarks.cards(transaction, answer, review.id) if card.channel in channels
+            ]
+            for card in cards:
+                reminder = Remark("reminder", answer.id, None, () if is_dm(card.channel) else to)
+                await self.remarks.post(transaction, f"reminder:{review.id}:{card.channel}", card, reminder, answer)
+            if not cards:
+                await self._send_card(transaction, answer, review.id)
+
+    async def _send_card(self, transaction: Transaction, answer: Answer, id: int) -> None:
+        await self.managers.tell(
+            transaction, answer.space, f"card:{id}", "card", {"review": id}, conversation=answer.conversation
+        )
 
     async def _assign(self, click: Click, manager: str | None, condition: ColumnElement[bool]) -> None:
         answer = (await self.sight.anywhere(click, Action.REVIEW)).answer
@@ -184,4 +213,9 @@ class Reviews:
         async with self.store.write() as transaction:
             if not (await transaction.execute(change.returning(reviews.c.id))).first():
                 raise Conflict("Another manager has just claimed, released or resolved this request.")
-            await self.remarks.refresh_cards(transaction, answer)
+            await self.outbox.touch_cards(transaction, answer.conversation)
+
+
+def _require_shareable(conversation: Conversation, actor: Actor) -> None:
+    if conversation.private and actor.id != conversation.owner:
+        raise NotAllowed("A review would share this private conversation, so only its owner can request one.")

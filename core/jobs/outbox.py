@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _THIS = messages.c.key == bindparam("message")
 _LOAD = select(messages).where(_THIS)
+_UNCHANGED = select(messages.c.key).where(_THIS, messages.c.version == bindparam("version"))
 _CHANGE = update(messages).where(_THIS)
 _FORGET = delete(messages).where(_THIS)
 _BUMP = _CHANGE.values(version=messages.c.version + 1).returning(messages.c.version)
@@ -72,7 +73,7 @@ class Outbox:
     def __init__(self, store: Store, queue: Queue, sender: Sender | None) -> None:
         self._store, self._queue, self._sender = store, queue, sender
         self._add = store.insert(messages).on_conflict_do_nothing().returning(messages.c.key)
-        self._loaders: dict[str, Loader] = {"notice": _load_notice, REMOVED: _load_nothing}
+        self._loaders: dict[str, Loader] = {"notice": _load_notice}
         self._fallbacks: dict[str, Fallback | None] = {}
 
     @property
@@ -81,7 +82,7 @@ class Outbox:
         return self._sender
 
     def register(self, kind: str, loader: Loader, undeliverable: Fallback | None = None) -> None:
-        """The loader turns a message's subject, with its `channel` and `confidential`, into what to show now."""
+        """The loader turns a message's subject, with a few of its row's columns, into what to show now."""
         self._loaders[kind], self._fallbacks[kind] = loader, undeliverable
 
     async def add(
@@ -128,8 +129,11 @@ class Outbox:
         for row in await transaction.execute(bump.returning(messages.c.key, messages.c.version)):
             await self._send_soon(transaction, row.key, row.version, Priority.PROGRESS)
 
-    async def remove_conversation(self, transaction: Transaction, conversation: str) -> None:
-        gone = {"kind": REMOVED, "subject": {}, "confidential": False}
+    async def touch_cards(self, transaction: Transaction, conversation: str) -> None:
+        await self.touch_all(transaction, messages.c.conversation == conversation, messages.c.kind == "card")
+
+    async def remove_conversation(self, transaction: Transaction, conversation: str, by: str) -> None:
+        gone = {"kind": REMOVED, "subject": {"by": by, "conversation": conversation}, "confidential": False}
         await self.touch_all(transaction, messages.c.conversation == conversation, **gone)
 
     async def add_file(self, key: str, place: Place, file: str, conversation: str) -> None:
@@ -150,11 +154,17 @@ class Outbox:
         row = await self._store.first(_LOAD, message=job.payload["key"])
         if row is None or row.sent_version >= row.version:
             return
-        subject = row.subject | {"channel": row.channel, "confidential": row.confidential}
+        subject = row.subject | {
+            "channel": row.channel,
+            "confidential": row.confidential,
+            "sent_version": row.sent_version,
+        }
         try:
             content = await self._loaders[row.kind](subject)
         except NotFound:
             content = None
+        if row.ts and not await self._store.first(_UNCHANGED, message=row.key, version=row.version):
+            return  # The job that came with the change will send it, and this update would be the same one twice.
         place = Place(row.channel, row.thread, row.only_for)
         message = Message(row.key, place, row.ts, row.created_at, row.sent_version, dict(row.files))
         outcome: Executable | None = None
@@ -179,10 +189,6 @@ class Outbox:
     async def _send_soon(self, transaction: Transaction, key: str, version: int, priority: Priority) -> None:
         payload = {"key": key, "version": version}
         await self._queue.add(transaction, "deliver", payload, lane=f"message:{key}", priority=priority)
-
-
-async def _load_nothing(_: dict[str, Any]) -> None:
-    return None
 
 
 async def _load_notice(subject: dict[str, Any]) -> Notice:

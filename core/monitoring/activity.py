@@ -58,7 +58,8 @@ class Item:
 class Page:
     is_manager: bool
     open_reviews: tuple[tuple[Review, Item], ...]
-    more_reviews: int
+    review_count: int
+    reviews_from: int
     items: tuple[Item, ...]
     older: Cursor | None
 
@@ -100,17 +101,20 @@ class Activity:
     sight: Sight
     remarks: Remarks
 
-    async def page(self, actor: Actor, name: str, filter: Filter, before: Cursor | None = None) -> Page:
+    async def page(
+        self, actor: Actor, name: str, filter: Filter, before: Cursor | None = None, reviews_from: int = 0
+    ) -> Page:
         space = await self.spaces.open(actor, Action.READ_FEEDBACK, name)
         is_manager = await self.gate.allows(actor, Action.MONITOR, space.spec)
         items = await self._items(name, filter, before, PAGE + 1, flagged_only=not is_manager)
         older = (items[PAGE - 1].created_at, items[PAGE - 1].id) if len(items) > PAGE else None
         waiting = [] if before else await self.open_reviews(name)
-        listed = waiting[:LISTED_REVIEWS]
+        skipped = reviews_from if reviews_from < len(waiting) else 0
+        listed = waiting[skipped : skipped + LISTED_REVIEWS]
         rows = await self.store.all(_ROWS.where(answers.c.id.in_([review.answer for review in listed])))
         by_id = {row.id: _item(row) for row in rows}
         first = tuple((review, by_id[review.answer]) for review in listed if review.answer in by_id)
-        return Page(is_manager, first, len(waiting) - len(listed), tuple(items[:PAGE]), older)
+        return Page(is_manager, first, len(waiting), skipped, tuple(items[:PAGE]), older)
 
     async def everything(self, actor: Actor, name: str, filter: Filter) -> AsyncIterator[Item]:
         await self.spaces.open(actor, Action.MONITOR, name)
@@ -124,22 +128,22 @@ class Activity:
         """The conversation that an answer is part of, by default at that answer's page."""
         seen = await self.sight.locate(click, Action.ASK)
         conversation, spec = seen.conversation, seen.space.spec
-        is_owner = click.actor.id == conversation.owner
-        if not is_owner:
+        if click.actor.id != conversation.owner:
             await self.gate.require(click.actor, Action.READ_FEEDBACK if seen.answer.flagged else Action.MONITOR, spec)
         is_manager = await self.gate.allows(click.actor, Action.MONITOR, spec)
+        is_editor = await self.gate.allows(click.actor, Action.READ_FEEDBACK, spec)
         if page is None:
             earlier = select(answers.c.id).filter_by(conversation=conversation.id).where(answers.c.id < click.answer)
             page = len(await self.store.all(earlier.where(answers.c.status != Status.IGNORED))) // CONVERSATION_PAGE
         found = await self.records.answers_in(conversation.id, CONVERSATION_PAGE + 1, page * CONVERSATION_PAGE)
         turns = []
         for answer in found[:CONVERSATION_PAGE]:
-            if is_owner or is_manager or answer.flagged:
-                shown = is_owner or not conversation.private
+            own = await self.sight.is_own(click.actor, conversation, answer)
+            if own or is_manager or (is_editor and answer.flagged):
+                shown = own or not conversation.private
                 comments = await self.remarks.about(answer.id) if shown else ()
                 asked = answer.id, answer.asker, answer.question, answer.created_at
                 turns.append(Turn(*asked, answer if shown else None, comments))
-        is_editor = await self.gate.allows(click.actor, Action.EDIT_ANSWER, spec)
         has_later = len(found) > CONVERSATION_PAGE
         return Transcript(conversation, click.answer, is_manager, is_editor, tuple(turns), page, has_later)
 
@@ -152,7 +156,7 @@ class Activity:
             .where(reviews.c.requester == actor.id, reviews.c.space.in_(names))
             .order_by(reviews.c.state != State.OPEN, reviews.c.created_at.desc())
         )
-        rows = await self.store.all(query.limit(5))
+        rows = await self.store.all(query.limit(PAGE))
         return [MyRequest(Review.of(row), row.question, Place(row.channel, row.thread)) for row in rows]
 
     async def open_reviews(self, name: str) -> list[Review]:
@@ -164,6 +168,8 @@ class Activity:
         self, name: str, filter: Filter, before: Cursor | None, limit: int, *, flagged_only: bool
     ) -> list[Item]:
         conditions: list[ColumnElement[bool]] = [answers.c.space == name, answers.c.status != Status.IGNORED]
+        # A correction would show which private questions got the same SQL as a known one.
+        conditions.append(~conversations.c.private | (answers.c.origin == Origin.ASKED))
         wanted = {"rating": filter.rating, "asker": filter.user, "status": filter.status, "flagged": flagged_only}
         conditions += [answers.c[column] == value for column, value in wanted.items() if value]
         if filter.days:
@@ -175,7 +181,7 @@ class Activity:
 
 
 def _item(row: Record) -> Item:
-    kinds = Status(row.status), Origin(row.origin), Verdict(row.verdict)
+    kinds = Status(row.status), Origin(row.origin), Verdict.NONE if row.private else Verdict(row.verdict)
     text, sql = (None, None) if row.private else (row.text, row.sql)
     asked = row.id, row.conversation, row.created_at, row.asker, row.question
     return Item(*asked, *kinds, row.ups, row.downs, row.private, text, sql, row.seconds, row.tokens)

@@ -1,12 +1,13 @@
 """A space's week, against the week before."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from statistics import median
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from pydantic import TypeAdapter
 from sqlalchemy import func, select
 
 from core.access import Action, Actor, Gate
@@ -61,6 +62,9 @@ class Digest:
     run: Run | None
 
 
+_DIGEST = TypeAdapter(Digest)
+
+
 @dataclass
 class Digests:
     store: Store
@@ -75,14 +79,14 @@ class Digests:
     async def now(self, actor: Actor, name: str) -> Digest:
         """The last seven days, today included."""
         space = await self.spaces.open(actor, Action.MONITOR, name)
-        return await self._digest(space, self._today(space) - timedelta(6), None)
+        return await self._quoting(await self._digest(space, self._today(space) - timedelta(6)), None)
 
     async def send(self, actor: Actor, name: str, channel: str, key: str) -> bool:
         """Posts it here if this is the review channel, and says so; else by DM."""
         space = await self.spaces.open(actor, Action.MONITOR, name)
         here = channel in await self.managers.review_channel(space.spec)
         to = channel if here else await self.gate.directory.dm(actor.id)
-        subject = {"first_day": str(self._today(space) - timedelta(6))}
+        subject = await self._subject(space, self._today(space) - timedelta(6))
         async with self.store.write() as transaction:
             await self.managers.tell(transaction, name, f"digest:{key}", "digest", subject, channels=[to])
         return here
@@ -98,19 +102,19 @@ class Digests:
                 if due.timestamp() < born or await self.schedule.is_taken(key):
                     continue
                 # Of the weeks missed during a long stop, those in which nothing happened are not news.
-                is_news = weeks == 0 or (await self._week(space, first_day)).messages
+                subject = await self._subject(space, first_day)
+                is_news = weeks == 0 or any(subject["digest"]["week"]["by_day"])
                 async with self.store.write() as transaction:
                     if await self.schedule.take(transaction, key) and is_news:
-                        await self.managers.tell(transaction, space.name, key, "digest", {"first_day": str(first_day)})
+                        await self.managers.tell(transaction, space.name, key, "digest", subject)
 
     async def show(self, subject: dict[str, Any]) -> Digest:
-        space, first_day = await self.spaces.get(subject["space"]), date.fromisoformat(subject["first_day"])
-        return await self._digest(
-            space, first_day, None if await self.managers.in_confidence(subject) else subject["channel"]
-        )
+        """The figures are as they were when it was sent. The questions are looked up afresh."""
+        exposed_in = None if await self.managers.in_confidence(subject) else subject["channel"]
+        return await self._quoting(_DIGEST.validate_python(subject["digest"]), exposed_in)
 
     async def forget(self, transaction: Transaction, conversation: Conversation) -> None:
-        """Digests are written afresh each time that they are sent, so those that may quote it are sent again."""
+        """The digests that may quote it are sent again, without it."""
         troubled = (answers.c.rating != "none") | (answers.c.status == Status.FAILED)
         first = select(func.min(answers.c.created_at)).filter_by(conversation=conversation.id).where(troubled)
         if asked_at := (await transaction.execute(first)).scalar():
@@ -120,23 +124,25 @@ class Digests:
     def _today(self, space: Space) -> date:
         return datetime.fromtimestamp(self.store.now(), ZoneInfo(space.spec.timezone)).date()
 
-    async def _digest(self, space: Space, first_day: date, exposed_in: str | None) -> Digest:
+    async def _subject(self, space: Space, first_day: date) -> dict[str, Any]:
+        return {"digest": _DIGEST.dump_python(await self._digest(space, first_day), mode="json")}
+
+    async def _digest(self, space: Space, first_day: date) -> Digest:
         start, *_, end = _midnights(space, first_day)
-        within = answers.c.space == space.name, answers.c.created_at >= start, answers.c.created_at < end
-        listing = select(answers.c.id, answers.c.question, answers.c.status).where(*within)
-        rows = [
-            *await self.store.all(listing.where(answers.c.rating == "down").order_by(answers.c.created_at.desc())),
-            *await self.store.all(
-                listing.where(answers.c.status == Status.FAILED).order_by(answers.c.created_at.desc())
-            ),
-        ]
-        unique = list({row.id: row for row in rows}.values())
-        troubles = [
-            Trouble(
-                row.id, row.question if await self._may_quote(row.id, exposed_in) else None, row.status == Status.FAILED
-            )
-            for row in unique[:MOST_TROUBLES]
-        ]
+        # By when it was rated, or a complaint about last week's answer would never be listed.
+        rated = (
+            select(ratings.c.answer)
+            .filter_by(space=space.name, up=False)
+            .where(ratings.c.created_at.between(start, end))
+        )
+        failed = (
+            select(answers.c.id)
+            .filter_by(space=space.name, status=Status.FAILED)
+            .where(answers.c.created_at.between(start, end))
+        )
+        disliked = {id: False for (id,) in await self.store.all(rated.order_by(ratings.c.created_at.desc()))}
+        listed = disliked | {id: True for (id,) in await self.store.all(failed.order_by(answers.c.created_at.desc()))}
+        troubles = tuple(Trouble(id, None, has_failed) for id, has_failed in listed.items())[:MOST_TROUBLES]
         waiting = await self.activity.open_reviews(space.name)
         return Digest(
             space.name,
@@ -145,10 +151,21 @@ class Digests:
             await self._week(space, first_day - timedelta(7)),
             len(waiting),
             self.store.now() - waiting[0].created_at if waiting else 0,
-            tuple(troubles),
-            len(unique) - len(troubles),
+            troubles,
+            len(listed) - len(troubles),
             next(iter(await self.evaluations.latest_whole(space.name, end + 86400)), None),
         )
+
+    async def _quoting(self, digest: Digest, exposed_in: str | None) -> Digest:
+        query = select(answers.c.id, answers.c.question).where(
+            answers.c.id.in_([each.answer for each in digest.troubles])
+        )
+        questions = {
+            row.id: row.question if await self._may_quote(row.id, exposed_in) else None
+            for row in await self.store.all(query)
+        }
+        kept = (replace(each, question=questions[each.answer]) for each in digest.troubles if each.answer in questions)
+        return replace(digest, troubles=tuple(kept))
 
     async def _may_quote(self, answer: int, exposed_in: str | None) -> bool:
         if exposed_in is None:

@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.access import Action, Actor, Gate, names_channel
+from core.access import EVERYONE, Action, Actor, Gate, names_channel
 from core.errors import BadField, Conflict
 from core.spaces.dataset import Space
 from core.spaces.file import mistakes_in
+from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
 
 
@@ -16,6 +17,7 @@ from core.spaces.revisions import Spaces
 class Audience:
     gate: Gate
     spaces: Spaces
+    managers: Managers
 
     async def of(self, actor: Actor, name: str) -> tuple[Space, dict[str, str]]:
         """The space, and the id of each #name in it that the bot can resolve."""
@@ -34,6 +36,6 @@ class Audience:
             mistake = mistakes_in(error)[0]
             field = mistake.location[1 if mistake.location[0] == "access" else 0]
             raise BadField(str(field), mistake.cause) from None
-        if not spec.access.manage:
-            raise BadField("manage", "A space needs a manager, or nobody could change this again from Slack.")
+        if EVERYONE not in spec.access.manage and not await self.managers.people(spec):
+            raise BadField("manage", "A space needs a manager, and Slack knows none of these as an active person.")
         return await self.spaces.change(actor, space, spec, "Changed access and channels")

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from core.access import EVERYONE, Action, Actor, Channel, Gate, Role, is_group, names_channel
+from core.access import EVERYONE, Action, Actor, Channel, Gate, Role, is_dm, is_group, names_channel
 from core.jobs.outbox import Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Queue
 from core.spaces.revisions import Spaces
@@ -45,7 +45,7 @@ class Managers:
     async def deliver(self, job: Job) -> None:
         subject = job.payload["subject"]
         spec = (await self.spaces.get(subject["space"])).spec
-        channels = job.payload["channels"] or await self.review_channel(spec) or await self._dms(spec)
+        channels = job.payload["channels"] or await self.review_channel(spec) or await self.dms(spec)
         if not channels:
             log.warning("%s has no review channel that I can post in, and no manager to send a DM to.", spec.name)
         for channel in channels:
@@ -63,7 +63,9 @@ class Managers:
                 )
 
     async def fall_back_to_dms(self, subject: dict[str, Any], _: Undeliverable) -> None:
-        if dms := await self._dms((await self.spaces.get(subject["space"])).spec):
+        if subject["sent_version"] or is_dm(subject["channel"]):
+            return  # They have had it, or this was the fallback.
+        if dms := await self.dms((await self.spaces.get(subject["space"])).spec):
             async with self.store.write() as transaction:
                 await self.queue.add(transaction, "tell_managers", {"subject": subject, "channels": dms})
 
@@ -106,5 +108,5 @@ class Managers:
             id for id in list(dict.fromkeys(named))[:MOST_DMS] if await self.gate.allows(Actor(id), Action.REVIEW, spec)
         ]
 
-    async def _dms(self, spec: SpaceSpec) -> list[str]:
+    async def dms(self, spec: SpaceSpec) -> list[str]:
         return [await self.gate.directory.dm(person) for person in await self.people(spec)]

@@ -1,7 +1,7 @@
 """Stored spaces. Every change is a revision with its author."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -128,6 +128,15 @@ class Spaces:
         governs = await self._gate.allows(actor, Action.GOVERN, current.spec)
         accepted = {**current.accepted_columns, **earlier.accepted_columns} if governs else None
         return await self._save(actor, current, earlier.spec, f"Reverted to revision {earlier.revision}", accepted)
+
+    async def restore_context(self, actor: Actor, name: str, number: int) -> Space:
+        """Going back from Slack must not bring back access that someone has since taken away."""
+        current = await self.open(actor, Action.TEACH, name)
+        spec = current.spec.with_context_of((await self.at(name, number)).spec)
+        now = await self._datasets.of(current)
+        if found := await mistakes(Dataset(replace(current, spec=spec), now.warehouse, now.catalog.values(), "")):
+            raise InvalidSpace(found)
+        return await self.change(actor, current, spec, f"Restored the context of revision {number}")
 
     async def accept(self, actor: Actor, name: str, columns: list[str]) -> Space:
         """Show columns, given as table.column, that appeared after their table was listed."""

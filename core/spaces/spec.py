@@ -183,6 +183,19 @@ class SpaceSpec(Part):
     def changed(self, **parts: Any) -> Self:
         return self.model_validate(dict(self) | parts)
 
+    def with_context_of(self, earlier: "SpaceSpec") -> Self:
+        """Its descriptions, joins, instructions and queries, and nothing that decides who sees what."""
+        tables = {}
+        for key, table in self.tables.items():
+            then = earlier.tables.get(key, table)
+            columns = {
+                name: then.columns.get(name, ColumnSpec()).model_copy(update={"hidden": column.hidden})
+                for name, column in table.columns.items()
+            }
+            tables[key] = then.model_copy(update={"columns": columns})
+        parts = ("description", "joins", "instructions", "definitions", "examples", "sample_questions", "benchmarks")
+        return self.changed(tables=tables, **{part: getattr(earlier, part) for part in parts})
+
     @property
     def hidden_columns(self) -> set[tuple[str, str]]:
         return {

@@ -1,6 +1,30 @@
 """Askwell's own state. Times are seconds since the epoch, which every database keeps alike."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    types,
+)
+
+
+class Text(types.TypeDecorator[str]):
+    """PostgreSQL's text cannot hold a NUL, which people, models and data can all produce."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "")
+
 
 metadata = MetaData()
 
@@ -155,6 +179,8 @@ runs = Table(
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False, default=""),  # why it is paused or failed
     Column("is_subset", Boolean, nullable=False),
+    Column("is_experiment", Boolean, nullable=False),  # on a model other than the usual one
+    Column("started_at", Double, nullable=False),  # or last resumed
     Column("queued", Boolean, nullable=False),  # else a command-line process is working through it
     Column("created_at", Double, nullable=False),
     sqlite_autoincrement=True,
@@ -172,6 +198,7 @@ trials = Table(
     Column("grade", Text),
     Column("first_grade", Text),
     Column("graded_by", Text),
+    Column("marked_at", Double),  # set by a person's own verdict, not by its reuse
     Column("fingerprint", Text, index=True),
     Column("seconds", Double),
     Column("tokens", Integer),

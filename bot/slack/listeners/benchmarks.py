@@ -149,6 +149,12 @@ def register(edge: Edge) -> None:
             if interaction.in_modal:
                 await edge.open(interaction, run_view(interaction))
 
+    @edge.opens(Do.OLDER_RUNS)
+    async def on_older_runs(interaction: Interaction) -> Block:
+        space, page = interaction.value.split(":")
+        listed = await engine.evaluations.runs(interaction.actor, space, int(page))
+        return b.modal("Runs", runs.run_rows(space, listed, int(page)))
+
     @edge.opens(Do.OPEN_TRIAL)
     async def on_trial(interaction: Interaction) -> Block:
         return evaluation.trial_view(await engine.evaluations.trial(interaction.actor, int(interaction.value)))

@@ -14,7 +14,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot.slack import blocks as b
 from bot.slack.api import SlackApi
 from bot.slack.blocks import Block
-from bot.slack.forms import block_of, with_more_room, with_status
+from bot.slack.forms import block_of, refilled, with_more_room, with_status
 from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.ids import Do
 from bot.slack.listeners.interaction import Interaction
@@ -144,7 +144,8 @@ class Edge:
         task, view = await self.briefly(handler(interaction)), interaction.view
         if not task.done():
             self._start(self._finish(task, interaction, view, after_ack=True))
-            return {"response_action": "update", "view": with_status(view, WORKING)}
+            # With no form on show, it cannot be sent twice.
+            return {"response_action": "update", "view": b.modal(view["title"]["text"], [b.note(WORKING)])}
         error = task.exception()
         if isinstance(error, BadField) and (block := block_of(view, error.field)):
             return {"response_action": "errors", "errors": {block: clip(str(error), 600)}}
@@ -162,7 +163,9 @@ class Edge:
         try:
             following = _carrying(await task or done("Done."), interaction)
         except Exception as error:
-            following = _failed(view, error) if after_ack else b.modal("Askwell", notice(Notice.of(error)).blocks)
+            following = (
+                _failed(refilled(view), error) if after_ack else b.modal("Askwell", notice(Notice.of(error)).blocks)
+            )
         await self._update(view["id"], following)
         await self._refresh_home(interaction)
 

@@ -43,7 +43,9 @@ async def _tab(
                 int(state.get("days") or 0) or None, *(state.get(name) for name in ("rating", "user", "status"))
             )
             before = state.get("before")
-            page = await engine.activity.page(actor, space, chosen, (before[0], before[1]) if before else None)
+            page = await engine.activity.page(
+                actor, space, chosen, (before[0], before[1]) if before else None, state.get("reviews_from", 0)
+            )
             return activity_blocks(page, chosen, is_first_page=not before, now=engine.store.now())
         case "digest":
             return digest_message(await engine.digests.now(actor, space)).blocks
@@ -84,4 +86,4 @@ def register(edge: Edge) -> None:
 
 
 def _from_the_top(state: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in state.items() if key not in ("page", "before")}
+    return {key: value for key, value in state.items() if key not in ("page", "before", "reviews_from")}

@@ -34,6 +34,7 @@ def register(edge: Edge) -> None:
     one_click(Do.CLAIM, engine.reviews.claim)
     one_click(Do.RELEASE, engine.reviews.release)
     one_click(Do.CONFIRM, engine.reviews.confirm)
+    one_click(Do.CLOSE, engine.reviews.close)
 
     @edge.opens(Do.COMMENT)
     async def on_comment(interaction: Interaction) -> Block:

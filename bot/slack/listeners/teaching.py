@@ -89,8 +89,10 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.REVERT)
     async def on_revert(interaction: Interaction) -> Block:
         space, revision = interaction.value.split(":")
-        await engine.spaces.revert(interaction.actor, space, int(revision))
-        return await history_view(edge, interaction.actor, space, said=f"{space} is as it was at revision {revision}.")
+        await engine.spaces.restore_context(interaction.actor, space, int(revision))
+        return await history_view(
+            edge, interaction.actor, space, said=f"The context of {space} is as it was at revision {revision}."
+        )
 
     edge.opens(Do.ACCESS)(lambda interaction: access_view(edge, interaction.actor, interaction.value))
 

@@ -3,7 +3,7 @@
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal, when
+from bot.slack.text import clip, one_line, principal, when
 from bot.slack.views.answer import tally
 from bot.slack.views.card import standing
 from bot.slack.views.digest import duration
@@ -38,13 +38,17 @@ MARKS = {
 def activity_blocks(page: Page, chosen: Filter, *, is_first_page: bool, now: float) -> list[Block]:
     blocks = []
     if page.open_reviews:
-        blocks.append(b.header(f"Open reviews ({len(page.open_reviews) + page.more_reviews})"))
+        blocks.append(b.header(f"Open reviews ({page.review_count})"))
         for review, item in page.open_reviews:
             about = (
                 f"From {principal(review.requester)}, {duration(now - review.created_at)} ago  ·  {standing(review)}"
             )
             blocks += _row(item, about)
-        blocks += [b.note(f"And {page.more_reviews} newer ones.")] * bool(page.more_reviews) + [b.divider()]
+        end = page.reviews_from + len(page.open_reviews)
+        more = [go("Oldest requests")] * bool(page.reviews_from) + [go("Newer requests", reviews_from=end)] * (
+            end < page.review_count
+        )
+        blocks += [*b.actions(more), b.divider()]
     blocks += [b.header("Questions" if page.is_manager else "Answers with feedback"), *_filters(chosen)]
     for item in page.items:
         marks = [MARKS[each] for each in (item.status, item.origin, item.verdict) if each in MARKS]
@@ -57,8 +61,8 @@ def activity_blocks(page: Page, chosen: Filter, *, is_first_page: bool, now: flo
 
 
 def _row(item: Item, about: str) -> list[Block]:
-    answer = "🔒 Private" if item.text is None else escape(clip(" ".join(item.text.split()), 200))
-    text = f"*{escape(clip(' '.join(item.question.split()), 200))}*\n{answer}"
+    answer = "🔒 Private" if item.text is None else one_line(item.text, 200)
+    text = f"*{one_line(item.question, 200)}*\n{answer}"
     return [b.section(b.mrkdwn(text.strip()), b.button("Open", Do.CONVERSATION, item.id)), b.context(b.mrkdwn(about))]
 
 

@@ -22,7 +22,7 @@ MOST_CSV_TEXT_ROWS = 50
 WORKING = "Working on it…"
 FEEDBACK = (("Yes", Do.APPROVE), ("Fix it", Do.FIX), ("Request review", Do.REQUEST_REVIEW))
 PRIVACY = {
-    False: ("This space's managers can read this conversation.", "Make private", Do.MAKE_PRIVATE),
+    False: ("Managers can read this conversation, and editors what you rate.", "Make private", Do.MAKE_PRIVATE),
     True: ("🔒 Private: managers see only your questions.", "Make reviewable", Do.MAKE_REVIEWABLE),
 }
 
@@ -101,11 +101,7 @@ def teaching_menu(answer: Answer) -> list[tuple[str, Do, int]]:
 
 def _banner(answer: Answer) -> list[Block]:
     if answer.verdict is Verdict.CORRECTED:
-        return [
-            b.paragraph(
-                b.span("❌ This answer was wrong. A manager's correction is further down the thread.", bold=True)
-            )
-        ]
+        return [b.paragraph(b.span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
     if answer.origin is Origin.ASKED:
         return []
     reviewed = answer.origin is Origin.CORRECTION
@@ -117,7 +113,7 @@ def _banner(answer: Answer) -> list[Block]:
     )
     return [
         b.paragraph(b.person(answer.asker), *said),
-        *[b.paragraph(b.span(answer.note, 500), quoted=True)] * bool(answer.note),
+        *[b.paragraph(b.span(answer.note), quoted=True)] * bool(answer.note),
     ]
 
 

@@ -9,6 +9,7 @@ from bot.slack.ids import Do
 from bot.slack.text import clip, escape, principal, when
 from bot.slack.views.answer import LONGEST_SQL
 from bot.slack.views.table import fit, table
+from core.conversations.records import Verdict
 from core.feedback.remarks import Comment, Remark
 from core.feedback.reviews import Card, Review, State
 
@@ -22,6 +23,7 @@ def standing(review: Review) -> str:
         State.OPEN: f"👀 Claimed by {manager}" if review.manager else "🟡 Waiting for a manager",
         State.CONFIRMED: f"✅ Confirmed by {manager}",
         State.CORRECTED: f"✏️ Corrected by {manager}",
+        State.CLOSED: f"Closed by {manager}, with no verdict",
         State.WITHDRAWN: "🔒 Withdrawn: the conversation was made private",
     }[review.state]
 
@@ -38,7 +40,9 @@ def card_message(card: Card, installation: Installation) -> Rendered:
         blocks.append(b.paragraph(b.span(card.question, 700, bold=True), quoted=True))
     if card.answer:
         outcome = card.answer.outcome
-        blocks.append(b.paragraph(b.span(outcome.text, 900)))
+        was_wrong = card.answer.verdict is Verdict.CORRECTED
+        label = "The wrong answer was: " if was_wrong else "The correction: " * (review.state is State.CORRECTED)
+        blocks.append(b.paragraph(*[b.span(label, bold=True)] * bool(label), b.span(outcome.text, 900)))
         if outcome.result and outcome.result.rows:
             fitted = fit(outcome.result, CARD_ROWS)
             blocks += [table(fitted), *[b.note(fitted.left_out)] * bool(fitted.left_out)]
@@ -52,6 +56,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
         ("Confirm", Do.CONFIRM, "primary"),
         ("Correct it", Do.CORRECT, None),
         ("Comment", Do.COMMENT, None),
+        ("Close", Do.CLOSE, None),
     ] * (review.state is State.OPEN) + [("Open conversation", Do.CONVERSATION, None)]
     blocks += b.actions([b.button(label, action, review.answer, style) for label, action, style in offered])
     summary = f"Review requested in {review.space}"
@@ -59,10 +64,9 @@ def card_message(card: Card, installation: Installation) -> Rendered:
 
 
 def comment_blocks(comments: Sequence[Comment], longest: int) -> list[Block]:
-    marks = {None: "💬 ", True: "👍 ", False: "👎 "}
     return [
         b.paragraph(
-            b.span(marks[each.up]), b.person(each.author), b.span(f" {each.text or 'says this is correct'}", longest)
+            b.span("💬 " if each.up is None else "👎 "), b.person(each.author), b.span(f" {each.text}", longest)
         )
         for each in comments
     ]
@@ -79,6 +83,9 @@ def remark_message(remark: Remark) -> Rendered:
                 )
             ]
             return Rendered(blocks, "A manager confirmed that this answer is correct.")
+        case "closed":
+            text = " closed the review request, without confirming or correcting the answer."
+            return Rendered([b.paragraph(*to, author, b.span(text))], f"A manager{text}")
         case "commented":
             blocks = [
                 b.paragraph(*to, b.span("💬 "), author, b.span(" wrote:")),

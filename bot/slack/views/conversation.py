@@ -4,7 +4,7 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from bot.slack.text import clip, escape, principal, when
-from bot.slack.views.answer import review_state, teaching_menu
+from bot.slack.views.answer import review_state, tally, teaching_menu
 from bot.slack.views.card import comment_blocks
 from bot.slack.views.table import preview
 from core.answers.outcome import Status
@@ -13,7 +13,7 @@ from core.feedback.reviews import UNDECIDED
 from core.monitoring.activity import Transcript, Turn
 
 LONGEST_SQL = 1500
-MOST_COMMENTS = 6
+MOST_COMMENTS = 8
 
 
 def conversation_view(transcript: Transcript) -> Block:
@@ -47,9 +47,9 @@ def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
         blocks += preview(outcome.result, 1000)
     if outcome.sql:
         blocks.append(b.code(clip(outcome.sql, LONGEST_SQL), "sql"))
-    if state := review_state(answer):
+    if state := "  ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs)])):
         blocks.append(b.context(b.mrkdwn(state)))
-    comments = comment_blocks(turn.comments[-MOST_COMMENTS:], longest=1000)
+    comments = comment_blocks(turn.comments[-MOST_COMMENTS:], longest=3100)
     return [*blocks, *comments, *b.actions(_controls(answer, transcript))]
 
 
@@ -57,10 +57,14 @@ def _controls(answer: Answer, transcript: Transcript) -> list[Block]:
     settled = answer.outcome.status is not Status.PENDING
     reviews = settled and transcript.is_manager
     offered = [
-        ("Confirm", Do.CONFIRM, reviews and answer.verdict in UNDECIDED),
+        ("Claim", Do.CLAIM, reviews and answer.verdict is Verdict.REQUESTED),
+        ("Confirm", Do.CONFIRM, reviews and answer.verdict in UNDECIDED and answer.outcome.status is not Status.FAILED),
         ("Correct it", Do.CORRECT, reviews and answer.verdict is not Verdict.CORRECTED),
         ("Comment", Do.COMMENT, settled),
+        ("Close", Do.CLOSE, reviews and answer.verdict is Verdict.REQUESTED),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(answer.outcome.sql or "") > LONGEST_SQL),
     ]
     controls = [b.button(label, action, answer.id) for label, action, applies in offered if applies]
-    return controls + [b.menu(teaching_menu(answer))] * (settled and transcript.is_editor)
+    return controls + [b.menu(teaching_menu(answer))] * (
+        settled and transcript.is_editor and answer.verdict is not Verdict.CORRECTED
+    )

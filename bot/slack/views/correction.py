@@ -12,6 +12,8 @@ from core.answers.outcome import Outcome
 from core.conversations.records import Verdict
 from core.feedback.corrections import RECENT_DAYS, Subject
 
+EDIT_THE_SOURCE = "Unless you save the fix under that very question, mend it under Teach too."
+
 
 def correction_form(
     subject: Subject, typed: Mapping[str, Any], seen: Verdict, outcome: Outcome | None = None, previewed: str = ""
@@ -23,12 +25,14 @@ def correction_form(
         ),
         *forms.text("sql", "SQL", typed["sql"], optional=True, extendable=True),
     ]
+    if saved := subject.answer.outcome.query and subject.answer.outcome.query.example:
+        blocks.insert(1, b.paragraph(b.span(f"⚠️ This came from the saved query “{saved}”. {EDIT_THE_SOURCE}", 700)))
     if outcome and outcome.result:
         also = {
             "as_example": "Save as an example, so that the next asker gets it",
             "as_benchmark": "Save as a benchmark",
         }
-        if subject.others:
+        if subject.as_manager and subject.answer.outcome.sql:
             also["tell_others"] = (
                 f"Tell the others who got this answer in the last {RECENT_DAYS} days ({subject.others})"
             )

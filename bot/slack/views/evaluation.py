@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal
+from bot.slack.text import escape, one_line, principal
 from bot.slack.views.runs import byline, controls, headline
 from bot.slack.views.table import preview
 from core.benchmarks.evaluations import KEPT_DAYS, TrialDetail
@@ -27,8 +27,8 @@ def run_view(evaluation: Evaluation, page: int) -> Block:
     blocks += [*b.actions([*controls(run), b.button("Rerun some", Do.RUN_SOME, f"{run.space}:{run.id}")]), b.divider()]
     order = [Grade.REVIEW, Grade.BAD, None, Grade.GOOD]
     for trial in sorted(evaluation.trials, key=lambda trial: order.index(trial.grade))[page * PAGE :][:PAGE]:
-        line = f"{MARKS[trial.grade]} *{escape(clip(' '.join(trial.question.split()), 200))}*{_tags(trial)}"
-        reason = "" if trial.grade is Grade.GOOD else f"\n{escape(clip(trial.reason, 200))}"
+        line = f"{MARKS[trial.grade]} *{one_line(trial.question, 200)}*{_tags(trial)}"
+        reason = "" if trial.grade is Grade.GOOD else f"\n{one_line(trial.reason, 200)}"
         blocks.append(b.section(b.mrkdwn(line + reason), b.button("Open", Do.OPEN_TRIAL, trial.id)))
     pages = b.pager(Do.OPEN_RUN, f"{run.id}:", page, len(evaluation.trials) > (page + 1) * PAGE)
     return b.modal(f"Run {run.id}", blocks + b.actions(pages))
@@ -71,7 +71,9 @@ def trial_view(detail: TrialDetail) -> Block:
         *(preview(shown.truth, total=shown.truth_rows) if shown and shown.truth else []),
     ]
     if trial.grade and not shown:
-        blocks.append(b.note(f"Results are kept for {KEPT_DAYS} days, and these have expired."))
+        blocks.append(
+            b.note(f"The results have expired: after {KEPT_DAYS} days, or because the readable data changed.")
+        )
     return b.modal(f"Run {trial.run}", blocks)
 
 

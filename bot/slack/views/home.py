@@ -8,7 +8,7 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.identity import Installation
 from bot.slack.ids import Do
-from bot.slack.text import channel_link, clip, escape, when
+from bot.slack.text import channel_link, escape, one_line, when
 from bot.slack.views.answer import sample_buttons
 from bot.slack.views.card import standing
 from core.access import Role
@@ -19,8 +19,8 @@ from core.monitoring.activity import MyRequest
 INTRODUCTION = "Ask me in a direct message, or mention me in a space's channel. Reply in the thread to follow up."
 TABS = {"ask": Role.ASK, "activity": Role.EDIT, "teach": Role.EDIT, "benchmarks": Role.EDIT, "digest": Role.MANAGE}
 # What the spaces may take of a view's hundred blocks.
-SPACE_BLOCKS = 75
-MOST_SPACES = 15
+SPACE_BLOCKS = 70
+MOST_SPACES = 14
 
 
 def go(label: str, style: str | None = None, **state: object) -> Block:
@@ -50,7 +50,7 @@ def tabs(overview: Overview, current: str, space: str) -> list[Block]:
 
 def ask_blocks(overview: Overview, requests: Sequence[MyRequest], installation: Installation) -> list[Block]:
     def link(place: Place, text: str) -> str:
-        label = escape(clip(" ".join(text.split()), 150)).replace("|", "¦")
+        label = one_line(text, 150).replace("|", "¦")
         return f"<{escape(installation.link(place.channel, place.thread or ''))}|{label}>"
 
     cards = overview.spaces[:MOST_SPACES]

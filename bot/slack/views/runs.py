@@ -10,7 +10,7 @@ from bot.slack.ids import Do
 from bot.slack.text import escape, principal, when
 from bot.slack.views.chart import native_chart
 from core.answers.charts import Plot
-from core.benchmarks.evaluations import RunMessage
+from core.benchmarks.evaluations import RUNS_PAGE, RunMessage
 from core.benchmarks.runs import MOST_REPEATS
 from core.benchmarks.scores import Evaluation, Run, RunStatus, always_good
 from core.spaces.entries import Topic
@@ -60,8 +60,9 @@ def run_message(message: RunMessage) -> Rendered:
         asked = run.score.total - run.score.waiting
         lines.append(f"{'▰' * (BAR * asked // run.score.total):▱<{BAR}} {asked} of {run.score.total}")
     if comparison:
+        model = f", on {comparison.earlier.model}" * (comparison.earlier.model != run.model)
         lines.append(
-            f"Since run {comparison.earlier.id}: {len(comparison.fixed)} fixed, {len(comparison.broke)} broke."
+            f"Since run {comparison.earlier.id}{model}: {len(comparison.fixed)} fixed, {len(comparison.broke)} broke."
         )
     text = "\n".join(filter(None, lines))
     blocks = [
@@ -79,16 +80,22 @@ def run_list(space: str, runs: Sequence[Run]) -> list[Block]:
         b.button("Questions", Do.ENTRIES, f"{space}:{Topic.BENCHMARKS}:0"),
     ]
     blocks = [b.header(f"Benchmarks of {space}"), *b.actions(starters)]
-    # A rerun of the failures is bound to score low, so it would draw a drop that never happened.
-    charted = [run for run in reversed(runs) if run.score.accuracy is not None and not run.is_subset]
+    # A rerun of the failures, or a try of another model, would draw a drop that never happened.
+    usual = (run for run in reversed(runs) if not run.is_subset and not run.is_experiment)
+    charted = [run for run in usual if run.status is RunStatus.COMPLETED]
     if len(charted) > 1:
         series: dict[str, list[float | None]] = {"% good": [round(100 * run.score.at_least, 1) for run in charted]}
         plot = Plot("line", "full run", "accuracy", False, [f"Run {run.id}" for run in charted], series)
         blocks += filter(None, [native_chart(plot)])
+    return blocks + run_rows(space, runs, 0)
+
+
+def run_rows(space: str, runs: Sequence[Run], page: int) -> list[Block]:
+    blocks = [b.note("No runs here.")] * (not runs)
     for run in runs:
         line = f"*Run {run.id}*{' (some questions)' * run.is_subset}  {headline(run)}\n{byline(run)}"
         blocks.append(b.section(b.mrkdwn(line), b.button("Open", Do.OPEN_RUN, run.id)))
-    return blocks + [b.note("No runs yet.")] * (not runs)
+    return blocks + b.actions(b.pager(Do.OLDER_RUNS, f"{space}:", page, len(runs) == RUNS_PAGE, ("Newer", "Older")))
 
 
 def question_id(wording: str) -> str:

@@ -7,7 +7,7 @@ from bot.slack import blocks as b
 from bot.slack import forms
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal, when
+from bot.slack.text import clip, escape, one_line, principal, when
 from bot.slack.views.table import preview
 from core.spaces.changes import Change
 from core.spaces.entries import FIELDS, Entry, Topic, entries, noun
@@ -70,8 +70,8 @@ def entry_list(space: str, topic: Topic, listed: Sequence[Entry], page: int, sai
     ]
     for entry in listed[page * LIST_PAGE :][:LIST_PAGE]:
         details = (" ".join(entry.fields[name].split()) for name in FIELDS[topic][1:] if name not in ("to", "mode"))
-        about = escape(clip(" · ".join(filter(None, details)), 250))
-        title = escape(clip(" ".join(entry.title.split()), 400))
+        about = one_line(" · ".join(filter(None, details)), 250)
+        title = one_line(entry.title, 400)
         value = f"{space}:{topic}:{entry.id}"
         options = b.menu([("Edit", Do.EDIT_ENTRY, value), ("Remove", Do.REMOVE_ENTRY, value)])
         blocks.append(b.section(b.mrkdwn(f"*{title}*\n{about}" if about else title), options))
@@ -106,7 +106,7 @@ def history(space: str, revisions: Sequence[Revision], latest: int, page: int, s
     for revision in revisions:
         made = f"{principal(revision.author)}  ·  {when(revision.created_at)}"
         heading = f"*{revision.number}. {escape(revision.note, 200)}*\n{made}"
-        warning = f"Everything changed in {space} since revision {revision.number} will be undone, as a new revision."
+        warning = f"All teaching since revision {revision.number} will be undone. Access, tables and channels stay."
         back = b.button("Go back to this", Do.REVERT, f"{space}:{revision.number}", confirm=warning)
         blocks.append(b.section(b.mrkdwn(heading), back if revision.number != latest else None))
         lines = list(map(_change, revision.changes[:SHOWN_CHANGES]))

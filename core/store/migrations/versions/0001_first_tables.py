@@ -128,6 +128,8 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("is_subset", sa.Boolean(), nullable=False),
+        sa.Column("is_experiment", sa.Boolean(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
         sa.Column("queued", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -188,6 +190,7 @@ def upgrade() -> None:
         sa.Column("grade", sa.Text(), nullable=True),
         sa.Column("first_grade", sa.Text(), nullable=True),
         sa.Column("graded_by", sa.Text(), nullable=True),
+        sa.Column("marked_at", sa.Double(), nullable=True),
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("seconds", sa.Double(), nullable=True),
         sa.Column("tokens", sa.Integer(), nullable=True),
