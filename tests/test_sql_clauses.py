@@ -75,7 +75,7 @@ def test_row_limit_and_the_query_without_it(sql, limit, rows_without):
     ],
 )
 def test_compared_text(sql, expected):
-    assert list(compared_text(check(sql), GRANT)) == expected
+    assert list(dict.fromkeys((*at, text.name) for at, text in compared_text(check(sql).tree, GRANT))) == expected
 
 
 @pytest.mark.parametrize(

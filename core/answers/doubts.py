@@ -6,20 +6,29 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from core.answers.context import literal
-from core.answers.figures import NUMBER_WORDS
+from core.answers.checks import omissions, operations, structure
+from core.answers.checks.additions import unasked_filters
+from core.answers.checks.usage import Usage
+from core.answers.context import Context
+from core.answers.listing import literal
 from core.answers.outcome import Request
-from core.spaces.dataset import Dataset
-from core.spaces.profile import ValueIndex, stored_spellings
-from core.spaces.words import words
-from core.sql.clauses import compared_text, row_limit
+from core.answers.repairs.values import strays
+from core.answers.wording import Wording, numbers_in
+from core.sql.clauses import row_limit
 from core.sql.fanout import double_counted
 from core.sql.grant import Checked
-from core.sql.results import Kind
 
-MOST_LOOKUPS = 5
-_YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _SAME_AGAIN = re.compile(r"\b(again|refresh|rerun|repeat|sure|chart|graph|plot|csv|export)\b", re.IGNORECASE)
+_OF_STRUCTURE = (structure.keyless_joins, structure.unjoined_tables, structure.contradictions, structure.groups_of_one)
+_OF_QUESTION = (
+    omissions.omitted_numbers,
+    omissions.omitted_values,
+    omissions.omitted_names,
+    operations.missing_negation,
+    operations.missing_totals,
+    operations.missing_ranking,
+    operations.missing_intersection,
+)
 
 
 @dataclass(frozen=True)
@@ -28,55 +37,37 @@ class Doubt:
     remedy: str = ""  # what to tell the model, when another try could remove the doubt
 
 
-async def find_doubts(query: Checked, request: Request, dataset: Dataset, values: ValueIndex | None) -> list[Doubt]:
-    found = list(_unanswered(query, request))
+async def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
+    dataset = context.dataset
+    usage = Usage(query, dataset)
+    if not query.tree.find(exp.Table):
+        return [Doubt("This query reads no table, so its result does not come from your data.")]
+    found = [Doubt(reason, reason) for check in _OF_STRUCTURE for reason in check(usage)]
     if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
         found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
-    if not query.tree.find(exp.Table):
-        found.append(Doubt("This query reads no table, so its result does not come from your data."))
-    samples = values.samples if values else {}
-    unseen = [
-        (table, name, text)
-        for table, name, text in dict.fromkeys(compared_text(query, dataset.grant))
-        if (column := dataset.column(table, name)) and column.kind is Kind.TEXT and text and not _is_date(text)
-        if (table, name) not in samples or text not in samples[table, name].values
-    ]
-    for table, name, text in unseen[:MOST_LOOKUPS]:
-        spellings = await stored_spellings(dataset, table, name, text)
-        if text in spellings:
-            continue
-        reason = f"No row of {table} has {name} {literal(text)}."
-        if not spellings:
-            found.append(Doubt(reason))
-            continue
-        reason += f" It is stored as {literal(spellings[0])}."
-        found.append(Doubt(reason, reason if values else f"Compare {table}.{name} with lower() on both sides."))
-    return found
+    async for stray in strays(query.tree, context):
+        found.append(Doubt(f"No row of {stray.place[0]} has {stray.place[1]} {literal(stray.node.name)}."))
+    return list(dict.fromkeys([*found, *_against_question(usage, request, context)]))
 
 
-def _unanswered(query: Checked, request: Request) -> Iterator[Doubt]:
-    """Parts of the question that the query takes no notice of."""
-    sql = query.display
-    if request.history and sql == request.history[-1].outcome.sql and not _SAME_AGAIN.search(request.question):
+def _against_question(usage: Usage, request: Request, context: Context) -> Iterator[Doubt]:
+    earlier = request.history[-1].outcome.sql if request.history else None
+    if usage.query.display == earlier and not _SAME_AGAIN.search(request.question):
         remedy = f"That is the previous query, unchanged. Change it as asked: {request.question}"
         yield Doubt("This is the same query as before, so it may not follow your last message.", remedy)
         return
-    for year in dict.fromkeys(map(int, _YEAR.findall(request.question))):
-        # "After 2025" can start in 2026, and a fiscal year in the one before.
-        if not any(str(near) in sql for near in (year - 1, year, year + 1)):
-            reason = f"You asked about {year}, but the query does not name it."
-            yield Doubt(reason, f"The question says {year}, but the query does not filter on it.")
+    # What follows the first line is background, such as a definition, and need not all be used.
+    asked = Wording(request.question.strip().partition("\n")[0], context)
+    for check in _OF_QUESTION:
+        for gap in check(usage, asked):
+            yield Doubt(f"You asked about {gap}.", f"I asked about {gap}.")
+    for test in map(usage.show, unasked_filters(usage, Wording(request.all_said, context))):
+        yield Doubt(f"The query keeps only {test}, which you did not ask for.", f"I did not ask for {test}.")
 
 
 def unasked_limit(query: Checked, asked: str) -> int | None:
     """A limit of one answers "which is the largest". Any other must come from the asker."""
     limit = row_limit(query)
-    named = {int(digits.replace(",", "")) for digits in re.findall(r"[0-9]{1,9}(?:,[0-9]{3})*", asked)}
-    named |= {NUMBER_WORDS.get(word, 0) for word in words(asked)}
-    if limit is None or limit in named or (limit == 1 and query.tree.find(exp.Order, exp.AggFunc)):
+    if limit is None or limit in numbers_in(asked) or (limit == 1 and query.tree.find(exp.Order, exp.AggFunc)):
         return None
     return limit
-
-
-def _is_date(text: str) -> bool:
-    return bool(re.match(r"\d{4}-\d\d", text))

@@ -1,8 +1,9 @@
-"""What code can say about a result without a model."""
+"""What code can say about a result or a space without a model."""
 
 import re
 
 from core.answers.shape import number, shape_of
+from core.spaces.dataset import Dataset
 from core.spaces.words import spoken
 from core.sql.clauses import filters
 from core.sql.grant import Checked
@@ -10,6 +11,7 @@ from core.sql.results import Heading, Result, Row
 from core.sql.values import display
 
 LONGEST_CELL = 80
+LISTED_TABLES = 15
 
 
 def describe(result: Result, query: Checked) -> str:
@@ -47,6 +49,18 @@ def extremes(result: Result) -> tuple[Row, Row] | None:
     if len(values) < 2 or unranked or values[0][0] == values[1][0] or values[-1][0] == values[-2][0]:
         return None
     return values[-1][1], values[0][1]
+
+
+def contents(dataset: Dataset) -> str:
+    lines = [dataset.spec.description, f"{dataset.spec.name} has these tables:"]
+    for key, table in list(dataset.tables.items())[:LISTED_TABLES]:
+        columns = ", ".join(column.name for column in table.columns[:10]) + (", …" if table.columns[10:] else "")
+        lines.append(f"• {key}: {dataset.description(key)[:120]} ({columns})".replace(":  (", " ("))
+    if len(dataset.tables) > LISTED_TABLES:
+        lines.append(f"…and {len(dataset.tables) - LISTED_TABLES:,} more.")
+    if dataset.spec.definitions:
+        lines.append(f"It defines: {', '.join(entry.name for entry in dataset.spec.definitions[:20])}.")
+    return "\n".join(filter(None, lines))
 
 
 def _filters(query: Checked) -> str:

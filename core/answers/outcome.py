@@ -1,11 +1,14 @@
 """What comes of a question."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from core.answers.charts import Chart
 from core.spaces.samples import SampleQuestion
 from core.sql.results import Result
+
+Progress = Callable[[str], None]
 
 
 class Status(StrEnum):
@@ -31,6 +34,7 @@ class Query:
     arguments: dict[str, str] = field(default_factory=dict)  # for a saved query's parameters, as text
     example: str | None = None  # the question under which an editor saved it
     unasked_limit: int | None = None
+    repairs: tuple[str, ...] = ()  # how code changed the meaning of what the model wrote
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Outcome:
     notes: tuple[str, ...] = ()
     chart: Chart | None = None
     suggestions: tuple[SampleQuestion, ...] = ()
+    reading: str = ""  # how the question was read, from the SQL that ran
 
 
 @dataclass(frozen=True)
@@ -66,3 +71,7 @@ class Request:
     @property
     def all_asked(self) -> str:
         return " / ".join([*(exchange.question for exchange in self.history), self.question])
+
+    @property
+    def all_said(self) -> str:
+        return f"{self.all_asked} {self.complaint}"

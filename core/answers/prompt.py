@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from datetime import date
 
-from core.answers.context import Context, literal
+from core.answers.context import Context
+from core.answers.drills import drills
+from core.answers.listing import literal, one_line
 from core.answers.outcome import Exchange, Outcome, Request, Status
 from core.answers.shape import as_text
 from core.llm import Turn, estimate_tokens
 from core.spaces.profile import StoredValue
+from core.sql.syntax import written_name
 
 RULES = """\
-You are a data analyst. Answer the last question with one {dialect} SELECT query in a ```sql block, and nothing else.
+You are a data analyst. Answer the last question with one {dialect} SELECT query and nothing else.
 - Use only the tables and columns below, and follow the definitions and instructions.
-- Select only what is asked for, and name computed columns. Add LIMIT only when asked for a number of rows.
-- Write relative dates against {today}, never as fixed dates.
+- Select only what is asked for. Join only the tables that you need. Add LIMIT only when asked for a number of rows.
+- Today is {today:%A}, {today}. Write relative dates against {now}, never as fixed dates.
 - A follow-up changes the previous query and keeps its other filters.
 When no query fits, reply instead with one of these lines, in the language of the question:
 CLARIFY: one question back, only if the request has several very different meanings
@@ -28,23 +31,26 @@ RECALLED_ROWS = 5
 
 
 def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> list[Turn]:
-    dialect, today_sql = DIALECTS[context.dataset.grant.dialect]
-    rules, dated = RULES.format(dialect=dialect, today=today_sql), f"Today is {today:%A}, {today}."
+    dialect, now = DIALECTS[context.dataset.grant.dialect]
+    rules = RULES.format(dialect=dialect, today=today, now=now)
     history = _recent(request.history, tokens // 4)
     matched = context.values.matching(request.question, context.terms)[:MOST_VALUES] if context.values else []
     last = [
-        _last_result(request.history) if context.values else "",
+        _last_result(request.history) if context.dataset.spec.share_data_with_model else "",
+        _columns(request.question, context),
         _stored_values(matched),
         OVERHEARD if request.overheard else "",
         f"{FOLLOW_UP if request.history and request.history[-1].outcome.result else 'Question'}: {request.question}",
     ]
     again = _once_more(request)
-    spent = sum(map(estimate_tokens, [rules, dated, *last, *(turn["content"] for turn in history + again)]))
+    tokens -= sum(map(estimate_tokens, [rules, *last])) + _size(history + again)
     asked = " ".join([*(exchange.question for exchange in request.history[-2:]), request.question])
     earlier_sql = " ".join(exchange.outcome.sql or "" for exchange in request.history[-2:])
-    space, examples = context.write(asked, earlier_sql, matched, tokens - spent)
+    space, examples = context.write(asked, earlier_sql, matched, tokens)
+    practice = _drills(context) if context.is_whole(space) else []
     return [
-        {"role": "system", "content": f"{rules}\n\n{space}\n\n{dated}"},
+        {"role": "system", "content": f"{rules}\n\n{space}"},
+        *(practice if _size(practice) + estimate_tokens(space + examples) < tokens else []),
         *history,
         {"role": "user", "content": "\n".join(filter(None, [examples, *last]))},
         *again,
@@ -56,6 +62,28 @@ def correction(reply: str, problem: str) -> list[Turn]:
     return [{"role": "assistant", "content": reply or "…"}, {"role": "user", "content": f"{problem}\n{advice}"}]
 
 
+def _size(turns: Sequence[Turn]) -> int:
+    return sum(estimate_tokens(turn["content"]) for turn in turns)
+
+
+def _exchange(asked: str, reply: str) -> list[Turn]:
+    return [{"role": "user", "content": asked}, {"role": "assistant", "content": reply}]
+
+
+def _drills(context: Context) -> list[Turn]:
+    return [
+        turn
+        for question, reply in drills(context.dataset, context.names)
+        for turn in _exchange(f"{_columns(question, context)}\nQuestion: {question}".lstrip(), reply)
+    ]
+
+
+def _columns(question: str, context: Context) -> str:
+    meant = context.names.columns_meant(question)[:MOST_VALUES]
+    listed = ", ".join(f"{table}.{written_name(column)}" for table, column in meant)
+    return f"Columns that may be meant: {listed}" if meant else ""
+
+
 def _recent(history: Sequence[Exchange], tokens: int) -> list[Turn]:
     """The latest query holds all the filters so far, so it is kept whatever it costs."""
     turns: list[Turn] = []
@@ -64,10 +92,7 @@ def _recent(history: Sequence[Exchange], tokens: int) -> list[Turn]:
         tokens -= estimate_tokens(exchange.question + reply)
         if turns and tokens < 0:
             break
-        turns[:0] = [
-            {"role": "user", "content": f"Question: {exchange.question}"},
-            {"role": "assistant", "content": reply},
-        ]
+        turns[:0] = _exchange(f"Question: {exchange.question}", reply)
     return turns
 
 
@@ -75,7 +100,7 @@ def _as_reply(outcome: Outcome) -> str:
     if outcome.status is Status.FAILED:
         return "(No answer: it failed.)"
     if outcome.sql:
-        return f"```sql\n{outcome.sql}\n```"
+        return one_line(outcome.sql)
     label = {Status.CLARIFY: "CLARIFY", Status.DECLINED: "CANNOT"}.get(outcome.status, "ABOUT")
     return f"{label}: {outcome.text[:500]}"
 

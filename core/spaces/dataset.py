@@ -7,10 +7,13 @@ from functools import cached_property
 from sqlglot import exp
 
 from core.access import Role
+from core.spaces.links import guessed_joins
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import guard
 from core.sql.results import Result
+from core.sql.schema import Schema
+from core.sql.syntax import written_name
 from core.warehouse.base import Column, Table, Warehouse
 
 MAX_ROWS = 5000
@@ -91,8 +94,15 @@ class Dataset:
         return exp.to_identifier(name, quoted=True).sql(self.grant.dialect)
 
     def quoted_table(self, key: str) -> str:
+        return ".".join(map(self.quoted, self._path(key)))
+
+    def written_table(self, key: str) -> str:
+        """As a person would write it, with quotes only where they are needed."""
+        return ".".join(map(written_name, self._path(key)))
+
+    def _path(self, key: str) -> list[str]:
         table = self.tables[key]
-        return ".".join(map(self.quoted, [table.name] if key == table.name else [table.schema, table.name]))
+        return [table.name] if key == table.name else [table.schema, table.name]
 
     @cached_property
     def joins(self) -> tuple[tuple[str, str, str, str], ...]:
@@ -107,6 +117,13 @@ class Dataset:
     @cached_property
     def unique(self) -> dict[str, tuple[tuple[str, ...], ...]]:
         return {key: table.unique for key, table in self.tables.items()}
+
+    @cached_property
+    def schema(self) -> Schema:
+        declared = {ends[:2] for ends in self.joins}
+        guessed = [ends for ends in guessed_joins(self.tables.values()) if ends[:2] not in declared]
+        kinds = {(key, column.name): column.kind for key, table in self.tables.items() for column in table.columns}
+        return Schema(self.grant, kinds, self.unique, (*self.joins, *guessed))
 
 
 _UNDESCRIBED = ColumnSpec()

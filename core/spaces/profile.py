@@ -36,6 +36,7 @@ class Sample:
     column: str
     values: tuple[str, ...]  # the most frequent first
     complete: bool
+    repeats: bool = True  # as categories do, and names do not
 
 
 @dataclass(frozen=True)
@@ -69,20 +70,31 @@ class ValueIndex:
         for word in filter(str.isalpha, self._by_word):
             self._by_initial[word[0]].append(word)
 
-    def matching(self, question: str, schema_terms: set[str]) -> list[StoredValue]:
-        """Whole values that the question names, the longest first; then values near its other words."""
+    def like(self, text: str) -> list[StoredValue]:
+        """The values that differ from this text only in case, accents, punctuation or a plural."""
+        phrase = tuple(map(stem, words(text)))
+        return self._by_phrase.get(phrase, []) if any(map(str.isalpha, phrase)) else []
+
+    def named(self, question: str) -> list[list[StoredValue]]:
+        """For each whole value that the question names, the longest first, the places that hold it."""
         plain = words(question)
-        asked = [stem(word) for word in plain]
-        found: list[StoredValue] = []
+        asked, found = [stem(word) for word in plain], []
         unexplained = {index for index, word in enumerate(plain) if word not in COMMON_WORDS}
         for length in range(min(LONGEST_PHRASE, len(asked)), 0, -1):
             for start in range(len(asked) - length + 1):
                 span, phrase = set(range(start, start + length)), tuple(asked[start : start + length])
                 if span & unexplained and phrase in self._by_phrase:
-                    found += self._by_phrase[phrase][:5]
+                    found.append(self._by_phrase[phrase])
                     unexplained -= span
-        for word in (asked[index] for index in sorted(unexplained)[:30]):
-            if len(word) >= 4 and word.isalpha() and word not in schema_terms:
+        return found
+
+    def matching(self, question: str, schema_terms: set[str]) -> list[StoredValue]:
+        """The values that the question names, then values near its other words."""
+        named = self.named(question)
+        found = [value for holders in named for value in holders[:5]]
+        explained = {stem(word) for holders in named for word in words(holders[0].value)} | schema_terms
+        for word in [stem(word) for word in words(question) if word not in COMMON_WORDS][:30]:
+            if len(word) >= 4 and word.isalpha() and word not in explained:
                 near = process.extractOne(word, self._by_initial.get(word[0], ()), scorer=fuzz.ratio, score_cutoff=85)
                 found += self._by_word[near[0]][:3] if near else ()
         return list(dict.fromkeys(found))
@@ -98,8 +110,8 @@ class Profiles:
         self._scopes: dict[str, tuple[Dataset, str]] = {}
         self._building: dict[tuple[str, str], asyncio.Task[ValueIndex]] = {}
 
-    async def of(self, dataset: Dataset) -> ValueIndex:
-        """After the data changes, the old values serve until the new ones are in."""
+    async def of(self, dataset: Dataset, patience: float | None = None) -> ValueIndex | None:
+        """Sampling goes on in the background. Meanwhile the old values serve, or none once patience runs out."""
         name, scope = dataset.space.name, self._scope(dataset)
         index = self._indexes.get(name)
         # Values sampled for another set of columns could include one that is now hidden.
@@ -107,12 +119,13 @@ class Profiles:
             index = None
         if index and self._is_current(index.profile, dataset):
             return index
-        if build := self._building.get((name, scope)):
-            return index or await asyncio.shield(build)
-        build = self._building[name, scope] = asyncio.create_task(self._load(dataset, scope))
-        build.add_done_callback(lambda _: self._building.pop((name, scope)))
-        await asyncio.wait([build], timeout=PATIENCE_SECONDS if index else None)
-        return index if index and not build.done() else build.result()
+        if not (build := self._building.get((name, scope))):
+            build = self._building[name, scope] = asyncio.create_task(self._load(dataset, scope))
+            build.add_done_callback(lambda _: self._building.pop((name, scope)))
+        elif index:
+            return index
+        await asyncio.wait([build], timeout=PATIENCE_SECONDS if index else patience)
+        return build.result() if build.done() else index
 
     async def close(self) -> None:
         for build in self._building.values():
@@ -172,7 +185,8 @@ async def _sample(dataset: Dataset, table: str) -> list[Sample]:
             seen = counts[index]
             values = [value for value in sorted(seen, key=lambda v: (-seen[v], v)) if len(value) <= LONGEST_VALUE]
             complete = not result.truncated and len(values) == len(seen) < MOST_VALUES
-            samples.append(Sample(table, name, tuple(values), complete and sum(seen.values()) < SAMPLED_ROWS))
+            rows = sum(seen.values())
+            samples.append(Sample(table, name, tuple(values), complete and rows < SAMPLED_ROWS, rows >= 2 * len(seen)))
     return samples
 
 

@@ -39,6 +39,11 @@ def terms(*texts: str) -> set[str]:
     return {stem(word) for word in words(_CAMEL_HUMP.sub(" ", " ".join(texts))) if word not in COMMON_WORDS}
 
 
+def name_words(name: str) -> list[str]:
+    """The parts of a table's or a column's name, in the singular."""
+    return [stem(word) for word in words(_CAMEL_HUMP.sub(" ", name))]
+
+
 def spoken(name: str) -> str:
     """A table or column name as one would say it."""
     return _CAMEL_HUMP.sub(" ", name).replace("_", " ").lower()

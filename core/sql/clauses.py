@@ -30,15 +30,20 @@ _KIND_OF_TYPE = (
 Meaning = tuple[str, str] | Kind | None
 
 
-def filters(query: Checked) -> tuple[str, ...]:
-    """The conditions that may have left a result empty. One that holds a subquery stands for those inside it."""
-    texts = (
-        condition.sql(query.dialect, normalize_functions="lower")
-        for clause in query.tree.dfs(prune=lambda node: isinstance(node, _FILTERS))
-        if isinstance(clause, _FILTERS) and isinstance(clause.parent, exp.Select)
-        for condition in conjuncts(clause.this)
+def conditions(tree: exp.Expr) -> list[exp.Expr]:
+    """What narrows a query's rows, apart from its joins. One that holds a subquery stands for those inside it."""
+    return [
+        condition
+        for clause in tree.dfs(prune=lambda node: isinstance(node, _FILTERS))
+        if isinstance(clause, (*_FILTERS, exp.Join)) and isinstance(clause.parent, exp.Select)
+        for condition in conjuncts(clause.args.get("on") if isinstance(clause, exp.Join) else clause.this)
         if not _is_join(condition, clause.parent)
-    )
+    ]
+
+
+def filters(query: Checked) -> tuple[str, ...]:
+    """The conditions that may have left a result empty."""
+    texts = (condition.sql(query.dialect, normalize_functions="lower") for condition in conditions(query.tree))
     short = (text if len(text) <= _MAX_FILTER_LENGTH else f"{text[: _MAX_FILTER_LENGTH - 1]}…" for text in texts)
     return tuple(dict.fromkeys(short))
 
@@ -97,17 +102,16 @@ def _row_count(limit: exp.Expr) -> int | None:
     return int(count.name) if isinstance(count, exp.Literal) and count.name.isdecimal() else None
 
 
-def compared_text(query: Checked, grant: Grant) -> tuple[tuple[str, str, str], ...]:
-    """The table's key, the column and the text, for each text that a stored value has to equal exactly."""
+def compared_text(tree: exp.Expr, grant: Grant) -> list[tuple[tuple[str, str], exp.Literal]]:
+    """The table's key and the column, and the text, for each text that a stored value has to equal exactly."""
     scopes = Scopes(grant)
-    found = (
-        (*stored, node.name)
-        for node in query.tree.dfs()
+    return [
+        (stored, node)
+        for node in tree.dfs()
         if isinstance(node, exp.Literal) and node.is_string
         for other in _compared_with(_outermost(node, exp.Paren), (exp.EQ, exp.NEQ, exp.In))
         if (stored := scopes.stored(other))
-    )
-    return tuple(dict.fromkeys(found))
+    ]
 
 
 def parameter_columns(sql: str, grant: Grant) -> dict[str, Meaning]:

@@ -22,6 +22,7 @@ class Facts:
     ctes_see_all_siblings: bool = False  # even themselves and later ones, with no RECURSIVE
     in_takes_table: bool = False  # `x IN orders`
     has_dates: bool = True  # as a type, and its warehouse sets the space's time zone
+    divides_whole: bool = False  # 7 / 2 is 3
     suggests_columns: bool = False  # its errors name columns that resemble a missing one
     names_results_by_text: bool = False  # an unnamed result is headed by its SQL, quotes and all
 
@@ -67,6 +68,7 @@ DIALECTS = {
         ctes_see_all_siblings=True,
         in_takes_table=True,
         has_dates=False,
+        divides_whole=True,
         names_results_by_text=True,
     ),
 }

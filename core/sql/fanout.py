@@ -24,7 +24,7 @@ from core.sql.scopes import (
     sources,
     unwrap,
 )
-from core.sql.syntax import call_name
+from core.sql.syntax import call_name, is_aggregate
 
 _MAX_RELATIONS = 64
 _TOTALS = ("sum", "total", "fsum", "avg", "mean", "favg", "count")
@@ -79,9 +79,7 @@ def double_counted(
 
 
 def _is_total(node: exp.Expr) -> bool:
-    call = node.parent if isinstance(node.parent, exp.Filter) else node
-    is_window = isinstance(call.parent, exp.Window) and call.arg_key == "this"
-    return call_name(node) in _TOTALS and not is_window and not node.find(exp.Distinct, exp.Query)
+    return call_name(node) in _TOTALS and is_aggregate(node) and not node.find(exp.Distinct, exp.Query)
 
 
 class _Analysis:
@@ -96,7 +94,7 @@ class _Analysis:
         self.dialect = scopes.grant.dialect
         self.joined = Joined()
         self._open(select, ())
-        self.grouped = {ref for node in _grouping(select) if (ref := self._ref(node, ()))}
+        self.grouped = {ref for node in grouping(select) if (ref := self._ref(node, ()))}
 
     def explain(self, total: exp.Expr) -> str | None:
         relations = self.joined.relations
@@ -183,10 +181,10 @@ class _Analysis:
             foreign = frozenset(join[1].lower() for join in self.joins if join[0] == table)
             return Relation(table, True, [frozenset(map(str.lower, key)) for key in keys if key], foreign)
         name = (source.name if isinstance(source, exp.Table) else source_name(source)) or "the subquery"
-        if not isinstance(body, exp.Select) or not (grouping := _grouping(body)):
+        if not isinstance(body, exp.Select) or not (grouped := grouping(body)):
             return Relation(name, False, [])
         names = {unwrap(projection): output_name(projection).lower() for projection in body.expressions}
-        return Relation(name, False, [frozenset(names.get(node, "") for node in grouping)])
+        return Relation(name, False, [frozenset(names.get(node, "") for node in grouped)])
 
     def _note_shared_columns(self, join: exp.Join, read: list[exp.Expr], prefix: Path) -> None:
         at = next((at for at, source in enumerate(read) if source is join.this), None)
@@ -255,7 +253,7 @@ class _Analysis:
         return shown.sql(self.dialect, normalize_functions="lower")
 
 
-def _grouping(select: exp.Select) -> list[exp.Expr]:
+def grouping(select: exp.Select) -> list[exp.Expr]:
     """The expressions that tell a SELECT's rows apart, with positions and aliases looked up."""
     values = [unwrap(projection) for projection in select.expressions]
     group = select.args.get("group")

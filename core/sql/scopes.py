@@ -172,7 +172,7 @@ class Scopes:
     def qualifier(self, column: exp.Column) -> exp.Expr | None:
         """The source that `o.id` or `main.orders.id` names."""
         name, schema = column.table.lower(), column.db.lower()
-        for query in _enclosing(column):
+        for query in enclosing(column):
             for source in sources(query):
                 if source_name(source).lower() != name:
                     continue
@@ -189,16 +189,34 @@ class Scopes:
             outputs = self.outputs(source) if source else Outputs()
             return outputs.columns.get(name) or outputs.hidden.get(name)
         hidden = None
-        for query in _enclosing(column):
+        for query in enclosing(column):
             offered = [self.outputs(source) for source in sources(query)]
             if found := next((outputs.columns[name] for outputs in offered if name in outputs.columns), None):
                 return found
-            if self._is_alias(column, query) or not all(outputs.complete for outputs in offered):
+            if self.is_alias(column, query) or not all(outputs.complete for outputs in offered):
                 return None
             hidden = hidden or next((outputs.hidden[name] for outputs in offered if name in outputs.hidden), None)
         return hidden
 
-    def _is_alias(self, column: exp.Column, query: exp.Expr) -> bool:
+    def is_unknown(self, column: exp.Column) -> bool:
+        """Whether the name surely means nothing where it stands."""
+        if column.is_star or column.db or self.origin(column) or column.find_ancestor(exp.Lambda, exp.Comprehension):
+            return False
+        queries = list(enclosing(column))
+        read = [source for query in queries for source in sources(query)]
+        offered = [self.outputs(source) for source in read]
+        if column.table:
+            # `address.city` may be a field of a struct.
+            is_field = any(column.table.lower() in outputs.columns for outputs in offered)
+            source = self.qualifier(column)
+            return self.outputs(source).complete if source else not is_field and all(o.complete for o in offered)
+        is_row = any(source_name(source).lower() == column.name.lower() for source in read)
+        is_named = any(self.is_alias(column, query) for query in queries)
+        in_select = isinstance(column.find_ancestor(exp.Select, exp.SetOperation, exp.Pivot), exp.Select)
+        is_row = is_row and self.grant.dialect != "sqlite"
+        return in_select and not is_row and not is_named and all(outputs.complete for outputs in offered)
+
+    def is_alias(self, column: exp.Column, query: exp.Expr) -> bool:
         if id(query) not in self._aliases:
             aliases = (node for node in reversed(query.expressions) if isinstance(node, exp.Alias))
             self._aliases[id(query)] = {alias.alias.lower(): alias for alias in aliases}
@@ -283,7 +301,7 @@ def _through(source: exp.Expr, columns: dict[str, Origin]) -> dict[str, Origin]:
     return {name: replace(origin, path=(Step(source, name), *origin.path)) for name, origin in columns.items()}
 
 
-def _enclosing(node: exp.Expr) -> Iterator[exp.Expr]:
+def enclosing(node: exp.Expr) -> Iterator[exp.Expr]:
     """The queries whose sources a column can see, nearest first."""
     while parent := node.parent:
         # A CTE cannot see the FROM clause of the query that it belongs to.

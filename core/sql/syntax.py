@@ -8,13 +8,14 @@ import re
 from functools import cache
 from typing import Any
 
+from duckdb import connect
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from core.errors import QueryRefused
-from core.sql.dialects import DIALECTS
+from core.sql.dialects import DIALECTS, RESHAPING
 
 MAX_LENGTH = 100_000
 TOO_DEEP = "The query is nested too deeply. Flatten it, for example with WITH."
@@ -56,6 +57,28 @@ def call_name(node: exp.Expr | None) -> str:
     if isinstance(node, exp.Anonymous):
         return node.name.lower()
     return node.sql_name().lower() if isinstance(node, exp.Func) else ""
+
+
+def is_aggregate(node: exp.Expr) -> bool:
+    """Whether the node is a call that makes one value of many rows, and not over a window."""
+    call = node.parent if isinstance(node.parent, exp.Filter) else node
+    is_window = isinstance(call.parent, exp.Window) and call.arg_key == "this"
+    return not is_window and (isinstance(node, exp.AggFunc) or call_name(node) in RESHAPING)
+
+
+def needs_quotes(name: str) -> bool:
+    return not _NAME.fullmatch(name) or name.lower() in _reserved_words()
+
+
+def written_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if needs_quotes(name) else name
+
+
+@cache
+def _reserved_words() -> frozenset[str]:
+    with connect() as database:
+        query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')"
+        return frozenset(word for (word,) in database.execute(query).fetchall()) | {"index", "transaction", "values"}
 
 
 def _describe(error: ParseError) -> str:

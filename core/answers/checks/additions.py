@@ -1,0 +1,45 @@
+"""Filters that nothing in the question or the space calls for."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from core.answers.checks.omissions import is_about
+from core.answers.checks.usage import Usage
+from core.answers.wording import Wording
+from core.spaces.words import terms
+from core.sql.schema import Place
+from core.sql.scopes import conjuncts, unwrap
+
+_PICKS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Like, exp.ILike, exp.Between)
+
+
+def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
+    """Leaving out NULLs, deleted rows or one odd status is an analyst's good habit, and is let be."""
+    for clause in usage.tree.find_all(exp.Where, exp.Having):
+        for test in conjuncts(clause.this):
+            if not isinstance(test, _PICKS):
+                continue
+            subject, *values = map(unwrap, test.iter_expressions())
+            place = usage.scopes.stored(subject)
+            if (place or isinstance(subject, exp.Count)) and all(isinstance(value, exp.Literal) for value in values):
+                if not any(_is_called_for(value, place, usage, wording) for value in values):
+                    yield test
+
+
+def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: Wording) -> bool:
+    dataset, said = usage.dataset, terms(value.name)
+    known = wording.terms | wording.context.guidance
+    if place:
+        if usage.schema.kinds[place].is_time:
+            return True
+        known |= terms(dataset.description(place[0]), dataset.description(place[0], dataset.column(*place)))
+    if value.is_string:
+        abbreviates = len(value.name) <= 3 and any(word.startswith(value.name.lower()) for word in wording.terms)
+        return bool(said & known or not said or abbreviates or wording.unexplained) or value.name in wording.text
+    number = float(value.name)
+    if said <= known or any(is_about(number, asked) for asked in wording.numbers):
+        return True
+    # An id is never something that a word could have told the model.
+    is_key = place and usage.schema.identifies(place)
+    return bool(wording.unexplained and not is_key) or (number <= 1 and not is_key and bool(place))

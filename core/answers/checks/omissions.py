@@ -1,0 +1,74 @@
+"""Things that a question names and its query takes no notice of. Each finding follows "You asked about"."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from core.answers.checks.usage import Usage
+from core.answers.listing import literal
+from core.answers.mentions import OPERATIONS, Mention
+from core.answers.wording import Wording, numbers_in
+from core.spaces.words import spoken, terms
+
+_YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
+_THRESHOLD = re.compile(
+    r"\b(?:than|at least|at most|over|under|above|below|top|exceed\w*) \$?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?|[a-z]+)\b"
+    r"(?![.,:/-]\d| ?(%|percent|k\b|thousand|hundred|\w+illion|second|minute|hour|day|week|month|quarter|year))"
+)
+
+
+def omitted_numbers(usage: Usage, wording: Wording) -> Iterator[str]:
+    text, sql = wording.text.lower(), usage.query.display
+    for year in dict.fromkeys(map(int, _YEAR.findall(text))):
+        # "After 2025" can start in 2026, and a fiscal year in the one before.
+        if not any(str(near) in sql for near in (year - 1, year, year + 1)):
+            yield f"{year}, but the query does not name it"
+    written = numbers_in(" ".join(usage.literals))
+    for match in _THRESHOLD.finditer(text):
+        number = max(numbers_in(match[1]), default=0)
+        needs_none = _YEAR.fullmatch(match[1]) or (number == 1 and match[0].startswith(("at l", "top")))
+        if number and not needs_none and not any(is_about(each, number) for each in written):
+            yield f"“{match[0]}”, but the query has no such number"
+
+
+def is_about(written: float, asked: float) -> bool:
+    """ "At least 3" may be `> 2`, and a sum of money may be kept in cents."""
+    return abs(written - asked) <= 1 or written in (asked * 100, asked / 100)
+
+
+def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
+    for holders in wording.values:
+        near = [each for each in holders if each.table in usage.near]
+        said = terms(holders[0].value)
+        if not near or any((each.table, each.column) in usage.places for each in near):
+            continue
+        value = near[0]
+        is_named = value.value[1:] in wording.text and len(value.value) > 2 and not value.value.isdigit()
+        if is_named and not said & usage.words and not said <= wording.context.terms:
+            yield f"{literal(value.value)}, but the query does not look at {value.table}.{value.column}"
+
+
+def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
+    shows_all = any(not isinstance(star.parent, exp.Count) for star in usage.tree.find_all(exp.Star))
+    for mention in wording.mentions:
+        if set(mention.words) <= OPERATIONS or _is_read(mention, usage):
+            continue
+        columns = sorted((p for p in mention.columns if p[0] in usage.near), key=lambda p: p[0] not in usage.tables)
+        if tables := [table for table in mention.tables if table in usage.near]:
+            yield f"{spoken(tables[0])}, but the query does not read that table"
+        elif columns and not (shows_all and columns[0][0] in usage.tables):
+            yield f"{spoken(columns[0][1])}, but the query does not use {'.'.join(columns[0])}"
+
+
+def _is_read(mention: Mention, usage: Usage) -> bool:
+    if usage.tables.intersection(mention.tables) or usage.places.intersection(mention.columns):
+        return True
+    # A foreign key stands for the table and the key that it refers to.
+    keys = set(filter(None, map(usage.schema.identifies, usage.places)))
+    if any(key[0] in mention.tables for key in keys) or keys & set(map(usage.schema.identifies, mention.columns)):
+        return True
+    dataset = usage.dataset
+    texts = [*usage.literals, *(usage.tables if len(mention.words) == 1 else ())]
+    texts += [f"{name} {dataset.description(table, dataset.column(table, name))}" for table, name in usage.places]
+    return any(set(mention.words) <= terms(text) for text in texts)

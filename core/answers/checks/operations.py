@@ -1,0 +1,78 @@
+"""Operations that a question asks for, in English, and its query lacks. Each finding follows "You asked about"."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from core.answers.checks.usage import Usage
+from core.answers.wording import Wording
+from core.sql.scopes import own_nodes
+from core.sql.syntax import is_aggregate
+
+_NEGATION = re.compile(
+    r"\b(not(?! (only|just|sure|more|less)\b)|never|without|except|excluding|no(?= [a-z])(?! (more|less|of)\b)|\w+n['’]t)"
+    r"\b(?! ?[?.]?$)"
+)
+_NEGATING = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is, exp.Boolean, exp.LT, exp.LTE, exp.Case)
+_FALSE = {"0", "f", "false", "n", "no", "non", "none", "not"}
+_TWO_WRONGS = re.compile(r"\b(ignor|exclud|omit|skip|leav)\w* .*(\bno|n['’]t|\bwithout|\bnever)")
+_HOW_MANY = re.compile(r"\bhow many\b|\b(the|and) (total )?number of\b")
+_FOR_EACH = re.compile(r"\b(for|in|of|by|from|does) (each|every) \w+")
+_HIGHEST = re.compile(r"(?<!\bat )\b(most(?! recent)|highest|largest|greatest|biggest|maximum)\b")
+_LOWEST = re.compile(r"(?<!\bat )\b(least|lowest|smallest|fewest|minimum)\b")
+
+
+def missing_negation(usage: Usage, wording: Wording) -> Iterator[str]:
+    text = wording.text.lower()
+    negates = any(
+        isinstance(node, _NEGATING) or node.args.get("negate") or node.args.get("kind") == "ANTI"
+        for node in usage.tree.walk()
+    )
+    # "Not cancelled" may well be `status = 'paid'`, and "unpaid" a value.
+    picks_another = any(
+        (each.table, each.column) in usage.places and each.value not in usage.literals
+        for holders in wording.values
+        for each in holders
+    )
+    found = _NEGATION.search(text)
+    if found and not (negates or picks_another or usage.words & _FALSE or _TWO_WRONGS.search(text)):
+        yield f"“{' '.join(text[found.start() :].split()[:3]).strip('.,?')}”, but the query leaves nothing out"
+
+
+def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
+    text, tree = wording.text.lower(), usage.tree
+    averages = (usage.calls | usage.words) & {"average", "avg", "mean", "median"} or tree.find(exp.Div)
+    if "average" in wording.terms and not averages:
+        yield "an average, but the query works none out"
+    shown = [node for part in getattr(tree, "selects", ()) for node in own_nodes(part)]
+    places = [usage.scopes.stored(node) for node in shown if isinstance(node, exp.Column)]
+    figures = [p for p in places if not p or (usage.schema.kinds[p].is_number and not usage.schema.identifies(p))]
+    counts = any(map(is_aggregate, tree.find_all(exp.Func))) or tree.find(exp.Window, exp.Sub, exp.Star)
+    if _HOW_MANY.search(text) and not counts and not figures and "number" not in usage.words:
+        yield "how many, but the query counts nothing"
+    if (each := _FOR_EACH.search(text)) and any(map(is_aggregate, shown)) and not tree.find(exp.Group):
+        yield f"“{each[0]}”, but the query gives one figure for all"
+
+
+def missing_ranking(usage: Usage, wording: Wording) -> Iterator[str]:
+    highest, lowest = (pattern.search(wording.text.lower()) for pattern in (_HIGHEST, _LOWEST))
+    extreme = highest or lowest
+    if not extreme or {extreme[0], "max", "min"} & usage.words:
+        return
+    order = usage.tree.find(exp.Order)
+    if not order and not any(re.search("max|min|mode|greatest|least", name) for name in usage.calls):
+        yield f"the {extreme[0]}, but the query ranks nothing"
+    elif order and order.parent and order.parent.args.get("limit") and not (highest and lowest):
+        by = order.expressions[0]
+        # The best rank is the lowest number, and the greatest age the earliest date.
+        is_amount = by.find(exp.Count, exp.Sum, exp.Avg)
+        if is_amount and bool(by.args.get("desc")) == bool(lowest):
+            yield f"the {extreme[0]}, but the query sorts the other way"
+
+
+def missing_intersection(usage: Usage, wording: Wording) -> Iterator[str]:
+    tree = usage.tree
+    either = tree.find(exp.Or, exp.Union) or any(len(test.expressions) > 1 for test in tree.find_all(exp.In))
+    if either and re.search(r"\bboth\b.* and ", wording.text) and not tree.find(exp.Intersect, exp.AggFunc):
+        yield "“both”, but the query is content with either"

@@ -1,0 +1,26 @@
+"""What a query reads, gathered once for all the checks."""
+
+from sqlglot import exp
+
+from core.spaces.dataset import Dataset
+from core.spaces.words import name_words
+from core.sql.grant import Checked
+from core.sql.scopes import Scopes
+from core.sql.syntax import call_name
+
+
+class Usage:
+    def __init__(self, query: Checked, dataset: Dataset) -> None:
+        self.query, self.tree, self.dataset, self.schema = query, query.tree, dataset, dataset.schema
+        self.scopes = scopes = Scopes(dataset.grant)
+        self.tables = {key for table in self.tree.find_all(exp.Table) if (key := scopes.table_key(table))}
+        self.places = {place for column in self.tree.find_all(exp.Column) if (place := scopes.stored(column))}
+        self.literals = [node.name for node in self.tree.find_all(exp.Literal)]
+        self.calls = {call_name(node) for node in self.tree.find_all(exp.Func)}
+        self.near = set(self.schema.near(self.tables))
+        # Without its aliases, which are only claims.
+        names = [*self.tables, *(column for _, column in self.places), *self.literals]
+        self.words = {word for name in names for word in name_words(name)}
+
+    def show(self, node: exp.Expr) -> str:
+        return node.sql(self.query.dialect, normalize_functions="lower")[:120]

@@ -1,0 +1,128 @@
+"""Gets a query from the model, mends and checks it, and asks again while there is something precise to say."""
+
+import re
+import zlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from core.answers.context import Context
+from core.answers.doubts import find_doubts, unasked_limit
+from core.answers.facts import contents
+from core.answers.outcome import Outcome, Progress, Query, Request, Status
+from core.answers.prompt import correction
+from core.answers.prose import plain
+from core.answers.repairs.mending import Mended, mend
+from core.answers.repairs.names import misplaced
+from core.answers.replies import Intent, Reading, read_reply
+from core.answers.wording import Wording
+from core.errors import AskwellError, QueryError, QueryFailed
+from core.llm import Budget, Model, Turn
+from core.spaces.dataset import Dataset
+from core.sql.guard import Forbidden
+
+MOST_ATTEMPTS = 3
+SQL_TOKENS = 600
+LONG_SQL_TOKENS = 3000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: Outcome
+    problem: str = ""  # what the model should mend
+
+
+@dataclass
+class Drafting:
+    model: Model
+    run: Callable[[Dataset, Query, tuple[str, ...]], Awaitable[Outcome]]
+    context: Context
+    request: Request
+    budget: Budget
+    progress: Progress
+
+    async def outcome(self, turns: list[Turn]) -> Outcome:
+        best, problems, cap = Outcome(Status.FAILED), set(), SQL_TOKENS
+        for _ in range(MOST_ATTEMPTS):
+            try:
+                reply = await self.model.complete(turns, self.budget, cap)
+            except AskwellError:
+                if best.result:
+                    return best
+                raise
+            if reply.cut_off and cap < LONG_SQL_TOKENS and not _runs_away(reply.text):
+                cap = LONG_SQL_TOKENS
+                continue
+            reading = read_reply(reply.text, self.context.dataset.grant.dialect)
+            if reply.cut_off or reading.intent is Intent.UNREADABLE:
+                attempt = _unreadable(reply.cut_off)
+            elif reading.intent is not Intent.SQL:
+                return best if best.result else self._without_query(reading, turns)
+            else:
+                self.progress("Running the query")
+                attempt = await self._try(reading.text)
+            if not best.result or (attempt.outcome.result and len(attempt.outcome.doubts) <= len(best.doubts)):
+                best = attempt.outcome
+            if not attempt.problem or attempt.problem in problems:
+                break
+            problems.add(attempt.problem)
+            self.progress("Correcting the query")
+            turns = [*turns, *correction(reply.text[: 200 if reply.cut_off else None], attempt.problem)]
+        return best
+
+    async def _try(self, sql: str) -> Attempt:
+        mended, wording = Mended(sql, ()), Wording(self.request.all_said, self.context)
+        try:
+            try:
+                mended = await mend(sql, wording, failed=False)
+                return await self._run(mended)
+            except QueryError:
+                tried, mended = mended, await mend(sql, wording, failed=True)
+                if mended.sql == tried.sql:
+                    raise
+                return await self._run(mended)
+        except Forbidden as error:
+            return Attempt(Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), str(error))
+        except QueryError as error:
+            text = f"I could not write a query that runs. The last error was: {error}"
+            private = not self.context.dataset.spec.share_data_with_model
+            withheld = private and isinstance(error, QueryFailed) and error.may_quote_data
+            cause = "It failed on a value in the data. Check its casts." if withheld else f"It failed: {error}"
+            problem = misplaced(mended.sql, self.context.dataset.schema) or cause
+            return Attempt(Outcome(Status.FAILED, text, sql=mended.sql), problem)
+
+    async def _run(self, mended: Mended) -> Attempt:
+        dataset = self.context.dataset
+        checked = dataset.check(mended.sql)
+        doubts = await find_doubts(checked, self.request, self.context)
+        query = Query(mended.sql, unasked_limit=unasked_limit(checked, self.request.all_asked), repairs=mended.notes)
+        outcome = await self.run(dataset, query, tuple(doubt.reason for doubt in doubts))
+        return Attempt(outcome, " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
+
+    def _without_query(self, reading: Reading, turns: list[Turn]) -> Outcome:
+        text, request = plain(reading.text), self.request
+        # No query ran, so a figure that the model was not told is one that it made up.
+        told = set(re.findall(r"\d+", f"{turns[0]['content']} {request.all_asked}"))
+        grounded = text if told.issuperset(re.findall(r"\d+", text)) else ""
+        match reading.intent:
+            case Intent.CHAT if request.overheard:
+                return Outcome(Status.IGNORED)
+            case Intent.CLARIFY:
+                # A statement under this label would be an answer with no query behind it.
+                questions = " ".join(re.findall(r"(?:[^.!?？。]|\.(?=\S))+[?？]", text))
+                if not questions:
+                    return Outcome(Status.DECLINED, "I could not tell what to look up for that. Try rewording it.")
+                return Outcome(Status.CLARIFY, grounded or " ".join(questions.split()))
+            case Intent.DECLINE:
+                return Outcome(Status.DECLINED, grounded or "This space's data cannot answer that.")
+        return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [grounded, contents(self.context.dataset)])))
+
+
+def _unreadable(cut_off: bool) -> Attempt:
+    cause = "was cut off before its query ended" if cut_off else "held no query"
+    outcome = Outcome(Status.FAILED, f"The model's reply {cause}. Try rewording the question.")
+    return Attempt(outcome, "Your reply was cut off. Be brief." if cut_off else "That is not a query.")
+
+
+def _runs_away(reply: str) -> bool:
+    """A model that is repeating itself would fill any cap. Such text packs far tighter than real SQL."""
+    return len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)

@@ -1,0 +1,98 @@
+"""The parts of a space as the model reads them. Every word here is paid for with each question."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from core.spaces.dataset import Dataset
+from core.spaces.profile import ValueIndex
+from core.spaces.spec import Definition, Example
+from core.spaces.words import terms
+from core.sql.results import Kind
+from core.sql.syntax import written_name
+from core.warehouse.base import Column
+
+LISTED_VALUES = 8
+_TYPES = {Kind.TEXT: "TEXT", Kind.INTEGER: "INT"}  # An enum's own type would spell out its values.
+_FILLER = terms("unique identifier identifies id name number indicates whether associated specific corresponding")
+
+
+class Listing:
+    def __init__(self, dataset: Dataset, values: ValueIndex | None) -> None:
+        self.dataset, self.values = dataset, values
+
+    def space(self, tables: Mapping[str, str], definitions: Sequence[Definition]) -> str:
+        path = self.dataset.written_table
+        joins = [
+            f"{path(many)}.{written_name(many_column)} = {path(one)}.{written_name(one_column)}"
+            for many, many_column, one, one_column in self.dataset.joins
+            if many in tables and one in tables
+        ]
+        defined = [
+            f"{' / '.join([entry.name, *entry.synonyms])} = {entry.sql}{_remark(entry.description)}"
+            for entry in definitions
+        ]
+        sections = {
+            "About the data": self.dataset.spec.description,
+            "Tables": "\n".join(tables.values()),
+            "Joins, each many to one": "\n".join(joins),
+            "Definitions (not columns: write out their SQL)": "\n".join(defined),
+            "Instructions": self.dataset.spec.instructions,
+        }
+        return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
+
+    def table(self, key: str, columns: Iterable[Column]) -> str:
+        """Columns share a line, except those that have a remark."""
+        about = _remark(self.dataset.description(key), _also(self.dataset.spec.tables[key].synonyms))
+        opening, listed = f"CREATE TABLE {self.dataset.written_table(key)} (", [self.column(key, c) for c in columns]
+        runs = groupby(listed, lambda text: " -- " in text)
+        lines = [("\n" if remarked else " ").join(run) for remarked, run in runs]
+        if not about and " -- " not in "".join(lines):
+            return f"{opening}{''.join(lines).removesuffix(',')});"
+        return "\n".join([opening + about, *lines, ");"])
+
+    def column(self, key: str, column: Column) -> str:
+        description = self.dataset.description(key, column)
+        # "Unique identifier for each order" adds nothing to `orders.id`.
+        description = description if terms(description) - terms(key, column.name) - _FILLER else ""
+        synonyms = self.dataset.column_spec(key, column.name).synonyms
+        about = _remark(description, _also(synonyms), self._values(key, column))
+        return f"{written_name(column.name)} {_TYPES.get(column.kind, column.type)},{about}"
+
+    def _values(self, key: str, column: Column) -> str:
+        """All the values of a category, or one of a column whose format has to be known."""
+        sample = self.values.samples.get((key, column.name)) if self.values else None
+        if not sample or not sample.values or self.dataset.schema.identifies((key, column.name)):
+            return ""
+        few = len(sample.values) <= LISTED_VALUES and len("".join(sample.values)) <= 100
+        if sample.complete and sample.repeats and few:
+            described = self.dataset.description(key, column)
+            is_told = all(re.search(rf"\b{re.escape(value)}\b", described) for value in sample.values)
+            return "" if is_told else ", ".join(map(literal, sorted(sample.values)))
+        first = sample.values[0]
+        has_format = first[:1].isdigit() and not first.isdigit()
+        return f"e.g. {literal(first)}" if has_format and len(first) <= 30 else ""
+
+
+def literal(text: str) -> str:
+    return "'" + " ".join(text.splitlines()).replace("'", "''") + "'"
+
+
+def list_examples(examples: Sequence[Example]) -> str:
+    lines = [f"Question: {example.question}\nSQL: {one_line(example.sql)}" for example in examples]
+    advice = " (write a value in place of each :parameter)" * any(example.placeholders for example in examples)
+    return "\n".join([f"## Verified examples{advice}", *lines]) if examples else ""
+
+
+def one_line(sql: str) -> str:
+    """A line comment needs its line break."""
+    return sql.strip() if "--" in sql else " ".join(map(str.strip, sql.splitlines()))
+
+
+def _remark(*parts: str) -> str:
+    text = "; ".join(" ".join(part.split()).rstrip(".") for part in parts if part)
+    return f" -- {text}" if text else ""
+
+
+def _also(synonyms: Sequence[str]) -> str:
+    return f"also called {', '.join(synonyms)}" if synonyms else ""

@@ -1,0 +1,101 @@
+"""The tables and columns that a question calls by name."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import takewhile
+
+from core.spaces.dataset import Dataset
+from core.spaces.words import COMMON_WORDS, name_words, spoken, stem, terms, words
+from core.sql.schema import Place
+
+LONGEST_NAME = 5
+# These say what to do with a column far more often than they name one.
+_ARITHMETIC = terms("average count highest lowest max maximum mean min minimum number sum total")
+OPERATIONS = _ARITHMETIC | terms(
+    """amount date day detail different distinct first hour information largest least month order other percent
+    percentage quarter rank rate ratio time value week year"""
+)
+MOST_MEANINGS = 3
+_LAYERS = (["dim"], ["fact"], ["fct"], ["stg"], ["tbl"])
+
+
+@dataclass(frozen=True)
+class Mention:
+    words: tuple[str, ...]
+    tables: tuple[str, ...]
+    columns: tuple[Place, ...]  # any one of them may be meant
+
+
+class Names:
+    def __init__(self, dataset: Dataset) -> None:
+        self._tables: defaultdict[str, list[str]] = defaultdict(list)
+        self._columns: defaultdict[str, list[Place]] = defaultdict(list)
+        self._shortened: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)
+        self.plain: dict[str | Place, str] = {}  # each name as people say it
+        shared = _shared_start([table.name for table in dataset.tables.values()])
+        for key, table in dataset.tables.items():
+            layered = spoken(table.name).split()[:1] in _LAYERS
+            self.plain[key] = _without_start(table.name, shared or layered)
+            for name in {
+                _key(name_words(n)) for n in (table.name, self.plain[key], *dataset.spec.tables[key].synonyms)
+            }:
+                self._tables[name].append(key)
+            own, prefix = name_words(table.name), _shared_start([column.name for column in table.columns])
+            for column in table.columns:
+                place, parts = (key, column.name), name_words(column.name)
+                self.plain[place] = _without_start(column.name, prefix)
+                for name in (column.name, *dataset.column_spec(*place).synonyms):
+                    self._columns[_key(name_words(name))].append(place)
+                # In a question about pets, "age" is `pet_age`.
+                if (rest := [part for part in parts[prefix:] if part not in own]) != parts:
+                    self._shortened[key, _key(rest)].append(place)
+
+    def in_question(self, question: str) -> list[Mention]:
+        """The longest names first, so that "song name" is not also a mention of `name`."""
+        asked = [stem(word) for word in words(question) if word not in COMMON_WORDS]
+        spans = [
+            range(start, start + length)
+            for length in range(LONGEST_NAME, 0, -1)
+            for start in range(len(asked) - length + 1)
+        ]
+        phrases = {span: _key(asked[span.start : span.stop]) for span in spans}
+        named = list(dict.fromkeys(table for phrase in phrases.values() for table in self._tables.get(phrase, ())))
+        found: dict[int, Mention] = {}
+        taken: set[int] = set()
+        for span, phrase in phrases.items():
+            tables = self._tables.get(phrase, [])
+            columns = [
+                *self._columns.get(phrase, ()),
+                *(p for t in named for p in self._shortened.get((t, phrase), ())),
+            ]
+            if (tables or columns) and taken.isdisjoint(span):
+                taken.update(span)
+                found[span.start] = Mention(tuple(asked[span.start : span.stop]), tuple(tables), tuple(columns))
+        return list(dict.fromkeys(found[start] for start in sorted(found)))
+
+    def columns_meant(self, question: str) -> list[Place]:
+        """Those of the tables that the question names, when a word fits several."""
+        mentions, found = self.in_question(question), []
+        named = {table for mention in mentions for table in mention.tables}
+        for mention in mentions:
+            columns = [place for place in mention.columns if place[0] in named] or list(mention.columns)
+            if not mention.tables and not set(mention.words) <= _ARITHMETIC and len(columns) <= MOST_MEANINGS:
+                found += columns
+        return list(dict.fromkeys(found))
+
+
+def _shared_start(names: list[str]) -> int:
+    """How many words every name begins with, as in `o_id`, `o_date` and `o_total`."""
+    split = [spoken(name).split() for name in names]
+    return len(list(takewhile(lambda nth: len(set(nth)) == 1, zip(*split, strict=False)))) if len(names) > 2 else 0
+
+
+def _without_start(name: str, count: int) -> str:
+    return " ".join(spoken(name).split()[count:]) or spoken(name)
+
+
+def _key(parts: list[str]) -> str:
+    """A verb alone does not name `refunded_at`."""
+    return "".join(
+        part for part in parts if part not in COMMON_WORDS or (part == parts[-1] and part in ("at", "on", "by"))
+    )

@@ -1,0 +1,150 @@
+"""One line that says how a question was read, from the SQL that ran: measures, grouping, filters and period."""
+
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from core.spaces.dataset import Dataset
+from core.spaces.words import spoken
+from core.sql.clauses import conditions, row_limit
+from core.sql.fanout import grouping
+from core.sql.grant import Checked
+from core.sql.scopes import Scopes, own_nodes, sources, unwrap
+from core.sql.syntax import call_name, is_aggregate
+
+LONGEST_LINE = 500
+LONGEST_PART = 140
+MOST_PARTS = 5
+MOST_DEPTH = 12
+_BETWEEN_TWO: dict[type[exp.Expr], str] = {
+    exp.EQ: "is",
+    exp.NEQ: "is not",
+    exp.GT: "is over",
+    exp.GTE: "is at least",
+    exp.LT: "is under",
+    exp.LTE: "is at most",
+    exp.Is: "is",
+    exp.Like: "is like",
+    exp.ILike: "is like",
+    exp.And: "and",
+    exp.Add: "+",
+    exp.Sub: "−",
+    exp.Mul: "×",
+    exp.Div: "÷",
+}
+_IN_TIME = {"is over": "is after", "is at least": "is from", "is under": "is before", "is at most": "is up to"}
+_COMBINED = {"union": "together with", "intersect": "that are also", "except": "except"}
+_MEASURES = {"sum": "total", "avg": "average", "min": "lowest", "max": "highest", "median": "median"}
+_PARTS_OF_DATES = ("year", "quarter", "month", "week", "day", "hour")
+_SEEN_THROUGH = ("round", "lower", "upper", "nullif", "coalesce", "cast")
+
+
+def how_read(query: Checked, dataset: Dataset) -> str:
+    teller = _Teller(query, dataset)
+    if not teller.tables(query.tree) or not (text := _query(query.tree, teller)):
+        return ""
+    if limit := row_limit(query):
+        order = query.tree.args.get("order")
+        text += f"; first {limit:,}" + (f" by {teller.say(order.expressions[0])}" if order else "")
+    return f"Read as: {text if len(text) <= LONGEST_LINE else text[:LONGEST_LINE] + '…'}."
+
+
+def _query(tree: exp.Expr, teller: "_Teller") -> str:
+    later = []
+    while isinstance(tree, exp.SetOperation | exp.Subquery):
+        if isinstance(tree, exp.SetOperation):
+            later.append(f"; {_COMBINED[tree.key]} {_query(tree.expression, teller)}")
+        tree = tree.this
+    if not isinstance(tree, exp.Select):
+        return ""
+    groups = grouping(tree) if tree.args.get("group") else []
+    shown = [node for node in map(unwrap, tree.expressions) if node not in groups]
+    tests = conditions(tree)
+    periods = [test for test in tests if teller.is_about_time(test)]
+    parts = {
+        "": teller.listed(shown or groups) + (f" by {teller.listed(groups)}" if groups and shown else ""),
+        "from ": teller.tables(tree),
+        "where ": teller.listed((test for test in tests if test not in periods), " and "),
+        "period: ": teller.listed(periods, " and "),
+    }
+    return "; ".join(label + text for label, text in parts.items() if text) + "".join(reversed(later))
+
+
+class _Teller:
+    def __init__(self, query: Checked, dataset: Dataset) -> None:
+        self.dialect, self.kinds, self.scopes = query.dialect, dataset.schema.kinds, Scopes(dataset.grant)
+
+    def tables(self, node: exp.Expr) -> str:
+        keys = filter(None, map(self.scopes.table_key, node.find_all(exp.Table, bfs=False)))
+        return _joined(map(spoken, keys), ", ")
+
+    def listed(self, nodes: Iterable[exp.Expr], between: str = ", ") -> str:
+        return _joined(map(self.say, nodes), between)
+
+    def is_about_time(self, test: exp.Expr) -> bool:
+        return any(self.kinds[place].is_time for node in own_nodes(test) if (place := self.scopes.stored(node)))
+
+    def say(self, node: exp.Expr, depth: int = 0) -> str:
+        def say(inner: exp.Expr) -> str:
+            return self.say(inner, depth + 1)
+
+        if depth > MOST_DEPTH:
+            return "…"
+        match node:
+            case exp.Star() | exp.Column(is_star=True):
+                return "all columns"
+            case exp.Column():
+                origin = self.scopes.origin(node)
+                return say(origin.computed) if origin and origin.computed else spoken(node.name)
+            case exp.Or():
+                return f"({' or '.join(map(say, node.flatten()))})"
+            case exp.Paren() if isinstance(node.this, exp.Binary) and not isinstance(node.this, exp.Or):
+                return f"({say(node.this)})"
+            case exp.Paren() | exp.Alias() | exp.Subquery() | exp.Where():
+                return say(node.this)
+            case exp.Ordered():
+                return f"{say(node.this)}, {'highest' if node.args.get('desc') else 'lowest'} first"
+            case exp.Select():
+                tests = " and ".join(map(say, conditions(node)))
+                return f"{say(node.expressions[0])} in {self.tables(node)}{f' where {tests}' if tests else ''}"
+            case exp.Filter():
+                return f"{say(node.this)} (where {say(node.expression)})"
+            case exp.Distinct():
+                return f"different {', '.join(map(say, node.expressions))}"
+            case exp.Null():
+                return "empty"
+            case exp.CurrentDate() | exp.CurrentTimestamp():
+                return "today" if isinstance(node, exp.CurrentDate) else "now"
+            case exp.Interval() if node.unit:
+                return f"{node.this.name or say(node.this)} {node.unit.name.lower()}"
+            case exp.Not() if isinstance(unwrap(node.this), exp.Predicate) and " is " in (text := say(node.this)):
+                return text.replace(" is ", " is not ", 1)
+            case exp.Between():
+                return f"{say(node.this)} is from {say(node.args['low'])} to {say(node.args['high'])}"
+            case exp.In():
+                return f"{say(node.this)} is among {', '.join(map(say, list(node.iter_expressions())[1:]))}"
+            case exp.Binary() if word := _BETWEEN_TWO.get(type(node)):
+                word = _IN_TIME.get(word, word) if self.is_about_time(node) else word
+                word = word.replace("is", "is not") if node.args.get("negate") else word
+                return f"{say(node.left)} {word} {say(node.right)}"
+        name, arguments = call_name(node), list(node.iter_expressions())
+        if name == "count" and is_aggregate(node) and node.parent_select:
+            read = sources(node.parent_select)
+            rows = self.tables(read[0]) if len(read) == 1 else ""
+            is_rows = not arguments or isinstance(arguments[0], exp.Star | exp.Literal)
+            return f"count of {rows or 'rows' if is_rows else say(arguments[0])}"
+        if name in _MEASURES and is_aggregate(node) and len(arguments) == 1:
+            return f"{_MEASURES[name]} {say(arguments[0])}"
+        if name in _PARTS_OF_DATES and len(arguments) == 1:
+            return f"{name} of {say(arguments[0])}"
+        if name in ("date_trunc", "extract") and len(arguments) == 2:
+            moment = f"({say(arguments[1])})" if isinstance(arguments[1], exp.Binary) else say(arguments[1])
+            return f"{arguments[0].name.lower()} of {moment}"
+        if name in _SEEN_THROUGH and arguments:
+            return say(arguments[0])
+        return node.sql(self.dialect, normalize_functions="lower")
+
+
+def _joined(texts: Iterable[str], between: str) -> str:
+    parts = [text if len(text) <= LONGEST_PART else f"{text[:LONGEST_PART]}…" for text in dict.fromkeys(texts)]
+    return between.join(parts[:MOST_PARTS]) + (f" and {len(parts) - MOST_PARTS} more" if parts[MOST_PARTS:] else "")

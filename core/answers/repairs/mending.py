@@ -1,0 +1,44 @@
+"""Repairs in code, for mistakes that have exactly one reading. What they write passes the guard like any SQL."""
+
+from dataclasses import dataclass
+
+from core.answers.repairs import clauses, joins, names, padding, subqueries
+from core.answers.repairs.values import mend_values
+from core.answers.wording import Wording
+from core.sql.guard import parse
+
+# Each changes the tree, and yields a note for the asker when it changes the meaning.
+FOR_FAILURES = (
+    names.mend_tables,
+    names.mend_columns,
+    joins.mend_joins,
+    names.mend_ambiguity,
+    clauses.mend_partial_grouping,
+)
+FOR_ALL = (
+    joins.mend_joins,
+    joins.mend_absence,
+    clauses.mend_single_values,
+    subqueries.mend_memberships,
+    clauses.mend_grouping,
+    clauses.mend_division,
+    clauses.mend_last_day,
+)
+
+
+@dataclass(frozen=True)
+class Mended:
+    sql: str
+    notes: tuple[str, ...]
+
+
+async def mend(sql: str, wording: Wording, *, failed: bool) -> Mended:
+    """Names are touched only once the warehouse has refused them, since it knows its dialect better than we do."""
+    schema = wording.context.dataset.schema
+    tree = parse(sql, schema.grant.dialect)
+    written = tree.sql(schema.grant.dialect)
+    notes = [note for repair in FOR_FAILURES * failed + FOR_ALL for note in repair(tree, schema)]
+    notes += [*padding.mend_padding(tree, wording), *padding.mend_patterns(tree, wording)]
+    notes += await mend_values(tree, wording.context)
+    mended = tree.sql(schema.grant.dialect)
+    return Mended(sql if mended == written else mended, tuple(dict.fromkeys(notes)))

@@ -1,0 +1,26 @@
+"""New parts for a tree, and the words for them."""
+
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from core.sql.grant import Grant
+from core.sql.schema import Link
+from core.sql.syntax import needs_quotes
+
+
+def identifier(name: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=needs_quotes(name))
+
+
+def column_of(source: str, name: str) -> exp.Column:
+    return exp.Column(this=identifier(name), table=identifier(source))
+
+
+def table_of(key: str, grant: Grant) -> exp.Table:
+    table = grant.tables[key]
+    return exp.Table(this=identifier(table.name), db=None if key == table.name else identifier(table.schema))
+
+
+def spell(links: Iterable[Link]) -> str:
+    return " and ".join("{}.{} = {}.{}".format(*link) for link in links)

@@ -1,0 +1,52 @@
+"""What a question calls for, as far as its words show. The plain words are English; any other is left unexplained."""
+
+import re
+from functools import cached_property
+
+from core.answers.context import Context
+from core.answers.figures import NUMBER_WORDS
+from core.answers.mentions import OPERATIONS
+from core.spaces.words import name_words, terms, words
+
+# They shape a query, but never call for a filter or a table of their own.
+_PLAIN = terms(
+    """above after alphabetical alphabetically along ascending before below between biggest both but calculate common
+    compute corresponding descending display either equal every fewer fewest find greater greatest higher id including
+    larger less level lower name old older oldest ordered out over overall respective return same smaller smallest
+    sort sorted together under unique younger youngest"""
+)
+
+
+def numbers_in(text: str) -> set[float]:
+    digits = re.findall(r"[0-9]+(?:\.[0-9]+)?", re.sub(r"(?<=\d),(?=\d{3})", "", text))
+    return {*map(float, digits), *(NUMBER_WORDS[word] for word in words(text) if word in NUMBER_WORDS)}
+
+
+class Wording:
+    def __init__(self, text: str, context: Context) -> None:
+        self.text, self.context = text, context
+        self.terms, self.numbers = terms(text), numbers_in(text)
+        self.mentions = context.names.in_question(text)
+        self.values = context.values.named(text) if context.values else []
+
+    @cached_property
+    def unexplained(self) -> set[str]:
+        """Words such as "active" or "loyal", which could account for anything that a query does."""
+        named = {word for mention in self.mentions for word in mention.words}
+        stored = terms(*(holders[0].value for holders in self.values))
+        left = self.terms - named - stored - _PLAIN - OPERATIONS - NUMBER_WORDS.keys()
+        return {word for word in left if not word.isdigit() and len(word) > 1}
+
+    def may_need(self, table: str, beside: set[str]) -> bool:
+        """Whether anything in the question or the space could call for this table, given those others."""
+        schema = self.context.dataset.schema
+        own = set(name_words(table)) - {word for other in beside for word in name_words(other)}
+        if self.unexplained or own & self.terms or set(name_words(table)) <= self.context.guidance:
+            return True
+        holders = [{*each.tables, *(key for key, _ in each.columns)} for each in self.mentions]
+        holders += [{value.table for value in each} for each in self.values]
+        # A table can stand in for one that it refers to.
+        reach = {table, *(link[2] for link in schema.links if link[0] == table)}
+        return any(reach & tables and not beside & tables for tables in holders) or any(
+            table in mention.tables for mention in self.mentions
+        )
