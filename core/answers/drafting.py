@@ -21,8 +21,7 @@ from core.spaces.dataset import Dataset
 from core.sql.guard import Forbidden
 
 MOST_ATTEMPTS = 3
-SQL_TOKENS = 600
-LONG_SQL_TOKENS = 3000
+SQL_TOKENS = 400  # and three times as many for each reply that needs more
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Drafting:
     progress: Progress
 
     async def outcome(self, turns: list[Turn]) -> Outcome:
-        best, problems, cap = Outcome(Status.FAILED), set(), SQL_TOKENS
+        best, problems, cap = _unreadable(cut_off=True).outcome, set(), SQL_TOKENS
         for _ in range(MOST_ATTEMPTS):
             try:
                 reply = await self.model.complete(turns, self.budget, cap)
@@ -49,8 +48,8 @@ class Drafting:
                 if best.result:
                     return best
                 raise
-            if reply.cut_off and cap < LONG_SQL_TOKENS and not _runs_away(reply.text):
-                cap = LONG_SQL_TOKENS
+            if reply.cut_off and not _runs_away(reply.text):
+                cap *= 3
                 continue
             reading = read_reply(reply.text, self.context.dataset.grant.dialect)
             if reply.cut_off or reading.intent is Intent.UNREADABLE:
@@ -125,4 +124,4 @@ def _unreadable(cut_off: bool) -> Attempt:
 
 def _runs_away(reply: str) -> bool:
     """A model that is repeating itself would fill any cap. Such text packs far tighter than real SQL."""
-    return len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)
+    return reply.count(reply[-50:]) > 2 or len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)

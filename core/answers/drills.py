@@ -47,6 +47,10 @@ def _about_two(dataset: Dataset, names: Names, link: Link, label: str) -> Iterat
 def _about_one(dataset: Dataset, names: Names, table: str, label: str, figure: str) -> Iterator[tuple[str, str]]:
     rows, kind, size = names.plain[table], names.plain[table, label], names.plain[table, figure]
     source, text, number = dataset.written_table(table), written_name(label), written_name(figure)
+    yield (
+        f"What is the ratio of {rows} with {size} above 8 to {rows} with {size} below 3?",
+        f"SELECT 1.0 * count(*) FILTER (WHERE {number} > 8) / count(*) FILTER (WHERE {number} < 3) FROM {source}",
+    )
     yield f"Which {kind} have at least 2 {rows}?", f"SELECT {text} FROM {source} GROUP BY {text} HAVING count(*) >= 2"
     yield (
         f"What is the {kind} of the {rows} with the lowest {size}?",

@@ -24,9 +24,10 @@ def numbers_in(text: str) -> set[float]:
 
 class Wording:
     def __init__(self, text: str, context: Context) -> None:
-        self.text, self.context = text, context
+        self.text, self.context, self.schema = text, context, context.dataset.schema
         self.terms, self.numbers = terms(text), numbers_in(text)
         self.mentions = context.names.in_question(text)
+        self.tables = {table for mention in self.mentions for table in mention.tables}
         self.values = context.values.named(text) if context.values else []
 
     @cached_property
@@ -39,14 +40,16 @@ class Wording:
 
     def may_need(self, table: str, beside: set[str]) -> bool:
         """Whether anything in the question or the space could call for this table, given those others."""
-        schema = self.context.dataset.schema
         own = set(name_words(table)) - {word for other in beside for word in name_words(other)}
-        if self.unexplained or own & self.terms or set(name_words(table)) <= self.context.guidance:
+        if (
+            self.unexplained
+            or table in self.tables
+            or own & self.terms
+            or set(name_words(table)) <= self.context.guidance
+        ):
             return True
         holders = [{*each.tables, *(key for key, _ in each.columns)} for each in self.mentions]
         holders += [{value.table for value in each} for each in self.values]
         # A table can stand in for one that it refers to.
-        reach = {table, *(link[2] for link in schema.links if link[0] == table)}
-        return any(reach & tables and not beside & tables for tables in holders) or any(
-            table in mention.tables for mention in self.mentions
-        )
+        reach = {table, *(link[2] for link in self.schema.links if link[0] == table)}
+        return any(reach & tables and not beside & tables for tables in holders)

@@ -16,6 +16,7 @@ _NEGATION = re.compile(
 )
 _NEGATING = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is, exp.Boolean, exp.LT, exp.LTE, exp.Case)
 _FALSE = {"0", "f", "false", "n", "no", "non", "none", "not"}
+_SHARES = {"ratio", "proportion", "percentage", "fraction", "pct", "rate"}
 _TWO_WRONGS = re.compile(r"\b(ignor|exclud|omit|skip|leav)\w* .*(\bno|n['’]t|\bwithout|\bnever)")
 _HOW_MANY = re.compile(r"\bhow many\b|\b(the|and) (total )?number of\b")
 _FOR_EACH = re.compile(r"\b(for|in|of|by|from|does) (each|every) \w+")
@@ -45,6 +46,9 @@ def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
     averages = (usage.calls | usage.words) & {"average", "avg", "mean", "median"} or tree.find(exp.Div)
     if "average" in wording.terms and not averages:
         yield "an average, but the query works none out"
+    divides = tree.find(exp.Div, exp.Avg, exp.Window) or usage.words & _SHARES
+    if (share := wording.terms & _SHARES - {"pct", "rate"}) and not divides:
+        yield f"a {min(share)}, but the query divides nothing"
     shown = [node for part in getattr(tree, "selects", ()) for node in own_nodes(part)]
     places = [usage.scopes.stored(node) for node in shown if isinstance(node, exp.Column)]
     figures = [p for p in places if not p or (usage.schema.kinds[p].is_number and not usage.schema.identifies(p))]

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from sqlglot import exp
 
+from core.answers.wording import Wording
 from core.sql.dialects import DIALECTS
 from core.sql.results import Kind
 from core.sql.schema import Schema
@@ -13,9 +14,9 @@ from core.sql.scopes import Scopes, conjuncts, own_nodes, unwrap
 from core.sql.syntax import is_aggregate
 
 
-def mend_grouping(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """Counts beside plain columns are counts for each of them, and a test of a count belongs in HAVING."""
-    scopes = Scopes(schema.grant)
+    scopes = Scopes(wording.schema.grant)
     for select in list(tree.find_all(exp.Select)):
         where, group = select.args.get("where"), select.args.get("group")
         plain = [unwrap(node) for node in select.expressions if scopes.stored(node)]
@@ -36,9 +37,9 @@ def mend_grouping(tree: exp.Expr, schema: Schema) -> Iterator[str]:
         yield f"The query had no grouping, so I grouped by {', '.join(node.name for node in plain)}."
 
 
-def mend_partial_grouping(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_partial_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """A column that is shown but not grouped by."""
-    scopes = Scopes(schema.grant)
+    scopes = Scopes(wording.schema.grant)
     for select in tree.find_all(exp.Select):
         group = select.args.get("group")
         grouped = [scopes.stored(node) for node in group.expressions] if group else []
@@ -50,7 +51,7 @@ def mend_partial_grouping(tree: exp.Expr, schema: Schema) -> Iterator[str]:
             yield f"I also grouped by {', '.join(node.name for node in missing)}."
 
 
-def mend_single_values(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_single_values(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """`= (SELECT ...)` fails on several rows, or takes the first in silence. On one row, IN means the same."""
     for test in list(tree.find_all(exp.EQ)):
         inner = test.right.this if isinstance(test.right, exp.Subquery) else None
@@ -61,11 +62,11 @@ def mend_single_values(tree: exp.Expr, schema: Schema) -> Iterator[str]:
     yield from ()
 
 
-def mend_division(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_division(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """Dividing by a constant is left alone: `age / 10` is how one makes buckets."""
-    scopes = Scopes(schema.grant)
-    for division in list(tree.find_all(exp.Div)) if DIALECTS[schema.grant.dialect].divides_whole else ():
-        whole = _is_whole(division.left, scopes, schema) and _is_whole(division.right, scopes, schema)
+    scopes = Scopes(wording.schema.grant)
+    for division in list(tree.find_all(exp.Div)) if DIALECTS[wording.schema.grant.dialect].divides_whole else ():
+        whole = _is_whole(division.left, scopes, wording.schema) and _is_whole(division.right, scopes, wording.schema)
         if whole and not unwrap(division.right).is_number:
             division.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=division.left))
             yield "I kept the fraction in a division of whole numbers."
@@ -92,13 +93,17 @@ def _is_whole(node: exp.Expr, scopes: Scopes, schema: Schema) -> bool:
     return node.is_int or isinstance(node, exp.Count | exp.Predicate)
 
 
-def mend_last_day(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_last_day(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """A timestamp that is at most a date stops at that day's first instant."""
-    scopes = Scopes(schema.grant)
+    scopes = Scopes(wording.schema.grant)
     for test in list(tree.find_all(exp.Between, exp.LTE)):
         place, end = scopes.stored(test.this), test.args.get("high") or test.expression
         text = (end.this if isinstance(end, exp.Cast) else end).name
-        if not place or schema.kinds[place] is not Kind.TIMESTAMP or not re.fullmatch(r"[12]\d{3}-\d\d-\d\d", text):
+        if (
+            not place
+            or wording.schema.kinds[place] is not Kind.TIMESTAMP
+            or not re.fullmatch(r"[12]\d{3}-\d\d-\d\d", text)
+        ):
             continue
         try:
             day = date.fromisoformat(text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from core.answers.repairs.nodes import column_of, identifier, spell, table_of
+from core.answers.wording import Wording
 from core.sql.schema import Link, Place, Schema
 from core.sql.scopes import Scopes, conjuncts, own_nodes, source_name, sources, unwrap
 
@@ -30,22 +31,22 @@ def mismatched(equality: exp.EQ, scopes: Scopes, schema: Schema) -> tuple[Place,
     return (left, right) if left and right and schema.cannot_match(left, right) else None
 
 
-def mend_joins(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_joins(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     for select in list(tree.find_all(exp.Select)):
-        scopes = Scopes(schema.grant)
+        scopes = Scopes(wording.schema.grant)
         wrong = [
             node
             for node in equalities(select)
-            if mismatched(node, scopes, schema) or any(map(scopes.is_unknown, node.find_all(exp.Column)))
+            if mismatched(node, scopes, wording.schema) or any(map(scopes.is_unknown, node.find_all(exp.Column)))
         ]
-        if wrong and (added := relink(select, schema, without=wrong)) is not None:
+        if wrong and (added := relink(select, wording.schema, without=wrong)) is not None:
             instead = f"joined on {spell(added)} instead" if added else "left it out"
             yield f"A join followed no key, so I {instead}."
 
 
-def mend_absence(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_absence(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """An inner join has already dropped the rows that `key IS NULL` looks for."""
-    scopes = Scopes(schema.grant)
+    scopes = Scopes(wording.schema.grant)
     for select in tree.find_all(exp.Select):
         where, joins = select.args.get("where"), select.args.get("joins") or ()
         for test in conjuncts(where.this) if where and joins and _is_plain(joins[-1]) and not joins[-1].side else ():
@@ -54,7 +55,7 @@ def mend_absence(tree: exp.Expr, schema: Schema) -> Iterator[str]:
             if not place or place[0] != scopes.table_key(joins[-1].this):
                 continue
             joined_on = [scopes.stored(column) for column in joins[-1].find_all(exp.Column)]
-            if place in joined_on or (place[1],) in list(schema.unique[place[0]])[:1]:
+            if place in joined_on or (place[1],) in list(wording.schema.unique[place[0]])[:1]:
                 joins[-1].set("side", "LEFT")
                 joins[-1].set("kind", None)
                 yield f"I kept the rows that have no match in {place[0]}, since those are what the query looks for."

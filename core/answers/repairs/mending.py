@@ -23,6 +23,8 @@ FOR_ALL = (
     clauses.mend_grouping,
     clauses.mend_division,
     clauses.mend_last_day,
+    padding.mend_patterns,
+    padding.mend_padding,
 )
 
 
@@ -34,11 +36,10 @@ class Mended:
 
 async def mend(sql: str, wording: Wording, *, failed: bool) -> Mended:
     """Names are touched only once the warehouse has refused them, since it knows its dialect better than we do."""
-    schema = wording.context.dataset.schema
-    tree = parse(sql, schema.grant.dialect)
-    written = tree.sql(schema.grant.dialect)
-    notes = [note for repair in FOR_FAILURES * failed + FOR_ALL for note in repair(tree, schema)]
-    notes += [*padding.mend_padding(tree, wording), *padding.mend_patterns(tree, wording)]
+    dialect = wording.schema.grant.dialect
+    tree = parse(sql, dialect)
+    written = tree.sql(dialect)
+    notes = [note for repair in FOR_FAILURES * failed + FOR_ALL for note in repair(tree, wording)]
     notes += await mend_values(tree, wording.context)
-    mended = tree.sql(schema.grant.dialect)
+    mended = tree.sql(dialect)
     return Mended(sql if mended == written else mended, tuple(dict.fromkeys(notes)))

@@ -1,83 +1,113 @@
 """Points a name that means nothing at the one table or column that it can mean."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
 from core.answers.repairs.joins import equalities, relink
 from core.answers.repairs.nodes import identifier, spell, table_of
+from core.answers.wording import Wording
 from core.errors import QueryRefused
-from core.spaces.words import name_words
+from core.spaces.words import did_you_mean, name_words
 from core.sql.guard import parse
 from core.sql.schema import Schema
 from core.sql.scopes import Scopes, enclosing, find_cte, source_name, sources
 
-Item = TypeVar("Item")
 MOST_COLUMNS = 30
 
 
-def mend_tables(tree: exp.Expr, schema: Schema) -> Iterator[str]:
-    scopes = Scopes(schema.grant)
+def mend_tables(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    grant = wording.schema.grant
     for table in list(tree.find_all(exp.Table)):
-        if not isinstance(table.this, exp.Identifier) or scopes.table_key(table) or table.db:
-            continue
         written = table.name
-        spelt = (key for key, known in schema.grant.tables.items() if _squashed(known.name) == _squashed(written))
-        if not find_cte(table, schema.grant.dialect) and (key := _only(spelt)):
-            meant = table_of(key, schema.grant)
+        if not isinstance(table.this, exp.Identifier) or table.db or Scopes(grant).table_key(table):
+            continue
+        spelt = [key for key, known in grant.tables.items() if _squashed(known.name) == _squashed(written)]
+        if len(spelt) == 1 and not find_cte(table, grant.dialect):
+            meant = table_of(spelt[0], grant)
             table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this))
             table.set("this", meant.this)
             table.set("db", meant.args["db"])
-            yield f"There is no table {written}, so I read {key}."
+            yield f"There is no table {written}, so I read {spelt[0]}."
 
 
-def mend_columns(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_columns(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """Each change can give other names a meaning, so they are looked at afresh."""
     tried: list[exp.Column] = []
     while len(tried) < MOST_COLUMNS:
-        scopes = Scopes(schema.grant)
+        scopes = Scopes(wording.schema.grant)
         unknown = (c for c in tree.find_all(exp.Column) if not any(c is t for t in tried) and scopes.is_unknown(c))
-        if (column := next(unknown, None)) is None or (select := next(enclosing(column), None)) is None:
+        if (column := next(unknown, None)) is None:
             return
         tried.append(column)
-        if isinstance(select, exp.Select):
-            yield from mend_column(column, select, scopes, schema)
+        if isinstance(select := next(enclosing(column), None), exp.Select):
+            yield from mend_column(column, select, scopes, wording)
 
 
-def mend_column(column: exp.Column, select: exp.Select, scopes: Scopes, schema: Schema) -> Iterator[str]:
-    written, read = column.name, sources(select)
+def mend_column(column: exp.Column, select: exp.Select, scopes: Scopes, wording: Wording) -> Iterator[str]:
+    written = column.name
+    for group, exact in _searches(column, select, scopes, wording):
+        if found := [(source, name) for source in group for name in _called(written, source, scopes, exact)]:
+            break
+    else:
+        return
+    if not (chosen := _choose(found, scopes, wording)):
+        return
+    source, name = chosen
+    table = scopes.table_key(source) or source_name(source)
+    if isinstance(source, exp.Table) and source.parent is None:
+        if not (links := relink(select, wording.schema, wanted=source)):
+            return
+        yield f"{name} is in {table}, so I joined on {spell(links)}."
+    if name.lower() != written.lower():
+        yield f"There is no column {written}, so I read {table}.{name}."
+    column.set("this", identifier(name))
+    column.set("table", identifier(source_name(source)) if source_name(source) else None)
+
+
+def _searches(
+    column: exp.Column, select: exp.Select, scopes: Scopes, wording: Wording
+) -> Iterator[tuple[Sequence[exp.Expr], bool]]:
+    """Where to look for a column, likeliest first, and whether by its exact name."""
+    grant, read = scopes.grant, sources(select)
+    present = {key: source for source in read if (key := scopes.table_key(source))}
     named = scopes.qualifier(column) if column.table else None
     stated = scopes.table_key(exp.Table(this=identifier(column.table))) if column.table and not named else None
-    present = {scopes.table_key(source) for source in read}
-    if stated in present - {None}:  # It goes by its name, although it has an alias.
-        named = _only(source for source in read if scopes.table_key(source) == stated)
-    in_join = any(column.parent is node for node in equalities(select))
-    if in_join and (named or stated):
+    own = [named] if named else [present.get(stated) or table_of(stated, grant)] if stated else []
+    if own and any(column.parent is node for node in equalities(select)):
         # Borrowing the other side's column would make the join always true. The keys decide instead.
-        read = [named] if named else []
-    absent = [] if in_join else [key for key in schema.near(filter(None, present)) if key not in present]
-
-    groups = [[named]] if named else [[table_of(stated, schema.grant)]] if stated and not in_join else []
-    searches = [(group, exact) for group in groups for exact in (True, False)]
-    searches += [(read, True), (read, False)]
-    searches += [([table_of(key, schema.grant) for key in absent], exact) for exact in (True, False)]
-    for group, exact in searches:
-        found = [(source, name) for source in group for name in _called(written, source, scopes, exact)]
-        if not found:
-            continue
-        if len(found) > 1 and not _agree(found, scopes, schema):
-            return
-        source, name = found[0]
-        if isinstance(source, exp.Table) and source.parent is None:
-            if not (links := relink(select, schema, wanted=source)):
-                return
-            yield f"{name} is in {scopes.table_key(source)}, so I joined on {spell(links)}."
-        if not exact:
-            yield f"There is no column {written}, so I read {scopes.table_key(source) or source_name(source)}.{name}."
-        column.set("this", identifier(name))
-        column.set("table", identifier(source_name(source)) if source_name(source) else None)
+        yield from ((own, exact) for exact in (True, False) if own[0].parent)
         return
+    absent = [table_of(key, grant) for key in wording.schema.near(present) if key not in present]
+    asked = [table for table in absent if scopes.table_key(table) in wording.tables]
+    yield from [(own, True), (own, False), (read, True), (asked, True), (read, False), (absent, True), (absent, False)]
+
+
+def _choose(found: list[tuple[exp.Expr, str]], scopes: Scopes, wording: Wording) -> tuple[exp.Expr, str] | None:
+    """The only one, or any of the ends of one key, or the one in the table that the question names."""
+    places = [(scopes.table_key(source) or "", name) for source, name in found]
+    keys = set(map(wording.schema.identifies, places))
+    asked = [each for each, (table, _) in zip(found, places, strict=True) if table in wording.tables]
+    if len(asked) == 1:
+        return asked[0]
+    is_one_key = len(keys) == 1 and None not in keys and len(dict(places)) == len(found)
+    return found[0] if len(found) == 1 or is_one_key else None
+
+
+def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    """A bare name that several of the query's tables have."""
+    scopes = Scopes(wording.schema.grant)
+    for column in list(tree.find_all(exp.Column)):
+        select = next(enclosing(column), None)
+        if column.table or not isinstance(select, exp.Select) or scopes.is_alias(column, select):
+            continue
+        found = [(source, name) for source in sources(select) for name in _called(column.name, source, scopes, True)]
+        joined = [node for node in equalities(select) if node.left.name == node.right.name == column.name]
+        are_equal = len(joined) + 1 >= len(found) and not any(join.side for join in select.args.get("joins") or ())
+        if len(found) > 1 and (chosen := found[0] if are_equal else _choose(found, scopes, wording)):
+            column.set("table", identifier(source_name(chosen[0])))
+            if not are_equal:
+                yield f"Several tables have {column.name}, and I read that of {chosen[0].name}."
 
 
 def _called(written: str, source: exp.Expr, scopes: Scopes, exact: bool) -> list[str]:
@@ -90,33 +120,6 @@ def _called(written: str, source: exp.Expr, scopes: Scopes, exact: bool) -> list
     return [name for name in names if _squashed(name) == _squashed(written)] or [
         name for name in names if _squashed(name, own) == _squashed(written, own)
     ]
-
-
-def _agree(found: list[tuple[exp.Expr, str]], scopes: Scopes, schema: Schema) -> bool:
-    """Whether they are the two ends of one key, so that either would do."""
-    keys = {schema.identifies((scopes.table_key(source) or "", name)) for source, name in found}
-    return len(keys) == 1 and None not in keys and len({scopes.table_key(source) for source, _ in found}) == len(found)
-
-
-def mend_ambiguity(tree: exp.Expr, schema: Schema) -> Iterator[str]:
-    """A bare name that two tables share is no real choice when an inner join makes them equal."""
-    scopes = Scopes(schema.grant)
-    for column in list(tree.find_all(exp.Column)):
-        select = next(enclosing(column), None)
-        if column.table or not isinstance(select, exp.Select) or scopes.is_alias(column, select):
-            continue
-        name = column.name.lower()
-        holders = [source_name(source) for source in sources(select) if name in scopes.outputs(source).columns]
-        equal = {
-            side.text("table").lower()
-            for node in equalities(select)
-            if node.left.name.lower() == node.right.name.lower() == name
-            and not any(join.side for join in select.args["joins"])
-            for side in (node.left, node.right)
-        }
-        if len(holders) > 1 and equal >= set(map(str.lower, holders)):
-            column.set("table", identifier(holders[0]))
-    yield from ()
 
 
 def misplaced(sql: str, schema: Schema) -> str:
@@ -133,15 +136,11 @@ def misplaced(sql: str, schema: Schema) -> str:
         if holders:
             found.append(f"{column.sql()} does not exist there: {column.name} is in {', '.join(holders[:5])}.")
         elif read:
-            found.append(f"There is no column {column.name} in {' or '.join(read)}.")
+            similar = did_you_mean(column.name, (name for key in read for name in schema.grant.tables[key].columns))
+            found.append(f"There is no column {column.name} in {' or '.join(read)}.{similar}")
     return " ".join(list(dict.fromkeys(found))[:5])
 
 
 def _squashed(name: str, without: Iterable[str] = ()) -> str:
     parts = name_words(name)
     return "".join([part for part in parts if part not in without] or parts)
-
-
-def _only(items: Iterable[Item]) -> Item | None:
-    found = list(items)
-    return found[0] if len(found) == 1 else None

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from core.answers.repairs.names import mend_column
 from core.answers.repairs.nodes import identifier
-from core.sql.schema import Schema
+from core.answers.wording import Wording
 from core.sql.scopes import Scopes, sources, unwrap
 
 
@@ -18,19 +18,23 @@ def memberships(tree: exp.Expr) -> Iterator[tuple[exp.In, exp.Select, exp.Column
             yield test, inner, column
 
 
-def mend_memberships(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+def mend_memberships(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     for test, inner, column in memberships(tree):
-        scopes = Scopes(schema.grant)
+        scopes = Scopes(wording.schema.grant)
         outer, origin = scopes.stored(test.this), scopes.origin(column)
         if not outer or not origin or not origin.stored:
             continue
         source = origin.path[0].source
         if not any(source is own for own in sources(inner)):
             # The name fell through to the outer query, which makes the test true of every row.
-            yield from mend_column(column, inner, scopes, schema) if origin.stored == outer else ()
-        elif schema.cannot_match(outer, origin.stored) and (table := scopes.table_key(source)):
-            key = schema.identifies(outer)
-            fitting = [name for name in schema.grant.tables[table].columns if schema.identifies((table, name)) == key]
+            yield from mend_column(column, inner, scopes, wording) if origin.stored == outer else ()
+        elif wording.schema.cannot_match(outer, origin.stored) and (table := scopes.table_key(source)):
+            key = wording.schema.identifies(outer)
+            fitting = [
+                name
+                for name in wording.schema.grant.tables[table].columns
+                if wording.schema.identifies((table, name)) == key
+            ]
             if len(fitting) == 1:
                 column.set("this", identifier(fitting[0]))
                 yield f"I matched {'.'.join(outer)} with {table}.{fitting[0]}, since {origin.stored[1]} is another key."
