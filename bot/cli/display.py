@@ -36,7 +36,7 @@ def show_words(console: Console, outcome: Outcome) -> None:
     if outcome.doubts:
         say(console, f"I am not sure of this one. {' '.join(outcome.doubts)}", "bold yellow")
     say(console, outcome.text, "red" if outcome.status is Status.FAILED else "bold" if outcome.result else "")
-    for note in outcome.notes:
+    for note in filter(None, [outcome.reading, *outcome.notes]):
         say(console, note, "dim")
     if outcome.confidence is Confidence.VERIFIED:
         say(console, "✓ Verified: an editor's saved query", "green")

@@ -10,13 +10,14 @@ from core.answers.checks import omissions, operations, structure
 from core.answers.checks.additions import unasked_filters
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
-from core.answers.listing import literal
 from core.answers.outcome import Request
 from core.answers.repairs.values import strays
 from core.answers.wording import Wording, numbers_in
+from core.spaces.dataset import Dataset
 from core.sql.clauses import row_limit
 from core.sql.fanout import double_counted
 from core.sql.grant import Checked
+from core.sql.results import Result
 
 _SAME_AGAIN = re.compile(r"\b(again|refresh|rerun|repeat|sure|chart|graph|plot|csv|export)\b", re.IGNORECASE)
 _OF_STRUCTURE = (structure.keyless_joins, structure.unjoined_tables, structure.contradictions, structure.groups_of_one)
@@ -46,7 +47,7 @@ async def find_doubts(query: Checked, request: Request, context: Context) -> lis
     if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
         found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
     async for stray in strays(query.tree, context):
-        found.append(Doubt(f"No row of {stray.place[0]} has {stray.place[1]} {literal(stray.node.name)}."))
+        found.append(Doubt(f"{stray}."))
     return list(dict.fromkeys([*found, *_against_question(usage, request, context)]))
 
 
@@ -63,6 +64,15 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
             yield Doubt(f"You asked about {gap}.", f"I asked about {gap}.")
     for test in map(usage.show, unasked_filters(usage, Wording(request.all_said, context))):
         yield Doubt(f"The query keeps only {test}, which you did not ask for.", f"I did not ask for {test}.")
+
+
+def doubt_of_nothing(query: Checked, result: Result, dataset: Dataset) -> tuple[str, ...]:
+    """A quiet day or a high threshold explains an empty result. Across tables, a mistake is the likelier cause."""
+    usage = Usage(query, dataset)
+    is_empty = all(cell is None for row in result.rows for cell in row)
+    if is_empty and len(usage.tables) > 1 and not any(usage.schema.kinds[place].is_time for place in usage.places):
+        return ("The query found nothing, which may come from the way it combines its tables.",)
+    return ()
 
 
 def unasked_limit(query: Checked, asked: str) -> int | None:

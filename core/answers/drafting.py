@@ -3,12 +3,12 @@
 import re
 import zlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.answers.context import Context
-from core.answers.doubts import find_doubts, unasked_limit
+from core.answers.doubts import doubt_of_nothing, find_doubts, unasked_limit
 from core.answers.facts import contents
-from core.answers.outcome import Outcome, Progress, Query, Request, Status
+from core.answers.outcome import Confidence, Outcome, Progress, Query, Request, Status
 from core.answers.prompt import correction
 from core.answers.prose import plain
 from core.answers.repairs.mending import Mended, mend
@@ -69,7 +69,7 @@ class Drafting:
         return best
 
     async def _try(self, sql: str) -> Attempt:
-        mended, wording = Mended(sql, ()), Wording(self.request.all_said, self.context)
+        mended, wording = Mended(sql), Wording(self.request.all_said, self.context)
         try:
             try:
                 mended = await mend(sql, wording, failed=False)
@@ -94,7 +94,9 @@ class Drafting:
         checked = dataset.check(mended.sql)
         doubts = await find_doubts(checked, self.request, self.context)
         query = Query(mended.sql, unasked_limit=unasked_limit(checked, self.request.all_asked), repairs=mended.notes)
-        outcome = await self.run(dataset, query, tuple(doubt.reason for doubt in doubts))
+        outcome = await self.run(dataset, query, (*(doubt.reason for doubt in doubts), *mended.guesses))
+        if outcome.result and not outcome.doubts and (nothing := doubt_of_nothing(checked, outcome.result, dataset)):
+            outcome = replace(outcome, confidence=Confidence.UNSURE, doubts=nothing)
         return Attempt(outcome, " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 
     def _without_query(self, reading: Reading, turns: list[Turn]) -> Outcome:

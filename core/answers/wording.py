@@ -10,10 +10,11 @@ from core.spaces.words import name_words, terms, words
 
 # They shape a query, but never call for a filter or a table of their own.
 _PLAIN = terms(
-    """above after alphabetical alphabetically along ascending before below between biggest both but calculate common
-    compute corresponding descending display either equal every fewer fewest find greater greatest higher id including
-    larger less level lower name old older oldest ordered out over overall respective return same smaller smallest
-    sort sorted together under unique younger youngest"""
+    """above after along alphabetical alphabetically ascending before below between biggest both but calculate called
+    common compute contain containing corresponding database descending display either equal every fewer fewest find
+    greater greatest higher id including larger less letter level lower name named old older oldest ordered out over
+    overall record respective return row same smaller smallest sort sorted substring table together under unique
+    younger youngest"""
 )
 
 
@@ -41,12 +42,9 @@ class Wording:
     def may_need(self, table: str, beside: set[str]) -> bool:
         """Whether anything in the question or the space could call for this table, given those others."""
         own = set(name_words(table)) - {word for other in beside for word in name_words(other)}
-        if (
-            self.unexplained
-            or table in self.tables
-            or own & self.terms
-            or set(name_words(table)) <= self.context.guidance
-        ):
+        # "Who ordered?" speaks of `orders`.
+        is_spoken_of = table in self.tables or {word[:4] for word in own} & {word[:4] for word in self.terms}
+        if self.unexplained or is_spoken_of or set(name_words(table)) <= self.context.guidance:
             return True
         holders = [{*each.tables, *(key for key, _ in each.columns)} for each in self.mentions]
         holders += [{value.table for value in each} for each in self.values]

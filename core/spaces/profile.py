@@ -53,6 +53,10 @@ class StoredValue:
     column: str
     value: str
 
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.table, self.column
+
 
 class ValueIndex:
     def __init__(self, profile: Profile) -> None:

@@ -45,6 +45,8 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     blocks.append(b.paragraph(b.span(outcome.text, LONGEST_TEXT if outcome.result else 2 * LONGEST_TEXT)))
     if fitted:
         blocks.append(table(fitted))
+    if outcome.reading:
+        blocks.append(b.note(outcome.reading))
     if notes:
         blocks.append(b.note(notes))
     if drawn := plot_of(outcome):

@@ -22,9 +22,9 @@ def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
                 continue
             subject, *values = map(unwrap, test.iter_expressions())
             place = usage.scopes.stored(subject)
-            if (place or isinstance(subject, exp.Count)) and all(isinstance(value, exp.Literal) for value in values):
-                if not any(_is_called_for(value, place, usage, wording) for value in values):
-                    yield test
+            is_plain = (place or isinstance(subject, exp.Count)) and all(isinstance(v, exp.Literal) for v in values)
+            if is_plain and not any(_is_called_for(value, place, usage, wording) for value in values):
+                yield test
 
 
 def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: Wording) -> bool:

@@ -11,8 +11,8 @@ from core.sql.scopes import own_nodes
 from core.sql.syntax import is_aggregate
 
 _NEGATION = re.compile(
-    r"\b(not(?! (only|just|sure|more|less)\b)|never|without|except|excluding|no(?= [a-z])(?! (more|less|of)\b)|\w+n['’]t)"
-    r"\b(?! ?[?.]?$)"
+    r"\b(not(?! (only|just|sure|more|less)\b)|never|without|except|excluding|no(?= [a-z])(?! (more|less|of)\b)"
+    r"|\w+n['’]t)\b(?! ?[?.]?$)"
 )
 _NEGATING = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is, exp.Boolean, exp.LT, exp.LTE, exp.Case)
 _FALSE = {"0", "f", "false", "n", "no", "non", "none", "not"}
@@ -32,7 +32,7 @@ def missing_negation(usage: Usage, wording: Wording) -> Iterator[str]:
     )
     # "Not cancelled" may well be `status = 'paid'`, and "unpaid" a value.
     picks_another = any(
-        (each.table, each.column) in usage.places and each.value not in usage.literals
+        each.place in usage.places and each.value not in usage.literals
         for holders in wording.values
         for each in holders
     )

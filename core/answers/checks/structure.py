@@ -47,7 +47,8 @@ def contradictions(usage: Usage) -> Iterator[str]:
         required: dict[exp.Expr, exp.EQ] = {}
         for test in conjuncts(where.this):
             if isinstance(test, exp.EQ) and isinstance(test.right, exp.Literal):
-                if (first := required.setdefault(test.left, test)).right.name != test.right.name:
+                first = required.setdefault(test.left, test)
+                if first.right.name != test.right.name:
                     yield f"No row can have both {usage.show(first)} and {usage.show(test)}."
 
 

@@ -56,9 +56,10 @@ def mend_single_values(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     for test in list(tree.find_all(exp.EQ)):
         inner = test.right.this if isinstance(test.right, exp.Subquery) else None
         in_filter = isinstance(test.find_ancestor(exp.Not, exp.Where, exp.Select), exp.Where)
-        if isinstance(inner, exp.Select) and in_filter and not (inner.args.get("limit") or inner.args.get("order")):
-            if not any(map(is_aggregate, own_nodes(inner))):
-                test.replace(exp.In(this=test.left, query=test.right))
+        if not isinstance(inner, exp.Select) or inner.args.get("limit") or inner.args.get("order"):
+            continue
+        if in_filter and not any(map(is_aggregate, own_nodes(inner))):
+            test.replace(exp.In(this=test.left, query=test.right))
     yield from ()
 
 

@@ -103,7 +103,9 @@ def relink(
     tests: dict[str, list[exp.Expr]] = {table: [] for table in placed[1:]}
     for condition in conditions:
         tests[max([placed[1], *condition.tables], key=placed.index)].append(condition.node)
-    rebuilt = [exp.Join(this=nodes[t], on=exp.and_(*on), side=sides.get(t) or None) for t, on in tests.items()]
+    rebuilt = [
+        exp.Join(this=nodes[t], on=exp.and_(*on, copy=False), side=sides.get(t) or None) for t, on in tests.items()
+    ]
     select.set("joins", rebuilt)
     return added
 

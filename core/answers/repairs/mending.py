@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from core.answers.repairs import clauses, joins, names, padding, subqueries
+from core.answers.repairs.nodes import Guess
 from core.answers.repairs.values import mend_values
 from core.answers.wording import Wording
 from core.sql.guard import parse
@@ -31,7 +32,8 @@ FOR_ALL = (
 @dataclass(frozen=True)
 class Mended:
     sql: str
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    guesses: tuple[str, ...] = ()
 
 
 async def mend(sql: str, wording: Wording, *, failed: bool) -> Mended:
@@ -40,6 +42,8 @@ async def mend(sql: str, wording: Wording, *, failed: bool) -> Mended:
     tree = parse(sql, dialect)
     written = tree.sql(dialect)
     notes = [note for repair in FOR_FAILURES * failed + FOR_ALL for note in repair(tree, wording)]
-    notes += await mend_values(tree, wording.context)
+    notes += await mend_values(tree, wording)
     mended = tree.sql(dialect)
-    return Mended(sql if mended == written else mended, tuple(dict.fromkeys(notes)))
+    guesses = tuple(str(note) for note in notes if isinstance(note, Guess))
+    sure = tuple(note for note in dict.fromkeys(notes) if note not in guesses)
+    return Mended(sql if mended == written else mended, sure, guesses)

@@ -9,6 +9,10 @@ from core.sql.schema import Link
 from core.sql.syntax import needs_quotes
 
 
+class Guess(str):
+    """A note on a repair that is only likely, so that the answer is unsure."""
+
+
 def identifier(name: str) -> exp.Identifier:
     return exp.Identifier(this=name, quoted=needs_quotes(name))
 

@@ -1,17 +1,21 @@
-"""Text in a filter that the data does not hold."""
+"""Text in a filter that its column does not hold."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from core.answers.context import Context
 from core.answers.listing import literal
-from core.spaces.profile import stored_spellings
+from core.answers.repairs.joins import relink
+from core.answers.repairs.nodes import Guess, column_of, table_of
+from core.answers.wording import Wording
+from core.spaces.profile import StoredValue, stored_spellings
 from core.sql.clauses import compared_text
 from core.sql.results import Kind
 from core.sql.schema import Place
+from core.sql.scopes import Scopes, source_name, sources
 
 MOST_LOOKUPS = 5
 
@@ -22,29 +26,60 @@ class Stray:
     place: Place
     spellings: list[str]  # of the same words, in that column
 
+    def __str__(self) -> str:
+        return f"No row of {self.place[0]} has {self.place[1]} {literal(self.node.name)}"
+
 
 async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
     dataset, samples = context.dataset, context.values.samples if context.values else {}
     unseen = [
         (place, node)
         for place, node in compared_text(tree, dataset.grant)
-        if dataset.schema.kinds[place] is Kind.TEXT and node.name and not re.match(r"\d{4}-\d\d", node.name)
+        if node.name and not re.match(r"\d{4}-\d\d", node.name)
         if place not in samples or node.name not in samples[place].values
     ]
     for place, node in unseen[:MOST_LOOKUPS]:
-        # The samples may be partial or old, so the data has the last word.
-        spellings = await stored_spellings(dataset, *place, node.name)
-        if not spellings and context.values:
-            spellings = [each.value for each in context.values.like(node.name) if (each.table, each.column) == place]
-        if node.name not in spellings:
-            yield Stray(node, place, spellings)
+        kind = dataset.schema.kinds[place]
+        if kind is Kind.TEXT:
+            # The samples may be partial or old, so the data has the last word.
+            spellings = await stored_spellings(dataset, *place, node.name)
+            alike = context.values.like(node.name) if context.values else ()
+            if node.name not in spellings:
+                yield Stray(node, place, spellings or [each.value for each in alike if each.place == place])
+        elif kind.is_number and node.name[0].isalpha() and dataset.schema.identifies(place):
+            yield Stray(node, place, [])
 
 
-async def mend_values(tree: exp.Expr, context: Context) -> list[str]:
+async def mend_values(tree: exp.Expr, wording: Wording) -> list[str]:
     notes = []
-    for stray in [stray async for stray in strays(tree, context)]:
-        if len(stray.spellings) != 1:
-            continue
-        notes.append(f"I read {literal(stray.node.name)} as {literal(stray.spellings[0])}, as the data spells it.")
-        stray.node.set("this", stray.spellings[0])
+    for stray in [stray async for stray in strays(tree, wording.context)]:
+        if len(stray.spellings) == 1:
+            notes.append(f"I read {literal(stray.node.name)} as {literal(stray.spellings[0])}, as the data spells it.")
+            stray.node.set("this", stray.spellings[0])
+        elif not stray.spellings:
+            notes += _look_elsewhere(stray, wording)
     return notes
+
+
+def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
+    """The asker named a value that one other column holds."""
+    test, select, values, schema = stray.node.parent, stray.node.parent_select, wording.context.values, wording.schema
+    if not values or not select or not isinstance(test, exp.EQ | exp.NEQ) or test.right is not stray.node:
+        return
+    scopes = Scopes(schema.grant)
+    read = {key: source for source in sources(select) if (key := scopes.table_key(source))}
+    named = [each for each in values.like(stray.node.name) if any(each in holders for holders in wording.values)]
+    referred = (schema.identifies(stray.place) or stray.place)[0]
+    found: list[StoredValue] = []
+    for tables in ([referred], read, schema.near(read)):
+        found = found or [each for each in named if each.table in tables]
+    if len(found) != 1:
+        return
+    (meant,) = found
+    source = read.get(meant.table) or table_of(meant.table, schema.grant)
+    note = f"{stray}, so I looked for {literal(meant.value)} in {meant.table}.{meant.column}."
+    if meant.table in read or relink(select, schema, wanted=source):
+        test.set("this", column_of(source_name(source), meant.column))
+        stray.node.set("this", meant.value)
+        # In another table, it may be a different thing of the same name, and the true answer none.
+        yield note if meant.table == referred else Guess(note)
