@@ -121,9 +121,11 @@ async def _slack(settings: Settings, specs: list[SpaceSpec]) -> AsyncIterator[Fi
         for spec in specs:
             for reference in filter(None, [*spec.channels, spec.review_channel]):
                 yield _channel(spec, reference, joined)
-            for holder in dict.fromkeys(spec.access.holders(Role.ASK)):
+            for holder in dict.fromkeys(
+                [*spec.access.holders(Role.ASK), *(who for rule in spec.row_access for who in rule.who)]
+            ):
                 if not await _exists(directory, holder):
-                    yield Finding("fault", f"Space {spec.name}: Slack has no active {holder}. Correct it in `access`.")
+                    yield Finding("fault", f"Space {spec.name}: Slack has no active {holder}. Correct it in the file.")
 
 
 async def _blocks(api: SlackApi, me: Installation) -> Finding:

@@ -1,13 +1,15 @@
 """Every permission rule: who may do what in a space, and where its data may be shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum, IntEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 from core.errors import NotAllowed
 
 EVERYONE = "everyone"
+ALL_ROWS = "all"
 
 
 class Role(IntEnum):
@@ -41,6 +43,50 @@ class Actor:
 
 # Whoever runs the command line holds the credentials. No Slack id has a space in it.
 OPERATOR = Actor("command line")
+
+
+# The last person whose rights this task checked. It is only for the audit trail: it never grants anything.
+acting: ContextVar[Actor | None] = ContextVar("acting", default=None)
+
+
+@dataclass(frozen=True)
+class Lens:
+    """How one person's view of a space differs from all of its rows and its visible columns."""
+
+    filters: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a row must meet one of its table's conditions
+    revealed: tuple[str, ...] = ()
+
+    def covers(self, other: "Lens") -> bool:
+        """Whether it shows all that the other does. Conditions are compared as text, so it errs towards no."""
+        theirs = dict(other.filters)
+        within = (table in theirs and set(theirs[table]) <= set(mine) for table, mine in self.filters)
+        return all(within) and set(other.revealed) <= set(self.revealed)
+
+    def stored(self) -> dict[str, Any] | None:
+        return {"filters": dict(self.filters), "revealed": self.revealed} if self != Lens() else None
+
+    @classmethod
+    def load(cls, stored: Mapping[str, Any] | None) -> "Lens":
+        if stored is None:
+            return cls()
+        return cls(tuple((table, tuple(each)) for table, each in stored["filters"].items()), tuple(stored["revealed"]))
+
+
+class Rule(Protocol):
+    @property
+    def who(self) -> Sequence[str]: ...
+    @property
+    def rows(self) -> Mapping[str, str]: ...
+    @property
+    def reveal(self) -> Sequence[str]: ...
+
+
+def lens_of(rules: Sequence[Rule], matching: Sequence[Rule]) -> Lens:
+    """A table that any rule filters is closed to all but those whom a rule lets in."""
+    tables = sorted({table for rule in rules for table in rule.rows})
+    given = {table: {rule.rows[table] for rule in matching if table in rule.rows} for table in tables}
+    filters = tuple((table, tuple(sorted(each))) for table, each in given.items() if ALL_ROWS not in each)
+    return Lens(filters, tuple(sorted({column for rule in matching for column in rule.reveal})))
 
 
 class Standing(Enum):
@@ -98,6 +144,8 @@ class Governed(Protocol):
     def channels(self) -> Sequence[str]: ...
     @property
     def allow_shared_channels(self) -> bool: ...
+    @property
+    def row_access(self) -> Sequence[Rule]: ...
 
 
 def is_group(principal: str) -> bool:
@@ -116,13 +164,6 @@ def serves(space: Governed, channel: Channel) -> bool:
     return any(names_channel(reference, channel) for reference in space.channels)
 
 
-def may_show(space: Governed, channel: Channel, actor: Actor) -> bool:
-    """The channel is the audience: data goes only to the space's channels and the asker's own DM."""
-    if channel.dm_with:
-        return channel.dm_with == actor.id
-    return channel.joined and serves(space, channel) and (space.allow_shared_channels or not channel.external)
-
-
 class Gate:
     def __init__(self, directory: Directory | None) -> None:
         self._directory = directory
@@ -133,10 +174,16 @@ class Gate:
         return self._directory
 
     async def allows(self, actor: Actor, action: Action, space: Governed) -> bool:
+        return actor == OPERATOR or await self._is_among(actor, space.access.holders(action.role))
+
+    async def lens(self, actor: Actor, space: Governed) -> Lens:
+        """Managers get no more than their rules give them. The operator holds the data, and gets all rows."""
         if actor == OPERATOR:
-            return True
+            return Lens()
+        return lens_of(space.row_access, [rule for rule in space.row_access if await self._is_among(actor, rule.who)])
+
+    async def _is_among(self, actor: Actor, holders: Sequence[str]) -> bool:
         person = await self.directory.person(actor.id)
-        holders = space.access.holders(action.role)
         if person.standing is Standing.NONE:
             return False
         if actor.id in holders:
@@ -163,6 +210,8 @@ class Gate:
 
     async def only_managers_read(self, space: Governed, channel_id: str) -> bool:
         """Anyone can read a public channel without joining it."""
+        if space.row_access:  # Then even managers differ in what they may see.
+            return False
         channel = await self.directory.channel(channel_id)
         if channel.dm_with:
             return await self.allows(Actor(channel.dm_with), Action.MONITOR, space)
@@ -176,11 +225,21 @@ class Gate:
         return bool(members)
 
     async def require(self, actor: Actor, action: Action, space: Governed) -> None:
+        acting.set(actor)
         if not await self.allows(actor, action, space):
             raise await self.refusal(actor, f"{action.label} needs CAN {action.role.name} on {space.name}.", [space])
 
-    async def may_show(self, person: str, space: Governed, channel: str) -> bool:
-        return may_show(space, await self.directory.channel(channel), Actor(person))
+    async def may_show(self, person: str, space: Governed, channel_id: str) -> bool:
+        """The channel is the audience: data goes only to the space's channels and the asker's own DM."""
+        channel = await self.directory.channel(channel_id)
+        if channel.dm_with:
+            return channel.dm_with == person
+        open_to_it = channel.joined and serves(space, channel) and (space.allow_shared_channels or not channel.external)
+        return open_to_it and not await self.is_personal(Actor(person), space)
+
+    async def is_personal(self, actor: Actor, space: Governed) -> bool:
+        """Any answer may then depend on who asked: even its SQL is written from the values that they can see."""
+        return any(rule.rows for rule in space.row_access) or bool((await self.lens(actor, space)).revealed)
 
     async def require_audience(self, actor: Actor, space: Governed, channel: str) -> None:
         if not await self.may_show(actor.id, space, channel):

@@ -7,6 +7,7 @@ from typing import Self
 from core.access import Directory, Gate
 from core.answers.analyst import Analyst
 from core.answers.research import Researcher
+from core.audit import Audit
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.questions import Questions
 from core.benchmarks.runs import Runs
@@ -62,7 +63,8 @@ class Engine:
         self.model = Model(settings)
         self.queue = queue = Queue(store)
         self.outbox = outbox = Outbox(store, queue, sender)
-        self.datasets = datasets = Datasets(settings)
+        self.audit = Audit(store)
+        self.datasets = datasets = Datasets(settings, self.audit)
         self.profiles = Profiles(store)
         self.spaces = spaces = Spaces(store, gate, datasets)
         self.samples = samples = Samples(datasets)

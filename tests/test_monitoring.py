@@ -149,13 +149,13 @@ async def test_deleting_a_conversation_leaves_nothing_of_it(bot, slack, cli, tmp
 
     await bot.click(answer, "Delete conversation", COLLEAGUE)
     assert "CAN MANAGE" in bot.aside(COLLEAGUE)
-    assert "cannot be undone" in (await bot.open(answer, "Delete conversation", user)).text
+    assert "audit trail keeps" in (await bot.open(answer, "Delete conversation", user)).text
     await bot.submit(user)
 
     assert slack.files() == [] and [each for each in slack.bot_messages(SALES) if not each.files] == [kept]
     everywhere = await all_that_managers_see(bot, cli) + (await bot.home()).text
     for table in metadata.sorted_tables:
-        if table.name != "profiles":
+        if table.name not in ("profiles", "audit"):
             everywhere += str(await bot.engine.store.all(select(table)))
     assert [secret for secret in (*SECRETS, "third") if secret in everywhere] == []
     assert not any(b"in confidence" in path.read_bytes() for path in (tmp_path / "home").glob("state*"))

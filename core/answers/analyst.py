@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from core.access import Lens
 from core.answers.charts import choose_chart
 from core.answers.context import Context
 from core.answers.drafting import Drafting
@@ -22,6 +23,7 @@ from core.llm import NO_MODEL, Budget, Model
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.profile import Profiles
+from core.spaces.row_access import row_notes
 from core.spaces.samples import Samples
 
 __all__ = ["Analyst", "Progress"]
@@ -46,8 +48,8 @@ class Analyst:
     ) -> None:
         self.model, self._datasets, self._profiles, self._samples = model, datasets, profiles, samples
         self._prompt_tokens, self._clock = prompt_tokens, clock
-        self._contexts: dict[str, Context] = {}
-        self._building: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._contexts: dict[tuple[str, Lens], Context] = {}
+        self._building: defaultdict[tuple[str, Lens], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def answer(self, space: Space, request: Request, budget: Budget, progress: Progress) -> Outcome:
         try:
@@ -71,7 +73,9 @@ class Analyst:
     async def run(self, dataset: Dataset, query: Query, doubts: tuple[str, ...] = ()) -> Outcome:
         checked = dataset.check(query.sql, bind(query, dataset))
         result = await dataset.run(checked)
-        notes = [*query.repairs]
+        closed, partial = row_notes(checked, dataset.grant, dataset.space.lens)
+        # With no rows to look at, every value seems to be missing, and a count of nothing seems a real zero.
+        doubts, notes = tuple(closed) or doubts, [*query.repairs, *partial]
         if result.truncated:
             notes.append("The full result is in the CSV.")
         elif query.unasked_limit == len(result.rows):
@@ -96,7 +100,7 @@ class Analyst:
 
     async def context(self, dataset: Dataset, patience: float | None = None) -> Context:
         """With no limit to its patience, this waits for the space's values to be sampled."""
-        name = dataset.space.name
+        name = dataset.space.view
         values = await self._profiles.of(dataset, patience) if dataset.spec.share_data_with_model else None
         async with self._building[name]:
             context = self._contexts.get(name)

@@ -30,6 +30,16 @@ Found so far:
 {findings}
 Still planned: {planned}
 Reply with the one question to ask next, which may go deeper than the plan, or with DONE if that is enough."""
+# About other data, so that it shows the form and suggests no answer.
+EXAMPLE: list[Turn] = [
+    {"role": "user", "content": PLAN.format(question="Why did late flights rise in October?", steps=3)},
+    {
+        "role": "assistant",
+        "content": "1. How many late flights were there in each of the last 12 months?\n"
+        "2. How many late flights were there in October, by cause?\n"
+        "3. How many late flights were there in October, by airport?",
+    },
+]
 STOPPED = "I was stopped."
 KEPT_ROWS = 100
 # What the report needs, kept back from the steps.
@@ -143,7 +153,7 @@ class Researcher:
         about = context.write(request.all_asked, "", (), self._settings.askwell_prompt_tokens // 2)[0]
         today = datetime.fromtimestamp(self._clock(), ZoneInfo(space.spec.timezone)).date()
         schema = about.partition("## Verified examples")[0].strip()
-        return [{"role": "system", "content": f"{PLANNER}\n\n{schema}\n\nToday is {today}."}]
+        return [{"role": "system", "content": f"{PLANNER}\n\n{schema}\n\nToday is {today}."}, *EXAMPLE]
 
     async def _questions(self, opening: list[Turn], task: str, budget: Budget) -> list[str] | None:
         """None when the model says that it is done."""

@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, literal, select, update
 
-from core.access import OPERATOR, Action, Actor
+from core.access import OPERATOR, Action, Actor, Lens
 from core.benchmarks.grading import Grade
 from core.benchmarks.scores import SCHEDULER, Comparison, Evaluation, Run, RunStatus, Score, Trial, steady
 from core.benchmarks.trials import Shown
-from core.errors import BadInput, Conflict, NotFound
+from core.errors import BadInput, Conflict, NotAllowed, NotFound
 from core.jobs.outbox import Outbox
 from core.jobs.queue import Priority
 from core.spaces.changes import changes
@@ -65,13 +65,13 @@ class Evaluations:
         raise NotFound(f"There is no benchmark run {id}.")
 
     async def evaluation(self, actor: Actor, id: int) -> Evaluation:
-        run = await self.run(actor, id)
+        run = await self._readable(actor, id)
         graded = await self._trials(trials.c.run == id, await self._may_quote(run))
         return Evaluation(run, tuple(graded), await self._compare(run, graded) if run.is_whole else None)
 
     async def trial(self, actor: Actor, id: int) -> TrialDetail:
         for row in await self.store.all(select(trials.c.run).filter_by(id=id)):
-            run = await self.run(actor, row.run)
+            run = await self._readable(actor, row.run)
             may_quote = await self._may_quote(run)
             kept = await self.store.first(select(evidence).filter_by(trial=id).where(self._unexpired()))
             (trial,) = await self._trials(trials.c.id == id, may_quote)
@@ -132,6 +132,13 @@ class Evaluations:
     async def show_drop(self, subject: dict[str, Any]) -> RunMessage:
         return replace(await self.show_run(subject), is_alert=True)
 
+    async def _readable(self, actor: Actor, id: int) -> Run:
+        """Even its SQL and reasons can hold values from the rows that its author could see."""
+        run = await self.run(actor, id)
+        if actor != OPERATOR and not (await self.spaces.open(actor, Action.BENCHMARK, run.space)).lens.covers(run.lens):
+            raise NotAllowed(f"Run {id} read rows or columns that you may not see. Start a run of your own.")
+        return run
+
     async def _may_quote(self, run: Run) -> bool:
         """Its results may hold a column that has since been hidden."""
         then, now = await self.spaces.at(run.space, run.revision), await self.spaces.get(run.space)
@@ -169,7 +176,7 @@ class Evaluations:
             # Questions added to the space since then do not make it any less comparable.
             before = (await self.spaces.at(run.space, earlier.revision)).spec
             askable = {wording for benchmark in before.benchmarks for wording in benchmark.wordings} & now.keys()
-            if shared and len(shared) >= COMPARABLE_SHARE * len(askable):
+            if earlier.lens == run.lens and shared and len(shared) >= COMPARABLE_SHARE * len(askable):
                 changed = changes(before, (await self.spaces.at(run.space, run.revision)).spec)
                 fixed = tuple(question for question in shared if now[question] and not then[question])
                 broke = tuple(question for question in shared if then[question] and not now[question])
@@ -191,6 +198,7 @@ def _run(row: Record, score: Score) -> Run:
         score,
         row.is_subset,
         row.is_experiment,
+        Lens.load(row.lens),
     )
 
 

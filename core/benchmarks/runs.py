@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, exists, select, update
 
-from core.access import OPERATOR, Action, Actor, Gate, serves
+from core.access import OPERATOR, Action, Actor, Gate, Lens, acting, serves
 from core.benchmarks.evaluations import SHOWN, Evaluations
 from core.benchmarks.grading import Grade, Verdict
 from core.benchmarks.scores import SCHEDULER, RunStatus
@@ -28,7 +28,7 @@ PROGRESS_SECONDS = 3
 ABANDONED_SECONDS = 1800
 
 _NEXT = (
-    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author)
+    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.lens)
     .join(runs)
     .where(trials.c.id == bindparam("trial"))
 )
@@ -73,7 +73,7 @@ class Runs:
 
     async def prepare(self, name: str, plan: Plan) -> int:
         """A run for the operator to `work_through`."""
-        space = await self.spaces.get(name)
+        space = await self.spaces.open(OPERATOR, Action.BENCHMARK, name)
         async with self.store.write() as transaction:
             return await self._add(transaction, OPERATOR.id, space, plan, queued=False)
 
@@ -117,7 +117,7 @@ class Runs:
             await self.outbox.touch(transaction, f"run:{job.payload['run']}", Priority.PROGRESS)
 
     async def start_scheduled(self, transaction: Transaction, space: Space) -> None:
-        await self._add(transaction, SCHEDULER, space, Plan(), queued=True)
+        await self._add(transaction, SCHEDULER, space.seen_through(Lens()), Plan(), queued=True)
 
     async def pause_abandoned(self) -> None:
         long_ago = self.store.now() - ABANDONED_SECONDS
@@ -148,6 +148,7 @@ class Runs:
         run = {"space": space.name, "revision": space.revision, "author": author, "status": RunStatus.RUNNING}
         run |= {"model": plan.model or self.examiner.settings.askwell_model, "queued": queued}
         run |= {"is_experiment": run["model"] != self.examiner.settings.askwell_model, "started_at": self.store.now()}
+        run["lens"] = space.lens.stored()
         run["is_subset"] = len(chosen) < sum(len(each.wordings) for each in space.spec.benchmarks)
         added = await transaction.execute(runs.insert().returning(runs.c.id), **run, created_at=self.store.now())
         id = int(added.scalar_one())
@@ -204,15 +205,16 @@ class Runs:
             await asyncio.gather(task, return_exceptions=True)
 
     async def _space(self, row: Record) -> Space:
-        current = await self.spaces.get(row.space)
-        if current.revision == row.revision:
-            return current
-        if (row.space, row.revision) not in self._pinned:
-            self._pinned = {(row.space, row.revision): await self.spaces.at(row.space, row.revision)}
-        pinned = self._pinned[row.space, row.revision]
+        """The revision at which the run began, as its author could see it."""
+        current = pinned = await self.spaces.get(row.space)
+        if current.revision != row.revision:
+            if (row.space, row.revision) not in self._pinned:
+                self._pinned = {(row.space, row.revision): await self.spaces.at(row.space, row.revision)}
+            pinned = self._pinned[row.space, row.revision]
         if pinned.spec.readable != current.spec.readable:
-            raise NotAllowed("The space's data, tables or hidden columns have changed since it began. Start a new run.")
-        return pinned
+            raise NotAllowed("The space's data, tables, hidden columns or row rules have changed. Start a new run.")
+        acting.set(Actor(row.author))
+        return pinned.seen_through(Lens.load(row.lens))
 
     async def _record(self, row: Record, graded: Graded) -> None:
         verdict, now = graded.verdict, self.store.now()

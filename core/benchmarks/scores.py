@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
+from core.access import Lens
 from core.benchmarks.grading import Grade
 
 SCHEDULER = "schedule"
@@ -83,6 +84,7 @@ class Run:
     score: Score
     is_subset: bool = False
     is_experiment: bool = False
+    lens: Lens = field(default_factory=Lens)
 
     @property
     def is_whole(self) -> bool:

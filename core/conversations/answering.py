@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Gate, is_dm
+from core.access import Action, Actor, Gate, Lens, is_dm
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
 from core.answers.research import Research, Researcher
@@ -69,7 +69,9 @@ class Answering:
         space, private = await self.spaces.get(answer.space), None
         # The model or Slack may have kept it waiting while the channel changed.
         waiting = answer.outcome.status is Status.PENDING and not answer.research
-        if not waiting and not await self.gate.may_show(answer.asker, space.spec, subject["channel"]):
+        # Or the rules may have: what was worked out for one person never goes to a channel.
+        misplaced = answer.lens != Lens() and not is_dm(subject["channel"])
+        if misplaced or not (waiting or await self.gate.may_show(answer.asker, space.spec, subject["channel"])):
             return Notice(f"Data from {space.name} is no longer shown here. Ask me in a direct message.")
         if is_dm(subject["channel"]):
             private = (await self.records.conversation(answer.conversation)).private
@@ -86,10 +88,10 @@ class Answering:
                 await self.outbox.tell(transaction, f"undelivered:{answer.id}", place, notice, answer.conversation)
 
     async def _answer(self, job: Job, answer: Answer, task: Task) -> None:
-        space, outcome = await self.spaces.get(answer.space), answer.outcome
+        space, outcome = await self._as_asker(answer), answer.outcome
         budget = self.researcher.budget() if task.research else self.analyst.model.budget()
         budget.tokens = answer.tokens
-        request = await self._request(answer, task)
+        request = await self._request(answer, task, space)
         if outcome.status is Status.PENDING:
             outcome = await self._refusal(job, answer, space) or await _or_else(
                 self._work_out(answer, task, space, request, budget), lambda message: Outcome(Status.FAILED, message)
@@ -113,6 +115,10 @@ class Answering:
             await self.records.save(transaction, answer.id, outcome, finished=True, tokens=budget.tokens)
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
+    async def _as_asker(self, answer: Answer) -> Space:
+        space = await self.spaces.get(answer.space)
+        return space.seen_through(await self.gate.lens(Actor(answer.asker), space.spec))
+
     async def _tactful(self, answer: Answer, task: Task, outcome: Outcome) -> Outcome:
         """A failure is no reason to break in on colleagues who may only have been talking to each other."""
         if outcome.text == NO_MODEL:
@@ -125,13 +131,14 @@ class Answering:
             await self.outbox.tell(transaction, f"overheard:{answer.id}", aside, notice)
         return Outcome(Status.IGNORED)
 
-    async def _request(self, answer: Answer, task: Task) -> Request:
-        request = Request(answer.question, await self.records.history(answer), task.overheard)
+    async def _request(self, answer: Answer, task: Task, space: Space) -> Request:
+        request = Request(answer.question, await self.records.history(answer, space.lens), task.overheard)
         if task.again is None:
             return request
         query = select(ratings.c.complaint).where(ratings.c.answer == task.again, ratings.c.person == task.complainer)
         rating = await self.store.first(query)
-        rejected = (await self.records.answer(task.again)).outcome
+        before = await self.records.answer(task.again)
+        rejected = before.outcome if space.lens.covers(before.lens) else None
         return replace(request, rejected=rejected, complaint=rating.complaint if rating else "")
 
     async def _refusal(self, job: Job, answer: Answer, space: Space) -> Outcome | None:
@@ -158,17 +165,19 @@ class Answering:
         async def note_step(research: Research) -> None:
             async with self.store.write() as transaction:
                 await self.records.save_research(transaction, answer.id, research)
-                await self.records.mark(transaction, answer.id, tokens=budget.tokens)
+                await self.records.mark(transaction, answer.id, tokens=budget.tokens, lens=space.lens.stored())
                 await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
         async def told_to_stop() -> None:
             # Through the database, because the click may reach another process.
             while not await self.records.is_told_to_stop(answer.id):
-                if (await self.spaces.get(space.name)).spec.governance != space.spec.governance:
+                now = await self._as_asker(answer)
+                if (now.spec.governance, now.lens) != (space.spec.governance, space.lens):
                     return  # It must not go on under rules that no longer hold.
                 await asyncio.sleep(STOP_POLL_SECONDS)
 
-        return await self.researcher.investigate(space, request, budget, note_step, answer.research, told_to_stop)
+        so_far = answer.research if answer.lens == space.lens else None
+        return await self.researcher.investigate(space, request, budget, note_step, so_far, told_to_stop)
 
 
 async def _or_else(work: Awaitable[Outcome], otherwise: Callable[[str], Outcome]) -> Outcome:

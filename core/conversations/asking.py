@@ -72,9 +72,9 @@ class Asking:
             raise NotFound(f"You have no conversation {conversation_id} in {space.name}.")
         async with self.store.write() as transaction:
             conversation = conversation or await self.records.start(transaction, space, actor.id, question)
-            id = await self.records.add(transaction, conversation, actor.id, question)
+            id = await self.records.add(transaction, conversation, actor.id, question, lens=space.lens.stored())
         answer = await self.records.answer(id)
-        request = Request(question, await self.records.history(answer))
+        request = Request(question, await self.records.history(answer, space.lens))
         budget = self.researcher.budget() if agent else self.analyst.model.budget()
 
         async def note_step(research: Research) -> None:
@@ -137,7 +137,7 @@ class Asking:
         self, transaction: Transaction, answer: Answer, space: Space, outcome: Outcome, budget: Budget, finished: bool
     ) -> None:
         now = self.store.now()
-        spent = {"tokens": budget.tokens, "seconds": now - answer.created_at}
+        spent = {"tokens": budget.tokens, "seconds": now - answer.created_at, "lens": space.lens.stored()}
         await self.records.save(
             transaction, answer.id, outcome, revision=space.revision, ran_at=now, finished=finished, **spent
         )

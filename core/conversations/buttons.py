@@ -111,11 +111,14 @@ class Buttons:
         unchanged = outcome.result == before.result
         async with self.store.write() as transaction:
             shown = replace(outcome, text=before.text) if unchanged else outcome
-            await self.records.save(transaction, answer.id, shown, ran_at=self.store.now())
+            await self.records.save(transaction, answer.id, shown, ran_at=self.store.now(), lens=space.lens.stored())
             await self.outbox.touch(transaction, answer.message_key)
             await self.outbox.touch_cards(transaction, answer.conversation)
         if not unchanged and self.analyst.has_prose_for(space, outcome):
-            request, budget = Request(answer.question, await self.records.history(answer)), self.analyst.model.budget()
+            request, budget = (
+                Request(answer.question, await self.records.history(answer, space.lens)),
+                self.analyst.model.budget(),
+            )
             outcome = await self.analyst.with_prose(space, request, outcome, budget)
             async with self.store.write() as transaction:
                 await self.records.save(transaction, answer.id, outcome, tokens=answer.tokens + budget.tokens)

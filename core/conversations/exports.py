@@ -85,4 +85,4 @@ class Exports:
         if query.unasked_limit:
             checked = dataset.check(without_limit(checked))
         path = self.datasets.scratch / "exports" / f"{secrets.token_hex(8)}.csv"
-        return path, await dataset.warehouse.export(checked, path)
+        return path, await dataset.export(checked, path)

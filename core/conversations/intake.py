@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, select, update
 
-from core.access import Action, Actor, Channel, Gate, may_show, serves
+from core.access import Action, Actor, Channel, Gate, serves
 from core.conversations.asking import Asking, Task, tidy_question
 from core.conversations.choices import Choices
 from core.conversations.records import Conversation, Records
@@ -159,7 +159,7 @@ class Intake:
             candidates = [await self.spaces.open(actor, Action.ASK, name)]
         else:
             candidates = await self.choices.candidates(actor, channel)
-        here = all(may_show(space.spec, channel, actor) for space in candidates)
+        here = all([await self.gate.may_show(actor.id, space.spec, channel.id) for space in candidates])
         place = Place(said.channel, said.thread) if here else Place(await self.gate.directory.dm(said.person))
         if not here and channel.joined and said.typed:
             aside, why = await self._aside(said, channel), _why_by_dm(candidates[0], channel)
@@ -261,6 +261,8 @@ def first_dm_key(person: str) -> str:
 
 
 def _why_by_dm(space: Space, channel: Channel) -> Notice:
-    shared = serves(space.spec, channel) and channel.external
-    reason = "This channel is shared with another company" if shared else "Data is not shown in this channel"
+    reason = "Data is not shown in this channel"
+    if serves(space.spec, channel):
+        shared = channel.external and not space.spec.allow_shared_channels
+        reason = "This channel is shared with another company" if shared else "The answer depends on who is asking"
     return Notice(f"{reason}, so I am replying by direct message.")

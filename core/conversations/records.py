@@ -1,13 +1,14 @@
 """Conversations and their answers, as stored."""
 
 import secrets
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Text, bindparam, func, insert, select, update
 
+from core.access import Lens
 from core.answers.outcome import Exchange, Outcome, Status
 from core.answers.research import Research
 from core.errors import NotFound
@@ -90,6 +91,7 @@ class Answer:
     downs: int = 0
     flagged: bool = False
     research: Research | None = None
+    lens: Lens = field(default_factory=Lens)
 
     @property
     def first_version(self) -> int:
@@ -191,19 +193,20 @@ class Records:
         query = select(answers.c.id).filter_by(conversation=beside.conversation, status=Status.PENDING, **columns)
         return (await transaction.execute(query)).first() is not None
 
-    async def history(self, answer: Answer) -> tuple[Exchange, ...]:
-        """What came before the question. Of a regenerated answer, only the latest counts."""
+    async def history(self, answer: Answer, lens: Lens) -> tuple[Exchange, ...]:
+        """What came before the question, as far as the lens may see it. Of an answer's versions, the latest counts."""
         rows = await self._store.all(_EARLIER, conversation=answer.conversation, before=answer.first_version)
         latest = {row.regenerates or row.id: row for row in reversed(rows)}
         earlier = [_answer(row) for row in (latest[first] for first in sorted(latest))]
-        return tuple(Exchange(each.question, each.outcome) for each in earlier)
+        return tuple(Exchange(each.question, each.outcome) for each in earlier if lens.covers(each.lens))
 
 
 def _answer(row: Record) -> Answer:
     parsed: dict[str, Any] = {
         "outcome": _OUTCOME.validate_json(row.outcome) if row.outcome else Outcome(Status.PENDING),
         "research": _RESEARCH.validate_json(row.research) if row.research else None,
+        "lens": Lens.load(row.lens),
         "origin": Origin(row.origin),
         "verdict": Verdict(row.verdict),
     }
-    return Answer(**{field.name: getattr(row, field.name) for field in fields(Answer)} | parsed)
+    return Answer(**{each.name: getattr(row, each.name) for each in fields(Answer)} | parsed)

@@ -10,6 +10,8 @@ from core.jobs.outbox import Outbox, Place
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 
+BEYOND_LENS = "That answer may hold rows or columns that you may not see, so only its question can be read."
+
 
 @dataclass(frozen=True)
 class Click:
@@ -49,6 +51,8 @@ class Sight:
             await self.gate.require(click.actor, oversight, seen.space.spec)
             if seen.conversation.private:
                 raise NotAllowed("That conversation is private, so only its questions can be read.")
+            if not seen.space.lens.covers(seen.answer.lens):
+                raise NotAllowed(BEYOND_LENS)
         return seen
 
     async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
@@ -70,7 +74,7 @@ class Sight:
             or click.actor.id == seen.conversation.owner
             or await self.gate.allows(click.actor, Action.MONITOR, seen.space.spec)
         ):
-            return await self.records.history(seen.answer)
+            return await self.records.history(seen.answer, seen.space.lens)
         return ()
 
     async def reply_place(self, seen: Seen) -> Place | None:

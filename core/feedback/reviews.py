@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select, update
 
-from core.access import Action, Actor, Gate, is_dm
+from core.access import Action, Actor, Gate, Lens, is_dm
 from core.answers.outcome import Status
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, Verdict
@@ -113,9 +113,9 @@ class Reviews:
         await self._decide(click.actor, seen, Verdict.CONFIRMED, UNDECIDED)
 
     async def close(self, click: Click) -> None:
-        """With no verdict, such as when there was no answer."""
+        """With no verdict: there was no answer, say, or none that this manager may see."""
         await self._decide(
-            click.actor, await self.sight.anywhere(click, Action.REVIEW), Verdict.NONE, (Verdict.REQUESTED,)
+            click.actor, await self.sight.locate(click, Action.REVIEW), Verdict.NONE, (Verdict.REQUESTED,)
         )
 
     async def _decide(self, manager: Actor, seen: Seen, verdict: Verdict, expected: tuple[Verdict, ...]) -> None:
@@ -164,7 +164,8 @@ class Reviews:
         source = await self.gate.directory.channel(place.channel) if place else None
         thread = place if source and not source.dm_with else None
         confidential = await self.managers.in_confidence(subject)
-        if confidential and not (await self.records.conversation(answer.conversation)).private:
+        private = (await self.records.conversation(answer.conversation)).private
+        if confidential and not private and Lens().covers(answer.lens):
             shown = await self.records.correction_of(answer) if row.state == State.CORRECTED else answer
             return Card(Review.of(row), answer.question, thread, shown or answer, await self.remarks.about(answer.id))
         if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):

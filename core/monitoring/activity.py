@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, select, tuple_
 
-from core.access import Action, Actor, Gate
+from core.access import Action, Actor, Gate, Lens
 from core.answers.outcome import Status
 from core.conversations.records import Answer, Conversation, Origin, Records, Verdict, message_key_of
 from core.conversations.sight import Click, Sight
 from core.feedback.remarks import Comment, Remarks
 from core.feedback.reviews import Review, State
 from core.jobs.outbox import Place
+from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 from core.store.database import Record, Store
 from core.store.tables import answers, conversations, messages, reviews
@@ -23,7 +24,7 @@ Cursor = tuple[float, int]
 
 _LISTED = ("id", "conversation", "created_at", "asker", "question", "status", "origin", "verdict", "ups", "downs")
 _ROWS = select(
-    *(answers.c[name] for name in (*_LISTED, "text", "sql", "seconds", "tokens")), conversations.c.private
+    *(answers.c[name] for name in (*_LISTED, "text", "sql", "seconds", "tokens", "lens")), conversations.c.private
 ).join_from(answers, conversations)
 
 
@@ -48,7 +49,7 @@ class Item:
     ups: int
     downs: int
     private: bool
-    text: str | None  # None when private, as is the SQL
+    text: str | None  # None, like the SQL, when it is private or beyond the reader's rows
     sql: str | None
     seconds: float | None
     tokens: int
@@ -106,20 +107,20 @@ class Activity:
     ) -> Page:
         space = await self.spaces.open(actor, Action.READ_FEEDBACK, name)
         is_manager = await self.gate.allows(actor, Action.MONITOR, space.spec)
-        items = await self._items(name, filter, before, PAGE + 1, flagged_only=not is_manager)
+        items = await self._items(space, filter, before, PAGE + 1, flagged_only=not is_manager)
         older = (items[PAGE - 1].created_at, items[PAGE - 1].id) if len(items) > PAGE else None
         waiting = [] if before else await self.open_reviews(name)
         skipped = reviews_from if reviews_from < len(waiting) else 0
         listed = waiting[skipped : skipped + LISTED_REVIEWS]
         rows = await self.store.all(_ROWS.where(answers.c.id.in_([review.answer for review in listed])))
-        by_id = {row.id: _item(row) for row in rows}
+        by_id = {row.id: _item(row, space.lens) for row in rows}
         first = tuple((review, by_id[review.answer]) for review in listed if review.answer in by_id)
         return Page(is_manager, first, len(waiting), skipped, tuple(items[:PAGE]), older)
 
     async def everything(self, actor: Actor, name: str, filter: Filter) -> AsyncIterator[Item]:
-        await self.spaces.open(actor, Action.MONITOR, name)
+        space = await self.spaces.open(actor, Action.MONITOR, name)
         before = None
-        while items := await self._items(name, filter, before, 1000, flagged_only=False):
+        while items := await self._items(space, filter, before, 1000, flagged_only=False):
             before = items[-1].created_at, items[-1].id
             for item in items:
                 yield item
@@ -140,7 +141,7 @@ class Activity:
         for answer in found[:CONVERSATION_PAGE]:
             own = await self.sight.is_own(click.actor, conversation, answer)
             if own or is_manager or (is_editor and answer.flagged):
-                shown = own or not conversation.private
+                shown = own or (not conversation.private and seen.space.lens.covers(answer.lens))
                 comments = await self.remarks.about(answer.id) if shown else ()
                 asked = answer.id, answer.asker, answer.question, answer.created_at
                 turns.append(Turn(*asked, answer if shown else None, comments))
@@ -165,9 +166,9 @@ class Activity:
         return [Review.of(row) for row in await self.store.all(query)]
 
     async def _items(
-        self, name: str, filter: Filter, before: Cursor | None, limit: int, *, flagged_only: bool
+        self, space: Space, filter: Filter, before: Cursor | None, limit: int, *, flagged_only: bool
     ) -> list[Item]:
-        conditions: list[ColumnElement[bool]] = [answers.c.space == name, answers.c.status != Status.IGNORED]
+        conditions: list[ColumnElement[bool]] = [answers.c.space == space.name, answers.c.status != Status.IGNORED]
         # A correction would show which private questions got the same SQL as a known one.
         conditions.append(~conversations.c.private | (answers.c.origin == Origin.ASKED))
         wanted = {"rating": filter.rating, "asker": filter.user, "status": filter.status, "flagged": flagged_only}
@@ -177,11 +178,11 @@ class Activity:
         if before:
             conditions.append(tuple_(answers.c.created_at, answers.c.id) < before)
         query = _ROWS.where(*conditions).order_by(answers.c.created_at.desc(), answers.c.id.desc()).limit(limit)
-        return [_item(row) for row in await self.store.all(query)]
+        return [_item(row, space.lens) for row in await self.store.all(query)]
 
 
-def _item(row: Record) -> Item:
+def _item(row: Record, lens: Lens) -> Item:
     kinds = Status(row.status), Origin(row.origin), Verdict.NONE if row.private else Verdict(row.verdict)
-    text, sql = (None, None) if row.private else (row.text, row.sql)
+    text, sql = (None, None) if row.private or not lens.covers(Lens.load(row.lens)) else (row.text, row.sql)
     asked = row.id, row.conversation, row.created_at, row.asker, row.question
     return Item(*asked, *kinds, row.ups, row.downs, row.private, text, sql, row.seconds, row.tokens)

@@ -1,5 +1,6 @@
 """What differs between two versions of a space."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,8 @@ def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
             facts |= ({what: "listed"} if prefix == "tables." else {}) | _facts(value, f"{what}.")
         elif what == "instructions":
             facts |= {f"{what}: {line}": "listed" for line in value.splitlines() if line.strip()}
+        elif what == "row_access":
+            facts |= {f"{what}: {json.dumps(rule, ensure_ascii=False)}": "listed" for rule in value}
         elif what in TITLES:
             for entry in value:
                 title = entry.pop(TITLES[what])

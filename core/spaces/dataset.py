@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from sqlglot import exp
 
-from core.access import Role
+from core.access import Lens, Role, lens_of
+from core.audit import Audit
+from core.errors import QueryError
 from core.spaces.links import guessed_joins
+from core.spaces.row_access import filtered_source, whole_grant
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import guard
@@ -25,6 +29,20 @@ class Space:
     revision: int
     # Any other column appeared after its table was listed, and may be a hidden one under a new name.
     accepted_columns: Mapping[str, list[str]]
+    through: Lens | None = None
+
+    @cached_property
+    def lens(self) -> Lens:
+        """Until it is opened for someone, it is seen as by someone whom no rule names."""
+        return self.through or lens_of(self.spec.row_access, ())
+
+    @property
+    def view(self) -> tuple[str, Lens]:
+        """What caches of values are keyed by."""
+        return self.name, self.lens
+
+    def seen_through(self, lens: Lens) -> "Space":
+        return self if lens == self.lens else replace(self, through=lens)
 
     @property
     def name(self) -> str:
@@ -32,13 +50,17 @@ class Space:
 
 
 class Dataset:
-    def __init__(self, space: Space, warehouse: Warehouse, catalog: Iterable[Table], version: str) -> None:
+    def __init__(
+        self, space: Space, warehouse: Warehouse, catalog: Iterable[Table], version: str, audit: Audit | None = None
+    ) -> None:
         self.space, self.spec, self.warehouse, self.version = space, space.spec, warehouse, version
+        self._audit, self._filters = audit, dict(space.lens.filters)
         self.catalog = {table.key: table for table in catalog}
         self.tables: dict[str, Table] = {}
         self.unreadable: dict[str, str] = {}
         self.new_columns: list[tuple[str, str]] = []
-        granted, hidden = {}, self.spec.hidden_columns
+        granted = {}
+        hidden = {(key, name) for key, name in self.spec.hidden_columns if f"{key}.{name}" not in space.lens.revealed}
         for key in self.spec.tables:
             table = self.catalog.get(key)
             if table is None or table.problem:
@@ -50,10 +72,14 @@ class Dataset:
             if not visible:
                 self.unreadable[key] = "All of its columns are hidden."
                 continue
-            self.tables[key] = replace(table, columns=visible)
             names = tuple(column.name for column in visible)
             others = tuple(column.name for column in table.columns if column.name not in names)
-            granted[key] = GrantedTable(table.schema, table.name, names, others)
+            try:
+                granted[key] = self._filtered(key, GrantedTable(table.schema, table.name, names, others))
+            except QueryError as error:
+                self.unreadable[key] = f"Its row filter does not run. {error}"
+            else:
+                self.tables[key] = replace(table, columns=visible)
         self.grant = Grant(warehouse.dialect, self.spec.timezone, granted)
 
     def cautions(self) -> list[str]:
@@ -67,15 +93,37 @@ class Dataset:
         return found
 
     def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
-        return guard(sql, self.grant, parameters)
+        # Written afresh, since a filter may hold today's date.
+        tables = {key: self._filtered(key, self.grant.tables[key]) for key in self._filters if key in self.tables}
+        return guard(
+            sql, replace(self.grant, tables={**self.grant.tables, **tables}) if tables else self.grant, parameters
+        )
 
     async def run(self, query: Checked, max_rows: int = MAX_ROWS) -> Result:
+        await self._record("query", query)
         return await self.warehouse.run(query, max_rows)
+
+    async def export(self, query: Checked, path: Path) -> int:
+        await self._record("export", query)
+        return await self.warehouse.export(query, path)
+
+    async def _record(self, purpose: str, query: Checked) -> None:
+        if self._audit:
+            await self._audit.record(self.space.name, purpose, query.tree.sql(query.dialect))
+
+    def _filtered(self, key: str, table: GrantedTable) -> GrantedTable:
+        if key not in self._filters:
+            return table
+        return replace(table, source=filtered_source(table, self._filters[key], self._whole_grant))
+
+    @cached_property
+    def _whole_grant(self) -> Grant:
+        return whole_grant(self.catalog, self.warehouse.dialect, self.spec.timezone)
 
     async def try_out(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Result:
         """Have the warehouse bind a query, without the cost of running it."""
         written = self.check(sql, parameters).tree.sql(self.grant.dialect, comments=False)
-        return await self.run(self.check(f"SELECT * FROM ({written}) AS tried LIMIT 0"))
+        return await self.warehouse.run(self.check(f"SELECT * FROM ({written}) AS tried LIMIT 0"), 1)
 
     def column(self, table: str, name: str) -> Column | None:
         columns = self.tables[table].columns if table in self.tables else ()

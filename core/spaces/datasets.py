@@ -5,6 +5,8 @@ import os
 import re
 from collections import defaultdict
 
+from core.access import Lens
+from core.audit import Audit
 from core.errors import Unavailable
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
@@ -15,7 +17,8 @@ KEPT_REVISIONS = 2
 
 
 class Datasets:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, audit: Audit) -> None:
+        self._audit = audit
         self.scratch = settings.home / "scratch"
         self._limits = Limits(
             query_seconds=settings.askwell_query_timeout,
@@ -25,7 +28,7 @@ class Datasets:
         )
         self._warehouses: dict[tuple[str, str], Warehouse] = {}
         # A benchmark run holds on to its revision while people use a later one.
-        self._latest: dict[tuple[str, int], Dataset] = {}
+        self._latest: dict[tuple[str, int], dict[Lens, Dataset]] = {}
         self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
@@ -38,14 +41,19 @@ class Datasets:
         warehouse = self.warehouse(space.spec.data, space.spec.timezone)
         version = await warehouse.version()
         async with self._describing[space.name]:
-            dataset = self._latest.get((space.name, space.revision))
-            if dataset is None or dataset.version != version:
-                dataset = Dataset(space, warehouse, await warehouse.describe(), version)
-            self._latest.pop((space.name, space.revision), None)
-            self._latest[space.name, space.revision] = dataset
-            for stale in [key for key in self._latest if key[0] == space.name][:-KEPT_REVISIONS]:
+            key = space.name, space.revision
+            views = self._latest.pop(key, {})
+            described = next(iter(views.values()), None)
+            if described is None or described.version != version:
+                views, catalog = {}, await warehouse.describe()
+            else:
+                catalog = tuple(described.catalog.values()) if space.lens not in views else ()
+            if space.lens not in views:
+                views[space.lens] = Dataset(space, warehouse, catalog, version, self._audit)
+            self._latest[key] = views
+            for stale in [each for each in self._latest if each[0] == space.name][:-KEPT_REVISIONS]:
                 del self._latest[stale]
-        return dataset
+        return views[space.lens]
 
     async def close(self) -> None:
         for warehouse in self._warehouses.values():

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from rapidfuzz import fuzz, process
 from sqlalchemy import select
 
+from core.access import Lens, acting
 from core.errors import OverLimit, QueryError
 from core.spaces.dataset import Dataset
 from core.spaces.words import COMMON_WORDS, stem, words
@@ -104,19 +105,20 @@ class ValueIndex:
         return list(dict.fromkeys(found))
 
 
+View = tuple[str, Lens]
 _PROFILE = TypeAdapter(Profile)
 
 
 class Profiles:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._indexes: dict[str, ValueIndex] = {}
-        self._scopes: dict[str, tuple[Dataset, str]] = {}
-        self._building: dict[tuple[str, str], asyncio.Task[ValueIndex]] = {}
+        self._indexes: dict[View, ValueIndex] = {}
+        self._scopes: dict[View, tuple[Dataset, str]] = {}
+        self._building: dict[tuple[View, str], asyncio.Task[ValueIndex]] = {}
 
     async def of(self, dataset: Dataset, patience: float | None = None) -> ValueIndex | None:
         """Sampling goes on in the background. Meanwhile the old values serve, or none once patience runs out."""
-        name, scope = dataset.space.name, self._scope(dataset)
+        name, scope = dataset.space.view, self._scope(dataset)
         index = self._indexes.get(name)
         # Values sampled for another set of columns could include one that is now hidden.
         if index and index.profile.scope != scope:
@@ -137,9 +139,13 @@ class Profiles:
         await asyncio.gather(*self._building.values(), return_exceptions=True)
 
     def _scope(self, dataset: Dataset) -> str:
-        name = dataset.space.name
+        name = dataset.space.view
         if name not in self._scopes or self._scopes[name][0] is not dataset:
-            readable = dataset.spec.data, dataset.grant.tables
+            readable = (
+                dataset.spec.data,
+                dataset.space.lens,
+                {key: each.columns for key, each in dataset.grant.tables.items()},
+            )
             self._scopes[name] = dataset, hashlib.sha256(repr(readable).encode()).hexdigest()
         return self._scopes[name][1]
 
@@ -147,8 +153,10 @@ class Profiles:
         return profile.version == dataset.version or self._store.now() < profile.fresh_until
 
     async def _load(self, dataset: Dataset, scope: str) -> ValueIndex:
-        name = dataset.space.name
-        row = await self._store.first(select(profiles.c.profile).where(profiles.c.space == name))
+        acting.set(None)  # Sampling is Askwell's own work, whoever's question set it off.
+        name = dataset.space.view
+        key = {"space": dataset.space.name, "lens": hashlib.sha256(repr(dataset.space.lens).encode()).hexdigest()}
+        row = await self._store.first(select(profiles.c.profile).filter_by(**key))
         profile = _PROFILE.validate_json(row.profile) if row else None
         if not profile or profile.scope != scope or not self._is_current(profile, dataset):
             began = time.monotonic()
@@ -158,7 +166,7 @@ class Profiles:
             profile = Profile(scope, dataset.version, fresh_until, tuple(samples))
             async with self._store.write() as transaction:
                 stored = _PROFILE.dump_json(profile).decode()
-                await transaction.execute(self._store.upsert(profiles, space=name, profile=stored))
+                await transaction.execute(self._store.upsert(profiles, **key, profile=stored))
         self._indexes[name] = await asyncio.to_thread(ValueIndex, profile)
         return self._indexes[name]
 

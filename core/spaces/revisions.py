@@ -51,9 +51,10 @@ class Spaces:
         raise NotFound(f"There is no space called {name}.{advice}")
 
     async def open(self, actor: Actor, action: Action, name: str) -> Space:
+        """The space as this person may see it."""
         space = await self.get(name)
         await self._gate.require(actor, action, space.spec)
-        return space
+        return space.seen_through(await self._gate.lens(actor, space.spec))
 
     async def at(self, name: str, number: int) -> Space:
         query = select(revisions).where(revisions.c.space == name, revisions.c.number == number)
@@ -134,7 +135,9 @@ class Spaces:
         current = await self.open(actor, Action.TEACH, name)
         spec = current.spec.with_context_of((await self.at(name, number)).spec)
         now = await self._datasets.of(current)
-        if found := await mistakes(Dataset(replace(current, spec=spec), now.warehouse, now.catalog.values(), "")):
+        if found := await mistakes(
+            Dataset(replace(current, spec=spec, through=None), now.warehouse, now.catalog.values(), "")
+        ):
             raise InvalidSpace(found)
         return await self.change(actor, current, spec, f"Restored the context of revision {number}")
 

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from sqlglot import exp
 
+from core.access import Lens
 from core.errors import AskwellError
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
@@ -53,14 +54,14 @@ class Samples:
 
     async def _generate(self, space: Space) -> list[str]:
         try:
-            dataset = await self._datasets.of(space)
+            dataset = await self._datasets.of(space.seen_through(Lens()))
         except AskwellError:
             return []
         if dataset not in self._generated:
             working: list[str] = []
             for question, sql in islice(_candidates(dataset), MOST_TRIED):
                 with suppress(AskwellError):
-                    if len(working) < MOST_GENERATED and (await dataset.run(dataset.check(sql), 1)).rows:
+                    if len(working) < MOST_GENERATED and (await dataset.warehouse.run(dataset.check(sql), 1)).rows:
                         working.append(question)
             self._generated[dataset] = working
         return self._generated[dataset]

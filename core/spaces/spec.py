@@ -134,6 +134,12 @@ class Access(Part):
         return sum((self.ask, self.edit, self.manage)[role - Role.ASK :], ())
 
 
+class RowRule(Part):
+    who: Annotated[tuple[Principal, ...], OneOrMore] = Field(min_length=1)
+    rows: dict[str, Words] = {}
+    reveal: Annotated[tuple[ColumnPath, ...], OneOrMore] = ()
+
+
 class DigestTime(Part):
     day: Weekday = "mon"
     time: TimeOfDay = "09:00"
@@ -175,6 +181,7 @@ class SpaceSpec(Part):
     allow_shared_channels: bool = False
     review_channel: ChannelReference | None = None
     access: Access = Access()
+    row_access: tuple[RowRule, ...] = ()
     digest: DigestTime = DigestTime()
 
     def plain(self) -> dict[str, Any]:
@@ -204,7 +211,7 @@ class SpaceSpec(Part):
 
     @property
     def readable(self) -> tuple[object, ...]:
-        return self.data, set(self.tables), self.hidden_columns, self.share_data_with_model
+        return self.data, set(self.tables), self.hidden_columns, self.row_access, self.share_data_with_model
 
     @property
     def governance(self) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """Editors' changes to a space's context. Each is checked against the data, and becomes a revision."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.access import Action, Actor
 from core.errors import BadField, BadInput, Conflict, OverLimit, QueryError
@@ -52,9 +52,10 @@ class Teaching:
     async def draft(self, actor: Actor, name: str, lessons: Sequence[Lesson]) -> tuple[Space, SpaceSpec]:
         """The space as it is, and as the lessons would leave it."""
         space = await self.spaces.open(actor, Action.TEACH, name)
-        spec = space.spec
+        # Context is for everyone, so it cannot use a column that is revealed to this editor.
+        spec, as_others = space.spec, space.seen_through(replace(space.lens, revealed=()))
         for lesson in lessons:
-            spec = await self._with(space, spec, lesson)
+            spec = await self._with(as_others, spec, lesson)
         return space, spec
 
     async def _with(self, space: Space, spec: SpaceSpec, lesson: Lesson) -> SpaceSpec:

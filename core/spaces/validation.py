@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 
 from sqlglot import exp
 
+from core.access import lens_of
 from core.errors import BadInput, OverLimit, QueryError
 from core.spaces.dataset import Dataset
 from core.spaces.file import Mistake
@@ -15,7 +16,13 @@ from core.sql.guard import parse
 
 async def mistakes(dataset: Dataset) -> list[Mistake]:
     # A wrong table name would otherwise be reported again for every query that uses it.
-    return list(_in_tables(dataset)) or [*_in_joins(dataset), *[mistake async for mistake in _in_sql(dataset)]]
+    if found := list(_in_tables(dataset)):
+        return found
+    return [
+        *_in_joins(dataset),
+        *[each async for each in _in_rules(dataset)],
+        *[each async for each in _in_sql(dataset)],
+    ]
 
 
 async def check_example(example: Example, dataset: Dataset) -> None:
@@ -63,6 +70,30 @@ def _in_joins(dataset: Dataset) -> Iterator[Mistake]:
                 known = dataset.grant.tables[table].columns
                 cause = f"{table} has no visible column `{column}`.{did_you_mean(column, known)}"
                 yield Mistake(("joins", index, side), cause)
+
+
+async def _in_rules(dataset: Dataset) -> AsyncIterator[Mistake]:
+    hidden = [f"{table}.{column}" for table, column in dataset.spec.hidden_columns]
+    for index, rule in enumerate(dataset.spec.row_access):
+        if not rule.rows and not rule.reveal:
+            yield Mistake(("row_access", index), "this needs `rows` or `reveal`.")
+        for path in sorted(set(rule.reveal) - set(hidden)):
+            yield Mistake(
+                ("row_access", index, "reveal"), f"`{path}` is not a hidden column.{did_you_mean(path, hidden)}"
+            )
+        through = dataset.space.seen_through(lens_of([rule], [rule]))
+        seen = Dataset(through, dataset.warehouse, dataset.catalog.values(), dataset.version)
+        for key in rule.rows:
+            at = "row_access", index, "rows", key
+            if key not in dataset.tables:
+                yield Mistake(at, f"this is not among the space's tables.{did_you_mean(key, dataset.tables)}")
+            elif key in seen.unreadable:
+                yield Mistake(at, seen.unreadable[key])
+            else:
+                try:
+                    await seen.try_out(f"SELECT * FROM {seen.quoted_table(key)}")
+                except QueryError as error:
+                    yield Mistake(at, str(error))
 
 
 async def _in_sql(dataset: Dataset) -> AsyncIterator[Mistake]:

@@ -16,6 +16,7 @@ class GrantedTable:
     name: str
     columns: tuple[str, ...]  # the visible ones, in the table's order
     hidden: tuple[str, ...] = ()
+    source: str = ""  # checked SQL, in brackets, for its visible rows and columns; when empty, all rows
 
 
 @dataclass(frozen=True)

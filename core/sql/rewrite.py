@@ -59,6 +59,8 @@ def _set_alias(table: exp.Expr, name: str) -> None:
 
 
 def _visible_part(table: GrantedTable, facts: Facts) -> str:
+    if table.source:
+        return table.source
     name = ".".join(_quote(part, facts.quote) for part in (table.schema, table.name) if part)
     if not table.columns:
         columns = f"NULL AS {_quote('no visible columns', facts.quote)}"

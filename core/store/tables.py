@@ -55,6 +55,7 @@ profiles = Table(
     "profiles",
     metadata,
     Column("space", ForeignKey("spaces.name"), primary_key=True),
+    Column("lens", Text, primary_key=True),  # a digest of it
     Column("profile", Text, nullable=False),
 )
 
@@ -109,6 +110,7 @@ answers = Table(
     Column("seconds", Double),
     Column("created_at", Double, nullable=False),
     Column("ran_at", Double),
+    Column("lens", JSON(none_as_null=True)),  # the rows and columns that it was worked out from
     Column("origin", Text, nullable=False, default="asked"),
     Column("author", Text),  # of a correction or an edit
     Column("note", Text, nullable=False, default=""),  # from that author
@@ -178,6 +180,7 @@ runs = Table(
     Column("model", Text),
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False, default=""),  # why it is paused or failed
+    Column("lens", JSON(none_as_null=True)),
     Column("is_subset", Boolean, nullable=False),
     Column("is_experiment", Boolean, nullable=False),  # on a model other than the usual one
     Column("started_at", Double, nullable=False),  # or last resumed
@@ -219,6 +222,19 @@ evidence = Table(
     Column("created_at", Double, nullable=False, index=True),
     Column("reason", Text, nullable=False),
     Column("shown", Text, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("space", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("sql", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Index("audit_by_space", "space", "id"),
+    sqlite_autoincrement=True,
 )
 
 # Recurring work that has been set going, by its period.

@@ -61,7 +61,11 @@ def activity_blocks(page: Page, chosen: Filter, *, is_first_page: bool, now: flo
 
 
 def _row(item: Item, about: str) -> list[Block]:
-    answer = "🔒 Private" if item.text is None else one_line(item.text, 200)
+    answer = (
+        ("🔒 Private" if item.private else "🔒 Beyond the rows that you may see")
+        if item.text is None
+        else one_line(item.text, 200)
+    )
     text = f"*{one_line(item.question, 200)}*\n{answer}"
     return [b.section(b.mrkdwn(text.strip()), b.button("Open", Do.CONVERSATION, item.id)), b.context(b.mrkdwn(about))]
 

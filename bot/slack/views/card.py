@@ -50,7 +50,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
             blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
         blocks += comment_blocks(card.comments[-CARD_COMMENTS:], longest=400)
     elif review.state is not State.WITHDRAWN:
-        blocks.append(b.note("Not everyone here is a manager, so the details are behind the button."))
+        blocks.append(b.note("Not everyone here may see the details, so they are behind the button."))
     offered = [
         ("Claim", Do.CLAIM, None) if not review.manager else ("Release", Do.RELEASE, None),
         ("Confirm", Do.CONFIRM, "primary"),

@@ -9,6 +9,7 @@ from bot.slack.views.card import comment_blocks
 from bot.slack.views.table import preview
 from core.answers.outcome import Status
 from core.conversations.records import Answer, Origin, Verdict
+from core.conversations.sight import BEYOND_LENS
 from core.feedback.reviews import UNDECIDED
 from core.monitoring.activity import Transcript, Turn
 
@@ -38,7 +39,7 @@ def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
     else:
         blocks = [b.paragraph(b.person(turn.asker), b.span(f" {turn.question}", 1500, bold=True))]
     if answer is None:
-        return blocks
+        return blocks + [b.note(BEYOND_LENS)] * (not transcript.conversation.private)
     outcome = answer.outcome
     blocks.append(
         b.paragraph(b.span(" ".join([*(f"⚠️ {each}" for each in outcome.doubts), outcome.text or "Working on it…"])))

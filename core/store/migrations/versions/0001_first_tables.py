@@ -9,6 +9,18 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("sql", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("audit_by_space", "audit", ["space", "id"], unique=False)
+    op.create_table(
         "inbox",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),
@@ -96,12 +108,13 @@ def upgrade() -> None:
     op.create_table(
         "profiles",
         sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("lens", sa.Text(), nullable=False),
         sa.Column("profile", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["space"],
             ["spaces.name"],
         ),
-        sa.PrimaryKeyConstraint("space"),
+        sa.PrimaryKeyConstraint("space", "lens"),
     )
     op.create_table(
         "revisions",
@@ -127,6 +140,7 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("lens", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("is_subset", sa.Boolean(), nullable=False),
         sa.Column("is_experiment", sa.Boolean(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=False),
@@ -155,6 +169,7 @@ def upgrade() -> None:
         sa.Column("seconds", sa.Double(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("ran_at", sa.Double(), nullable=True),
+        sa.Column("lens", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("author", sa.Text(), nullable=True),
         sa.Column("note", sa.Text(), nullable=False),

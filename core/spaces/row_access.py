@@ -1,0 +1,49 @@
+"""Turns a lens's conditions into the SQL that stands in for each filtered table."""
+
+from collections.abc import Mapping
+
+from sqlglot import exp
+
+from core.access import Lens
+from core.errors import QueryRefused
+from core.sql.grant import Checked, Grant, GrantedTable
+from core.sql.guard import guard
+from core.sql.scopes import Scopes
+from core.warehouse.base import Table
+
+# No engine moves a predicate through a LIMIT. Without one, the asker's own could be tried on rows that the filter
+# has yet to remove, and an error such as "cannot convert 'Acme' to a number" would show them.
+BARRIER = "LIMIT 4611686018427387903"
+
+
+def whole_grant(catalog: Mapping[str, Table], dialect: str, timezone: str) -> Grant:
+    """A filter is a manager's, so it may use hidden columns and unlisted tables, and sees all of their rows."""
+    readable = (table for table in catalog.values() if not table.problem)
+    tables = {t.key: GrantedTable(t.schema, t.name, tuple(column.name for column in t.columns)) for t in readable}
+    return Grant(dialect, timezone, tables)
+
+
+def filtered_source(table: GrantedTable, conditions: tuple[str, ...], whole: Grant) -> str:
+    def quoted(*names: str) -> str:
+        return ".".join(exp.to_identifier(name, quoted=True).sql(whole.dialect) for name in names if name)
+
+    columns = ", ".join(quoted(table.name, column) for column in table.columns)
+    where = " OR ".join(f"({condition}\n)" for condition in conditions) or "1 = 0"
+    checked = guard(f"SELECT {columns} FROM {quoted(table.schema, table.name)} WHERE {where} {BARRIER}", whole)
+    scopes = Scopes(whole)
+    # A name that the filter's own tables lack would be looked up in the asker's query, which could supply it.
+    for column in checked.tree.find_all(exp.Column):
+        if not isinstance(column.this, exp.Star) and scopes.origin(column) is None:
+            raise QueryRefused(f"There is no column {column.sql(whole.dialect)}.")
+    return f"({checked.sql})"
+
+
+def row_notes(query: Checked, grant: Grant, lens: Lens) -> tuple[list[str], list[str]]:
+    """What to tell the asker about the tables of which they see nothing, and about those that they see part of."""
+    scopes, filters = Scopes(grant), dict(lens.filters)
+    used = dict.fromkeys(key for table in query.tree.find_all(exp.Table) if (key := scopes.table_key(table)) in filters)
+    closed, partial = ([str(key) for key in used if bool(filters[str(key)]) == seen] for seen in (False, True))
+    return (
+        [f"No rule gives you any rows of {' or '.join(closed)}, so none were used. Ask a manager."] * bool(closed),
+        [f"This covers only the rows of {' and '.join(partial)} that you may see."] * bool(partial),
+    )
