@@ -24,6 +24,11 @@ from core.conversations.overview import Overviews
 from core.conversations.privacy import Privacy
 from core.conversations.records import Records
 from core.conversations.sight import Sight
+from core.curator.analyses import Curator
+from core.curator.checkup import Checkup
+from core.curator.evidence import Evidence
+from core.curator.proposals import Proposals
+from core.curator.testing import Tester
 from core.errors import BadInput
 from core.feedback.corrections import Corrections
 from core.feedback.ratings import Ratings
@@ -105,14 +110,26 @@ class Engine:
         self.activity = activity = Activity(store, gate, spaces, records, sight, remarks)
         self.digests = Digests(store, outbox, gate, schedule, spaces, managers, evaluations, activity)
 
+        self.proposals = Proposals(store, queue, outbox, spaces, teaching, Tester(examiner))
+        evidence = Evidence(store, gate, records, sight, remarks, evaluations)
+        self.curator = Curator(
+            settings, store, queue, outbox, gate, spaces, datasets, analyst, evidence, self.proposals
+        )
+        self.checkup = Checkup(store, queue, schedule, spaces, datasets, managers, analyst)
+
         self.worker = Worker(queue)
         self._register_messages()
         self._register_jobs()
         self.intake.relay = remarks.relay
-        privacy.on_private.append(reviews.withdraw)
-        privacy.on_delete.append(self.digests.forget)
+        privacy.on_private += [reviews.withdraw, self.curator.forget]
+        privacy.on_delete += [self.digests.forget, self.curator.forget]
         schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due]
-        schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
+        schedule.chores += [
+            self.scheduled_runs.tend,
+            self.runs.pause_abandoned,
+            evaluations.expire,
+            self.checkup.check_daily,
+        ]
 
     def _register_messages(self) -> None:
         register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
@@ -124,6 +141,8 @@ class Engine:
         register("card", self.reviews.show_card, by_dm)
         register("digest", self.digests.show, by_dm)
         register("run", self.evaluations.show_run)
+        register("analysis", self.curator.show)
+        register("proposal", self.proposals.show)
         register("drop", self.evaluations.show_drop, by_dm)
 
     def _register_jobs(self) -> None:
@@ -139,6 +158,9 @@ class Engine:
         register("trial", self.runs.run_trial, slots=around_the_model)
         register("run_progress", self.runs.show_progress, slots=2)
         register("run_drop", self.scheduled_runs.report_drop, slots=2)
+        register("analyse", self.curator.analyse, slots=2)
+        register("test_proposal", self.proposals.run_test, slots=2)
+        register("checkup", self.checkup.run_check, slots=1)
         register("chores", self.schedule.run_chores, slots=1)
 
     async def __aenter__(self) -> Self:

@@ -108,7 +108,7 @@ async def test_a_run_says_what_was_fixed_what_broke_and_what_changed(bot, slack)
 
     await bot.command("", EDITOR, command="/benchmark")
     listing = slack.ephemerals(EDITOR)[-1]
-    assert listing.text.count(f"by <@{EDITOR}>") == 3 and "Run 2* (some questions)" in listing.text
+    assert listing.text.count(f"by <@{EDITOR}>") == 3 and "Run 2* (some questions or rows)" in listing.text
     chart = listing.blocks_of("data_visualization")[0]["chart"]
     assert chart["series"][0]["data"] == [{"label": "Run 1", "value": 80}, {"label": "Run 3", "value": 80}]
     await bot.click(await bot.home(EDITOR), "Benchmarks", EDITOR)

@@ -4,12 +4,14 @@ import inspect
 
 import pytest
 
-from core.access import Actor, Channel
+from core.access import OPERATOR, Actor, Channel
 from core.answers.outcome import Query
 from core.benchmarks.grading import Grade
 from core.benchmarks.runs import Plan
 from core.conversations.records import Verdict
 from core.conversations.sight import Click
+from core.curator.analyses import Inquiry
+from core.curator.evidence import Way
 from core.errors import AskwellError, NotAllowed
 from core.feedback.corrections import Correction
 from core.monitoring.activity import Filter
@@ -50,10 +52,20 @@ ACTIONS = {
     "corrections.send": (EDIT, Correction(COUNT, Verdict.NONE)),
     "activity.page": (EDIT, "sales", Filter()),
     "activity.everything": (MANAGE, "sales", Filter()),
-    "activity.transcript": (MANAGE,),
+    "activity.transcript": (EDIT,),
     "activity.my_requests": (NOBODY,),
     "digests.now": (MANAGE, "sales"),
     "digests.send": (MANAGE, "sales", SALES, "key"),
+    "curator.debug": (EDIT, "Wrong."),
+    "curator.learn": (EDIT,),
+    "curator.usage": (EDIT, "sales"),
+    "curator.run": (EDIT, 1),
+    "curator.start": (EDIT,),
+    "curator.work_through": (EDIT,),
+    "proposals.open_ones": (EDIT, "sales"),
+    **{f"proposals.{name}": (OWNER, 1) for name in ("get", "accept", "reject")},
+    "proposals.edit": (OWNER, 1, LESSON.new),
+    "checkup.check": (MANAGE, "sales"),
     "spaces.history": (EDIT, "sales"),
     "spaces.change": (EDIT,),
     "spaces.revert": (EDIT, "sales"),
@@ -105,10 +117,13 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     await engine.choices.remember(Actor(ASKER), SALES, "sales")
     await bot.say("How many orders?")
     special = {"spaces.change": (space, space.spec, ""), "intake.choose": (f"{SALES}:{waiting.ts}", "sales")}
+    inquiry = Inquiry(Way.DEBUG, space, [])
+    special |= {"curator.start": (inquiry,), "curator.work_through": (inquiry, print)}
+    model.respond = lambda body: "INSTRUCTION: Be brief." if "FINDING" in str(body) else COUNT
+    await engine.curator.work_through(OPERATOR, inquiry, print)
 
     allowed = set()
-    # Reading a conversation comes before feedback opens it to editors, and deleting comes last.
-    for name in sorted(ACTIONS, key=lambda name: (name != "activity.transcript", name == "privacy.delete")):
+    for name in sorted(ACTIONS, key=lambda name: name == "privacy.delete"):
         part, _, verb = name.partition(".")
         method = getattr(getattr(engine, part), verb)
         who = actor if first_parameter(method) == "actor" else Click(actor, 1, SALES)

@@ -1,7 +1,10 @@
 """Row filters and revealed columns, on every path that runs SQL and every surface that shows its results."""
 
+import asyncio
+
 import pytest
 
+from tests.fakes.model import Reply
 from tests.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
 from tests.test_monitoring import activity
 from tests.test_research import Analyst
@@ -81,9 +84,7 @@ async def test_no_prompt_holds_another_persons_values(bot, model):
     answer = await ask(bot, ASKER, "gamma, beta, or those in the south?")
     await ask(bot, ASKER, "How many orders came from south?")
     seen = str(model.prompts) + answer.text + bot.dms()[-1].text
-    assert "'North'" in seen and not any(
-        value in seen for value in ("Gamma", "Beta", "South", "Paulo", "Verified:")
-    )
+    assert "'North'" in seen and not any(value in seen for value in ("Gamma", "Beta", "South", "Paulo", "Verified:"))
 
 
 async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slack, model, clock):
@@ -94,7 +95,9 @@ async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slac
     await bot.say("and how many orders?", COUNT, user=COLLEAGUE, channel=answer.channel, thread=answer)
     await bot.click(answer, "Download CSV", COLLEAGUE)
     await bot.click(answer, "Refresh data", COLLEAGUE)
-    assert "Alpha" not in sql_prompts(model)[-1] + slack.files()[0].text + answer.text and "Beta" in answer.text
+    assert "Alpha" not in sql_prompts(model)[-1] + slack.files()[0].text and "Who?" in sql_prompts(model)[-1]
+    await bot.click(answer, "Show as CSV", COLLEAGUE)
+    assert ["Ask the question again" in each.text for each in slack.ephemerals(COLLEAGUE)] == [True, True]
 
 
 async def test_an_answer_from_before_the_rules_cannot_be_refreshed_into_its_channel(bot, slack):
@@ -159,6 +162,7 @@ async def test_a_filter_whose_column_is_gone_closes_its_table(bot, shop):
         ({"rows": {"customers": "area = 1"}}, "no column area"),
         ({"rows": {"customers": "region = "}}, "does not run"),
         ({"rows": {"customers": None}}, "this is empty"),
+        ({"rows": {"customers": "name = 12"}}, "convert"),
         ({"reveal": ["customers.name"]}, "not a hidden column"),
         ({}, "needs `rows` or `reveal`"),
     ],
@@ -181,3 +185,57 @@ async def test_the_audit_trail_says_who_ran_what_and_outlives_the_conversation(b
         (ASKER, "query", NAMES),
     ]
     assert (await cli("audit", "sales", "--user", ASKER)).stdout.count("customers") == 2
+
+
+@pytest.mark.parametrize("sql", ["enum_range(client)", "typeof(client)", "client + 1", "store"])
+async def test_neither_an_enum_nor_a_failing_filter_shows_other_rows(bot, shop, model, sql):
+    shop.load(
+        "CREATE TABLE deals (client ENUM('Ours', 'SecretCo'), store TEXT); INSERT INTO deals VALUES ('Ours', '12')"
+    )
+    await bot.apply(
+        tables=SPACE["tables"] | {"deals": {}}, row_access=[{"who": ASKER, "rows": {"deals": "store = 12"}}]
+    )
+    shop.load(f"INSERT INTO deals VALUES ('SecretCo', '{'SecretCo HQ' if sql == 'store' else 13}')")
+    model.respond = lambda _: f"SELECT {sql} FROM deals"
+    assert "SecretCo" not in (await ask(bot, ASKER, "Deals?")).text + str(model.prompts)
+
+
+async def test_a_rule_withdrawn_while_the_model_works_is_honoured(bot, slack, model):
+    release = asyncio.Event()
+    model.respond = lambda _: Reply(NAMES, wait=release)
+    await slack.say(ASKER, slack.dm(ASKER), "Who?")
+    await slack.until(lambda: model.requests)
+    await bot.apply(row_access=RULES[1:], access=ACCESS)
+    release.set()
+    await bot.settle()
+    assert "No rule gives you" in bot.dms()[0].text and not any("Alpha" in each.text for each in bot.dms()[0].versions)
+
+
+async def test_a_correction_reaches_no_further_than_its_author_sees_and_must_run_for_its_recipient(bot, slack):
+    north = await ask(bot, ASKER, "Who?", NAMES)
+    await request(bot, await ask(bot, COLLEAGUE, "Who?", NAMES), user=COLLEAGUE)
+    await bot.open(card(slack), "Correct it", LEAD)
+    await bot.submit(LEAD, {"SQL": "SELECT card_number FROM customers"})
+    assert "asker's rights" in (await bot.submit(LEAD)).errors["SQL"]
+    await bot.open(card(slack), "Correct it", MANAGER)
+    await bot.submit(MANAGER, {"SQL": "SELECT id FROM customers"})
+    await bot.submit(MANAGER, {"Also": ["tell_others"]})
+    assert slack.replies(north) == [] and "wrong" not in north.text and bot.dms(COLLEAGUE)[-1].table[1] == ["2"]
+
+
+async def test_an_editor_with_no_rows_gets_no_perfect_score_and_reads_no_filter(bot, slack, model):
+    await bot.apply(row_access=RULES, access=ACCESS, benchmarks=[{"question": "Paid?", "sql": f"{COUNT} WHERE id > 2"}])
+    model.reply(COUNT)
+    await bot.command("run", EDITOR, command="/benchmark")
+    await bot.command("history", EDITOR)
+    assert "1 to review" in slack.bot_messages()[0].text
+    assert "added row_access" in slack.modal(EDITOR).text and "South" not in slack.modal(EDITOR).text
+
+
+async def test_hiding_a_column_withholds_earlier_answers_from_monitoring(bot):
+    await bot.apply()
+    await ask(bot, ASKER, "Who?", "SELECT name FROM customers WHERE id = 1")
+    await ask(bot, ASKER, "How many?", COUNT)
+    await bot.apply(tables=SPACE["tables"] | {"customers": {"columns": {"name": {"hidden": True}}}})
+    home = await activity(bot)
+    assert "Orders: 5" in home.text and "Alpha" not in home.text + (await bot.open(home, "Open", MANAGER, nth=1)).text

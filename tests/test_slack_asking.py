@@ -35,6 +35,7 @@ async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, s
     assert answer.blocks_of("data_visualization") and "Verified" not in answer.text
     assert answer.buttons == [
         "Download CSV",
+        "Show as CSV",
         "Refresh data",
         "Regenerate",
         "Dig deeper",

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from bot.cli import activity, ask, benchmark, operate, space
+from bot.cli import activity, ask, benchmark, curate, operate, space
 
 app = typer.Typer(
     help="A self-hosted data analyst in Slack.",
@@ -17,6 +17,7 @@ for command in (operate.demo, operate.serve, operate.doctor, ask.ask, ask.sql, a
     app.command()(command)
 app.add_typer(space.app, name="space")
 app.add_typer(benchmark.app, name="benchmark")
+app.add_typer(curate.app, name="curate")
 
 
 def run() -> None:

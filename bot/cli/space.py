@@ -94,3 +94,17 @@ def accept(name: str, columns: Annotated[list[str], typer.Argument(metavar="TABL
 
     space = with_engine(lambda engine: engine.spaces.accept(OPERATOR, name, columns))
     typer.echo(f"{name} is now at revision {space.revision}.")
+
+
+@app.command()
+def check(name: str) -> None:
+    """List what no longer runs, what conflicts and what is worth saving. Exits with 1 on a fault."""
+    from core.access import OPERATOR
+
+    findings = with_engine(lambda engine: engine.checkup.check(OPERATOR, name))
+    for finding in findings:
+        lines = [f"{'✗' if finding.is_fault else '+'} {finding.text}", *finding.detail.splitlines()]
+        typer.echo(harmless("\n    ".join(lines)))
+    if not findings:
+        typer.echo(f"Nothing to mend in {name}.")
+    raise typer.Exit(any(finding.is_fault for finding in findings))

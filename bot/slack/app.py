@@ -12,7 +12,7 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.slack.api import SlackApi
 from bot.slack.delivery import SlackSender
 from bot.slack.identity import Installation, SlackDirectory
-from bot.slack.listeners import answers, benchmarks, commands, feedback, home, questions, reviews, teaching
+from bot.slack.listeners import answers, benchmarks, commands, curator, feedback, home, questions, reviews, teaching
 from bot.slack.listeners.edge import Edge
 from core.engine import Engine
 from core.settings import Settings
@@ -46,7 +46,7 @@ async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -
         )
         async with Engine(settings, directory, SlackSender(api, me), clock) as engine:
             edge = Edge(app, api, me, directory, engine)
-            for listeners in (questions, commands, answers, feedback, reviews, teaching, benchmarks, home):
+            for listeners in (questions, commands, answers, feedback, reviews, teaching, benchmarks, curator, home):
                 listeners.register(edge)
             # Slack resends whatever goes unacknowledged.
             app.event(re.compile(".*"))(_acknowledge)

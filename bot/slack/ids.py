@@ -60,3 +60,11 @@ class Do(StrEnum):
     OPEN_TRIAL = auto()
     REVIEW_GRADES = auto()
     MARK = auto()
+
+    DEBUG = auto()
+    LEARN = auto()
+    ANALYSE_USAGE = auto()
+    ANALYSE_RUN = auto()
+    ACCEPT = auto()
+    EDIT_PROPOSAL = auto()
+    REJECT = auto()

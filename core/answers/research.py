@@ -17,6 +17,7 @@ from core.llm import Budget, Turn
 from core.settings import Settings
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
+from core.spaces.row_access import PARTIAL
 from core.spaces.words import words
 
 PLANNER = "You are a data analyst. You look into things by asking simple questions of these tables, in words, not SQL."
@@ -100,13 +101,14 @@ class Researcher:
                 text = await _within(writing, seconds * REPORT_SHARE, budget, stop)
         finally:
             stop.cancel()
+        partial = (note for each in research.findings for note in each.outcome.notes if note.startswith(PARTIAL))
         doubts = [f"[{n}] {doubt}" for n, each in enumerate(research.findings, 1) for doubt in each.outcome.doubts]
         return Outcome(
             Status.ANSWERED,
             text or listing(research.findings),
             confidence=Confidence.UNSURE if doubts else Confidence.CHECKED,
             doubts=tuple(doubts),
-            notes=(f"{ended} This is what I had found by then.",) if ended else (),
+            notes=(*[f"{ended} This is what I had found by then."] * bool(ended), *dict.fromkeys(partial)),
         )
 
     async def _steps(

@@ -28,7 +28,9 @@ PROGRESS_SECONDS = 3
 ABANDONED_SECONDS = 1800
 
 _NEXT = (
-    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.lens)
+    select(
+        trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.lens, runs.c.queued
+    )
     .join(runs)
     .where(trials.c.id == bindparam("trial"))
 )
@@ -149,7 +151,9 @@ class Runs:
         run |= {"model": plan.model or self.examiner.settings.askwell_model, "queued": queued}
         run |= {"is_experiment": run["model"] != self.examiner.settings.askwell_model, "started_at": self.store.now()}
         run["lens"] = space.lens.stored()
-        run["is_subset"] = len(chosen) < sum(len(each.wordings) for each in space.spec.benchmarks)
+        run["is_subset"] = bool(space.lens.filters) or len(chosen) < sum(
+            len(each.wordings) for each in space.spec.benchmarks
+        )
         added = await transaction.execute(runs.insert().returning(runs.c.id), **run, created_at=self.store.now())
         id = int(added.scalar_one())
         await transaction.connection.execute(
@@ -213,6 +217,12 @@ class Runs:
             pinned = self._pinned[row.space, row.revision]
         if pinned.spec.readable != current.spec.readable:
             raise NotAllowed("The space's data, tables, hidden columns or row rules have changed. Start a new run.")
+        if (
+            row.lens
+            and row.queued
+            and not (await self.gate.lens(Actor(row.author), current.spec)).covers(Lens.load(row.lens))
+        ):
+            raise NotAllowed("Its author may no longer see the rows that it reads. Start a new run.")
         acting.set(Actor(row.author))
         return pinned.seen_through(Lens.load(row.lens))
 

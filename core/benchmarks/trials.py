@@ -18,6 +18,7 @@ from core.llm import Budget
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
+from core.spaces.row_access import row_notes
 from core.sql.grant import Checked
 from core.sql.results import Result
 
@@ -76,6 +77,8 @@ class Examiner:
             model, truth = await _as_attempt(outcome, dataset), await _truth(truth_sql, dataset)
             verdict = await asyncio.to_thread(grade, truth, model)
             pair = await asyncio.to_thread(_fingerprint, truth, model)
+        if truth.query and (closed := row_notes(truth.query, dataset.grant, space.lens)[0]):
+            verdict = Verdict(Grade.REVIEW, closed[0])  # Over no rows, any two counts agree.
         missed = verdict.grade is not Grade.GOOD
         return Graded(
             verdict,
@@ -118,7 +121,9 @@ class Examiner:
 
 async def _is_example(question: str, dataset: Dataset) -> bool:
     """Any wording of a saved example, or its very SQL, is in the prompt for all the other wordings too."""
-    benchmark = next(each for each in dataset.spec.benchmarks if question in each.wordings)
+    benchmark = next((each for each in dataset.spec.benchmarks if question in each.wordings), None)
+    if benchmark is None:
+        return False
     if any(benchmark.sql.split() == example.sql.split() for example in dataset.spec.examples):
         return True
     return any([await match_example(wording, dataset) for wording in benchmark.wordings])

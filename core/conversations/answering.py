@@ -17,7 +17,7 @@ from core.conversations.exports import Exports
 from core.conversations.records import Answer, Records
 from core.errors import NotAllowed, NotFound, explain
 from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
-from core.jobs.queue import Job, Priority
+from core.jobs.queue import Job, Later, Priority
 from core.llm import NO_MODEL, Budget
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
@@ -96,6 +96,9 @@ class Answering:
             outcome = await self._refusal(job, answer, space) or await _or_else(
                 self._work_out(answer, task, space, request, budget), lambda message: Outcome(Status.FAILED, message)
             )
+            now = await self._as_asker(answer)
+            if (now.lens, now.spec.readable) != (space.lens, space.spec.readable):
+                raise Later(0)  # It was worked out under rules that no longer hold.
             outcome = await self._tactful(answer, task, outcome)
             finished = not self.analyst.has_prose_for(space, outcome)
             result = outcome.result
@@ -165,7 +168,9 @@ class Answering:
         async def note_step(research: Research) -> None:
             async with self.store.write() as transaction:
                 await self.records.save_research(transaction, answer.id, research)
-                await self.records.mark(transaction, answer.id, tokens=budget.tokens, lens=space.lens.stored())
+                await self.records.mark(
+                    transaction, answer.id, tokens=budget.tokens, lens=space.lens.stored(), revision=space.revision
+                )
                 await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
         async def told_to_stop() -> None:
@@ -176,7 +181,7 @@ class Answering:
                     return  # It must not go on under rules that no longer hold.
                 await asyncio.sleep(STOP_POLL_SECONDS)
 
-        so_far = answer.research if answer.lens == space.lens else None
+        so_far = answer.research if await self.spaces.shows_all_of(space, answer.lens, answer.revision, None) else None
         return await self.researcher.investigate(space, request, budget, note_step, so_far, told_to_stop)
 
 

@@ -1,5 +1,6 @@
 """Taking a question: as a job for Slack, or at once for the command line."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +12,15 @@ from core.answers.research import Research, Researcher
 from core.conversations.records import Answer, Conversation, Records, message_key
 from core.errors import BadInput, NotFound
 from core.jobs.outbox import Outbox, Place
-from core.jobs.queue import Queue
+from core.jobs.queue import Priority, Queue
 from core.llm import Budget
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.spaces.spec import MAX_QUESTION_LENGTH
 from core.store.database import Store, Transaction
+
+SCHEMA_MAY_HAVE_CHANGED = re.compile(r"\bcolumn\b|no longer runs", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,9 @@ class Asking:
     async def record(
         self, transaction: Transaction, answer: Answer, space: Space, outcome: Outcome, budget: Budget, finished: bool
     ) -> None:
+        if outcome.status is Status.FAILED and SCHEMA_MAY_HAVE_CHANGED.search(outcome.text):
+            payload, key = {"space": space.name}, f"checkup:{space.name}"
+            await self.queue.add(transaction, "checkup", payload, key=key, priority=Priority.BACKGROUND)
         now = self.store.now()
         spent = {"tokens": budget.tokens, "seconds": now - answer.created_at, "lens": space.lens.stored()}
         await self.records.save(

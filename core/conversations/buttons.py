@@ -9,12 +9,14 @@ from core.conversations.asking import Asking, Task
 from core.conversations.exports import Exports
 from core.conversations.records import Records, message_key
 from core.conversations.sight import Click, Sight
-from core.errors import BadInput, Conflict, NotFound, explain
+from core.errors import BadInput, Conflict, NotAllowed, NotFound, explain
 from core.jobs.outbox import Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.datasets import Datasets
 from core.sql.csv_text import csv_text
 from core.store.database import Store
+
+RULES_CHANGED = "What you may see has changed since that answer. Ask the question again."
 
 
 @dataclass
@@ -39,7 +41,10 @@ class Buttons:
         return bool(answer.outcome.result and answer.outcome.result.truncated)
 
     async def as_csv_text(self, click: Click) -> str:
-        result = (await self.sight.on_message(click)).answer.outcome.result
+        seen = await self.sight.on_message(click)
+        result = seen.answer.outcome.result
+        if not await self.sight.covers(seen.space, seen.answer):
+            raise NotAllowed(RULES_CHANGED)
         if not result:
             raise BadInput("This answer has no result.")
         return csv_text(result)
@@ -107,11 +112,20 @@ class Buttons:
         seen = await self.sight.on_message(click)
         answer, space, before = seen.answer, seen.space, seen.answer.outcome
         assert before.query
+        if not space.lens.covers(answer.lens):  # Its SQL may hold values from rows that are now withheld.
+            raise NotAllowed(RULES_CHANGED)
         outcome = await self.analyst.run(await self.datasets.of(space), before.query, before.doubts)
         unchanged = outcome.result == before.result
         async with self.store.write() as transaction:
             shown = replace(outcome, text=before.text) if unchanged else outcome
-            await self.records.save(transaction, answer.id, shown, ran_at=self.store.now(), lens=space.lens.stored())
+            await self.records.save(
+                transaction,
+                answer.id,
+                shown,
+                ran_at=self.store.now(),
+                lens=space.lens.stored(),
+                revision=space.revision,
+            )
             await self.outbox.touch(transaction, answer.message_key)
             await self.outbox.touch_cards(transaction, answer.conversation)
         if not unchanged and self.analyst.has_prose_for(space, outcome):

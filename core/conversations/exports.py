@@ -65,10 +65,13 @@ class Exports:
         path, rows = await self._write(space, answer.outcome.query)
         try:
             # Writing it may have taken minutes.
-            space = await self.spaces.open(actor, Action.ASK, answer.space)
-            await self.gate.require_audience(actor, space.spec, place.channel)
+            now = await self.spaces.open(actor, Action.ASK, answer.space)
+            await self.gate.require_audience(actor, now.spec, place.channel)
+            if (now.lens, now.spec.readable) != (space.lens, space.spec.readable):
+                raise Later(0)
             name = "-".join(words(answer.question))[:60].strip("-") or "result"
             comment = f"The full result, from the data as it is now: {rows:,} row{'s' * (rows != 1)}."
+            comment += " It covers only the rows that you may see." * bool(space.lens.filters)
             file = await self.outbox.sender.upload(place, path, f"{name}.csv", comment)
         finally:
             path.unlink()

@@ -91,6 +91,7 @@ class Answer:
     downs: int = 0
     flagged: bool = False
     research: Research | None = None
+    revision: int | None = None
     lens: Lens = field(default_factory=Lens)
 
     @property
@@ -198,7 +199,11 @@ class Records:
         rows = await self._store.all(_EARLIER, conversation=answer.conversation, before=answer.first_version)
         latest = {row.regenerates or row.id: row for row in reversed(rows)}
         earlier = [_answer(row) for row in (latest[first] for first in sorted(latest))]
-        return tuple(Exchange(each.question, each.outcome) for each in earlier if lens.covers(each.lens))
+        # The questions of a DM are the asker's own, and still say what a follow-up is about.
+        return tuple(
+            Exchange(each.question, each.outcome if lens.covers(each.lens) else Outcome(Status.FAILED))
+            for each in earlier
+        )
 
 
 def _answer(row: Record) -> Answer:

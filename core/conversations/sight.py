@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.access import Action, Actor, Gate
+from core.access import OPERATOR, Action, Actor, Gate, is_dm
 from core.answers.outcome import Exchange
 from core.conversations.records import Answer, Conversation, Records
 from core.errors import NotAllowed
@@ -47,13 +47,23 @@ class Sight:
         if seen.place and seen.place.channel == click.channel:
             await self.gate.require_audience(click.actor, seen.space.spec, seen.place.channel)
         elif not await self.is_own(click.actor, seen.conversation, seen.answer):
-            oversight = Action.READ_FEEDBACK if seen.answer.flagged else Action.MONITOR
-            await self.gate.require(click.actor, oversight, seen.space.spec)
+            await self.gate.require(click.actor, await self.oversight(click.actor, seen.answer), seen.space.spec)
             if seen.conversation.private:
                 raise NotAllowed("That conversation is private, so only its questions can be read.")
-            if not seen.space.lens.covers(seen.answer.lens):
+            if not await self.covers(seen.space, seen.answer):
                 raise NotAllowed(BEYOND_LENS)
         return seen
+
+    async def oversight(self, actor: Actor, answer: Answer) -> Action:
+        """Editors read answers that have feedback, and those in their own channels. The rest is for managers."""
+        if answer.flagged or actor == OPERATOR:
+            return Action.READ_FEEDBACK
+        place = await self.outbox.place_of(answer.message_key)
+        is_there = place and not is_dm(place.channel) and actor.id in await self.gate.directory.members(place.channel)
+        return Action.READ_FEEDBACK if is_there else Action.MONITOR
+
+    async def covers(self, space: Space, answer: Answer) -> bool:
+        return await self.spaces.shows_all_of(space, answer.lens, answer.revision, answer.outcome.sql)
 
     async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
         """A colleague's answer in one's thread counts for as long as one can read that thread."""

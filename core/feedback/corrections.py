@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Gate
+from core.access import Action, Actor, Gate, Lens
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Query, Request, Status
 from core.conversations.asking import Asking, Task
@@ -15,10 +15,11 @@ from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, Q
 from core.feedback.remarks import Remarks
 from core.feedback.reviews import ALREADY_RESOLVED, UNDECIDED, Reviews
 from core.jobs.outbox import Place
+from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson, Teaching
-from core.spaces.words import stem, words
+from core.spaces.words import gist
 from core.sql.results import Result
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations
@@ -26,9 +27,6 @@ from core.store.tables import answers, conversations
 RECENT_DAYS = 14
 MOST_TOLD = 100
 NOT_POSTED = "The asker is not in Slack, or no longer has access, so the new answer is not posted."
-# Unlike the words that retrieval skips, none of these can change what is asked.
-FILLER = {"a", "are", "can", "did", "do", "give", "have", "is", "me", "our", "please", "s", "show", "tell", "the"}
-FILLER |= {"there", "us", "was", "we", "were", "what", "you"}
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Corrections:
         as_manager = await self.gate.allows(click.actor, Action.REVIEW, seen.space.spec)
         asked = [*(exchange.question for exchange in await self.sight.history(click, seen)), seen.answer.question]
         # Counting private ones would tell a manager what SQL they got.
-        others = {row.conversation for row in await self._alike(seen.answer) if not row.private} - {
+        others = {row.conversation for row in await self._alike(seen.space, seen.answer) if not row.private} - {
             seen.conversation.id
         }
         return Subject(seen.answer, ", ".join(asked), as_manager, len(others))
@@ -107,7 +105,7 @@ class Corrections:
         await self.teaching.draft(actor, answer.space, lessons)
 
         expected = (*UNDECIDED, Verdict.CONFIRMED) if correction.seen is Verdict.CONFIRMED else UNDECIDED
-        place = await self.sight.reply_place(seen)
+        place = await self._place_for(seen, correction.sql)
         async with self.store.write() as transaction:
             if as_manager:
                 await self.reviews.resolve(transaction, actor, answer, Verdict.CORRECTED, expected)
@@ -119,7 +117,7 @@ class Corrections:
                 transaction, actor, seen, place, correction, Origin.CORRECTION if as_manager else Origin.EDIT
             )
         if as_manager:
-            await self._correct_alike(actor, answer, replace(correction, note=""))
+            await self._correct_alike(actor, seen.space, answer, replace(correction, note=""))
 
         done = ["The new answer is on its way to the asker." if place else NOT_POSTED]
         done += ["The others are being told."] * correction.tell_others
@@ -131,19 +129,28 @@ class Corrections:
             done.append(f"It could not be saved in the space. {error}")
         return " ".join(done)
 
-    async def _correct_alike(self, manager: Actor, answer: Answer, correction: Correction) -> None:
+    async def _correct_alike(self, manager: Actor, space: Space, answer: Answer, correction: Correction) -> None:
         """Every copy is marked wrong, and each conversation gets one correction."""
         told = {answer.conversation}
-        for row in await self._alike(answer):
+        for row in await self._alike(space, answer):
             if row.conversation == answer.conversation or correction.tell_others:
-                with suppress(NotFound, Conflict):
+                with suppress(NotFound, Conflict, BadField):
                     seen = await self.sight.locate(Click(manager, row.id), Action.REVIEW)
-                    place = await self.sight.reply_place(seen)
+                    place = await self._place_for(seen, correction.sql)
                     async with self.store.write() as transaction:
                         await self.reviews.resolve(transaction, manager, seen.answer, Verdict.CORRECTED, UNDECIDED)
                         if row.conversation not in told:
                             await self._replace(transaction, manager, seen, place, correction, Origin.CORRECTION)
                     told.add(row.conversation)
+
+    async def _place_for(self, seen: Seen, sql: str) -> Place | None:
+        """Where the correction goes, once it is clear that its recipient may run it."""
+        theirs = seen.space.seen_through(await self.gate.lens(Actor(seen.answer.asker), seen.space.spec))
+        try:
+            (await self.datasets.of(theirs)).check(sql)
+        except QueryError as error:
+            raise BadField("sql", f"It will run with the asker's rights, and for them: {error}") from None
+        return await self.sight.reply_place(seen)
 
     async def _replace(
         self,
@@ -170,17 +177,17 @@ class Corrections:
             author=author.id,
         )
 
-    async def _alike(self, answer: Answer) -> list[Record]:
+    async def _alike(self, space: Space, answer: Answer) -> list[Record]:
         """The same SQL may have been right for another question, so the words must be the same too."""
-        query = select(answers.c.id, answers.c.conversation, answers.c.question, conversations.c.private).where(
+        query = select(
+            answers.c.id, answers.c.conversation, answers.c.question, answers.c.lens, conversations.c.private
+        ).where(
             answers.c.space == answer.space,
             answers.c.created_at > self.store.now() - RECENT_DAYS * 86400,
             answers.c.sql == (answer.outcome.sql or ""),
             answers.c.verdict.in_(UNDECIDED),
         )
         rows = await self.store.all(query.join_from(answers, conversations).order_by(answers.c.id.desc()))
-        return [row for row in rows if _gist(row.question) == _gist(answer.question)][:MOST_TOLD]
-
-
-def _gist(question: str) -> list[str]:
-    return [stem(word) for word in words(question) if word not in FILLER]
+        # Over rows that the manager cannot see, they cannot know that it was wrong.
+        readable = (row for row in rows if space.lens.covers(Lens.load(row.lens)))
+        return [row for row in readable if gist(row.question) == gist(answer.question)][:MOST_TOLD]

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, select, update
 
-from core.access import Action, Actor, Gate, Lens, is_dm
+from core.access import Action, Actor, Gate, is_dm
 from core.answers.outcome import Status
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, Verdict
@@ -165,7 +165,7 @@ class Reviews:
         thread = place if source and not source.dm_with else None
         confidential = await self.managers.in_confidence(subject)
         private = (await self.records.conversation(answer.conversation)).private
-        if confidential and not private and Lens().covers(answer.lens):
+        if confidential and not private and await self.sight.covers(await self.spaces.get(answer.space), answer):
             shown = await self.records.correction_of(answer) if row.state == State.CORRECTED else answer
             return Card(Review.of(row), answer.question, thread, shown or answer, await self.remarks.about(answer.id))
         if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):

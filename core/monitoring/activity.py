@@ -24,7 +24,8 @@ Cursor = tuple[float, int]
 
 _LISTED = ("id", "conversation", "created_at", "asker", "question", "status", "origin", "verdict", "ups", "downs")
 _ROWS = select(
-    *(answers.c[name] for name in (*_LISTED, "text", "sql", "seconds", "tokens", "lens")), conversations.c.private
+    *(answers.c[name] for name in (*_LISTED, "text", "sql", "seconds", "tokens", "lens", "revision")),
+    conversations.c.private,
 ).join_from(answers, conversations)
 
 
@@ -113,7 +114,7 @@ class Activity:
         skipped = reviews_from if reviews_from < len(waiting) else 0
         listed = waiting[skipped : skipped + LISTED_REVIEWS]
         rows = await self.store.all(_ROWS.where(answers.c.id.in_([review.answer for review in listed])))
-        by_id = {row.id: _item(row, space.lens) for row in rows}
+        by_id = {row.id: await self._item(row, space) for row in rows}
         first = tuple((review, by_id[review.answer]) for review in listed if review.answer in by_id)
         return Page(is_manager, first, len(waiting), skipped, tuple(items[:PAGE]), older)
 
@@ -130,7 +131,7 @@ class Activity:
         seen = await self.sight.locate(click, Action.ASK)
         conversation, spec = seen.conversation, seen.space.spec
         if click.actor.id != conversation.owner:
-            await self.gate.require(click.actor, Action.READ_FEEDBACK if seen.answer.flagged else Action.MONITOR, spec)
+            await self.gate.require(click.actor, await self.sight.oversight(click.actor, seen.answer), spec)
         is_manager = await self.gate.allows(click.actor, Action.MONITOR, spec)
         is_editor = await self.gate.allows(click.actor, Action.READ_FEEDBACK, spec)
         if page is None:
@@ -140,8 +141,12 @@ class Activity:
         turns = []
         for answer in found[:CONVERSATION_PAGE]:
             own = await self.sight.is_own(click.actor, conversation, answer)
-            if own or is_manager or (is_editor and answer.flagged):
-                shown = own or (not conversation.private and seen.space.lens.covers(answer.lens))
+            if (
+                own
+                or is_manager
+                or (is_editor and await self.sight.oversight(click.actor, answer) is Action.READ_FEEDBACK)
+            ):
+                shown = own or (not conversation.private and await self.sight.covers(seen.space, answer))
                 comments = await self.remarks.about(answer.id) if shown else ()
                 asked = answer.id, answer.asker, answer.question, answer.created_at
                 turns.append(Turn(*asked, answer if shown else None, comments))
@@ -178,11 +183,11 @@ class Activity:
         if before:
             conditions.append(tuple_(answers.c.created_at, answers.c.id) < before)
         query = _ROWS.where(*conditions).order_by(answers.c.created_at.desc(), answers.c.id.desc()).limit(limit)
-        return [_item(row, space.lens) for row in await self.store.all(query)]
+        return [await self._item(row, space) for row in await self.store.all(query)]
 
-
-def _item(row: Record, lens: Lens) -> Item:
-    kinds = Status(row.status), Origin(row.origin), Verdict.NONE if row.private else Verdict(row.verdict)
-    text, sql = (None, None) if row.private or not lens.covers(Lens.load(row.lens)) else (row.text, row.sql)
-    asked = row.id, row.conversation, row.created_at, row.asker, row.question
-    return Item(*asked, *kinds, row.ups, row.downs, row.private, text, sql, row.seconds, row.tokens)
+    async def _item(self, row: Record, space: Space) -> Item:
+        kinds = Status(row.status), Origin(row.origin), Verdict.NONE if row.private else Verdict(row.verdict)
+        shown = not row.private and await self.spaces.shows_all_of(space, Lens.load(row.lens), row.revision, row.sql)
+        text, sql = (row.text, row.sql) if shown else (None, None)
+        asked = row.id, row.conversation, row.created_at, row.asker, row.question
+        return Item(*asked, *kinds, row.ups, row.downs, row.private, text, sql, row.seconds, row.tokens)

@@ -1,6 +1,6 @@
 """What differs between two versions of a space."""
 
-import json
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,10 @@ def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
         elif what == "instructions":
             facts |= {f"{what}: {line}": "listed" for line in value.splitlines() if line.strip()}
         elif what == "row_access":
-            facts |= {f"{what}: {json.dumps(rule, ensure_ascii=False)}": "listed" for rule in value}
+            # Editors read the history, and a filter can name values that they may not see.
+            for rule in value:
+                digest = hashlib.sha256(repr(rule).encode()).hexdigest()[:6]
+                facts[f"{what}: rule {digest}, for {', '.join(rule['who'])}"] = "listed"
         elif what in TITLES:
             for entry in value:
                 title = entry.pop(TITLES[what])

@@ -1,6 +1,7 @@
 """A space as it meets its data: the tables and columns that may be read, and the one door to them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +10,13 @@ from sqlglot import exp
 
 from core.access import Lens, Role, lens_of
 from core.audit import Audit
-from core.errors import QueryError
+from core.errors import QueryError, QueryFailed, Unavailable
 from core.spaces.links import guessed_joins
-from core.spaces.row_access import filtered_source, whole_grant
+from core.spaces.row_access import filtered_source, filtered_tables, whole_grant
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import guard
-from core.sql.results import Result
+from core.sql.results import Kind, Result
 from core.sql.schema import Schema
 from core.sql.syntax import written_name
 from core.warehouse.base import Column, Table, Warehouse
@@ -30,6 +31,8 @@ class Space:
     # Any other column appeared after its table was listed, and may be a hidden one under a new name.
     accepted_columns: Mapping[str, list[str]]
     through: Lens | None = None
+    suspended: frozenset[str] = frozenset()
+    draft: str = ""  # names a spec that is being tried, and is not that revision's
 
     @cached_property
     def lens(self) -> Lens:
@@ -54,6 +57,9 @@ class Dataset:
         self, space: Space, warehouse: Warehouse, catalog: Iterable[Table], version: str, audit: Audit | None = None
     ) -> None:
         self.space, self.spec, self.warehouse, self.version = space, space.spec, warehouse, version
+        if space.suspended:
+            working = tuple(example for example in self.spec.examples if example.key not in space.suspended)
+            self.spec = self.spec.model_copy(update={"examples": working})
         self._audit, self._filters = audit, dict(space.lens.filters)
         self.catalog = {table.key: table for table in catalog}
         self.tables: dict[str, Table] = {}
@@ -69,6 +75,8 @@ class Dataset:
             accepted = set(space.accepted_columns.get(key, ()))
             self.new_columns += [(key, column.name) for column in table.columns if column.name not in accepted]
             visible = tuple(c for c in table.columns if c.name in accepted and (key, c.name) not in hidden)
+            if key in self._filters:
+                visible = tuple(replace(c, type="TEXT", kind=Kind.TEXT) if _is_enum(c) else c for c in visible)
             if not visible:
                 self.unreadable[key] = "All of its columns are hidden."
                 continue
@@ -100,21 +108,36 @@ class Dataset:
         )
 
     async def run(self, query: Checked, max_rows: int = MAX_ROWS) -> Result:
-        await self._record("query", query)
-        return await self.warehouse.run(query, max_rows)
+        async with self._running("query", query):
+            return await self.warehouse.run(query, max_rows)
 
     async def export(self, query: Checked, path: Path) -> int:
-        await self._record("export", query)
-        return await self.warehouse.export(query, path)
+        async with self._running("export", query):
+            return await self.warehouse.export(query, path)
 
-    async def _record(self, purpose: str, query: Checked) -> None:
+    async def try_filter(self, key: str) -> None:
+        await self.warehouse.run(self.check(f"SELECT count(*) FROM {self.quoted_table(key)}"), 1)
+
+    @asynccontextmanager
+    async def _running(self, purpose: str, query: Checked) -> AsyncIterator[None]:
         if self._audit:
             await self._audit.record(self.space.name, purpose, query.tree.sql(query.dialect))
+        try:
+            yield
+        except QueryFailed as error:
+            # If it is the filter that failed, it did so on a row that may be someone else's.
+            for key in filtered_tables(query, self.grant, self.space.lens) if error.may_quote_data else ():
+                try:
+                    await self.try_filter(key)
+                except QueryError:
+                    raise Unavailable(f"The row filter on {key} does not run. A manager must mend it.") from None
+            raise
 
     def _filtered(self, key: str, table: GrantedTable) -> GrantedTable:
         if key not in self._filters:
             return table
-        return replace(table, source=filtered_source(table, self._filters[key], self._whole_grant))
+        enums = {column.name for column in self.catalog[key].columns if _is_enum(column)}
+        return replace(table, source=filtered_source(table, self._filters[key], self._whole_grant, enums))
 
     @cached_property
     def _whole_grant(self) -> Grant:
@@ -175,6 +198,10 @@ class Dataset:
 
 
 _UNDESCRIBED = ColumnSpec()
+
+
+def _is_enum(column: Column) -> bool:
+    return "ENUM(" in column.type.upper()
 
 
 def foreign_key_joins(tables: Iterable[Table]) -> list[tuple[str, str, str, str]]:

@@ -13,7 +13,7 @@ from core.spaces.dataset import Dataset, Space
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.sources import open_warehouse
 
-KEPT_REVISIONS = 2
+KEPT_REVISIONS = 4
 
 
 class Datasets:
@@ -27,8 +27,8 @@ class Datasets:
             export_bytes=settings.askwell_export_mb * 1_000_000,
         )
         self._warehouses: dict[tuple[str, str], Warehouse] = {}
-        # A benchmark run holds on to its revision while people use a later one.
-        self._latest: dict[tuple[str, int], dict[Lens, Dataset]] = {}
+        # A benchmark run or a draft holds on to its own while people use the latest.
+        self._latest: dict[tuple[object, ...], dict[Lens, Dataset]] = {}
         self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
@@ -41,7 +41,7 @@ class Datasets:
         warehouse = self.warehouse(space.spec.data, space.spec.timezone)
         version = await warehouse.version()
         async with self._describing[space.name]:
-            key = space.name, space.revision
+            key = space.name, space.revision, space.suspended, space.draft
             views = self._latest.pop(key, {})
             described = next(iter(views.values()), None)
             if described is None or described.version != version:

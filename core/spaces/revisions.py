@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import bindparam, insert, select, update
 
-from core.access import OPERATOR, Action, Actor, Gate
+from core.access import OPERATOR, Action, Actor, Gate, Lens
 from core.errors import AskwellError, BadInput, Conflict, NotFound
 from core.spaces.changes import Change, changes
 from core.spaces.dataset import Dataset, Space
@@ -14,7 +14,7 @@ from core.spaces.file import InvalidSpace, Mistake, SpaceFile
 from core.spaces.spec import SpaceSpec
 from core.spaces.validation import mistakes
 from core.spaces.words import did_you_mean
-from core.store.database import Store
+from core.store.database import Record, Store
 from core.store.tables import revisions, spaces
 
 Accepted = Mapping[str, list[str]]
@@ -36,16 +36,17 @@ class Spaces:
     def __init__(self, store: Store, gate: Gate, datasets: Datasets) -> None:
         self._store, self._gate, self._datasets = store, gate, datasets
         self._latest: dict[str, Space] = {}
+        self._hidden_then: dict[tuple[str, int], set[tuple[str, str]]] = {}
 
     async def all(self) -> list[Space]:
-        return [await self._current(row.name, row.revision) for row in await self._store.all(_ALL)]
+        return [await self._with_suspensions(row) for row in await self._store.all(_ALL)]
 
     async def allowing(self, actor: Actor, action: Action) -> list[Space]:
         return [space for space in await self.all() if await self._gate.allows(actor, action, space.spec)]
 
     async def get(self, name: str) -> Space:
         if row := await self._store.first(_ONE, name=name):
-            return await self._current(name, row.revision)
+            return await self._with_suspensions(row)
         known = [row.name for row in await self._store.all(_ALL)]
         advice = did_you_mean(name, known) or " Add one with `askwell space apply FILE`."
         raise NotFound(f"There is no space called {name}.{advice}")
@@ -62,6 +63,20 @@ class Spaces:
         if row is None:
             raise NotFound(f"{name} has no revision {number}. Its history lists them.")
         return Space(SpaceSpec.model_validate(row.spec), number, row.accepted_columns)
+
+    async def shows_all_of(self, space: Space, lens: Lens, revision: int | None, sql: str | None) -> bool:
+        """Whether the space, as someone sees it now, shows all that an earlier answer could have read."""
+        if revision is None or revision == space.revision:
+            return space.lens.covers(lens)
+        if (space.name, revision) not in self._hidden_then:
+            self._hidden_then[space.name, revision] = (await self.at(space.name, revision)).spec.hidden_columns
+        since = space.spec.hidden_columns - self._hidden_then[space.name, revision]
+        read = (
+            f"{table}.{column}"
+            for table, column in since
+            if sql is None or table.rpartition(".")[2].lower() in sql.lower()
+        )
+        return space.lens.covers(replace(lens, revealed=(*lens.revealed, *read)))
 
     async def history(self, actor: Actor, name: str, since: int = 0, until: int = 2**31 - 1) -> list[Revision]:
         """The revisions after `since`, the newest first."""
@@ -136,7 +151,12 @@ class Spaces:
         spec = current.spec.with_context_of((await self.at(name, number)).spec)
         now = await self._datasets.of(current)
         if found := await mistakes(
-            Dataset(replace(current, spec=spec, through=None), now.warehouse, now.catalog.values(), "")
+            Dataset(
+                replace(current, spec=spec, through=None, suspended=frozenset()),
+                now.warehouse,
+                now.catalog.values(),
+                "",
+            )
         ):
             raise InvalidSpace(found)
         return await self.change(actor, current, spec, f"Restored the context of revision {number}")
@@ -153,6 +173,15 @@ class Spaces:
                 raise NotFound(f"{path} is not a new column of {name}.{did_you_mean(path, waiting)}")
             accepted[waiting[path][0]].append(waiting[path][1])
         return await self._save(actor, space, space.spec, f"Accepted {', '.join(columns)}", accepted)
+
+    async def suspend(self, name: str, examples: frozenset[str]) -> None:
+        """Not a revision: the space is as its editors left it, and these come back once they run."""
+        async with self._store.write() as transaction:
+            await transaction.execute(update(spaces).filter_by(name=name).values(suspended=sorted(examples)))
+
+    async def _with_suspensions(self, row: Record) -> Space:
+        space = await self._current(row.name, row.revision)
+        return replace(space, suspended=frozenset(row.suspended)) if row.suspended else space
 
     async def _current(self, name: str, revision: int) -> Space:
         if name not in self._latest or self._latest[name].revision != revision:

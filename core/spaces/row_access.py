@@ -1,6 +1,6 @@
 """Turns a lens's conditions into the SQL that stands in for each filtered table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from sqlglot import exp
 
@@ -14,6 +14,8 @@ from core.warehouse.base import Table
 # No engine moves a predicate through a LIMIT. Without one, the asker's own could be tried on rows that the filter
 # has yet to remove, and an error such as "cannot convert 'Acme' to a number" would show them.
 BARRIER = "LIMIT 4611686018427387903"
+CLOSED = "No rule gives you any rows"
+PARTIAL = "This covers only the rows"
 
 
 def whole_grant(catalog: Mapping[str, Table], dialect: str, timezone: str) -> Grant:
@@ -23,11 +25,15 @@ def whole_grant(catalog: Mapping[str, Table], dialect: str, timezone: str) -> Gr
     return Grant(dialect, timezone, tables)
 
 
-def filtered_source(table: GrantedTable, conditions: tuple[str, ...], whole: Grant) -> str:
+def filtered_source(table: GrantedTable, conditions: tuple[str, ...], whole: Grant, enums: Collection[str]) -> str:
     def quoted(*names: str) -> str:
         return ".".join(exp.to_identifier(name, quoted=True).sql(whole.dialect) for name in names if name)
 
-    columns = ", ".join(quoted(table.name, column) for column in table.columns)
+    # An enum's type lists the values of every row.
+    columns = ", ".join(
+        f"CAST({quoted(table.name, name)} AS TEXT) AS {quoted(name)}" if name in enums else quoted(table.name, name)
+        for name in table.columns
+    )
     where = " OR ".join(f"({condition}\n)" for condition in conditions) or "1 = 0"
     checked = guard(f"SELECT {columns} FROM {quoted(table.schema, table.name)} WHERE {where} {BARRIER}", whole)
     scopes = Scopes(whole)
@@ -38,12 +44,17 @@ def filtered_source(table: GrantedTable, conditions: tuple[str, ...], whole: Gra
     return f"({checked.sql})"
 
 
+def filtered_tables(query: Checked, grant: Grant, lens: Lens) -> list[str]:
+    scopes = Scopes(grant)
+    used = {scopes.table_key(table) for table in query.tree.find_all(exp.Table)} if lens.filters else ()
+    return [key for key, _ in lens.filters if key in used]
+
+
 def row_notes(query: Checked, grant: Grant, lens: Lens) -> tuple[list[str], list[str]]:
     """What to tell the asker about the tables of which they see nothing, and about those that they see part of."""
-    scopes, filters = Scopes(grant), dict(lens.filters)
-    used = dict.fromkeys(key for table in query.tree.find_all(exp.Table) if (key := scopes.table_key(table)) in filters)
-    closed, partial = ([str(key) for key in used if bool(filters[str(key)]) == seen] for seen in (False, True))
+    filters, used = dict(lens.filters), filtered_tables(query, grant, lens)
+    closed, partial = ([key for key in used if bool(filters[key]) == seen] for seen in (False, True))
     return (
-        [f"No rule gives you any rows of {' or '.join(closed)}, so none were used. Ask a manager."] * bool(closed),
-        [f"This covers only the rows of {' and '.join(partial)} that you may see."] * bool(partial),
+        [f"{CLOSED} of {' or '.join(closed)}, so none were used. Ask a manager."] * bool(closed),
+        [f"{PARTIAL} of {' and '.join(partial)} that you may see."] * bool(partial),
     )

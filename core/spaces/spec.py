@@ -1,5 +1,6 @@
 """What a space file may say."""
 
+import hashlib
 import re
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
@@ -107,6 +108,11 @@ class Example(Part):
     question: Question
     sql: Words
     parameters: dict[str, Literal["text", "integer", "number", "date"]] = {}
+
+    @property
+    def key(self) -> str:
+        """It changes with any edit."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     @property
     def placeholders(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Check a space against its data before it is saved."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import suppress
 
 from sqlglot import exp
 
@@ -91,7 +92,8 @@ async def _in_rules(dataset: Dataset) -> AsyncIterator[Mistake]:
                 yield Mistake(at, seen.unreadable[key])
             else:
                 try:
-                    await seen.try_out(f"SELECT * FROM {seen.quoted_table(key)}")
+                    with suppress(OverLimit):
+                        await seen.try_filter(key)
                 except QueryError as error:
                     yield Mistake(at, str(error))
 

@@ -17,6 +17,9 @@ COMMON_WORDS = frozenset(
     is it its last list many me more most much my no not now of on only or our per please show tell than that the
     their them there these they this those to top us was we were what when where which who whose why with you""".split()  # noqa: SIM905
 )
+# Unlike the words that retrieval skips, none of these can change what is asked.
+FILLER = {"a", "are", "can", "did", "do", "give", "have", "is", "me", "our", "please", "s", "show", "tell", "the"}
+FILLER |= {"there", "us", "was", "we", "were", "what", "you"}
 
 
 def words(text: str) -> list[str]:
@@ -42,6 +45,11 @@ def terms(*texts: str) -> set[str]:
 def name_words(name: str) -> list[str]:
     """The parts of a table's or a column's name, in the singular."""
     return [stem(word) for word in words(_CAMEL_HUMP.sub(" ", name))]
+
+
+def gist(question: str) -> tuple[str, ...]:
+    """The same for two wordings only when they surely ask the same."""
+    return tuple(stem(word) for word in words(question) if word not in FILLER)
 
 
 def spoken(name: str) -> str:

@@ -37,6 +37,7 @@ spaces = Table(
     Column("name", Text, primary_key=True),
     Column("revision", Integer, nullable=False),
     Column("synced_revision", Integer, nullable=False),  # the last one applied from a file or exported to one
+    Column("suspended", JSON, nullable=False, default=list),  # verified queries that do not run
 )
 
 revisions = Table(
@@ -222,6 +223,38 @@ evidence = Table(
     Column("created_at", Double, nullable=False, index=True),
     Column("reason", Text, nullable=False),
     Column("shown", Text, nullable=False),
+)
+
+analyses = Table(
+    "analyses",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("space", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("lens", JSON(none_as_null=True)),
+    Column("report", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+citations = Table(
+    "citations",
+    metadata,
+    Column("conversation", Text, primary_key=True),
+    Column("analysis", ForeignKey("analyses.id", ondelete="CASCADE"), primary_key=True),
+)
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("space", Text, nullable=False, index=True),
+    Column("analysis", ForeignKey("analyses.id")),
+    Column("author", Text, nullable=False),
+    Column("lens", JSON(none_as_null=True)),
+    Column("state", Text, nullable=False),
+    Column("revision", Integer),
+    Column("body", Text, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 audit = Table(

@@ -46,7 +46,7 @@ async def _tab(
             page = await engine.activity.page(
                 actor, space, chosen, (before[0], before[1]) if before else None, state.get("reviews_from", 0)
             )
-            return activity_blocks(page, chosen, is_first_page=not before, now=engine.store.now())
+            return activity_blocks(space, page, chosen, is_first_page=not before, now=engine.store.now())
         case "digest":
             return digest_message(await engine.digests.now(actor, space)).blocks
         case "teach":

@@ -35,7 +35,7 @@ MARKS = {
 }
 
 
-def activity_blocks(page: Page, chosen: Filter, *, is_first_page: bool, now: float) -> list[Block]:
+def activity_blocks(space: str, page: Page, chosen: Filter, *, is_first_page: bool, now: float) -> list[Block]:
     blocks = []
     if page.open_reviews:
         blocks.append(b.header(f"Open reviews ({page.review_count})"))
@@ -57,7 +57,7 @@ def activity_blocks(page: Page, chosen: Filter, *, is_first_page: bool, now: flo
     if not page.items:
         blocks.append(b.note("Nothing matches."))
     pages = [go("Back to the newest")] * (not is_first_page) + ([go("Older", before=page.older)] if page.older else [])
-    return blocks + b.actions(pages)
+    return blocks + b.actions([*pages, b.button("Analyse usage", Do.ANALYSE_USAGE, space)])
 
 
 def _row(item: Item, about: str) -> list[Block]:

@@ -98,7 +98,7 @@ def review_state(answer: Answer) -> str:
 
 def teaching_menu(answer: Answer) -> list[tuple[str, Do, int]]:
     items = ("Edit SQL", Do.CORRECT), ("Add as instruction", Do.ADD_EXAMPLE), ("Add as benchmark", Do.ADD_BENCHMARK)
-    return [(label, action, answer.id) for label, action in items]
+    return [(label, action, answer.id) for label, action in (*items, ("Debug, or learn from it", Do.DEBUG))]
 
 
 def _banner(answer: Answer) -> list[Block]:
@@ -126,12 +126,13 @@ def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS
     offered = [
         ("Download CSV", Do.DOWNLOAD, fitted),
+        ("Show as CSV", Do.CSV_TEXT, small),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(outcome.sql or "") > LONGEST_SQL),
         ("Refresh data", Do.REFRESH, outcome.result),
         ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
         ("Dig deeper", Do.DIG_DEEPER, fitted),
     ]
-    menu = [*[("Show as CSV", Do.CSV_TEXT, answer.id)] * small, *teaching_menu(answer), deleting]
+    menu = [*teaching_menu(answer), deleting]
     return [*(b.button(label, action, answer.id) for label, action, applies in offered if applies), b.menu(menu)]
 
 

@@ -50,6 +50,7 @@ def digest_message(digest: Digest) -> Rendered:
         blocks.append(b.section(b.plain_text(text, 200), b.button("Open", Do.CONVERSATION, trouble.answer)))
     if digest.more_troubles:
         blocks.append(b.note(f"And {digest.more_troubles:,} more, under Activity in my Home tab."))
+    blocks += b.actions([b.button("Analyse usage", Do.ANALYSE_USAGE, digest.space)])
     return Rendered(blocks, f"Digest for {title}", "\n".join([title, *(f"{k}: {v}" for k, v in figures.items())]))
 
 

@@ -7,11 +7,14 @@ from bot.slack.ids import Do
 from bot.slack.text import escape, principal
 from bot.slack.views.answer import MOST_SUGGESTIONS, answer_message, sample_buttons
 from bot.slack.views.card import card_message, remark_message
+from bot.slack.views.curator import proposal_message, report_message
 from bot.slack.views.digest import digest_message
 from bot.slack.views.runs import run_message
 from core.benchmarks.evaluations import RunMessage
 from core.conversations.answering import AnswerMessage
 from core.conversations.intake import SpaceChoice, Welcome
+from core.curator.analyses import Report
+from core.curator.proposals import Proposal
 from core.feedback.remarks import Remark
 from core.feedback.reviews import Card
 from core.jobs.outbox import Notice
@@ -36,6 +39,10 @@ def render(content: object, installation: Installation) -> Rendered:
             return remark_message(content)
         case Digest():
             return digest_message(content)
+        case Report():
+            return report_message(content)
+        case Proposal():
+            return proposal_message(content)
         case RunMessage():
             return run_message(content)
     raise TypeError(f"There is no view of {type(content).__name__}.")

@@ -48,6 +48,7 @@ def controls(run: Run) -> list[Block]:
         ("Resume", Do.RESUME, halted),
         ("Cancel", Do.CANCEL, halted or run.status is RunStatus.RUNNING),
         ("Rerun those that failed", Do.RUN_FAILED, run.is_whole and run.score.bad + run.score.review),
+        ("Analyse this run", Do.ANALYSE_RUN, run.is_whole and run.score.bad + run.score.review),
     ]
     return [b.button(label, action, run.id) for label, action, applies in offered if applies]
 
@@ -55,7 +56,7 @@ def controls(run: Run) -> list[Block]:
 def run_message(message: RunMessage) -> Rendered:
     run, comparison = message.run, message.comparison
     title = f"📉 {run.space} got worse in its scheduled benchmark" if message.is_alert else f"Benchmark of {run.space}"
-    lines = [headline(run), run.reason]
+    lines = [headline(run), run.reason, "Only over the rows that its author may see." * bool(run.lens.filters)]
     if run.status is RunStatus.RUNNING:
         asked = run.score.total - run.score.waiting
         lines.append(f"{'▰' * (BAR * asked // run.score.total):▱<{BAR}} {asked} of {run.score.total}")
@@ -93,7 +94,7 @@ def run_list(space: str, runs: Sequence[Run]) -> list[Block]:
 def run_rows(space: str, runs: Sequence[Run], page: int) -> list[Block]:
     blocks = [b.note("No runs here.")] * (not runs)
     for run in runs:
-        line = f"*Run {run.id}*{' (some questions)' * run.is_subset}  {headline(run)}\n{byline(run)}"
+        line = f"*Run {run.id}*{' (some questions or rows)' * run.is_subset}  {headline(run)}\n{byline(run)}"
         blocks.append(b.section(b.mrkdwn(line), b.button("Open", Do.OPEN_RUN, run.id)))
     return blocks + b.actions(b.pager(Do.OLDER_RUNS, f"{space}:", page, len(runs) == RUNS_PAGE, ("Newer", "Older")))
 

@@ -79,7 +79,9 @@ def entry_list(space: str, topic: Topic, listed: Sequence[Entry], page: int, sai
     return b.modal(f"Teach {space}", blocks + b.actions(pages))
 
 
-def entry_form(entry: Entry, state: Mapping[str, Any], result: Result | None = None) -> Block:
+def entry_form(
+    entry: Entry, state: Mapping[str, Any], result: Result | None = None, id: Do = Do.EDIT_ENTRY, submit: str = "Save"
+) -> Block:
     topic, blocks = entry.topic, []
     for at, name in enumerate(FIELDS[topic]):
         label, hint = LABELS.get((topic, name)) or LABELS.get(name) or (name.title(), "")
@@ -98,7 +100,7 @@ def entry_form(entry: Entry, state: Mapping[str, Any], result: Result | None = N
             ]
             blocks += preview(result) if result else []
     title = f"{'Edit' if state['old'] else 'Add'} {noun(topic)}"
-    return forms.form(Do.EDIT_ENTRY, title, "Save", blocks, **{**state, "topic": topic})
+    return forms.form(id, title, submit, blocks, **{**state, "topic": topic})
 
 
 def history(space: str, revisions: Sequence[Revision], latest: int, page: int, said: str) -> Block:

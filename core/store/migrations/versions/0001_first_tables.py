@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "analyses",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("lens", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "audit",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("space", sa.Text(), nullable=False),
@@ -76,6 +86,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("synced_revision", sa.Integer(), nullable=False),
+        sa.Column("suspended", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
@@ -88,6 +99,13 @@ def upgrade() -> None:
             ["spaces.name"],
         ),
         sa.PrimaryKeyConstraint("person", "channel"),
+    )
+    op.create_table(
+        "citations",
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("analysis", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.ForeignKeyConstraint(["analysis"], ["analyses.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("conversation", "analysis"),
     )
     op.create_table(
         "conversations",
@@ -116,6 +134,24 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("space", "lens"),
     )
+    op.create_table(
+        "proposals",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("analysis", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("lens", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis"],
+            ["analyses.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_proposals_space"), "proposals", ["space"], unique=False)
     op.create_table(
         "revisions",
         sa.Column("space", sa.Text(), nullable=False),

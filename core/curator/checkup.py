@@ -1,0 +1,193 @@
+"""What is wrong with a space, or worth adding to it, as far as code can tell."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from sqlalchemy import select
+from sqlglot import exp
+
+from core.access import OPERATOR, Action, Actor, Lens
+from core.answers.analyst import Analyst
+from core.answers.verified import match_example
+from core.benchmarks.truth import read_truth
+from core.conversations.records import Verdict
+from core.errors import BadInput, OverLimit, QueryError, Unavailable
+from core.jobs.outbox import Notice
+from core.jobs.queue import Job, Priority, Queue
+from core.jobs.schedule import Schedule
+from core.spaces.dataset import Dataset
+from core.spaces.datasets import Datasets
+from core.spaces.managers import Managers
+from core.spaces.revisions import Spaces
+from core.spaces.spec import Example
+from core.spaces.validation import check_definition, check_example
+from core.spaces.words import gist
+from core.sql.scopes import Scopes
+from core.store.database import Store
+from core.store.tables import answers, conversations
+
+APPROVED_DAYS = 90
+OFTEN = 3
+MOST_APPROVED = 2000
+MOST_TOLD = 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    is_fault: bool = True  # else a suggestion
+    detail: str = ""
+    suspends: str | None = None
+
+
+@dataclass
+class Checkup:
+    store: Store
+    queue: Queue
+    schedule: Schedule
+    spaces: Spaces
+    datasets: Datasets
+    managers: Managers
+    analyst: Analyst
+
+    async def check(self, actor: Actor, name: str) -> list[Finding]:
+        """Also refreshes the profile, and suspends the verified queries that do not run, until they do."""
+        space = await self.spaces.open(actor, Action.GOVERN, name)
+        dataset = await self.datasets.of(replace(space, suspended=frozenset()))
+        found = [*_missing(dataset), *[each async for each in _broken(dataset)], *_duplicates(dataset)]
+        await self.spaces.suspend(name, frozenset(filter(None, (each.suspends for each in found))))
+        await self.analyst.context(await self.datasets.of(await self.spaces.open(actor, Action.GOVERN, name)))
+        return found + await self._worth_saving(dataset)
+
+    async def check_daily(self) -> None:
+        for space in await self.spaces.all():
+            key = f"checkup:{space.name}:{datetime.fromtimestamp(self.store.now(), UTC).date()}"
+            if not await self.schedule.is_taken(key):
+                async with self.store.write() as transaction:
+                    if await self.schedule.take(transaction, key):
+                        await self.queue.add(
+                            transaction, "checkup", {"space": space.name}, priority=Priority.BACKGROUND
+                        )
+
+    async def run_check(self, job: Job) -> None:
+        """Each fault is told once. Its cause, which could quote the data, is left to `askwell space check`."""
+        name = job.payload["space"]
+        try:
+            faults = [each.text for each in await self.check(OPERATOR, name) if each.is_fault]
+        except Unavailable:
+            return  # Data that is out of reach says nothing about the space.
+        async with self.store.write() as transaction:
+            keys = {text: f"fault:{name}:{hashlib.sha256(text.encode()).hexdigest()[:16]}" for text in faults}
+            new = [text for text, key in keys.items() if await self.schedule.take(transaction, key)]
+            if new:
+                lines = [f"• {text[:140]}" for text in new[:MOST_TOLD]] + ["• and more"] * (len(new) > MOST_TOLD)
+                notice = Notice("\n".join([f"{name} needs mending:", *lines, f"askwell space check {name} says more."]))
+                await self.managers.tell(transaction, name, f"faults:{job.id}", "notice", vars(notice))
+
+    async def _worth_saving(self, dataset: Dataset) -> list[Finding]:
+        query = select(answers.c.question, answers.c.sql, answers.c.ups, answers.c.verdict, answers.c.lens)
+        query = query.join_from(answers, conversations).where(
+            answers.c.space == dataset.space.name,
+            answers.c.flagged.is_(True),
+            answers.c.created_at > self.store.now() - APPROVED_DAYS * 86400,
+            answers.c.sql.is_not(None),
+            (answers.c.rating == "up") & (answers.c.verdict == Verdict.NONE) | (answers.c.verdict == Verdict.CONFIRMED),
+            ~conversations.c.private,
+        )
+        approvals, questions, joins = Counter[str](), {}, Counter[str]()
+        for row in await self.store.all(query.order_by(answers.c.id.desc()).limit(MOST_APPROVED)):
+            if dataset.space.lens.covers(Lens.load(row.lens)):
+                approvals[row.sql] += row.ups + (row.verdict == Verdict.CONFIRMED)
+                questions[row.sql] = row.question
+        for sql, count in approvals.items():
+            with suppress(QueryError):
+                joins.update(dict.fromkeys(_unlisted_joins(sql, dataset), count))
+        often = {sql: n for sql, n in approvals.most_common(10) if n >= OFTEN}
+        unsaved = [sql for sql in often if not await match_example(questions[sql], dataset)]
+        return [
+            *(
+                Finding(f"A join worth saving, from approved answers: {join}", False)
+                for join, n in joins.items()
+                if n >= OFTEN
+            ),
+            *(
+                Finding(f"A query worth saving, approved {often[sql]} times: {questions[sql]}", False, sql)
+                for sql in unsaved
+            ),
+        ]
+
+
+def _missing(dataset: Dataset) -> Iterator[Finding]:
+    for key, cause in dataset.unreadable.items():
+        yield Finding(f"The table {key} cannot be read.", detail=cause)
+    for key in dataset.tables:
+        present = {column.name for column in dataset.catalog[key].columns}
+        for name in sorted(set(dataset.space.accepted_columns.get(key, ())) - present):
+            hidden = (key, name) in dataset.spec.hidden_columns
+            yield Finding(
+                f"A hidden column of {key} has disappeared." if hidden else f"The column {key}.{name} has disappeared."
+            )
+
+
+async def _broken(dataset: Dataset) -> AsyncIterator[Finding]:
+    async def truth_runs(sql: str) -> None:
+        await dataset.try_out((await read_truth(sql, dataset)).display)
+
+    spec = dataset.spec
+    trials = [
+        *(
+            (
+                f"The verified query “{e.question}” no longer runs, and is suspended.",
+                e.key,
+                partial(check_example, e, dataset),
+            )
+            for e in spec.examples
+        ),
+        *(
+            (f"The definition of {d.name} no longer runs.", None, partial(check_definition, d, dataset))
+            for d in spec.definitions
+        ),
+        *(
+            (f"The truth SQL of “{b.question}” does not run.", None, partial(truth_runs, b.sql))
+            for b in spec.benchmarks
+            if b.sql
+        ),
+    ]
+    for text, suspends, trial in trials:
+        try:
+            await trial()
+        except (QueryError, BadInput, OverLimit) as error:
+            yield Finding(text, detail=str(error), suspends=suspends)
+
+
+def _duplicates(dataset: Dataset) -> Iterator[Finding]:
+    by_question, by_sql = defaultdict(list), defaultdict(list)
+    for example in dataset.spec.examples:
+        by_question[gist(example.question)].append(example)
+        by_sql[tuple(example.sql.lower().rstrip(";").split())].append(example)
+    for alike in by_question.values():
+        if len(alike) > 1 and alike not in by_sql.values():
+            yield Finding(f"These examples ask the same and differ in their SQL: {_titles(alike)}")
+    yield from (
+        Finding(f"These examples have the same SQL: {_titles(same)}", False)
+        for same in by_sql.values()
+        if len(same) > 1
+    )
+
+
+def _titles(examples: list[Example]) -> str:
+    return " and ".join(f"“{example.question}”" for example in examples)
+
+
+def _unlisted_joins(sql: str, dataset: Dataset) -> Iterator[str]:
+    scopes = Scopes(dataset.grant)
+    known = {frozenset([ends[:2], ends[2:]]) for ends in dataset.joins}
+    for equality in dataset.check(sql).tree.find_all(exp.EQ):
+        left, right = scopes.stored(equality.left), scopes.stored(equality.right)
+        if left and right and left[0] != right[0] and frozenset([left, right]) not in known:
+            yield " = ".join(sorted(".".join(side) for side in (left, right)))

@@ -1,0 +1,252 @@
+"""Proposed changes to a space. Each is tested before anyone is asked, and changes nothing until an editor accepts."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from pydantic import TypeAdapter
+from rapidfuzz import fuzz
+from sqlalchemy import select, update
+
+from core.access import OPERATOR, Action, Actor, Lens
+from core.curator.evidence import Item
+from core.curator.suggesting import Suggestion
+from core.curator.testing import Effect, Tester
+from core.errors import AskwellError, BadInput, Conflict, NotAllowed, NotFound
+from core.jobs.outbox import Outbox, Place
+from core.jobs.queue import Job, Later, Priority, Queue
+from core.spaces.dataset import Space
+from core.spaces.entries import Entry, entries, noun, with_entry
+from core.spaces.revisions import Spaces
+from core.spaces.spec import SpaceSpec
+from core.spaces.teaching import CHANGED, Lesson, Teaching
+from core.spaces.words import words
+from core.store.database import Record, Store, Transaction
+from core.store.tables import proposals
+
+# A rejected change does not come back with a word or two altered.
+SAME_CHANGE = 90
+
+
+class State(StrEnum):
+    TESTING = "testing"
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True)
+class Body:
+    old: Entry | None
+    new: Entry | None
+    items: tuple[Item, ...] = ()
+    effect: Effect | None = None
+    problem: str = ""  # why it could not be tested
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: int
+    space: str
+    author: str
+    state: State
+    revision: int | None  # the one that it was tested on, or that accepting it made
+    lens: Lens
+    body: Body
+
+    @property
+    def entry(self) -> Entry:
+        entry = self.body.new or self.body.old
+        assert entry
+        return entry
+
+    @property
+    def title(self) -> str:
+        verb = "Remove" if self.body.new is None else "Change" if self.body.old else "Add"
+        return f"{verb} {noun(self.entry.topic)}"
+
+    @property
+    def diff(self) -> str:
+        old, new = (dict(each.fields) if each else {} for each in (self.body.old, self.body.new))
+        lines = []
+        for name in old | new:
+            label = f"{name}: " * (name != "text")
+            sides = (
+                [(" ", old.get(name))]
+                if old.get(name) == new.get(name)
+                else [("-", old.get(name)), ("+", new.get(name))]
+            )
+            lines += [f"{sign} {line}" for sign, text in sides if text for line in (label + text).splitlines()]
+        return "\n".join(lines)
+
+
+_BODY = TypeAdapter(Body)
+
+
+@dataclass
+class Proposals:
+    store: Store
+    queue: Queue
+    outbox: Outbox
+    spaces: Spaces
+    teaching: Teaching
+    tester: Tester
+
+    async def open_ones(self, actor: Actor, name: str) -> list[Proposal]:
+        space = await self.spaces.open(actor, Action.TEACH, name)
+        rows = await self.store.all(select(proposals).filter_by(space=name, state=State.OPEN).order_by(proposals.c.id))
+        return [each for each in map(_proposal, rows) if _may_read(actor, space, each)]
+
+    async def get(self, actor: Actor, id: int) -> Proposal:
+        proposal = await self._load(id)
+        if not _may_read(actor, await self.spaces.open(actor, Action.TEACH, proposal.space), proposal):
+            raise NotAllowed("That proposal rests on evidence that someone else gathered.")
+        return proposal
+
+    async def accept(self, actor: Actor, id: int) -> Space | None:
+        """None when the space has changed since the test, so that it must be tested again first."""
+        proposal = await self.get(actor, id)
+        space, spec = await self._draft(actor, proposal.space, proposal.body)
+        if proposal.state is State.OPEN and (proposal.revision != space.revision or proposal.body.effect is None):
+            await self._set(proposal, State.OPEN, State.TESTING)
+            return None
+        await self._set(proposal, State.OPEN, State.ACCEPTED, revision=space.revision + 1)
+        try:
+            return await self.spaces.change(actor, space, spec, f"Accepted proposal {id}")
+        except AskwellError:
+            await self._set(proposal, State.ACCEPTED, State.OPEN, revision=proposal.revision)
+            raise
+
+    async def edit(self, actor: Actor, id: int, new: Entry) -> None:
+        proposal = await self.get(actor, id)
+        body = replace(proposal.body, new=new, effect=None)
+        await self._draft(actor, proposal.space, body)
+        await self._set(proposal, State.OPEN, State.TESTING, body=_BODY.dump_json(body).decode())
+
+    async def reject(self, actor: Actor, id: int) -> None:
+        await self._set(await self.get(actor, id), State.OPEN, State.REJECTED)
+
+    async def sift(self, author: Actor, space: Space, suggestions: list[Suggestion]) -> tuple[list[Body], int, int]:
+        """Those worth testing; how many do not run; and how many have been rejected or await a decision."""
+        query = select(proposals).filter_by(space=space.name).where(proposals.c.state != State.ACCEPTED)
+        known = [_wording(_proposal(row).body) for row in await self.store.all(query)]
+        kept, unsound, repeated = [], 0, 0
+        for suggestion in suggestions:
+            body = Body(suggestion.old, suggestion.new, suggestion.items)
+            if any(_is_same(_wording(body), each) for each in known):
+                repeated += 1
+                continue
+            try:
+                await self._draft(author, space.name, body)
+            except (BadInput, Conflict):
+                unsound += 1
+            else:
+                kept.append(body)
+                known.append(_wording(body))
+        return kept, unsound, repeated
+
+    async def add(self, transaction: Transaction, analysis: Record, body: Body, place: Place | None) -> int:
+        row = {"space": analysis.space, "analysis": analysis.id, "author": analysis.author, "lens": analysis.lens}
+        added = await transaction.execute(
+            proposals.insert().returning(proposals.c.id),
+            **row,
+            state=State.TESTING,
+            body=_BODY.dump_json(body).decode(),
+        )
+        id = int(added.scalar_one())
+        if place:
+            subject, group = {"proposal": id}, f"analysis:{analysis.id}"
+            await self.outbox.add(
+                transaction, f"proposal:{id}", place, "proposal", subject, conversation=group, hold=True
+            )
+            await self._test_soon(transaction, id, analysis.space)
+        return id
+
+    async def test(self, id: int) -> Proposal:
+        proposal = await self._load(id)
+        if proposal.state is not State.TESTING:
+            return proposal
+        body, revision = replace(proposal.body, effect=None, problem=""), None
+        try:
+            space, spec = await self._draft(Actor(proposal.author), proposal.space, body)
+            if space.lens != proposal.lens:
+                raise NotAllowed("The rows that you may see have changed. Start a new analysis.")
+            effect = await self.tester.effect(space, spec, body.new, body.items, f"{id}:{body.new and body.new.id}")
+            body, revision = replace(body, effect=effect), space.revision
+        except Later:
+            raise
+        except AskwellError as error:
+            body = replace(body, problem=str(error))
+        await self._set(proposal, State.TESTING, State.OPEN, body=_BODY.dump_json(body).decode(), revision=revision)
+        return await self._load(id)
+
+    async def run_test(self, job: Job) -> None:
+        with suppress(NotFound, Conflict):  # Its evidence was deleted meanwhile.
+            await self.test(job.payload["proposal"])
+
+    async def show(self, subject: dict[str, Any]) -> Proposal:
+        return await self._load(subject["proposal"])
+
+    async def forget(self, transaction: Transaction, analyses: list[int]) -> None:
+        """Their evidence is gone. Only the wording of what was rejected is kept, so that it does not come back."""
+        theirs = proposals.c.analysis.in_(analyses)
+        await transaction.execute(proposals.delete().where(theirs, proposals.c.state != State.REJECTED))
+        for row in (await transaction.execute(select(proposals).where(theirs))).all():
+            body = _proposal(row).body
+            bare = _BODY.dump_json(Body(body.old, body.new)).decode()
+            await transaction.execute(update(proposals).filter_by(id=row.id).values(analysis=None, body=bare))
+
+    async def _draft(self, actor: Actor, name: str, body: Body) -> tuple[Space, SpaceSpec]:
+        if body.new:
+            return await self.teaching.draft(actor, name, [Lesson(body.new, body.old.id if body.old else None)])
+        space = await self.spaces.open(actor, Action.TEACH, name)
+        if body.old is None or body.old not in entries(space.spec, body.old.topic):
+            raise Conflict(CHANGED)
+        return space, with_entry(space.spec, body.old.topic, body.old, None)
+
+    async def _set(self, proposal: Proposal, expected: State, state: State, **values: Any) -> None:
+        change = update(proposals).filter_by(id=proposal.id, state=expected).values(state=state, **values)
+        async with self.store.write() as transaction:
+            if not (await transaction.execute(change.returning(proposals.c.id))).first():
+                raise Conflict(f"Proposal {proposal.id} has been decided, or is being tested.")
+            await self.outbox.touch(transaction, f"proposal:{proposal.id}")
+            if state is State.TESTING and proposal.author != OPERATOR.id:
+                await self._test_soon(transaction, proposal.id, proposal.space)
+
+    async def _test_soon(self, transaction: Transaction, id: int, space: str) -> None:
+        # One at a time, so that they share a baseline.
+        await self.queue.add(
+            transaction, "test_proposal", {"proposal": id}, lane=f"proposals:{space}", priority=Priority.BACKGROUND
+        )
+
+    async def _load(self, id: int) -> Proposal:
+        if row := await self.store.first(select(proposals).filter_by(id=id)) if 0 < id < 2**31 else None:
+            return _proposal(row)
+        raise NotFound(f"There is no proposal {id}.")
+
+
+def _proposal(row: Record) -> Proposal:
+    return Proposal(
+        row.id,
+        row.space,
+        row.author,
+        State(row.state),
+        row.revision,
+        Lens.load(row.lens),
+        _BODY.validate_json(row.body),
+    )
+
+
+def _may_read(actor: Actor, space: Space, proposal: Proposal) -> bool:
+    return actor == OPERATOR or (actor.id == proposal.author and space.lens.covers(proposal.lens))
+
+
+def _wording(body: Body) -> str:
+    return " ".join(words(" ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"))
+
+
+def _is_same(one: str, other: str) -> bool:
+    """Two that differ in a number, such as the month in which a year starts, are different changes."""
+    numbers = [[word for word in each.split() if word.isdecimal()] for each in (one, other)]
+    return numbers[0] == numbers[1] and fuzz.token_sort_ratio(one, other) >= SAME_CHANGE

@@ -1,0 +1,265 @@
+"""The curator, with a scripted model that follows whatever context it is given."""
+
+import pytest
+from sqlalchemy import select
+
+from core.llm import estimate_tokens
+from core.store.tables import answers, conversations, metadata
+from tests.fakes.model import Reply, prompt_of
+from tests.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SPACE, is_prose, no_prose
+from tests.test_monitoring import activity, rate_down
+
+Q1 = "How many orders in Q1 2025?"
+CALENDAR = f"{COUNT} WHERE ordered_at >= '2025-01-01' AND ordered_at < '2025-04-01'"
+FISCAL = f"{COUNT} WHERE ordered_at >= '2025-02-01' AND ordered_at < '2025-05-01'"
+RULE = "Quarters start in February."
+BENCHMARKS = [
+    {"question": "Order count for the first quarter of 2025?", "sql": FISCAL},
+    {"question": "All orders?", "sql": COUNT},
+    {"question": "Every order, counted?", "sql": COUNT},
+]
+
+
+def script(model, proposal):
+    def respond(body):
+        prompt, asked = prompt_of(body), body["messages"][-1]["content"]
+        if is_prose(body):
+            return no_prose(body)
+        if "FINDING" in prompt:
+            return proposal
+        if "2025" in asked.rpartition(": ")[2]:
+            return FISCAL if "start in February" in prompt else CALENDAR
+        return f"{COUNT} WHERE status = 'paid'" if "only paid" in prompt else COUNT
+
+    model.respond = respond
+
+
+def curator_prompt(model):
+    return [prompt for prompt in model.prompts if "FINDING" in prompt][-1]
+
+
+def cards(bot, user=EDITOR):
+    return [message for message in bot.dms(user) if message.fallback.startswith("Proposal")]
+
+
+async def debug(bot, proposal):
+    script(bot.model, proposal)
+    answer = await bot.ask(Q1)
+    await bot.open(answer, "Debug, or learn from it", EDITOR)
+    await bot.submit(EDITOR, {"What is wrong?": "It uses calendar quarters; ours start in February."})
+    return answer
+
+
+async def space(bot):
+    return await bot.engine.spaces.get("sales")
+
+
+@pytest.fixture
+async def bot(bot):
+    await bot.apply(benchmarks=BENCHMARKS)
+    return bot
+
+
+async def test_a_wrong_quarter_is_debugged_tested_accepted_and_reverted(bot, slack, model):
+    wrong = await debug(bot, f"FINDING: Quarters are taken from the calendar [1]\nINSTRUCTION: {RULE} [1]")
+    assert wrong.table[1] == ["2"] and "ours start in February" in curator_prompt(model)
+    (card,) = cards(bot)
+    assert (
+        card.code[0] == f"+ {RULE}" and "Fixes 1, breaks 0, 2 unchanged." in card.text and "2025-02-01" in card.code[1]
+    )
+    assert len(card.versions) == 1 and (await space(bot)).spec.instructions == ""
+    assert Q1 in (await bot.open(card, Q1, EDITOR)).text
+
+    await bot.click(card, "Accept", EDITOR)
+    assert "Accepted, as revision 3" in card.text and (await bot.ask(Q1)).table[1] == ["1"]
+    await bot.command("history", EDITOR)
+    await bot.open(slack.modal(EDITOR), "Go back to this", EDITOR, nth=0)
+    assert (await bot.ask(Q1)).table[1] == ["2"]
+
+
+async def test_a_harmful_proposal_is_caught_and_once_rejected_does_not_come_back(bot):
+    await debug(bot, f"INSTRUCTION: {RULE} Count only paid orders. [1]")
+    (card,) = cards(bot)
+    assert "Not recommended. Fixes 1, breaks 2, 0 unchanged." in card.text and "✗ All orders?" in card.text
+    await bot.click(card, "Reject", EDITOR)
+    await debug(bot, f"INSTRUCTION: {RULE} Count only the paid orders! [1]")
+    assert cards(bot) == [card] and "already proposed or rejected: 1" in bot.dms(EDITOR)[-1].text
+
+
+async def test_an_edited_or_stale_proposal_is_tested_again(bot):
+    await debug(bot, "INSTRUCTION: Count only paid orders. [1]")
+    (card,) = cards(bot)
+    await bot.open(card, "Edit", EDITOR)
+    await bot.submit(EDITOR, {"Instruction": RULE})
+    assert "Fixes 1, breaks 0" in card.text
+
+    await bot.apply(benchmarks=BENCHMARKS[1:])
+    await bot.click(card, "Accept", EDITOR)
+    assert "Fixes 0, breaks 0, 2 unchanged" in card.text and (await space(bot)).spec.instructions == ""
+    await bot.click(card, "Accept", EDITOR)
+    assert (await space(bot)).spec.instructions == RULE
+
+
+@pytest.mark.parametrize(
+    "line", [f"EXAMPLE: {BENCHMARKS[0]['question']} => {FISCAL}", f"INSTRUCTION: They start in February: {FISCAL}"]
+)
+async def test_copying_a_benchmarks_answer_is_no_fix(bot, line):
+    await debug(bot, f"{line} [1]")
+    assert "Fixes 0, breaks 0, 3 unchanged. It holds the answer to 1" in cards(bot)[0].text
+
+
+async def test_noise_is_not_sold_as_a_gain(bot, model):
+    await debug(bot, "INSTRUCTION: Be careful. [1]")
+    steady, lucky = model.respond, iter([FISCAL])
+    model.respond = lambda body: next(lucky, CALENDAR) if "first quarter" in prompt_of(body) else steady(body)
+    await bot.open(cards(bot)[0], "Edit", EDITOR)
+    await bot.submit(EDITOR, {"Instruction": "Be very careful."})
+    assert "Fixes 0, breaks 0, 3 unchanged. 1 changed once" in cards(bot)[0].text
+
+
+async def test_it_says_when_there_is_nothing_to_test_on_and_when_it_sampled(bot):
+    await bot.apply()
+    await debug(bot, f"INSTRUCTION: {RULE}")
+    await bot.apply(benchmarks=[{"question": f"Orders, take {number}?", "sql": COUNT} for number in range(30)])
+    await debug(bot, "SYNONYM: orders.status => state")
+    untested, sampled = cards(bot)
+    assert "nothing to test it on" in untested.text and "Tried on 20 of the 30" in sampled.text
+
+
+async def test_each_kind_of_change_and_nothing_that_is_malformed(bot, cli):
+    await bot.apply(instructions="Old rule.\nBad rule.", examples=None)
+    good = ["C1 INSTRUCTION: New rule.", "REMOVE: C2", "- **DEFINITION:** takings => `sum(orders.amount)`"]
+    good += ["JOIN: payments.order_id => items.order_id", f"EXAMPLE: Orders? => {COUNT}"]
+    await debug(bot, "Sure!\n" + "\n".join(f"{line} [1]" for line in good))
+    assert [card.code[0].splitlines()[:2] for card in cards(bot)] == [
+        ["- Old rule.", "+ New rule."],
+        ["- Bad rule."],
+        ["+ name: takings", "+ sql: sum(orders.amount)"],
+        ["+ from: payments.order_id", "+ to: items.order_id"],
+        ["+ question: Orders?", f"+ sql: {COUNT}"],
+    ]
+    bad = ["DEFINITION: nothing", "REMOVE: C99", "C9 INSTRUCTION: x", "EXAMPLE: Pay? => FROM salaries"]
+    bad += ["DESCRIPTION: customers.card_number => Cards", "DEFINITION: a => sum(nope)", "FINDING: Invented [7]"]
+    await debug(bot, "\n".join(bad))
+    assert (
+        len(cards(bot)) == 5
+        and "not running: 6" in bot.dms(EDITOR)[-1].text
+        and "Invented" not in bot.dms(EDITOR)[-1].text
+    )
+
+
+async def test_a_failing_model_is_reported(bot):
+    await debug(bot, Reply(status=401))
+    assert "refused Askwell's key" in bot.dms(EDITOR)[0].text
+
+
+async def test_save_what_you_learned_reads_the_conversation_and_goes_when_that_does(bot, slack, model):
+    script(model, "DEFINITION: whales => orders.amount > 1000 [2]")
+    answer = await bot.ask("How many whales?")
+    await bot.say("by whales I mean orders above 1000", thread=answer, mention=False)
+    await bot.open(await bot.open(answer, "Debug, or learn from it", EDITOR), "Save what you learned", EDITOR)
+    assert "by whales I mean" in curator_prompt(model) and "name: whales" in cards(bot)[0].code[0]
+
+    await bot.open(answer, "Delete conversation")
+    await bot.submit(ASKER)
+    stored = [await bot.engine.store.all(select(table)) for table in metadata.sorted_tables]
+    assert bot.dms(EDITOR) == [] and "whales" not in str(stored)
+
+
+async def test_usage_has_checked_links_and_takes_only_questions_from_private_conversations(bot, slack, model):
+    script(
+        model, "FINDING: Quarter questions on orders go wrong [1] [2] [9]\nFINDING: 80% of orders questions fail [1]"
+    )
+    await rate_down(bot, await bot.ask(Q1), "Our quarters differ.")
+    private = await bot.ask("Privately, what about customers?", channel=slack.dm(ASKER))
+    await rate_down(bot, private, "typed in confidence")
+    await bot.click(private, "Make private")
+    await bot.open(await activity(bot), "Analyse usage", MANAGER)
+    prompt = curator_prompt(model)
+    assert "Our quarters differ." in prompt and "Privately" in prompt and "confidence" not in prompt
+    report = bot.dms(MANAGER)[0]
+    assert "go wrong (1 question)" in report.text and "80%" not in report.text and set(report.buttons) == {Q1}
+
+    await bot.command("digest", MANAGER, REVIEWS)
+    await bot.click(slack.bot_messages(REVIEWS)[0], "Analyse usage", COLLEAGUE)
+    assert "CAN EDIT" in bot.aside(COLLEAGUE)
+
+
+async def test_a_week_of_ten_thousand_messages_fits_the_budget(bot, cli, model, clock):
+    common = {"space": "sales", "created_at": clock()}
+    asked = [f"What of topic {number}, {'in detail ' * 9}?" if number % 4 else "Revenue?" for number in range(10_000)]
+    rows = [common | {"conversation": "c", "asker": ASKER, "question": each, "status": "answered"} for each in asked]
+    async with bot.engine.store.write() as transaction:
+        await transaction.execute(conversations.insert(), **common, id="c", owner=ASKER, title="", private=False)
+        await transaction.connection.execute(answers.insert(), rows)
+    script(model, "Nothing.")
+    assert "Asked most often\n    c  Revenue?" in (await cli("curate", "usage", "sales")).stdout
+    assert "(asked 2500 times)" in curator_prompt(model) and estimate_tokens(curator_prompt(model)) <= 6000
+
+
+async def test_a_runs_misses_are_grouped_by_cause(bot, model):
+    script(model, f"INSTRUCTION: {RULE} [1]")
+    await bot.command("run", EDITOR, command="/benchmark")
+    await bot.open(bot.slack.bot_messages()[0], "Analyse this run", EDITOR)
+    assert f"Expected SQL: {FISCAL}" in curator_prompt(model) and "All orders?" not in curator_prompt(model)
+    report, card = bot.dms(EDITOR)
+    assert "A different filter (1 question)" in report.text and "Fixes 1" in card.text
+    assert "The truth" in (await bot.open(report, report.buttons[0], EDITOR)).text
+
+
+async def test_the_command_line(bot, cli, model):
+    script(model, "INSTRUCTION: Count only paid orders. [1]")
+    conversation = (await cli.json("ask", "sales", Q1))["conversation"]
+    assert "Not recommended" in (await cli("curate", "debug", conversation, "Wrong quarter.")).stdout
+    assert "Fixes 1, breaks 0" in (await cli("curate", "edit", 1, f"text={RULE}")).stdout
+    assert RULE in (await cli("curate", "list", "sales")).stdout
+    assert "Proposal 2" in (await cli("curate", "learn", conversation)).stdout
+    assert "revision 3" in (await cli("curate", "accept", 1)).stdout
+    assert "accept it again" in (await cli("curate", "accept", 2, exit_code=1)).stderr
+    await cli("curate", "reject", 2)
+    assert (await cli("curate", "list", "sales")).stdout == ""
+
+
+class TestCheck:
+    @pytest.fixture(autouse=True)
+    async def deals(self, bot, shop):
+        shop.load("CREATE TABLE deals AS SELECT 1 AS id, 5 AS size, 1 AS buyer")
+        await bot.apply(
+            tables=SPACE["tables"] | {"deals": {}},
+            examples=[{"question": "Largest deal?", "sql": "SELECT max(size) FROM deals"}],
+            benchmarks=[{"question": "Smallest deal?", "sql": "SELECT min(size) FROM deals"}],
+        )
+
+    async def test_a_broken_verified_query_is_suspended_and_told_once(self, bot, slack, shop, model, cli):
+        assert "Nothing to mend" in (await cli("space", "check", "sales")).stdout
+        shop.load("ALTER TABLE deals DROP size")
+        assert "no longer runs" in (await bot.ask("Largest deal?")).text
+        answer = await bot.ask("Largest deal?", "CANNOT: Deals have no size.")
+        assert "no size" in answer.text and "max(size)" not in model.prompts[-1]
+        await bot.pass_time(86400)
+        (told,) = (each for each in slack.bot_messages(REVIEWS) if "needs mending" in each.text)
+        printed = (await cli("space", "check", "sales", exit_code=1)).stdout
+        for fault in ("deals.size has disappeared", "“Largest deal?” no longer runs", "truth SQL of “Smallest deal?”"):
+            assert fault in told.text and fault in printed
+
+        shop.load("ALTER TABLE deals ADD size INT")
+        await bot.pass_time(86400)
+        assert "Verified" in (await bot.ask("Largest deal?")).text
+
+    async def test_conflicts_duplicates_and_what_is_worth_saving(self, bot, cli):
+        joined = "SELECT c.name FROM deals d JOIN customers c ON c.id = d.buyer"
+        wordings = {"Our order count?": COUNT, "The order count?": f"{COUNT} WHERE id > 1", "Orders in all?": COUNT}
+        await bot.apply(
+            tables=SPACE["tables"] | {"deals": {}}, examples=[{"question": q, "sql": s} for q, s in wordings.items()]
+        )
+        answer = await bot.ask("Who has deals?", joined)
+        for user in (ASKER, COLLEAGUE, EDITOR):
+            await bot.click(answer, "Yes", user)
+        printed = (await cli("space", "check", "sales", exit_code=1)).stdout
+        for finding in (
+            "✗ These examples ask the same and differ in their SQL: “Our order count?” and “The order count?”",
+            "+ These examples have the same SQL: “Our order count?” and “Orders in all?”",
+            "+ A join worth saving, from approved answers: customers.id = deals.buyer",
+            "+ A query worth saving, approved 3 times: Who has deals?",
+        ):
+            assert finding in printed
