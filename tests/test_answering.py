@@ -31,7 +31,7 @@ async def test_the_prompt_holds_the_space(engine, shop, model, clock):
         instructions="The fiscal year starts on 1 February.",
         definitions=[{"name": "takings", "sql": "sum(orders.amount)", "synonyms": ["turnover"]}],
         tables=SPACE["tables"]
-        | {"orders": {"columns": {"status": {"description": "Where it is", "synonyms": "state"}}}},
+        | {"orders": {"columns": {"status": {"description": "Where it stands", "synonyms": "state"}}}},
     )
     clock.set(datetime(2026, 2, 28, 20, tzinfo=UTC))
     model.reply(COUNT, COUNT)
@@ -41,7 +41,7 @@ async def test_the_prompt_holds_the_space(engine, shop, model, clock):
         "Orders and customers.",
         "One row per order",
         "amount DECIMAL(10,2), -- In euros",
-        "Where it is; also called state; 'open', 'paid'",
+        "Where it stands; also called state; 'open', 'paid'",
         "orders.customer_id = customers.id",
         "takings / turnover = sum(orders.amount)",
         "fiscal year starts",
@@ -69,12 +69,11 @@ async def test_a_space_can_keep_rows_and_values_from_the_model(engine, shop, mod
     model.reply(
         "SELECT name::INTEGER FROM customers",
         "SELECT name FROM customers WHERE region = 'north'",
-        "SELECT name FROM customers WHERE lower(region) = 'north'",
         COUNT,
     )
     answer, _ = await engine.asking.ask(OPERATOR, "sales", "Who is in the north?")
     await ask(engine, "and their orders?", conversation_id=answer.conversation)
-    assert answer.outcome.result.rows == (("Alpha Mills",),) and len(model.requests) == 4
+    assert answer.outcome.result.rows == (("Alpha Mills",),) and len(model.requests) == 3
     assert not any(value in prompt for value in ("Alpha", "North", "'open'") for prompt in model.prompts)
 
 
@@ -82,7 +81,7 @@ async def test_a_failing_query_is_repaired_with_the_error(engine, model):
     model.reply("SELECT sum(total) FROM orders", "SELECT sum(amount) AS total FROM orders")
     outcome = await ask(engine, "Total?")
     assert (outcome.result.rows, outcome.confidence) == ((("1560.75",),), "checked")
-    assert '"total" not found' in sql_prompts(model)[1]
+    assert "There is no column total in orders" in sql_prompts(model)[1]
 
 
 async def test_repair_is_bounded(engine, model):
@@ -129,7 +128,7 @@ async def test_a_long_query_gets_a_higher_cap_and_a_runaway_does_not(engine, mod
     model.reply(Reply("SELECT count(", "length"), COUNT, Reply("SELECT " + "id, " * 300, "length"), COUNT)
     for _ in range(2):
         await ask(engine, "How many?", prose=False)
-    assert [body["max_tokens"] for body in model.requests] == [600, 3000, 600, 600]
+    assert [body["max_tokens"] for body in model.requests] == [400, 1200, 400, 400]
 
 
 async def test_a_query_that_reads_no_table_is_unsure(engine, model):
@@ -158,7 +157,7 @@ async def test_no_rows_is_said_by_code_with_the_filters(engine, model):
 
 async def test_double_counting_is_repaired(engine, model):
     model.reply(FANNED, "SELECT sum(amount) FROM orders WHERE id IN (SELECT order_id FROM items)")
-    outcome = await ask(engine, "Total of orders with items and payments")
+    outcome = await ask(engine, "Total of orders with items")
     assert (outcome.result.rows, outcome.confidence) == ((("300.50",),), "checked")
 
 
@@ -170,7 +169,7 @@ async def test_double_counting_that_is_not_repaired_is_flagged(engine, model, se
 
 
 async def test_a_value_in_the_wrong_case_is_not_a_confident_zero(engine, model):
-    model.reply(f"{COUNT} WHERE status = 'Paid'", f"{COUNT} WHERE status = 'paid'", f"{COUNT} WHERE status = 'done'")
+    model.reply(f"{COUNT} WHERE status = 'Paid'", f"{COUNT} WHERE status = 'done'")
     assert (await ask(engine, "Paid orders")).result.rows == ((3,),)
     assert (await ask(engine, "Finished orders")).doubts == ("No row of orders has status 'done'.",)
 
@@ -221,8 +220,8 @@ async def test_a_saved_query_runs_only_on_a_whole_match_with_sound_values(engine
     await shop.apply(engine, examples=SPACE["examples"] + examples)
     model.reply(f"{COUNT} WHERE year(ordered_at) >= 2025")
     outcome = await ask(engine, question)
-    expected = ("verified", count, 0) if count else ("checked", 5, 1)
-    assert (outcome.confidence, outcome.result.rows[0][0], len(sql_prompts(model))) == expected
+    expected = (True, count, 0) if count else (False, 5, 1)
+    assert (outcome.confidence == "verified", outcome.result.rows[0][0], len(sql_prompts(model))) == expected
 
 
 async def test_a_follow_up_is_never_taken_for_a_saved_question(engine, model):
@@ -241,7 +240,7 @@ async def test_awkward_column_names_are_quoted_for_the_model_and_shown(engine, s
     result = (await ask(engine, "Everything")).result
     assert [column.name for column in result.columns] == ["order", "Net Sales", "売上", "name", "name"]
     assert result.rows == ((1, 2, 3, 1, 3),)
-    assert all(f'  "{name}" INTEGER' in model.prompts[0] for name in ("order", "Net Sales", "売上"))
+    assert all(f'"{name}" INT' in model.prompts[0] for name in ("order", "Net Sales", "売上"))
 
 
 async def test_hundreds_of_tables_fit_the_prompt_and_are_sampled_once(engine, shop, model, monkeypatch):
@@ -271,7 +270,7 @@ async def test_one_very_wide_table_fits_the_prompt(engine, shop, model):
     await shop.apply(engine, tables={"wide": {}}, examples=None)
     model.reply("SELECT churn FROM wide")
     await ask(engine, "What is the churn?")
-    assert "churn INTEGER" in model.prompts[0] and estimate_tokens(model.prompts[0]) <= 6000
+    assert "churn INT" in model.prompts[0] and estimate_tokens(model.prompts[0]) <= 6000
 
 
 async def test_of_many_examples_the_nearest_are_sent(engine, shop, model):

@@ -14,13 +14,14 @@ from core.spaces.dataset import Dataset
 from core.spaces.profile import StoredValue, ValueIndex
 from core.spaces.spec import Definition, Example
 from core.spaces.words import terms
-from core.warehouse.base import Column
 
 Item = TypeVar("Item", bound=Hashable)
 
 MOST_STABLE_EXAMPLES = 15
 NEAREST_EXAMPLES = 4
-MOST_TABLES = 25
+TWIN_SHARE = 0.4
+MOST_TABLES = 30
+LEADING_TABLES = 4
 
 
 class Ranking(Generic[Item]):
@@ -51,6 +52,11 @@ class Context:
         self.dataset, self.values, spec = dataset, values, dataset.spec
         self._listing = Listing(dataset, values)
         self._tables = {key: self._listing.table(key, table.columns) for key, table in dataset.tables.items()}
+        self._column_terms = {
+            (key, c.name): terms(c.name, dataset.description(key, c), *dataset.column_spec(key, c.name).synonyms)
+            for key, table in dataset.tables.items()
+            for c in table.columns
+        }
         self._by_name = Ranking({key: terms(key, *spec.tables[key].synonyms) for key in dataset.tables})
         self._by_content = Ranking({key: self._table_terms(key) for key in dataset.tables})
         self._examples = Ranking({index: terms(example.question) for index, example in enumerate(spec.examples)})
@@ -63,10 +69,6 @@ class Context:
         self.names = Names(dataset)
         taught = [f"{entry.name} {entry.sql} {entry.description}" for entry in spec.definitions]
         self.guidance = terms(spec.description, spec.instructions, *taught, *(entry.sql for entry in spec.examples))
-        self._neighbours: defaultdict[str, list[str]] = defaultdict(list)
-        for many, _, one, _ in dataset.joins:
-            self._neighbours[many].append(one)
-            self._neighbours[one].append(many)
         self._whole = self._listing.space(self._tables, spec.definitions)
         self._whole_tokens = estimate_tokens(self._whole)
 
@@ -77,7 +79,7 @@ class Context:
             stable = "\n\n".join(filter(None, [self._whole, list_examples(spec.examples)]))
             if estimate_tokens(stable) <= tokens:
                 return stable, list_examples(self._twin(asked_terms))
-        nearest = [spec.examples[index] for index in self._examples.nearest(asked_terms, NEAREST_EXAMPLES)]
+        nearest = self._nearest(asked_terms, NEAREST_EXAMPLES)
         while estimate_tokens(examples := list_examples(nearest)) > tokens / 4 and nearest:
             nearest.pop()
         tokens -= estimate_tokens(examples)
@@ -85,34 +87,42 @@ class Context:
             return self._whole, examples
         definitions = self._definitions.nearest(asked_terms, 10)
         sql = " ".join([earlier_sql, *(entry.sql for entry in definitions), *(entry.sql for entry in nearest[:2])])
-        return self._excerpt(self._rank_tables(asked_terms, sql, matched), definitions, asked_terms, tokens), examples
+        return self._excerpt(self._rank_tables(asked, sql, matched), definitions, asked_terms, tokens), examples
 
     def is_whole(self, written: str) -> bool:
         return written.startswith(self._whole)
 
     def _twin(self, asked: set[str]) -> list[Example]:
         """An example that is the question in other words. It is worth saying twice."""
-        nearest = (self.dataset.spec.examples[index] for index in self._examples.nearest(asked, 1))
         return [
-            each for each in nearest if len(asked & terms(each.question)) * 2 >= len(asked | terms(each.question)) * 0.8
+            example
+            for example in self._nearest(asked, 1)
+            if len(asked & (told := terms(example.question))) >= TWIN_SHARE * len(asked | told)
         ]
 
-    def _rank_tables(self, asked: set[str], sql: str, matched: Sequence[StoredValue]) -> list[str]:
-        scores = self._by_content.scores(asked)
-        scores.update({key: 2 * score for key, score in self._by_name.scores(asked).items()})
+    def _nearest(self, asked: set[str], most: int) -> list[Example]:
+        return [self.dataset.spec.examples[index] for index in self._examples.nearest(asked, most)]
+
+    def _rank_tables(self, question: str, sql: str, matched: Sequence[StoredValue]) -> list[str]:
+        asked, links = terms(question), self.dataset.schema.links_from
+        scores, by_name = self._by_content.scores(asked), self._by_name.scores(asked)
+        scores.update(by_name)
+        # A table that is called by its whole name beats the many that share a word with it.
+        scores.update({key: 2 * by_name[key] for each in self.names.in_question(question) for key in each.tables})
         lead = max(scores.values(), default=100)
         scores.update({value.table: lead // 2 for value in matched})
-        scores.update({name: lead for name in re.findall(r"\w+", sql) if name in self._tables})
-        # The table that links two others is seldom named in the question.
-        for key, score in scores.most_common(4):
-            scores.update(dict.fromkeys(self._neighbours[key], score // 3))
+        scores.update({name: lead // 2 for name in re.findall(r"\w+", sql) if name in self._tables})
+        # The tables that link others, or hold their labels, are seldom named in the question.
+        for leaders in (LEADING_TABLES, 2 * LEADING_TABLES):
+            for key, score in scores.most_common(leaders):
+                scores.update({link[2]: score // max(3, len(links[key]) // 2) for link in links[key]})
         return [key for key, _ in scores.most_common(MOST_TABLES)] or list(self._tables)[:MOST_TABLES]
 
     def _excerpt(self, ranked: list[str], definitions: list[Definition], asked: set[str], tokens: int) -> str:
         room = tokens - estimate_tokens(self._listing.space({}, definitions))
-        share, chosen = room // min(len(ranked), 3), {}
-        for key in ranked:
-            text = self._tables[key]
+        wide, slim, chosen = room // min(len(ranked), LEADING_TABLES + 2), room // 16, {}
+        for rank, key in enumerate(ranked):
+            text, share = self._tables[key], wide if rank < LEADING_TABLES else slim
             if estimate_tokens(text) > share:
                 text = self._narrowed(key, asked, share * 3 // 4)
             if (cost := estimate_tokens(text)) <= room:
@@ -128,11 +138,11 @@ class Context:
 
     def _narrowed(self, key: str, asked: set[str], tokens: int) -> str:
         """A very wide table, cut down to the columns that the question is likeliest to need."""
-        joined = {column for ends in self.dataset.joins for table, column in (ends[:2], ends[2:]) if table == key}
+        joined = {link[1] for link in self.dataset.schema.links_from[key]}
         kept = []
         for column in sorted(
             self.dataset.tables[key].columns,
-            key=lambda c: (c.name not in joined, -len(asked & self._column_terms(key, c)), not c.kind.is_time),
+            key=lambda c: (c.name not in joined, -len(asked & self._column_terms[key, c.name]), not c.kind.is_time),
         ):
             tokens -= estimate_tokens(self._listing.column(key, column))
             if tokens < 0:
@@ -140,10 +150,6 @@ class Context:
             kept.append(column)
         return self._listing.table(key, kept)
 
-    def _column_terms(self, key: str, column: Column) -> set[str]:
-        synonyms = self.dataset.column_spec(key, column.name).synonyms
-        return terms(column.name, self.dataset.description(key, column), *synonyms)
-
     def _table_terms(self, key: str) -> set[str]:
-        columns = self.dataset.tables[key].columns
-        return terms(self.dataset.description(key)).union(*(self._column_terms(key, column) for column in columns))
+        columns = (self._column_terms[key, column.name] for column in self.dataset.tables[key].columns)
+        return terms(self.dataset.description(key)).union(*columns)

@@ -14,7 +14,7 @@ from core.answers.outcome import Request
 from core.answers.repairs.values import strays
 from core.answers.wording import Wording, numbers_in
 from core.spaces.dataset import Dataset
-from core.sql.clauses import row_limit
+from core.sql.clauses import conditions, row_limit
 from core.sql.fanout import double_counted
 from core.sql.grant import Checked
 from core.sql.results import Result
@@ -43,7 +43,7 @@ async def find_doubts(query: Checked, request: Request, context: Context) -> lis
     usage = Usage(query, dataset)
     if not query.tree.find(exp.Table):
         return [Doubt("This query reads no table, so its result does not come from your data.")]
-    found = [Doubt(reason, reason) for check in _OF_STRUCTURE for reason in check(usage)]
+    found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
     if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
         found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
     async for stray in strays(query.tree, context):
@@ -59,18 +59,23 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
         return
     # What follows the first line is background, such as a definition, and need not all be used.
     asked = Wording(request.question.strip().partition("\n")[0], context)
+    for year in omissions.omitted_years(usage, asked):
+        reason = f"You asked about {year}, but the query does not name it."
+        yield Doubt(reason, f"The question says {year}, but the query does not filter on it.")
     for check in _OF_QUESTION:
         for gap in check(usage, asked):
-            yield Doubt(f"You asked about {gap}.", f"I asked about {gap}.")
+            yield Doubt(f"You asked about {gap}.")
     for test in map(usage.show, unasked_filters(usage, Wording(request.all_said, context))):
-        yield Doubt(f"The query keeps only {test}, which you did not ask for.", f"I did not ask for {test}.")
+        yield Doubt(f"The query keeps only {test}, which you did not ask for.")
 
 
 def doubt_of_nothing(query: Checked, result: Result, dataset: Dataset) -> tuple[str, ...]:
     """A quiet day or a high threshold explains an empty result. Across tables, a mistake is the likelier cause."""
     usage = Usage(query, dataset)
+    filtered = (usage.scopes.stored(node) for test in conditions(query.tree) for node in test.find_all(exp.Column))
+    is_dated = any(usage.schema.kinds[place].is_time for place in filtered if place)
     is_empty = all(cell is None for row in result.rows for cell in row)
-    if is_empty and len(usage.tables) > 1 and not any(usage.schema.kinds[place].is_time for place in usage.places):
+    if is_empty and not is_dated and len(list(query.tree.find_all(exp.Table))) > 1:
         return ("The query found nothing, which may come from the way it combines its tables.",)
     return ()
 

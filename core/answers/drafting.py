@@ -65,11 +65,13 @@ class Drafting:
                 break
             problems.add(attempt.problem)
             self.progress("Correcting the query")
-            turns = [*turns, *correction(reply.text[: 200 if reply.cut_off else None], attempt.problem)]
+            shown = reply.text[: 200 if reply.cut_off else None]
+            turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
         return best
 
     async def _try(self, sql: str) -> Attempt:
-        mended, wording = Mended(sql), Wording(self.request.all_said, self.context)
+        mended = Mended(sql)
+        wording = Wording(self.request.all_said, self.context, follows_up=bool(self.request.history))
         try:
             try:
                 mended = await mend(sql, wording, failed=False)

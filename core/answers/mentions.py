@@ -52,7 +52,7 @@ class Names:
 
     def in_question(self, question: str) -> list[Mention]:
         """The longest names first, so that "song name" is not also a mention of `name`."""
-        asked = [stem(word) for word in words(question) if word not in COMMON_WORDS]
+        asked = [stem(word) for word in words(question) if COMMON_WORDS.isdisjoint((word, stem(word)))]
         spans = [
             range(start, start + length)
             for length in range(LONGEST_NAME, 0, -1)
@@ -71,7 +71,10 @@ class Names:
             if (tables or columns) and taken.isdisjoint(span):
                 taken.update(span)
                 found[span.start] = Mention(tuple(asked[span.start : span.stop]), tuple(tables), tuple(columns))
-        return list(dict.fromkeys(found[start] for start in sorted(found)))
+        # In "country name", the second word only finishes the first.
+        ends = {start + len(mention.words) for start, mention in found.items() if not mention.tables}
+        kept = (found[start] for start in sorted(found) if start not in ends or not _finishes(question, asked, start))
+        return list(dict.fromkeys(kept))
 
     def columns_meant(self, question: str) -> list[Place]:
         """Those of the tables that the question names, when a word fits several."""
@@ -82,6 +85,10 @@ class Names:
             if not mention.tables and not set(mention.words) <= _ARITHMETIC and len(columns) <= MOST_MEANINGS:
                 found += columns
         return list(dict.fromkeys(found))
+
+
+def _finishes(question: str, asked: list[str], at: int) -> bool:
+    return asked[at] == "name" and f"{asked[at - 1]} name" in question.lower()
 
 
 def _shared_start(names: list[str]) -> int:

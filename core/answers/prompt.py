@@ -57,9 +57,12 @@ def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> 
     ]
 
 
-def correction(reply: str, problem: str) -> list[Turn]:
-    advice = "Reply with a corrected query, or with a CANNOT: line if the tables do not hold the answer."
-    return [{"role": "assistant", "content": reply or "…"}, {"role": "user", "content": f"{problem}\n{advice}"}]
+def correction(reply: str, problem: str, question: str) -> list[Turn]:
+    """It does not offer CANNOT again, since a small model takes any way out that it is shown."""
+    return [
+        {"role": "assistant", "content": reply or "…"},
+        {"role": "user", "content": f"{problem}\nWrite a corrected query for: {question}"},
+    ]
 
 
 def _size(turns: Sequence[Turn]) -> int:
@@ -122,4 +125,4 @@ def _once_more(request: Request) -> list[Turn]:
     if not request.rejected or request.rejected.status is Status.FAILED:
         return []
     problem = f"I am not satisfied: {request.complaint}" if request.complaint else "Check that against my question."
-    return correction(_as_reply(request.rejected), problem)
+    return correction(_as_reply(request.rejected), problem, request.question)

@@ -1,5 +1,6 @@
 """One line that says how a question was read, from the SQL that ran: measures, grouping, filters and period."""
 
+import re
 from collections.abc import Iterable
 
 from sqlglot import exp
@@ -88,6 +89,9 @@ class _Teller:
         def say(inner: exp.Expr) -> str:
             return self.say(inner, depth + 1)
 
+        def operand(inner: exp.Expr) -> str:
+            return f"({text})" if re.search(" [+−×÷] ", text := say(inner)) else text
+
         if depth > MOST_DEPTH:
             return "…"
         match node:
@@ -103,7 +107,9 @@ class _Teller:
             case exp.Paren() | exp.Alias() | exp.Subquery() | exp.Where():
                 return say(node.this)
             case exp.Ordered():
-                return f"{say(node.this)}, {'highest' if node.args.get('desc') else 'lowest'} first"
+                shown = getattr(node.parent_select, "selects", ())
+                by = next(iter(shown[int(node.name) - 1 :]), node.this) if node.this.is_int else node.this
+                return f"{say(by)}, {'highest' if node.args.get('desc') else 'lowest'} first"
             case exp.Select():
                 tests = " and ".join(map(say, conditions(node)))
                 return f"{say(node.expressions[0])} in {self.tables(node)}{f' where {tests}' if tests else ''}"
@@ -134,12 +140,11 @@ class _Teller:
             is_rows = not arguments or isinstance(arguments[0], exp.Star | exp.Literal)
             return f"count of {rows or 'rows' if is_rows else say(arguments[0])}"
         if name in _MEASURES and is_aggregate(node) and len(arguments) == 1:
-            return f"{_MEASURES[name]} {say(arguments[0])}"
+            return f"{_MEASURES[name]} {operand(arguments[0])}"
         if name in _PARTS_OF_DATES and len(arguments) == 1:
-            return f"{name} of {say(arguments[0])}"
+            return f"{name} of {operand(arguments[0])}"
         if name in ("date_trunc", "extract") and len(arguments) == 2:
-            moment = f"({say(arguments[1])})" if isinstance(arguments[1], exp.Binary) else say(arguments[1])
-            return f"{arguments[0].name.lower()} of {moment}"
+            return f"{arguments[0].name.lower()} of {operand(arguments[1])}"
         if name in _SEEN_THROUGH and arguments:
             return say(arguments[0])
         return node.sql(self.dialect, normalize_functions="lower")

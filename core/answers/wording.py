@@ -7,6 +7,7 @@ from core.answers.context import Context
 from core.answers.figures import NUMBER_WORDS
 from core.answers.mentions import OPERATIONS
 from core.spaces.words import name_words, terms, words
+from core.sql.schema import Place
 
 # They shape a query, but never call for a filter or a table of their own.
 _PLAIN = terms(
@@ -24,7 +25,8 @@ def numbers_in(text: str) -> set[float]:
 
 
 class Wording:
-    def __init__(self, text: str, context: Context) -> None:
+    def __init__(self, text: str, context: Context, *, follows_up: bool = False) -> None:
+        self.follows_up = follows_up  # so the text holds earlier questions, whose wishes may have been withdrawn
         self.text, self.context, self.schema = text, context, context.dataset.schema
         self.terms, self.numbers = terms(text), numbers_in(text)
         self.mentions = context.names.in_question(text)
@@ -38,6 +40,12 @@ class Wording:
         stored = terms(*(holders[0].value for holders in self.values))
         left = self.terms - named - stored - _PLAIN - OPERATIONS - NUMBER_WORDS.keys()
         return {word for word in left if not word.isdigit() and len(word) > 1}
+
+    def lacks(self, place: Place) -> bool:
+        """Whether the question asks for what has none of this table, rather than none of this column."""
+        after = re.findall(r"\b(?:without|no|(?:not|n['’]t) have) (?:any |an? )?(\w+(?: \w+)?)", self.text.lower())
+        lacking = [mention for text in after for mention in self.context.names.in_question(text)]
+        return any(place[0] in each.tables for each in lacking) and not any(place in m.columns for m in self.mentions)
 
     def may_need(self, table: str, beside: set[str]) -> bool:
         """Whether anything in the question or the space could call for this table, given those others."""

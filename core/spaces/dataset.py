@@ -123,7 +123,7 @@ class Dataset:
         declared = {ends[:2] for ends in self.joins}
         guessed = [ends for ends in guessed_joins(self.tables.values()) if ends[:2] not in declared]
         kinds = {(key, column.name): column.kind for key, table in self.tables.items() for column in table.columns}
-        return Schema(self.grant, kinds, self.unique, (*self.joins, *guessed))
+        return Schema(self.grant, kinds, self.unique, self.joins, guessed)
 
 
 _UNDESCRIBED = ColumnSpec()

@@ -27,7 +27,7 @@ def words(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    if len(word) <= 3 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+    if (len(word) <= 3 and word != "ids") or not word.endswith("s") or word.endswith(("ss", "us", "is")):
         return word
     if word.endswith("ies"):
         return word[:-3] + "y"

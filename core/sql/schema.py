@@ -18,7 +18,12 @@ class Schema:
     grant: Grant
     kinds: Mapping[Place, Kind]
     unique: Mapping[str, Collection[tuple[str, ...]]]
-    links: Collection[Link]  # many to one
+    declared: Collection[Link]  # each is many to one
+    guessed: Collection[Link]
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        return (*self.declared, *self.guessed)
 
     @cached_property
     def links_from(self) -> Mapping[str, list[Link]]:
@@ -39,14 +44,16 @@ class Schema:
         return place if seen or place in self._keys else None
 
     def cannot_match(self, left: Place, right: Place) -> bool:
-        """Whether two columns of different tables hold the keys of different things."""
+        """Whether declared keys show that two columns of different tables hold different things."""
         keys = self.identifies(left), self.identifies(right)
-        if left[0] == right[0] or not all(keys) or keys[0] == keys[1]:
+        if left[0] == right[0] or keys[0] == keys[1]:
             return False
-        if left[1].lower() != right[1].lower():
-            return True
-        # Namesakes may be shared by a table and its extension, unless the two are known to join in another way.
-        return keys == (left, right) and any(link[2] == right[0] for link in self.links_from[left[0]])
+        if left[1].lower() == right[1].lower():
+            # Namesakes may be shared by a table and its extension, unless the two are known to join in another way.
+            return keys == (left, right) and any(link[2] == right[0] for link in self.links_from[left[0]])
+        references = self._references.get(left), self._references.get(right)
+        misses_its_key = any(key and key[0] == other[0] for key, other in zip(references, (right, left), strict=True))
+        return misses_its_key or {left, right} <= self._sure
 
     def may_match(self, left: Place, right: Place) -> bool:
         """Whether two columns share a key, a name or at least a time line."""
@@ -82,6 +89,14 @@ class Schema:
         return {link[:2]: link[2:] for link in self.links}
 
     @cached_property
-    def _keys(self) -> set[Place]:
+    def _references(self) -> dict[Place, Place]:
+        return {link[:2]: link[2:] for link in self.declared}
+
+    @cached_property
+    def _sure(self) -> set[Place]:
         primary = {(table, key[0]) for table, keys in self.unique.items() for key in list(keys)[:1] if len(key) == 1}
-        return primary | set(self._targets.values())
+        return primary | self._references.keys() | set(self._references.values())
+
+    @cached_property
+    def _keys(self) -> set[Place]:
+        return self._sure | set(self._targets.values())

@@ -29,12 +29,15 @@ def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
 
 def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: Wording) -> bool:
     dataset, said = usage.dataset, terms(value.name)
-    known = wording.terms | wording.context.guidance
+    known = wording.terms | (said & wording.context.guidance)
     if place:
         if usage.schema.kinds[place].is_time:
             return True
         known |= terms(dataset.description(place[0]), dataset.description(place[0], dataset.column(*place)))
     if value.is_string:
+        # "Not paid" may be written as the value that remains.
+        if any(each.place == place for holders in wording.values for each in holders):
+            return True
         abbreviates = len(value.name) <= 3 and any(word.startswith(value.name.lower()) for word in wording.terms)
         return bool(said & known or not said or abbreviates or wording.unexplained) or value.name in wording.text
     number = float(value.name)

@@ -18,14 +18,16 @@ _THRESHOLD = re.compile(
 )
 
 
-def omitted_numbers(usage: Usage, wording: Wording) -> Iterator[str]:
-    text, sql = wording.text.lower(), usage.query.display
-    for year in dict.fromkeys(map(int, _YEAR.findall(text))):
+def omitted_years(usage: Usage, wording: Wording) -> Iterator[int]:
+    for year in dict.fromkeys(map(int, _YEAR.findall(wording.text))):
         # "After 2025" can start in 2026, and a fiscal year in the one before.
-        if not any(str(near) in sql for near in (year - 1, year, year + 1)):
-            yield f"{year}, but the query does not name it"
+        if not any(str(near) in usage.query.display for near in (year - 1, year, year + 1)):
+            yield year
+
+
+def omitted_numbers(usage: Usage, wording: Wording) -> Iterator[str]:
     written = numbers_in(" ".join(usage.literals))
-    for match in _THRESHOLD.finditer(text):
+    for match in _THRESHOLD.finditer(wording.text.lower()):
         number = max(numbers_in(match[1]), default=0)
         needs_none = _YEAR.fullmatch(match[1]) or (number == 1 and match[0].startswith(("at l", "top")))
         if number and not needs_none and not any(is_about(each, number) for each in written):
@@ -52,7 +54,7 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
 def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
     shows_all = any(not isinstance(star.parent, exp.Count) for star in usage.tree.find_all(exp.Star))
     for mention in wording.mentions:
-        if set(mention.words) <= OPERATIONS or _is_read(mention, usage):
+        if set(mention.words) <= OPERATIONS | {"id"} or _is_read(mention, usage):
             continue
         columns = sorted((p for p in mention.columns if p[0] in usage.near), key=lambda p: p[0] not in usage.tables)
         if tables := [table for table in mention.tables if table in usage.near]:

@@ -55,7 +55,7 @@ def mend_absence(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             if not place or place[0] != scopes.table_key(joins[-1].this):
                 continue
             joined_on = [scopes.stored(column) for column in joins[-1].find_all(exp.Column)]
-            if place in joined_on or (place[1],) in list(wording.schema.unique[place[0]])[:1]:
+            if place in joined_on or wording.lacks(place) or (place[1],) in list(wording.schema.unique[place[0]])[:1]:
                 joins[-1].set("side", "LEFT")
                 joins[-1].set("kind", None)
                 yield f"I kept the rows that have no match in {place[0]}, since those are what the query looks for."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.answers.repairs import clauses, joins, names, padding, subqueries
+from core.answers.repairs import clauses, joins, names, padding, subqueries, swaps
 from core.answers.repairs.nodes import Guess
 from core.answers.repairs.values import mend_values
 from core.answers.wording import Wording
@@ -11,12 +11,14 @@ from core.sql.guard import parse
 # Each changes the tree, and yields a note for the asker when it changes the meaning.
 FOR_FAILURES = (
     names.mend_tables,
+    swaps.mend_swap,
     names.mend_columns,
     joins.mend_joins,
     names.mend_ambiguity,
     clauses.mend_partial_grouping,
 )
 FOR_ALL = (
+    swaps.mend_swap,
     joins.mend_joins,
     joins.mend_absence,
     clauses.mend_single_values,

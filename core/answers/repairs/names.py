@@ -90,7 +90,7 @@ def _choose(found: list[tuple[exp.Expr, str]], scopes: Scopes, wording: Wording)
     asked = [each for each, (table, _) in zip(found, places, strict=True) if table in wording.tables]
     if len(asked) == 1:
         return asked[0]
-    is_one_key = len(keys) == 1 and None not in keys and len(dict(places)) == len(found)
+    is_one_key = len(keys) == 1 and None not in keys and len(dict(places)) == len(found) and found[0][0].parent
     return found[0] if len(found) == 1 or is_one_key else None
 
 

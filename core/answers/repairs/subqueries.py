@@ -7,6 +7,7 @@ from sqlglot import exp
 from core.answers.repairs.names import mend_column
 from core.answers.repairs.nodes import identifier
 from core.answers.wording import Wording
+from core.sql.schema import Place, Schema
 from core.sql.scopes import Scopes, sources, unwrap
 
 
@@ -19,8 +20,9 @@ def memberships(tree: exp.Expr) -> Iterator[tuple[exp.In, exp.Select, exp.Column
 
 
 def mend_memberships(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    schema = wording.schema
     for test, inner, column in memberships(tree):
-        scopes = Scopes(wording.schema.grant)
+        scopes = Scopes(schema.grant)
         outer, origin = scopes.stored(test.this), scopes.origin(column)
         if not outer or not origin or not origin.stored:
             continue
@@ -28,13 +30,15 @@ def mend_memberships(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         if not any(source is own for own in sources(inner)):
             # The name fell through to the outer query, which makes the test true of every row.
             yield from mend_column(column, inner, scopes, wording) if origin.stored == outer else ()
-        elif wording.schema.cannot_match(outer, origin.stored) and (table := scopes.table_key(source)):
-            key = wording.schema.identifies(outer)
-            fitting = [
-                name
-                for name in wording.schema.grant.tables[table].columns
-                if wording.schema.identifies((table, name)) == key
-            ]
-            if len(fitting) == 1:
-                column.set("this", identifier(fitting[0]))
-                yield f"I matched {'.'.join(outer)} with {table}.{fitting[0]}, since {origin.stored[1]} is another key."
+        elif schema.cannot_match(outer, origin.stored) and scopes.table_key(source):
+            yield from _rekey(column, origin.stored, outer, schema) or _rekey(test.this, outer, origin.stored, schema)
+
+
+def _rekey(column: exp.Expr, place: Place, other: Place, schema: Schema) -> list[str]:
+    """Use the one column of the same table that holds the other side's key."""
+    table, key = place[0], schema.identifies(other)
+    fitting = [name for name in schema.grant.tables[table].columns if key and schema.identifies((table, name)) == key]
+    if len(fitting) != 1:
+        return []
+    unwrap(column).set("this", identifier(fitting[0]))
+    return [f"I matched {'.'.join(other)} with {table}.{fitting[0]} rather than {place[1]}, to follow their key."]

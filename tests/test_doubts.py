@@ -1,0 +1,109 @@
+"""What makes an answer unsure, what must not, and the line that says how a question was read."""
+
+import pytest
+
+from core.access import OPERATOR
+from core.spaces.file import SpaceFile
+from perf.rig import write_demo_space
+from tests.harness import BY_REGION, COUNT, ask
+
+JOINED = "FROM orders o JOIN customers c ON c.id = o.customer_id"
+BY_STATUS = "SELECT status, count(*) AS n FROM orders GROUP BY 1"
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "reason"),
+    [
+        ("Orders over 100", COUNT, "You asked about “over 100”, but the query has no such number."),
+        ("Orders in the North", COUNT, "You asked about 'North', but the query does not look at customers.region."),
+        ("Orders by region", COUNT, "does not use customers.region"),
+        ("How many payments?", "SELECT count(*) FROM customers", "payments, but the query does not read that table"),
+        ("Orders without items", "SELECT DISTINCT order_id FROM items", "the query leaves nothing out"),
+        ("Average amount", "SELECT sum(amount) FROM orders", "an average, but"),
+        ("What percentage of orders is open?", f"{COUNT} WHERE status = 'open'", "divides nothing"),
+        ("How many orders?", "SELECT id FROM orders", "counts nothing"),
+        ("How many orders in each month?", COUNT, "one figure for all"),
+        ("Which status has the most orders?", BY_STATUS, "ranks nothing"),
+        ("Which status has the fewest orders?", f"{BY_STATUS} ORDER BY count(*) DESC LIMIT 1", "sorts the other way"),
+        (
+            "Who has both paid and open orders?",
+            "SELECT customer_id FROM orders WHERE status IN ('paid', 'open')",
+            "content with either",
+        ),
+        ("How many orders?", f"{COUNT} WHERE amount > 75", "keeps only amount > 75, which you did not ask for"),
+        ("Orders from our favourite", f"{COUNT} WHERE customer_id = 3", "which you did not ask for"),
+        ("Odd ones", "SELECT count(*) FROM orders o JOIN items i ON i.quantity = o.id", "which no key connects"),
+        ("Odd ones", "SELECT count(*) FROM orders, customers", "Nothing joins customers"),
+        ("Paid and open", f"{COUNT} WHERE status = 'paid' AND status = 'open'", "No row can have both"),
+        ("Busy ones", "SELECT id, count(*) FROM customers GROUP BY id", "groups that can hold only one"),
+        ("Paid in the South", f"SELECT o.id {JOINED} WHERE status = 'paid' AND region = 'South'", "found nothing"),
+    ],
+)
+async def test_it_is_unsure_and_says_why(engine, model, question, sql, reason):
+    model.respond = lambda _: sql
+    outcome = await ask(engine, question, prose=False)
+    assert outcome.confidence == "unsure" and reason in " ".join(outcome.doubts)
+
+
+@pytest.mark.parametrize(
+    ("question", "sql"),
+    [
+        ("How many customers placed orders?", "SELECT count(DISTINCT customer_id) FROM orders"),
+        ("North against South", BY_REGION),
+        ("Orders that are not paid", f"{COUNT} WHERE status = 'open'"),
+        ("Which statuses have at least 3 orders?", f"{BY_STATUS} HAVING count(*) > 2"),
+        ("Orders over 12 months old", f"{COUNT} WHERE ordered_at < current_date - INTERVAL 1 YEAR"),
+        ("How many large orders?", f"{COUNT} WHERE amount > 1000"),
+        ("How many orders?", f"{COUNT} WHERE status <> 'open' AND amount > 0 AND ordered_at IS NOT NULL"),
+        ("Combien de commandes réglées ?", f"{COUNT} WHERE status = 'paid'"),
+        ("The most recent order", "SELECT * FROM orders ORDER BY ordered_at DESC LIMIT 1"),
+        ("Who ordered in 2031?", f"SELECT name {JOINED} WHERE year(ordered_at) = 2031"),
+    ],
+)
+async def test_a_sound_query_is_checked_in_one_call(engine, model, question, sql):
+    model.reply(sql)
+    outcome = await ask(engine, question, prose=False)
+    assert (outcome.confidence, outcome.doubts, len(model.requests)) == ("checked", (), 1)
+
+
+async def test_a_filter_that_the_space_teaches_is_no_surprise(engine, shop, model):
+    model.respond = lambda _: f"{COUNT} WHERE status = 'paid'"
+    assert (await ask(engine, "How many orders?", prose=False)).confidence == "unsure"
+    await shop.apply(engine, instructions="Count only what is paid.")
+    assert (await ask(engine, "How many orders?", prose=False)).confidence == "checked"
+
+
+async def test_the_demos_own_right_answers_raise_no_doubt_and_need_no_repair(engine, model, tmp_path):
+    write_demo_space(tmp_path)
+    space, _ = await engine.spaces.apply_file(SpaceFile(tmp_path / "demo.yaml"))
+    for benchmark in (each for each in space.spec.benchmarks if each.sql):
+        model.respond = lambda _, sql=benchmark.sql: sql
+        for question in (benchmark.question, *benchmark.phrasings):
+            outcome = (await engine.asking.ask(OPERATOR, "demo", question, prose=False))[0].outcome
+            assert (question, outcome.status, outcome.doubts, outcome.notes) == (question, "answered", (), ())
+
+
+@pytest.mark.parametrize(
+    ("sql", "reading"),
+    [
+        (
+            f"{BY_REGION} LIMIT 2",
+            "total amount by region; from orders, customers; first 2 by total amount, highest first",
+        ),
+        (
+            f"{COUNT} WHERE (status = 'open' OR amount >= 100) AND ordered_at >= current_date - INTERVAL 30 DAY",
+            "count of orders; from orders; where (status is 'open' or amount is at least 100); "
+            "period: ordered at is from today − 30 day",
+        ),
+        (
+            "WITH big AS (SELECT amount * 2 AS twice FROM orders WHERE status NOT IN ('open')) SELECT avg(twice) FROM big",
+            "average (amount × 2); from orders; where status is not among 'open'",
+        ),
+        (
+            "SELECT id FROM orders EXCEPT SELECT order_id FROM items WHERE quantity IS NOT NULL",
+            "id; from orders; except order id; from items; where quantity is not empty",
+        ),
+    ],
+)
+async def test_the_reading_comes_from_the_sql_that_ran(engine, sql, reading):
+    assert (await engine.asking.run_sql(OPERATOR, "sales", sql)).reading == f"Read as: {reading}."
