@@ -19,6 +19,7 @@ BY_STATUS = "SELECT status, count(*) AS n FROM orders GROUP BY 1"
         ("Orders by region", COUNT, "does not use customers.region"),
         ("How many payments?", "SELECT count(*) FROM customers", "payments, but the query does not read that table"),
         ("Orders without items", "SELECT DISTINCT order_id FROM items", "the query leaves nothing out"),
+        ("How many orders have gift wrapping?", COUNT, "“have gift wrapping”, but the query does not filter"),
         ("Average amount", "SELECT sum(amount) FROM orders", "an average, but"),
         ("What percentage of orders is open?", f"{COUNT} WHERE status = 'open'", "divides nothing"),
         ("How many orders?", "SELECT id FROM orders", "counts nothing"),
@@ -64,6 +65,12 @@ async def test_a_sound_query_is_checked_in_one_call(engine, model, question, sql
     model.reply(sql)
     outcome = await ask(engine, question, prose=False)
     assert (outcome.confidence, outcome.doubts, len(model.requests)) == ("checked", (), 1)
+
+
+async def test_a_lecture_on_something_else_is_declined(engine, model):
+    model.reply("ABOUT: Plants turn light into sugar.", "ABOUT: An order is one purchase.")
+    assert (await ask(engine, "What is the point of photosynthesis?")).status == "declined"
+    assert "one purchase" in (await ask(engine, "What is the meaning of an order?")).text
 
 
 async def test_a_filter_that_the_space_teaches_is_no_surprise(engine, shop, model):

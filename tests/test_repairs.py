@@ -118,6 +118,12 @@ CASES = {
         [(3,)],
         "anywhere in the text",
     ),
+    "an exclusion that nobody asked for": (
+        "Show the region of all customers",
+        "SELECT region FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)",
+        [("North",), ("South",), ("São Paulo",)],
+        "I left out orders",
+    ),
     "a table that nobody asked about": (
         "What is the highest amount of all orders?",
         "SELECT max(amount) FROM orders JOIN items ON order_id = id",

@@ -86,8 +86,9 @@ class Context:
         if self._whole_tokens <= tokens:
             return self._whole, examples
         definitions = self._definitions.nearest(asked_terms, 10)
-        sql = " ".join([earlier_sql, *(entry.sql for entry in definitions), *(entry.sql for entry in nearest[:2])])
-        return self._excerpt(self._rank_tables(asked, sql, matched), definitions, asked_terms, tokens), examples
+        needed = " ".join([earlier_sql, *(entry.sql for entry in definitions)])
+        ranked = self._rank_tables(asked, needed, " ".join(entry.sql for entry in nearest[:2]), matched)
+        return self._excerpt(ranked, definitions, asked_terms, tokens), examples
 
     def is_whole(self, written: str) -> bool:
         return written.startswith(self._whole)
@@ -103,7 +104,9 @@ class Context:
     def _nearest(self, asked: set[str], most: int) -> list[Example]:
         return [self.dataset.spec.examples[index] for index in self._examples.nearest(asked, most)]
 
-    def _rank_tables(self, question: str, sql: str, matched: Sequence[StoredValue]) -> list[str]:
+    def _rank_tables(
+        self, question: str, needed_sql: str, similar_sql: str, matched: Sequence[StoredValue]
+    ) -> list[str]:
         asked, links = terms(question), self.dataset.schema.links_from
         scores, by_name = self._by_content.scores(asked), self._by_name.scores(asked)
         scores.update(by_name)
@@ -111,7 +114,8 @@ class Context:
         scores.update({key: 2 * by_name[key] for each in self.names.in_question(question) for key in each.tables})
         lead = max(scores.values(), default=100)
         scores.update({value.table: lead // 2 for value in matched})
-        scores.update({name: lead // 2 for name in re.findall(r"\w+", sql) if name in self._tables})
+        for sql, weight in ((needed_sql, 2 * lead), (similar_sql, lead // 2)):
+            scores.update({name: weight for name in re.findall(r"\w+", sql) if name in self._tables})
         # The tables that link others, or hold their labels, are seldom named in the question.
         for leaders in (LEADING_TABLES, 2 * LEADING_TABLES):
             for key, score in scores.most_common(leaders):

@@ -25,6 +25,7 @@ _OF_QUESTION = (
     omissions.omitted_numbers,
     omissions.omitted_values,
     omissions.omitted_names,
+    omissions.omitted_conditions,
     operations.missing_negation,
     operations.missing_totals,
     operations.missing_ranking,

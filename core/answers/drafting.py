@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from core.answers.context import Context
 from core.answers.doubts import doubt_of_nothing, find_doubts, unasked_limit
 from core.answers.facts import contents
+from core.answers.mentions import OPERATIONS
 from core.answers.outcome import Confidence, Outcome, Progress, Query, Request, Status
 from core.answers.prompt import correction
 from core.answers.prose import plain
@@ -18,8 +19,10 @@ from core.answers.wording import Wording
 from core.errors import AskwellError, QueryError, QueryFailed
 from core.llm import Budget, Model, Turn
 from core.spaces.dataset import Dataset
+from core.spaces.words import COMMON_WORDS, terms, words
 from core.sql.guard import Forbidden
 
+NOT_HERE = "This space's data cannot answer that."
 MOST_ATTEMPTS = 3
 SQL_TOKENS = 400  # and three times as many for each reply that needs more
 
@@ -116,7 +119,12 @@ class Drafting:
                     return Outcome(Status.DECLINED, "I could not tell what to look up for that. Try rewording it.")
                 return Outcome(Status.CLARIFY, grounded or " ".join(questions.split()))
             case Intent.DECLINE:
-                return Outcome(Status.DECLINED, grounded or "This space's data cannot answer that.")
+                return Outcome(Status.DECLINED, grounded or NOT_HERE)
+        # Asked in English of something else entirely, a model may lecture on it under this label.
+        about = terms(request.question, text) - OPERATIONS
+        is_english = len(COMMON_WORDS.intersection(words(request.question))) > 2
+        if is_english and not about & (self.context.terms | self.context.guidance | {"data", "table", "space"}):
+            return Outcome(Status.DECLINED, NOT_HERE)
         return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [grounded, contents(self.context.dataset)])))
 
 

@@ -17,8 +17,8 @@ def guessed_joins(tables: Collection[Table]) -> Iterator[Link]:
     """Many to one. A name that two tables could equally claim is left alone."""
     claims: defaultdict[str, list[tuple[int, Place]]] = defaultdict(list)
     for table in tables:
-        for name, column, distance in _claims(table):
-            claims[name].append((distance, (table.key, column)))
+        for name, key, distance in _claims(table):
+            claims[name].append((distance, (table.key, key)))
     keys = {
         name: ranked[0]
         for name, found in claims.items()

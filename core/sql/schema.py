@@ -73,7 +73,7 @@ class Schema:
         ways: dict[str, list[list[Link]]] = {table: [[]] for table in starts}
         seen = set(ways)
         for _ in range(LONGEST_WAY):
-            longer = defaultdict(list)
+            longer: defaultdict[str, list[list[Link]]] = defaultdict(list)
             for table, known in ways.items():
                 for link in self.links_from[table]:
                     if link[2] not in seen:

@@ -10,12 +10,14 @@ from core.answers.listing import literal
 from core.answers.mentions import OPERATIONS, Mention
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import spoken, terms
+from core.sql.clauses import conditions
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _THRESHOLD = re.compile(
     r"\b(?:than|at least|at most|over|under|above|below|top|exceed\w*) \$?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?|[a-z]+)\b"
     r"(?![.,:/-]\d| ?(%|percent|k\b|thousand|hundred|\w+illion|second|minute|hour|day|week|month|quarter|year))"
 )
+_CLOSING_CLAUSE = re.compile(r"\b(?:that|who|with|have|has|having)((?: [\w-]+){2,5})[?. ]*$")
 
 
 def omitted_years(usage: Usage, wording: Wording) -> Iterator[int]:
@@ -49,6 +51,17 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
         is_named = value.value[1:] in wording.text and len(value.value) > 2 and not value.value.isdigit()
         if is_named and not said & usage.words and not said <= wording.context.terms:
             yield f"{literal(value.value)}, but the query does not look at {value.table}.{value.column}"
+
+
+def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
+    """A closing clause of words that the space does not know, beside a query that filters nothing."""
+    clause = _CLOSING_CLAUSE.search(wording.text)
+    if not clause or conditions(usage.tree) or usage.tree.find(exp.Case, exp.Filter, exp.Limit, exp.SetOperation):
+        return
+    said = terms(clause[1])
+    described = terms(*(usage.dataset.description(t, usage.dataset.column(t, name)) for t, name in usage.places))
+    if said and said <= wording.unexplained and not said & (described | wording.context.guidance | usage.words):
+        yield f"“{clause[0].strip('?. ')}”, but the query does not filter on anything"
 
 
 def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:

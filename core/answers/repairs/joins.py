@@ -48,21 +48,23 @@ def mend_absence(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """An inner join has already dropped the rows that `key IS NULL` looks for."""
     scopes = Scopes(wording.schema.grant)
     for select in tree.find_all(exp.Select):
-        where, joins = select.args.get("where"), select.args.get("joins") or ()
-        for test in conjuncts(where.this) if where and joins and _is_plain(joins[-1]) and not joins[-1].side else ():
+        where, last = select.args.get("where"), next(reversed(select.args.get("joins") or []), None)
+        if not where or not last or not _is_plain(last) or last.side:
+            continue
+        joined_on = [scopes.stored(column) for column in last.find_all(exp.Column)]
+        for test in conjuncts(where.this):
             is_null = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null) and not test.args.get("negate")
             place = scopes.stored(test.this) if is_null else None
-            if not place or place[0] != scopes.table_key(joins[-1].this):
+            if not place or place[0] != scopes.table_key(last.this):
                 continue
-            joined_on = [scopes.stored(column) for column in joins[-1].find_all(exp.Column)]
             if place in joined_on or wording.lacks(place) or (place[1],) in list(wording.schema.unique[place[0]])[:1]:
-                joins[-1].set("side", "LEFT")
-                joins[-1].set("kind", None)
+                last.set("side", "LEFT")
+                last.set("kind", None)
                 yield f"I kept the rows that have no match in {place[0]}, since those are what the query looks for."
 
 
 def relink(
-    select: exp.Select, schema: Schema, *, without: Collection[exp.Expr] = (), wanted: exp.Table | None = None
+    select: exp.Select, schema: Schema, *, without: Collection[exp.Expr] = (), wanted: exp.Expr | None = None
 ) -> list[Link] | None:
     """Join every table, and the wanted one, by the conditions that remain and the one way that the keys offer.
 

@@ -13,6 +13,7 @@ from core.sql.guard import parse
 from core.sql.schema import Schema
 from core.sql.scopes import Scopes, enclosing, find_cte, source_name, sources
 
+Found = tuple[exp.Expr, str]  # a source, perhaps not yet in the query, and one of its columns
 MOST_COLUMNS = 30
 
 
@@ -51,7 +52,7 @@ def mend_column(column: exp.Column, select: exp.Select, scopes: Scopes, wording:
             break
     else:
         return
-    if not (chosen := _choose(found, scopes, wording)):
+    if not (chosen := _choose(found, select, scopes, wording)):
         return
     source, name = chosen
     table = scopes.table_key(source) or source_name(source)
@@ -80,18 +81,24 @@ def _searches(
         return
     absent = [table_of(key, grant) for key in wording.schema.near(present) if key not in present]
     asked = [table for table in absent if scopes.table_key(table) in wording.tables]
-    yield from [(own, True), (own, False), (read, True), (asked, True), (read, False), (absent, True), (absent, False)]
+    likeliest: list[tuple[Sequence[exp.Expr], bool]] = [(own, True), (own, False), (read, True), (asked, True)]
+    yield from [*likeliest, (read, False), (absent, True), (absent, False)]
 
 
-def _choose(found: list[tuple[exp.Expr, str]], scopes: Scopes, wording: Wording) -> tuple[exp.Expr, str] | None:
-    """The only one, or any of the ends of one key, or the one in the table that the question names."""
-    places = [(scopes.table_key(source) or "", name) for source, name in found]
-    keys = set(map(wording.schema.identifies, places))
-    asked = [each for each, (table, _) in zip(found, places, strict=True) if table in wording.tables]
-    if len(asked) == 1:
-        return asked[0]
-    is_one_key = len(keys) == 1 and None not in keys and len(dict(places)) == len(found) and found[0][0].parent
-    return found[0] if len(found) == 1 or is_one_key else None
+def _choose(found: list[Found], select: exp.Select, scopes: Scopes, wording: Wording) -> Found | None:
+    """The only one, or the one in the table that the question names, or the nearest of those that hold one key."""
+    by_table = {scopes.table_key(source) or "": (source, name) for source, name in found}
+    if len(found) == 1 or len(by_table) < len(found):
+        return found[0] if len(found) == 1 else None
+    if len(asked := wording.tables & by_table.keys()) == 1:
+        return by_table[min(asked)]
+    keys = {wording.schema.identifies((table, name)) for table, (_, name) in by_table.items()}
+    if len(keys) > 1 or None in keys:
+        return None
+    if found[0][0].parent:
+        return found[0]
+    way = wording.schema.way(filter(None, map(scopes.table_key, sources(select))), by_table)
+    return by_table[way[-1][2]] if way else None
 
 
 def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:
@@ -104,7 +111,7 @@ def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         found = [(source, name) for source in sources(select) for name in _called(column.name, source, scopes, True)]
         joined = [node for node in equalities(select) if node.left.name == node.right.name == column.name]
         are_equal = len(joined) + 1 >= len(found) and not any(join.side for join in select.args.get("joins") or ())
-        if len(found) > 1 and (chosen := found[0] if are_equal else _choose(found, scopes, wording)):
+        if len(found) > 1 and (chosen := found[0] if are_equal else _choose(found, select, scopes, wording)):
             column.set("table", identifier(source_name(chosen[0])))
             if not are_equal:
                 yield f"Several tables have {column.name}, and I read that of {chosen[0].name}."

@@ -27,7 +27,8 @@ def _idle_parts(tree: exp.Expr, scopes: Scopes, wording: Wording) -> Iterator[ex
         tests = [
             test
             for test in conjuncts(where.this if where else None)
-            if isinstance(test.parent, exp.And | exp.Where) and isinstance(test, exp.In | exp.Exists)
+            if isinstance(test.parent, exp.And | exp.Where) and test.find(exp.Query)
+            if isinstance(test.this if isinstance(test, exp.Not) else test, exp.In | exp.Exists)
         ]
         joins = [join for join in select.args.get("joins") or () if join.args.get("on") and _is_unused(join, scopes)]
         read = {key for source in sources(select) if (key := scopes.table_key(source))}
