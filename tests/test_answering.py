@@ -11,6 +11,7 @@ from core.access import OPERATOR
 from core.engine import Engine
 from core.llm import estimate_tokens
 from core.settings import Settings
+from core.spaces import profile
 from tests.fakes.model import Reply
 from tests.harness import BY_REGION, COUNT, SPACE, ask, is_prose, sql_prompts
 
@@ -189,7 +190,7 @@ async def test_prose_is_kept_only_when_it_holds(engine, model, prose, kept):
 async def test_prose_about_a_long_result_is_written_from_all_of_it(engine, model):
     with_prose(model, "The highest is shop-24 with 240.")
     model.reply("SELECT 'shop-' || n AS shop, n * 10 AS sold FROM range(60) t(n), orders WHERE id = 1 ORDER BY n")
-    outcome = await ask(engine, "Sales by shop")
+    outcome = await ask(engine, "Sales by shop, for order 1")
     assert "highest for shop-59 (590)" in outcome.text and "shop-59" in model.prompts[1]
 
 
@@ -314,3 +315,20 @@ async def test_a_macro_named_like_a_built_in_reads_nothing(engine, shop, model):
     shop.load("CREATE MACRO upper(x) AS (SELECT max(amount) FROM salaries)")
     model.reply("SELECT upper(status) FROM orders WHERE id = 1")
     assert (await ask(engine, "Status?")).result.rows == (("PAID",),)
+
+
+async def test_a_question_does_not_wait_for_a_long_profile(engine, model, monkeypatch):
+    sampled, sample = asyncio.Event(), profile._sample
+
+    async def slowly(*table):
+        await sampled.wait()
+        return await sample(*table)
+
+    monkeypatch.setattr(profile, "_sample", slowly)
+    monkeypatch.setattr("core.answers.analyst.PATIENCE_SECONDS", 0)
+    model.respond = lambda _: COUNT
+    assert (await ask(engine, "Alpha mills?", prose=False)).result and "'Alpha Mills'" not in model.prompts[0]
+    sampled.set()
+    await engine.analyst.context(await engine.datasets.of(await engine.spaces.get("sales")))
+    await ask(engine, "Alpha mills?", prose=False)
+    assert "'Alpha Mills'" in model.prompts[1]

@@ -103,7 +103,7 @@ async def test_the_demos_own_right_answers_raise_no_doubt_and_need_no_repair(eng
             "period: ordered at is from today − 30 day",
         ),
         (
-            "WITH big AS (SELECT amount * 2 AS twice FROM orders WHERE status NOT IN ('open')) SELECT avg(twice) FROM big",
+            "WITH big AS (SELECT amount * 2 AS n FROM orders WHERE status NOT IN ('open')) SELECT avg(n) FROM big",
             "average (amount × 2); from orders; where status is not among 'open'",
         ),
         (

@@ -1,9 +1,14 @@
 """Mistakes with one reading are mended in code, at no further model call, and a change of meaning is told."""
 
 import sqlite3
+from collections import Counter
+from contextlib import closing
 
+import duckdb
 import pytest
 
+from core.access import OPERATOR
+from tests import test_guard
 from tests.harness import BY_REGION, COUNT, SPACE, ask, sql_prompts
 
 WITH_CUSTOMERS = "FROM orders o JOIN customers c ON c.id = o.customer_id"
@@ -223,3 +228,19 @@ async def test_a_repair_and_the_reading_are_shown_and_survive_a_refresh(bot):
     await bot.click(answer, "Refresh data")
     assert "I read 'Paid' as 'paid'" in answer.text
     assert "Read as: count of orders; from orders; where status is 'paid'." in answer.text
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite"])
+async def test_every_kind_of_query_that_the_guard_allows_keeps_its_result(engine, shop, model, dialect):
+    connect = duckdb.connect if dialect == "duckdb" else sqlite3.connect
+    with closing(connect(shop.folder / f"odd.{dialect}")) as database:
+        getattr(database, "executescript", database.execute)(test_guard.VISIBLE)
+    tables = {name: {} for name in test_guard.TABLES}
+    await shop.apply(engine, name="odd", data=f"odd.{dialect}", tables=tables, examples=None)
+    allowed = [("duckdb", case["sql"]) for case in test_guard.CASES if case["expect"] == "allow"]
+    for sql in (sql for written_for, sql in [*test_guard.ORDINARY, *allowed] if written_for == dialect):
+        model.respond = lambda _, sql=sql: f"```sql\n{sql}\n```"
+        outcome = (await engine.asking.ask(OPERATOR, "odd", "Something unusual", prose=False))[0].outcome
+        assert outcome.result, (sql, outcome.text)
+        direct = await engine.asking.run_sql(OPERATOR, "odd", sql)
+        assert Counter(outcome.result.rows) == Counter(direct.result.rows), sql

@@ -118,7 +118,7 @@ async def test_hitting_a_bound_gives_what_was_found(cli, sales, model, setenv, s
     setenv(setting)
     model.respond = Analyst(**{"How many orders did São Paulo place?": second_step})
     printed = await cli.json("ask", "sales", WHY, "--agent")
-    assert "1,200.00" in printed["text"] and (says or "limit of 2 queries") in printed["notes"][0]
+    assert "1,200.00" in printed["text"] and (says or "limit of 2 queries") in printed["notes"][-1]
 
 
 async def test_its_queries_pass_the_guard(cli, sales, model):

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from core.answers.listing import Listing, list_examples
-from core.answers.mentions import OPERATIONS, Names
+from core.answers.mentions import Names
 from core.errors import OverLimit
 from core.llm import estimate_tokens
 from core.spaces.dataset import Dataset
@@ -61,11 +61,7 @@ class Context:
         self._by_content = Ranking({key: self._table_terms(key) for key in dataset.tables})
         self._examples = Ranking({index: terms(example.question) for index, example in enumerate(spec.examples)})
         self._definitions = Ranking({entry: terms(entry.name, *entry.synonyms) for entry in spec.definitions})
-        self.terms = (
-            OPERATIONS
-            | set(self._by_name.holders)
-            | {term for table in dataset.tables.values() for term in terms(*(column.name for column in table.columns))}
-        )
+        self.terms = set(self._by_name.holders) | terms(*{name for _, name in self._column_terms})
         self.names = Names(dataset)
         taught = [f"{entry.name} {entry.sql} {entry.description}" for entry in spec.definitions]
         self.guidance = terms(spec.description, spec.instructions, *taught, *(entry.sql for entry in spec.examples))
@@ -124,9 +120,10 @@ class Context:
 
     def _excerpt(self, ranked: list[str], definitions: list[Definition], asked: set[str], tokens: int) -> str:
         room = tokens - estimate_tokens(self._listing.space({}, definitions))
-        wide, slim, chosen = room // min(len(ranked), LEADING_TABLES + 2), room // 16, {}
+        whole_room, chosen = room, {}
         for rank, key in enumerate(ranked):
-            text, share = self._tables[key], wide if rank < LEADING_TABLES else slim
+            # The less likely a table, the fewer of its columns are worth their room.
+            text, share = self._tables[key], whole_room // min(len(ranked), 3 * (rank + 1), 16)
             if estimate_tokens(text) > share:
                 text = self._narrowed(key, asked, share * 3 // 4)
             if (cost := estimate_tokens(text)) <= room:

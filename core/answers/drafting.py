@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from core.answers.context import Context
 from core.answers.doubts import doubt_of_nothing, find_doubts, unasked_limit
 from core.answers.facts import contents
-from core.answers.mentions import OPERATIONS
 from core.answers.outcome import Confidence, Outcome, Progress, Query, Request, Status
 from core.answers.prompt import correction
 from core.answers.prose import plain
@@ -121,7 +120,7 @@ class Drafting:
             case Intent.DECLINE:
                 return Outcome(Status.DECLINED, grounded or NOT_HERE)
         # Asked in English of something else entirely, a model may lecture on it under this label.
-        about = terms(request.question, text) - OPERATIONS
+        about = terms(request.question, text)
         is_english = len(COMMON_WORDS.intersection(words(request.question))) > 2
         if is_english and not about & (self.context.terms | self.context.guidance | {"data", "table", "space"}):
             return Outcome(Status.DECLINED, NOT_HERE)

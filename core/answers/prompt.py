@@ -6,6 +6,7 @@ from datetime import date
 from core.answers.context import Context
 from core.answers.drills import drills
 from core.answers.listing import literal, one_line
+from core.answers.mentions import OPERATIONS
 from core.answers.outcome import Exchange, Outcome, Request, Status
 from core.answers.shape import as_text
 from core.llm import Turn, estimate_tokens
@@ -34,7 +35,8 @@ def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> 
     dialect, now = DIALECTS[context.dataset.grant.dialect]
     rules = RULES.format(dialect=dialect, today=today, now=now)
     history = _recent(request.history, tokens // 4)
-    matched = context.values.matching(request.question, context.terms)[:MOST_VALUES] if context.values else []
+    known = context.terms | OPERATIONS
+    matched = context.values.matching(request.question, known)[:MOST_VALUES] if context.values else []
     last = [
         _last_result(request.history) if context.dataset.spec.share_data_with_model else "",
         _columns(request.question, context),

@@ -49,7 +49,7 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
             continue
         value = near[0]
         is_named = value.value[1:] in wording.text and len(value.value) > 2 and not value.value.isdigit()
-        if is_named and not said & usage.words and not said <= wording.context.terms:
+        if is_named and not said & usage.words and not said <= wording.context.terms | OPERATIONS:
             yield f"{literal(value.value)}, but the query does not look at {value.table}.{value.column}"
 
 

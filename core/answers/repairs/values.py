@@ -55,10 +55,21 @@ async def mend_values(tree: exp.Expr, wording: Wording) -> list[str]:
     for stray in [stray async for stray in strays(tree, wording.context)]:
         if len(stray.spellings) == 1:
             notes.append(f"I read {literal(stray.node.name)} as {literal(stray.spellings[0])}, as the data spells it.")
-            stray.node.set("this", stray.spellings[0])
+            if wording.context.dataset.spec.share_data_with_model:
+                stray.node.set("this", stray.spellings[0])
+            else:
+                _ignore_case(stray.node)
         elif not stray.spellings:
             notes += _look_elsewhere(stray, wording)
     return notes
+
+
+def _ignore_case(text: exp.Literal) -> None:
+    """A follow-up shows the model this query, so the stored spelling must stay out of it."""
+    test = text.find_ancestor(exp.EQ, exp.NEQ, exp.In)
+    for side in list(test.iter_expressions()) if test else ():
+        if not isinstance(side, exp.Lower):
+            side.replace(exp.Lower(this=side.copy()))
 
 
 def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
