@@ -18,8 +18,10 @@ from core.answers.wording import Wording
 from core.errors import AskwellError, QueryError, QueryFailed
 from core.llm import Budget, Model, Turn
 from core.spaces.dataset import Dataset
+from core.spaces.words import COMMON_WORDS, terms, words
 from core.sql.guard import Forbidden
 
+NOT_HERE = "This space's data cannot answer that."
 MOST_ATTEMPTS = 3
 SQL_TOKENS = 400  # and three times as many for each reply that needs more
 
@@ -65,11 +67,13 @@ class Drafting:
                 break
             problems.add(attempt.problem)
             self.progress("Correcting the query")
-            turns = [*turns, *correction(reply.text[: 200 if reply.cut_off else None], attempt.problem)]
+            shown = reply.text[: 200 if reply.cut_off else None]
+            turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
         return best
 
     async def _try(self, sql: str) -> Attempt:
-        mended, wording = Mended(sql), Wording(self.request.all_said, self.context)
+        mended = Mended(sql)
+        wording = Wording(self.request.all_said, self.context, follows_up=bool(self.request.history))
         try:
             try:
                 mended = await mend(sql, wording, failed=False)
@@ -114,7 +118,12 @@ class Drafting:
                     return Outcome(Status.DECLINED, "I could not tell what to look up for that. Try rewording it.")
                 return Outcome(Status.CLARIFY, grounded or " ".join(questions.split()))
             case Intent.DECLINE:
-                return Outcome(Status.DECLINED, grounded or "This space's data cannot answer that.")
+                return Outcome(Status.DECLINED, grounded or NOT_HERE)
+        # Asked in English of something else entirely, a model may lecture on it under this label.
+        about = terms(request.question, text)
+        is_english = len(COMMON_WORDS.intersection(words(request.question))) > 2
+        if is_english and not about & (self.context.terms | self.context.guidance | {"data", "table", "space"}):
+            return Outcome(Status.DECLINED, NOT_HERE)
         return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [grounded, contents(self.context.dataset)])))
 
 

@@ -6,6 +6,7 @@ from datetime import date
 from core.answers.context import Context
 from core.answers.drills import drills
 from core.answers.listing import literal, one_line
+from core.answers.mentions import OPERATIONS
 from core.answers.outcome import Exchange, Outcome, Request, Status
 from core.answers.shape import as_text
 from core.llm import Turn, estimate_tokens
@@ -34,7 +35,8 @@ def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> 
     dialect, now = DIALECTS[context.dataset.grant.dialect]
     rules = RULES.format(dialect=dialect, today=today, now=now)
     history = _recent(request.history, tokens // 4)
-    matched = context.values.matching(request.question, context.terms)[:MOST_VALUES] if context.values else []
+    known = context.terms | OPERATIONS
+    matched = context.values.matching(request.question, known)[:MOST_VALUES] if context.values else []
     last = [
         _last_result(request.history) if context.dataset.spec.share_data_with_model else "",
         _columns(request.question, context),
@@ -57,9 +59,12 @@ def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> 
     ]
 
 
-def correction(reply: str, problem: str) -> list[Turn]:
-    advice = "Reply with a corrected query, or with a CANNOT: line if the tables do not hold the answer."
-    return [{"role": "assistant", "content": reply or "…"}, {"role": "user", "content": f"{problem}\n{advice}"}]
+def correction(reply: str, problem: str, question: str) -> list[Turn]:
+    """It does not offer CANNOT again, since a small model takes any way out that it is shown."""
+    return [
+        {"role": "assistant", "content": reply or "…"},
+        {"role": "user", "content": f"{problem}\nWrite a corrected query for: {question}"},
+    ]
 
 
 def _size(turns: Sequence[Turn]) -> int:
@@ -122,4 +127,4 @@ def _once_more(request: Request) -> list[Turn]:
     if not request.rejected or request.rejected.status is Status.FAILED:
         return []
     problem = f"I am not satisfied: {request.complaint}" if request.complaint else "Check that against my question."
-    return correction(_as_reply(request.rejected), problem)
+    return correction(_as_reply(request.rejected), problem, request.question)

@@ -10,22 +10,26 @@ from core.answers.listing import literal
 from core.answers.mentions import OPERATIONS, Mention
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import spoken, terms
+from core.sql.clauses import conditions
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _THRESHOLD = re.compile(
     r"\b(?:than|at least|at most|over|under|above|below|top|exceed\w*) \$?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?|[a-z]+)\b"
     r"(?![.,:/-]\d| ?(%|percent|k\b|thousand|hundred|\w+illion|second|minute|hour|day|week|month|quarter|year))"
 )
+_CLOSING_CLAUSE = re.compile(r"\b(?:that|who|with|have|has|having)((?: [\w-]+){2,5})[?. ]*$")
+
+
+def omitted_years(usage: Usage, wording: Wording) -> Iterator[int]:
+    for year in dict.fromkeys(map(int, _YEAR.findall(wording.text))):
+        # "After 2025" can start in 2026, and a fiscal year in the one before.
+        if not any(str(near) in usage.query.display for near in (year - 1, year, year + 1)):
+            yield year
 
 
 def omitted_numbers(usage: Usage, wording: Wording) -> Iterator[str]:
-    text, sql = wording.text.lower(), usage.query.display
-    for year in dict.fromkeys(map(int, _YEAR.findall(text))):
-        # "After 2025" can start in 2026, and a fiscal year in the one before.
-        if not any(str(near) in sql for near in (year - 1, year, year + 1)):
-            yield f"{year}, but the query does not name it"
     written = numbers_in(" ".join(usage.literals))
-    for match in _THRESHOLD.finditer(text):
+    for match in _THRESHOLD.finditer(wording.text.lower()):
         number = max(numbers_in(match[1]), default=0)
         needs_none = _YEAR.fullmatch(match[1]) or (number == 1 and match[0].startswith(("at l", "top")))
         if number and not needs_none and not any(is_about(each, number) for each in written):
@@ -45,14 +49,25 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
             continue
         value = near[0]
         is_named = value.value[1:] in wording.text and len(value.value) > 2 and not value.value.isdigit()
-        if is_named and not said & usage.words and not said <= wording.context.terms:
+        if is_named and not said & usage.words and not said <= wording.context.terms | OPERATIONS:
             yield f"{literal(value.value)}, but the query does not look at {value.table}.{value.column}"
+
+
+def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
+    """A closing clause of words that the space does not know, beside a query that filters nothing."""
+    clause = _CLOSING_CLAUSE.search(wording.text)
+    if not clause or conditions(usage.tree) or usage.tree.find(exp.Case, exp.Filter, exp.Limit, exp.SetOperation):
+        return
+    said = terms(clause[1])
+    described = terms(*(usage.dataset.description(t, usage.dataset.column(t, name)) for t, name in usage.places))
+    if said and said <= wording.unexplained and not said & (described | wording.context.guidance | usage.words):
+        yield f"“{clause[0].strip('?. ')}”, but the query does not filter on anything"
 
 
 def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
     shows_all = any(not isinstance(star.parent, exp.Count) for star in usage.tree.find_all(exp.Star))
     for mention in wording.mentions:
-        if set(mention.words) <= OPERATIONS or _is_read(mention, usage):
+        if set(mention.words) <= OPERATIONS | {"id"} or _is_read(mention, usage):
             continue
         columns = sorted((p for p in mention.columns if p[0] in usage.near), key=lambda p: p[0] not in usage.tables)
         if tables := [table for table in mention.tables if table in usage.near]:
