@@ -181,6 +181,7 @@ async def test_usage_has_checked_links_and_takes_only_questions_from_private_con
     assert "go wrong (1 question)" in report.text and "80%" not in report.text and set(report.buttons) == {Q1}
 
     await bot.command("digest", MANAGER, REVIEWS)
+    slack.channels[REVIEWS].members.append(COLLEAGUE)
     await bot.click(slack.bot_messages(REVIEWS)[0], "Analyse usage", COLLEAGUE)
     assert "CAN EDIT" in bot.aside(COLLEAGUE)
 

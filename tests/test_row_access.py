@@ -81,10 +81,10 @@ async def test_no_prompt_holds_another_persons_values(bot, model):
     await ask(bot, LEAD, "Gamma Works in Sao Paulo", NAMES)
     model.requests.clear()
     model.respond = lambda _: "SELECT name::INT FROM customers WHERE name LIKE 'G%' OR region = 'south'"
-    answer = await ask(bot, ASKER, "gamma, beta, or those in the south?")
+    answer = await ask(bot, ASKER, "alpha mills, gamma, beta, or those in the south?")
     await ask(bot, ASKER, "How many orders came from south?")
     seen = str(model.prompts) + answer.text + bot.dms()[-1].text
-    assert "'North'" in seen and not any(value in seen for value in ("Gamma", "Beta", "South", "Paulo", "Verified:"))
+    assert "Alpha Mills" in seen and not any(each in seen for each in ("Gamma", "Beta", "South", "Paulo", "Verified:"))
 
 
 async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slack, model, clock):
@@ -98,6 +98,17 @@ async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slac
     assert "Alpha" not in sql_prompts(model)[-1] + slack.files()[0].text and "Who?" in sql_prompts(model)[-1]
     await bot.click(answer, "Show as CSV", COLLEAGUE)
     assert ["Ask the question again" in each.text for each in slack.ephemerals(COLLEAGUE)] == [True, True]
+
+
+async def test_a_refresh_after_being_given_rows_swaps_that_doubt_for_the_querys_own(bot, slack, clock):
+    answer = await ask(bot, EDITOR, "Orders over 100", COUNT)
+    assert "No rule gives you any rows" in answer.text
+    slack.groups["S0NORTH"].members.append(EDITOR)
+    clock.advance(61)
+    await bot.click(answer, "Refresh data", EDITOR)
+    assert "No rule" not in answer.text and "no such number" in answer.text
+    absent = await ask(bot, ASKER, "Any in the South?", "SELECT count(*) FROM customers WHERE region = 'South'")
+    assert "No row of customers that you may see has region 'South'" in absent.text
 
 
 async def test_an_answer_from_before_the_rules_cannot_be_refreshed_into_its_channel(bot, slack):
@@ -225,7 +236,7 @@ async def test_a_correction_reaches_no_further_than_its_author_sees_and_must_run
 
 async def test_an_editor_with_no_rows_gets_no_perfect_score_and_reads_no_filter(bot, slack, model):
     await bot.apply(row_access=RULES, access=ACCESS, benchmarks=[{"question": "Paid?", "sql": f"{COUNT} WHERE id > 2"}])
-    model.reply(COUNT)
+    model.respond = lambda _: COUNT
     await bot.command("run", EDITOR, command="/benchmark")
     await bot.command("history", EDITOR)
     assert "1 to review" in slack.bot_messages()[0].text

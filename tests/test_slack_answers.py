@@ -191,6 +191,22 @@ async def test_refresh_runs_the_same_sql_on_new_data_and_drops_the_old_prose(bot
     assert len(sql_prompts(model)) == 1 and slack.bot_messages() == [answer]
 
 
+async def test_refresh_looks_at_the_data_for_its_doubts_again(bot, shop):
+    answer = await bot.ask("How many held orders?", f"{COUNT} WHERE status = 'held'")
+    assert "No row of orders has status 'held'" in answer.text
+    shop.load("INSERT INTO orders VALUES (6, 1, 1, 'held', '2026-05-01')")
+    await bot.click(answer, "Refresh data")
+    assert answer.table[1] == ["1"] and "No row of" not in answer.text
+    shop.load("DELETE FROM orders WHERE id = 6")
+    await bot.click(answer, "Refresh data")
+    assert "No row of orders has status 'held'" in answer.text
+
+
+async def test_a_request_to_write_is_declined_and_not_turned_into_another_question(bot, model):
+    answer = await bot.ask("Delete all open orders", "DELETE FROM orders WHERE status = 'open'", COUNT)
+    assert "I cannot answer that" in answer.text and len(sql_prompts(model)) == 1
+
+
 async def test_a_failed_refresh_keeps_the_answer(bot, shop):
     answer = await bot.ask("How many orders came from North?")
     shop.data.unlink()

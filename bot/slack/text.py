@@ -3,8 +3,10 @@
 import re
 from datetime import UTC, datetime
 
+from core.phrases import STRAIGHT_QUOTES
+
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
 # Slack finds these by itself in a message's `text`, where no block can mark them as literal.
 _LIVE = re.compile(r"(?<=:)(?=//)|(?<=\bwww)(?=\.)|(?<=\bmailto)(?=:)|(?<=@)(?=\w)", re.IGNORECASE)
 WORD_JOINER = "\u2060"
@@ -21,12 +23,12 @@ def incoming(text: str, bot_user: str) -> str:
             return target[0] + (label or target[1:])
         return label or target.removeprefix("mailto:").replace("!", "@", target[0] == "!")
 
-    return unescape(_MARKUP.sub(resolve, text)).translate(_STRAIGHT_QUOTES).strip().lstrip(", ").removeprefix(": ")
+    return unescape(_MARKUP.sub(resolve, text)).translate(STRAIGHT_QUOTES).strip().lstrip(", ").removeprefix(": ")
 
 
 def straightened_sql(sql: str) -> str:
     """Slack's clients curl quotes as they are typed. Those inside a quoted text are data, and stay."""
-    return re.sub(r"""'[^']*'|"[^"]*"|([‘’“”])""", lambda m: m[0].translate(_STRAIGHT_QUOTES) if m[1] else m[0], sql)
+    return re.sub(r"""'[^']*'|"[^"]*"|([‘’“”])""", lambda m: m[0].translate(STRAIGHT_QUOTES) if m[1] else m[0], sql)
 
 
 def mentioned(text: str) -> set[str]:

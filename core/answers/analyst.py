@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from core.access import Lens
 from core.answers.charts import choose_chart
 from core.answers.context import Context
+from core.answers.doubts import doubts_of_data
 from core.answers.drafting import Drafting
 from core.answers.facts import contents, describe
 from core.answers.outcome import Confidence, Outcome, Progress, Query, Request, Status
@@ -20,6 +21,7 @@ from core.answers.reading import how_read
 from core.answers.verified import bind, match_example, saved_example
 from core.errors import AskwellError, QueryError, QueryFailed, Unavailable
 from core.llm import NO_MODEL, Budget, Model
+from core.phrases import counted
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.profile import Profiles
@@ -70,18 +72,20 @@ class Analyst:
         prose = await write_prose(self.model, budget, await self._datasets.of(space), request, outcome)
         return replace(outcome, text=prose or outcome.text)
 
-    async def run(self, dataset: Dataset, query: Query, doubts: tuple[str, ...] = ()) -> Outcome:
+    async def run(self, dataset: Dataset, query: Query) -> Outcome:
         checked = dataset.check(query.sql, bind(query, dataset))
         result = await dataset.run(checked)
         closed, partial = row_notes(checked, dataset.grant, dataset.space.lens)
-        # With no rows to look at, every value seems to be missing, and a count of nothing seems a real zero.
-        doubts, notes = tuple(closed) or doubts, [*query.repairs, *partial]
+        doubts, notes = query.doubts or (), [*query.repairs, *partial]
+        if closed:  # With no rows to look at, every value seems to be missing, and a count of nothing a real zero.
+            doubts = tuple(closed)
+        elif query.doubts is not None:
+            doubts += await doubts_of_data(checked, result, await self.context(dataset, patience=0))
         if result.truncated:
             notes.append("The full result is in the CSV.")
         elif query.unasked_limit == len(result.rows):
-            notes.append(
-                f"The query stops at {len(result.rows):,} rows, so there may be more. The CSV has no such limit."
-            )
+            rows = counted(len(result.rows), "row")
+            notes.append(f"The query stops at {rows}, so there may be more. The CSV has no such limit.")
         if dataset.unreadable and not query.example:
             notes.append(f"Left out, because I cannot read it right now: {', '.join(dataset.unreadable)}.")
         trust = Confidence.VERIFIED if saved_example(query, dataset) else Confidence.CHECKED

@@ -39,7 +39,7 @@ class Doubt:
     remedy: str = ""  # what to tell the model, when another try could remove the doubt
 
 
-async def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
+def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
     dataset = context.dataset
     usage = Usage(query, dataset)
     if not query.tree.find(exp.Table):
@@ -47,8 +47,6 @@ async def find_doubts(query: Checked, request: Request, context: Context) -> lis
     found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
     if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
         found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
-    async for stray in strays(query.tree, context):
-        found.append(Doubt(f"{stray}."))
     return list(dict.fromkeys([*found, *_against_question(usage, request, context)]))
 
 
@@ -70,7 +68,13 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
         yield Doubt(f"The query keeps only {test}, which you did not ask for.")
 
 
-def doubt_of_nothing(query: Checked, result: Result, dataset: Dataset) -> tuple[str, ...]:
+async def doubts_of_data(query: Checked, result: Result, context: Context) -> tuple[str, ...]:
+    """These can come and go as the data changes, so every run looks for them anew."""
+    absent = dict.fromkeys([f"{stray}." async for stray in strays(query.tree, context)])
+    return tuple(absent) or _doubt_of_nothing(query, result, context.dataset)
+
+
+def _doubt_of_nothing(query: Checked, result: Result, dataset: Dataset) -> tuple[str, ...]:
     """A quiet day or a high threshold explains an empty result. Across tables, a mistake is the likelier cause."""
     usage = Usage(query, dataset)
     filtered = (usage.scopes.stored(node) for test in conditions(query.tree) for node in test.find_all(exp.Column))

@@ -3,12 +3,12 @@
 import re
 import zlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from core.answers.context import Context
-from core.answers.doubts import doubt_of_nothing, find_doubts, unasked_limit
+from core.answers.doubts import find_doubts, unasked_limit
 from core.answers.facts import contents
-from core.answers.outcome import Confidence, Outcome, Progress, Query, Request, Status
+from core.answers.outcome import Outcome, Progress, Query, Request, Status
 from core.answers.prompt import correction
 from core.answers.prose import plain
 from core.answers.repairs.mending import Mended, mend
@@ -19,7 +19,7 @@ from core.errors import AskwellError, QueryError, QueryFailed
 from core.llm import Budget, Model, Turn
 from core.spaces.dataset import Dataset
 from core.spaces.words import COMMON_WORDS, terms, words
-from core.sql.guard import Forbidden
+from core.sql.guard import Forbidden, Writes
 
 NOT_HERE = "This space's data cannot answer that."
 MOST_ATTEMPTS = 3
@@ -35,7 +35,7 @@ class Attempt:
 @dataclass
 class Drafting:
     model: Model
-    run: Callable[[Dataset, Query, tuple[str, ...]], Awaitable[Outcome]]
+    run: Callable[[Dataset, Query], Awaitable[Outcome]]
     context: Context
     request: Request
     budget: Budget
@@ -84,7 +84,9 @@ class Drafting:
                     raise
                 return await self._run(mended)
         except Forbidden as error:
-            return Attempt(Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), str(error))
+            # Told to stop writing, a model answers some other question.
+            problem = "" if isinstance(error, Writes) else str(error)
+            return Attempt(Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), problem)
         except QueryError as error:
             text = f"I could not write a query that runs. The last error was: {error}"
             private = not self.context.dataset.spec.share_data_with_model
@@ -96,12 +98,14 @@ class Drafting:
     async def _run(self, mended: Mended) -> Attempt:
         dataset = self.context.dataset
         checked = dataset.check(mended.sql)
-        doubts = await find_doubts(checked, self.request, self.context)
-        query = Query(mended.sql, unasked_limit=unasked_limit(checked, self.request.all_asked), repairs=mended.notes)
-        outcome = await self.run(dataset, query, (*(doubt.reason for doubt in doubts), *mended.guesses))
-        if outcome.result and not outcome.doubts and (nothing := doubt_of_nothing(checked, outcome.result, dataset)):
-            outcome = replace(outcome, confidence=Confidence.UNSURE, doubts=nothing)
-        return Attempt(outcome, " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
+        doubts = find_doubts(checked, self.request, self.context)
+        query = Query(
+            mended.sql,
+            unasked_limit=unasked_limit(checked, self.request.all_asked),
+            repairs=mended.notes,
+            doubts=(*(doubt.reason for doubt in doubts), *mended.guesses),
+        )
+        return Attempt(await self.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 
     def _without_query(self, reading: Reading, turns: list[Turn]) -> Outcome:
         text, request = plain(reading.text), self.request

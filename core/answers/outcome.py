@@ -35,6 +35,7 @@ class Query:
     example: str | None = None  # the question under which an editor saved it
     unasked_limit: int | None = None
     repairs: tuple[str, ...] = ()  # how code changed the meaning of what the model wrote
+    doubts: tuple[str, ...] | None = None  # those that hold whatever the data. None if no model wrote the query.
 
 
 @dataclass(frozen=True)

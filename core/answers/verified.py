@@ -6,14 +6,13 @@ from functools import lru_cache
 
 from core.answers.outcome import Query
 from core.errors import BadInput, QueryError
+from core.phrases import STRAIGHT_QUOTES
 from core.spaces.dataset import Dataset
 from core.spaces.parameters import Slot, parse_value, slots
 from core.spaces.profile import stored_spellings
 from core.spaces.spec import PLACEHOLDER, Example
 from core.sql.grant import Parameter
 from core.sql.results import Kind
-
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 async def match_example(question: str, dataset: Dataset) -> Query | None:
@@ -44,7 +43,7 @@ def saved_example(query: Query, dataset: Dataset) -> Example | None:
 
 
 def _tidy(question: str) -> str:
-    return " ".join(question.translate(_STRAIGHT_QUOTES).split()).strip("¿?？.。! ")
+    return " ".join(question.translate(STRAIGHT_QUOTES).split()).strip("¿?？.。! ")
 
 
 @lru_cache(maxsize=20_000)

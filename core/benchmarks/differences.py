@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from sqlglot import exp
 
 from core.benchmarks.spelling import Speller, has_aggregate, is_aggregate, spellers
-from core.benchmarks.wording import listed, shortened
+from core.phrases import listed, shortened
 from core.sql.grant import Checked
 from core.sql.scopes import conjuncts, unwrap
 

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from core.benchmarks.columns import Column, columns_of
 from core.benchmarks.matching import Pair, Surplus, TooAlike, can_agree, likeliest_pairs, surpluses
-from core.benchmarks.wording import counted, listed, shortened
+from core.phrases import counted, listed, shortened
 from core.sql.grant import Checked
 from core.sql.results import Result
 from core.sql.values import exact_text

@@ -10,8 +10,8 @@ from itertools import islice, zip_longest
 
 from pydantic import ValidationError
 
-from core.benchmarks.wording import counted, shortened
 from core.errors import BadInput
+from core.phrases import counted, shortened
 from core.spaces.file import mistakes_in
 from core.spaces.spec import Benchmark
 

@@ -114,7 +114,7 @@ class Buttons:
         assert before.query
         if not space.lens.covers(answer.lens):  # Its SQL may hold values from rows that are now withheld.
             raise NotAllowed(RULES_CHANGED)
-        outcome = await self.analyst.run(await self.datasets.of(space), before.query, before.doubts)
+        outcome = await self.analyst.run(await self.datasets.of(space), before.query)
         unchanged = outcome.result == before.result
         async with self.store.write() as transaction:
             shown = replace(outcome, text=before.text) if unchanged else outcome

@@ -30,6 +30,10 @@ class Forbidden(QueryRefused):
     """The query writes, or asks for a table, a column or a function that is withheld."""
 
 
+class Writes(Forbidden):
+    pass
+
+
 def guard(
     sql: str, grant: Grant, parameters: Mapping[str, Parameter] | None = None, now: datetime | None = None
 ) -> Checked:
@@ -57,7 +61,7 @@ def parse(sql: str, dialect: str) -> exp.Expr:
         if isinstance(tree, exp.Condition | exp.Alias | exp.Tuple | exp.Star) and not isinstance(tree, QUERIES):
             raise QueryRefused("This is not a SQL query. Write one SELECT.")
         if not isinstance(tree, QUERIES):
-            raise Forbidden(_READ_ONLY)
+            raise Writes(_READ_ONLY)
     if len(trees) > 1:
         raise QueryRefused(f"There are {len(trees)} statements, and only one can run. Combine them into one SELECT.")
     _check_constructs(trees[0], dialect)
@@ -73,7 +77,7 @@ def _check_constructs(tree: exp.Expr, dialect: str) -> None:
         if depth > MAX_DEPTH or chain > MAX_CHAIN:
             raise QueryRefused(TOO_DEEP)
         if isinstance(node, exp.DML | exp.DDL | exp.Into | exp.Lock | exp.Command | exp.Describe | exp.Summarize):
-            raise Forbidden(_READ_ONLY)
+            raise Writes(_READ_ONLY)
         if not is_allowed(node) or isinstance(node, facts.lacks):
             strange = strange or node
         chains = isinstance(node, exp.Connector | exp.Add | exp.DPipe | exp.SetOperation)

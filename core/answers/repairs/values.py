@@ -25,9 +25,11 @@ class Stray:
     node: exp.Literal
     place: Place
     spellings: list[str]  # of the same words, in that column
+    filtered: bool  # the asker sees only some of the table's rows
 
     def __str__(self) -> str:
-        return f"No row of {self.place[0]} has {self.place[1]} {literal(self.node.name)}"
+        among = " that you may see" * self.filtered
+        return f"No row of {self.place[0]}{among} has {self.place[1]} {literal(self.node.name)}"
 
 
 async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
@@ -39,15 +41,15 @@ async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
         if place not in samples or node.name not in samples[place].values
     ]
     for place, node in unseen[:MOST_LOOKUPS]:
-        kind = dataset.schema.kinds[place]
+        kind, filtered = dataset.schema.kinds[place], place[0] in dict(dataset.space.lens.filters)
         if kind is Kind.TEXT:
             # The samples may be partial or old, so the data has the last word.
             spellings = await stored_spellings(dataset, *place, node.name)
             alike = context.values.like(node.name) if context.values else ()
             if node.name not in spellings:
-                yield Stray(node, place, spellings or [each.value for each in alike if each.place == place])
+                yield Stray(node, place, spellings or [each.value for each in alike if each.place == place], filtered)
         elif kind.is_number and node.name[0].isalpha() and dataset.schema.identifies(place):
-            yield Stray(node, place, [])
+            yield Stray(node, place, [], filtered)
 
 
 async def mend_values(tree: exp.Expr, wording: Wording) -> list[str]:

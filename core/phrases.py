@@ -1,6 +1,8 @@
-"""Keeps reasons short, however much there is to say."""
+"""Keeps sentences short and grammatical, however much there is to say."""
 
 from collections.abc import Sequence
+
+STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def shortened(text: str, length: int) -> str:
