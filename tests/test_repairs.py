@@ -189,11 +189,11 @@ async def test_a_value_found_in_another_table_is_only_a_guess(engine, model):
     assert (outcome.result.rows, outcome.confidence) == (((3,),), "unsure") and "customers.region" in outcome.doubts[0]
 
 
-async def test_a_named_column_in_place_of_an_unasked_one_is_only_a_guess(engine, model):
-    model.reply("SELECT status, count(*) FROM orders GROUP BY status")
+async def test_a_named_column_in_place_of_a_missing_one_is_only_a_guess(engine, model):
+    model.reply("SELECT area, count(*) FROM orders GROUP BY area")
     outcome = await ask(engine, "Orders by region", prose=False)
     assert ("North", 3) in outcome.result.rows
-    assert outcome.doubts == ("The model showed status, but you named region, so I show that.",)
+    assert outcome.doubts == ("The model showed area, but you named region, so I show that.",)
 
 
 async def test_a_range_of_timestamps_keeps_its_last_day(engine, shop, model):

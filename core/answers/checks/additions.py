@@ -38,7 +38,9 @@ def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: 
         # "Not paid" may be written as the value that remains.
         if any(each.place == place for holders in wording.values for each in holders):
             return True
-        abbreviates = len(value.name) <= 3 and any(word.startswith(value.name.lower()) for word in wording.terms)
+        # 'F' may stand for "female", and 'Y' for any word in its column's name.
+        is_flag = len(value.name) == 1 and place and terms(place[1]) & wording.terms
+        abbreviates = is_flag or (len(value.name) <= 3 and any(w.startswith(value.name.lower()) for w in wording.terms))
         return bool(said & known or not said or abbreviates or wording.unexplained) or value.name in wording.text
     number = float(value.name)
     if said <= known or any(is_about(number, asked) for asked in wording.numbers):

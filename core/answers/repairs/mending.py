@@ -18,7 +18,6 @@ FOR_FAILURES = (
     clauses.mend_partial_grouping,
 )
 FOR_ALL = (
-    swaps.mend_swap,
     joins.mend_joins,
     joins.mend_absence,
     clauses.mend_single_values,

@@ -1,4 +1,4 @@
-"""A query that shows a column nobody asked for, and lacks one that the question names."""
+"""A query that shows a column which its tables do not have, and lacks one that the question names."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,6 @@ from core.sql.scopes import Scopes, own_nodes, unwrap
 
 
 def mend_swap(tree: exp.Expr, wording: Wording) -> Iterator[str]:
-    """The answer would be unsure either way, so it may as well be the likelier one."""
     if (
         wording.follows_up
         or not isinstance(tree, exp.Select)
@@ -57,13 +56,5 @@ def _lacking(tree: exp.Select, scopes: Scopes, wording: Wording) -> list[Place]:
 
 
 def _is_unasked(column: exp.Column, scopes: Scopes, wording: Wording) -> bool:
-    place, said = scopes.stored(column), set(name_words(column.name))
-    if not place and not scopes.is_unknown(column):
-        return False
-    if any(name.lower() == column.name.lower() for mention in wording.mentions for _, name in mention.columns):
-        return False
-    # "Which customers" asks for their names without saying so, and "by month" for a date.
-    is_implied = place and (
-        (place[0] in wording.tables and said & {"name", "title"}) or wording.schema.kinds[place].is_time
-    )
-    return not is_implied
+    named = {name.lower() for mention in wording.mentions for _, name in mention.columns}
+    return scopes.is_unknown(column) and column.name.lower() not in named
