@@ -67,7 +67,8 @@ class Drafting:
                 break
             problems.add(attempt.problem)
             self.progress("Correcting the query")
-            shown = reply.text[: 200 if reply.cut_off else None]
+            # Shown its own loop, a model takes it up again.
+            shown = "" if reply.cut_off else reply.text
             turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
         return best
 
