@@ -14,20 +14,37 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Create, change and inspect spaces.", no_args_is_help=True, rich_markup_mode=None)
 
 MOST_CHANGES = 12
+DATA = "A DuckDB or SQLite file, or a folder of CSV and Parquet files."
 
 
 @app.command()
 def init(
-    data: Annotated[str, typer.Argument(help="A DuckDB or SQLite file, or a folder of CSV and Parquet files.")],
+    data: Annotated[str, typer.Argument(help=DATA)],
     name: Annotated[str | None, typer.Option(help="The space's name. The data's own by default.")] = None,
+    dbt: Annotated[Path | None, typer.Option(help="A dbt manifest.json, for descriptions and joins.")] = None,
 ) -> None:
     """Print a space file for some data."""
     from core.spaces.starter import starter_file
 
-    text, left_out = with_engine(lambda engine: starter_file(engine.datasets, data, name))
+    _print_file(*with_engine(lambda engine: starter_file(engine.datasets, data, name, dbt)))
+
+
+@app.command("import")
+def import_export(
+    file: Annotated[Path, typer.Argument(metavar="EXPORT.json")],
+    data: Annotated[str, typer.Option(help=DATA)],
+    name: Annotated[str | None, typer.Option(help="The space's name. The export's title by default.")] = None,
+) -> None:
+    """Print a space file for a Databricks Genie export, and list what could not be carried over."""
+    from core.spaces.importers.genie import imported_file
+
+    _print_file(*with_engine(lambda engine: imported_file(engine.datasets, file, data, name)))
+
+
+def _print_file(text: str, notes: list[str]) -> None:
     typer.echo(text, nl=False)
-    for reason in left_out:
-        warn(f"Left out {reason}")
+    for note in notes:
+        warn(note)
 
 
 @app.command()

@@ -8,12 +8,15 @@ from core.errors import BadInput
 from core.spaces.dataset import foreign_key_joins
 from core.spaces.datasets import Datasets
 from core.spaces.file import dump
+from core.spaces.importers.dbt import with_dbt
+from core.spaces.importers.report import Report
 from core.spaces.words import spoken, stem, words
 from core.warehouse.base import Table
 
 SENSITIVE = re.compile(
     r"\b(pass(word|wd)|secret|api key|(access|auth|refresh) token|ssn|social security|iban|cvv|card (number|no|num))\b"
 )
+ZONE_ADVICE = 'timezone: UTC  # decides what "today" means\n'
 TABLES_ADVICE = """\
 # Only these tables can be queried, so delete those that nobody should see.
 # Deleting a column here does not hide it: give it `hidden: true`.
@@ -34,7 +37,8 @@ examples:
 
 sample_questions:
 #  - What was revenue last month?
-
+"""
+ACCESS_ADVICE = """\
 # Everyone in these channels sees the answers. Asked anywhere else, the bot answers by DM.
 channels:
 #  - "#analytics"
@@ -46,29 +50,47 @@ access:
 """
 
 
-async def starter_file(datasets: Datasets, data: str, name: str | None = None) -> tuple[str, list[str]]:
-    """The file's text, and why any table was left out of it."""
-    if not data.startswith("${") and "://" not in data:
-        data = str(Path(data).expanduser().resolve())
-        if not Path(data).exists():
-            raise BadInput(f"There is nothing at {data}.")
+async def starter_file(
+    datasets: Datasets, data: str, name: str | None = None, dbt: Path | None = None
+) -> tuple[str, list[str]]:
+    """The file's text, and what was left out of it."""
+    data, report = located(data), Report()
     catalog = await datasets.warehouse(data, "UTC").describe()
     tables = [table for table in catalog if not table.problem]
-    left_out = [f"{table.key}: {table.problem}" for table in catalog if table.problem]
+    for table in catalog:
+        if table.problem:
+            report.leave_out(table.key, table.problem)
     if not tables:
-        raise BadInput("\n".join(["There is no table to read in that data.", *left_out]))
+        raise BadInput("\n".join(["There is no table to read in that data.", *report.lines]))
+    if dbt:
+        tables = with_dbt(tables, dbt, report)
     head = {
-        "name": re.sub(r"[^\w-]+", "_", name or Path(data).stem.lower()).strip("_-")[:63] or "data",
+        "name": space_name(name or Path(data).stem.lower()),
         "description": "",
         "data": data,
     }
     sections = [
-        dump(head) + 'timezone: UTC  # decides what "today" means\n',
+        dump(head) + ZONE_ADVICE,
         TABLES_ADVICE + dump({"tables": {table.key: _entry(table) for table in tables}}),
-        "# Each is many to one.\n" + _joins(tables),
+        "# Each is many to one.\n" + _joins(tables, report),
         CONTEXT_ADVICE,
+        ACCESS_ADVICE,
     ]
-    return "\n".join(sections), left_out
+    return "\n".join(sections), report.lines
+
+
+def located(data: str) -> str:
+    """In a form that finds the data wherever the printed file is saved."""
+    if data.startswith("${") or "://" in data:
+        return data
+    path = Path(data).expanduser().resolve()
+    if not path.exists():
+        raise BadInput(f"There is nothing at {path}.")
+    return str(path)
+
+
+def space_name(title: str) -> str:
+    return re.sub(r"[^\w-]+", "_", title).strip("_-")[:63] or "data"
 
 
 def _is_sensitive(name: str) -> bool:
@@ -83,9 +105,14 @@ def _entry(table: Table) -> dict[str, object]:
     return {"description": table.comment, "columns": columns}
 
 
-def _joins(tables: Sequence[Table]) -> str:
+def _joins(tables: Sequence[Table], report: Report) -> str:
     usable = {(t.key, c.name) for t in tables for c in t.columns if not _is_sensitive(c.name)}
-    declared = [ends for ends in foreign_key_joins(tables) if {ends[:2], ends[2:]} <= usable]
+    declared = []
+    for ends in foreign_key_joins(tables):
+        if {ends[:2], ends[2:]} <= usable:
+            declared.append(ends)
+        else:
+            report.leave_out(f"join {_flow(ends)}", "One of its columns is hidden or cannot be read.")
     lines = ["joins:\n", *(f"  - {_flow(ends)}\n" for ends in declared)]
     keyed = {ends[:2] for ends in declared}
     by_id_name = {f"{stem(table.name.lower())}_id": table.key for table in tables}

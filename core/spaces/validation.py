@@ -33,6 +33,11 @@ async def check_definition(definition: Definition, dataset: Dataset) -> None:
     await dataset.try_out(definition_query(definition, dataset))
 
 
+def title_of(entry: Definition | Example) -> str:
+    """No two entries may share this."""
+    return (entry.name if isinstance(entry, Definition) else entry.question).casefold().rstrip("?")
+
+
 def definition_query(definition: Definition, dataset: Dataset) -> str:
     """A query that selects the definition from the tables that it names."""
     tree = parse(f"SELECT ({definition.sql.rstrip(';')}\n)", dataset.grant.dialect)
@@ -104,7 +109,7 @@ async def _in_sql(dataset: Dataset) -> AsyncIterator[Mistake]:
     for part, entries in saved.items():
         seen = set()
         for index, entry in enumerate(entries):
-            title = (entry.name if isinstance(entry, Definition) else entry.question).casefold().rstrip("?")
+            title = title_of(entry)
             if title in seen:
                 yield Mistake((part, index), "this appears twice. Keep one of them.")
             seen.add(title)

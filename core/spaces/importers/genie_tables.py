@@ -1,0 +1,103 @@
+"""An export's tables and columns, laid onto the target's. In doubt, a column is hidden."""
+
+from collections.abc import Collection, Sequence
+
+from core.spaces.importers.genie_export import Column, Source
+from core.spaces.importers.matching import Matching, find_column, no_column, table_path
+from core.spaces.importers.report import Report
+from core.spaces.spec import ColumnSpec, TableSpec
+from core.spaces.words import words
+from core.warehouse.base import Table
+
+Columns = Collection[tuple[str, str]]
+
+
+def carry_tables(
+    sources: Sequence[Source], matching: Matching, vouched: Columns | None, report: Report
+) -> dict[str, TableSpec]:
+    """`vouched` are the columns that the export's SQL reads. Until they are known, none is hidden on suspicion."""
+    for source in sources:
+        path = table_path(source.identifier)
+        if reason := matching.reasons.get(path):
+            report.leave_out(f"table {source.identifier}", reason)
+    tables = {}
+    for table in matching.claimed:
+        # Every source that it might hold has a say in what is hidden. Only the one that it does hold describes it.
+        possible = [each for each in sources if table in matching.candidates[table_path(each.identifier)]]
+        own = [each for each in possible if table_path(each.identifier) in matching.tables]
+        columns = _described(table, own, report)
+        hidden, missing = _excluded(table, possible)
+        if missing and vouched is not None:
+            known = {*columns, *hidden, *(name for key, name in vouched if key == table.key)}
+            suspects = [column.name for column in table.columns if column.name not in known]
+            hidden += suspects
+            report.check(f"table {table.key}", _about_missing(missing, suspects))
+        if len(set(hidden)) == len(table.columns):
+            report.leave_out(f"table {table.key}", "All of its columns would be hidden.")
+            continue
+        if not own:
+            report.check(f"table {table.key}", "It is listed undescribed, and hides what any of its sources excludes.")
+        columns |= {name: columns.get(name, ColumnSpec()).model_copy(update={"hidden": True}) for name in hidden}
+        tables[table.key] = TableSpec(
+            description=paragraphs(*(source.description for source in own)),
+            columns={name: column for name, column in columns.items() if column != ColumnSpec()},
+        )
+    return tables
+
+
+def has_missing_exclusions(sources: Sequence[Source], matching: Matching) -> bool:
+    return any(
+        _excluded(table, [source])[1]
+        for source in sources
+        for table in matching.candidates[table_path(source.identifier)]
+    )
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n".join(distinct(*texts))
+
+
+def distinct(*texts: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def _described(table: Table, sources: Sequence[Source], report: Report) -> dict[str, ColumnSpec]:
+    columns: dict[str, ColumnSpec] = {}
+    for source in sources:
+        for config in source.column_configs:
+            if name := find_column(table, config.name):
+                so_far = columns.get(name, ColumnSpec())
+                columns[name] = ColumnSpec(
+                    description=paragraphs(so_far.description, config.description),
+                    synonyms=distinct(*so_far.synonyms, config.display_name, *config.synonyms),
+                )
+            elif not config.exclude or config.description or config.synonyms or config.display_name:
+                report.leave_out(f"column {source.identifier}.{config.name}", no_column(table, config.name))
+    return columns
+
+
+def _excluded(table: Table, sources: Sequence[Source]) -> tuple[list[str], list[str]]:
+    """The table's columns that are excluded, and the excluded names that it does not have."""
+    found = {
+        config.name: _spellings(table, config)
+        for source in sources
+        for config in source.column_configs
+        if config.exclude
+    }
+    return [name for names in found.values() for name in names], [name for name in found if not found[name]]
+
+
+def _spellings(table: Table, config: Column) -> list[str]:
+    """`card_number` also hides `Card Number` and `cardNumber`, and `address.street` all of `address`."""
+    wanted = {"".join(words(name)) for name in (config.name, config.name.partition(".")[0])}
+    return [column.name for column in table.columns if "".join(words(column.name)) in wanted]
+
+
+def _about_missing(missing: list[str], suspects: list[str]) -> str:
+    said = f"The export excludes {', '.join(missing)}, which the table does not have."
+    if not suspects:
+        return f"{said} The export knows all of its other columns."
+    return (
+        f"{said} It may have been renamed, so the columns that the export never mentions are hidden: "
+        f"{', '.join(suspects)}. Show those that are safe, or correct the export and import it again."
+    )

@@ -1,0 +1,42 @@
+"""What an import could not carry over, and what it carried over in another form."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+from core.errors import BadInput, OverLimit, QueryError
+from core.spaces.file import mistakes_in
+
+LONGEST_TITLE = 200
+
+
+class Report:
+    def __init__(self) -> None:
+        self._left_out: list[str] = []
+        self._to_check: list[str] = []
+
+    def leave_out(self, what: str, reason: str) -> None:
+        self._left_out.append(_line("Left out", what, reason))
+
+    def check(self, what: str, advice: str) -> None:
+        self._to_check.append(_line("Check", what, advice))
+
+    @contextmanager
+    def carrying(self, what: str) -> Iterator[None]:
+        """A failure costs only this entry. Data that is out of reach still stops the import."""
+        try:
+            yield
+        except (QueryError, BadInput, OverLimit) as error:
+            self.leave_out(what, str(error))
+        except ValidationError as error:
+            self.leave_out(what, str(mistakes_in(error)[0]))
+
+    @property
+    def lines(self) -> list[str]:
+        return list(dict.fromkeys([*self._left_out, *self._to_check]))
+
+
+def _line(verb: str, what: str, text: str) -> str:
+    title = what if len(what) <= LONGEST_TITLE else f"{what[:LONGEST_TITLE]}…"
+    return " ".join(f"{verb} {title}: {text}".split())

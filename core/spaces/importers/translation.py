@@ -1,0 +1,131 @@
+"""Databricks SQL, rewritten for the target's tables and in its dialect."""
+
+import re
+from dataclasses import dataclass
+
+from sqlglot import ErrorLevel, exp, parse
+from sqlglot.errors import ParseError, SqlglotError, UnsupportedError
+
+from core.errors import QueryRefused
+from core.spaces.dataset import Dataset
+from core.spaces.importers.matching import Matching, TablePath
+from core.sql.scopes import find_cte
+from core.sql.syntax import TOO_DEEP, needs_quotes
+from core.warehouse.base import Table
+
+SOURCE = "databricks"
+_VARIABLE = re.compile(r"\$\{[^}]*\}")
+_UNFILLED = "unfilled_variable"  # Stands in for `${catalog}`, which is not SQL.
+
+
+@dataclass(frozen=True)
+class Translation:
+    sql: str
+    parameters: tuple[str, ...]
+    passed_on: tuple[str, ...]  # functions that sqlglot does not know, and so leaves as they are
+
+
+class Translator:
+    def __init__(self, matching: Matching, dataset: Dataset) -> None:
+        self._matching, self._dataset = matching, dataset
+
+    def translate(self, sql: str) -> Translation:
+        """A query, or an expression whose columns are qualified by their tables."""
+        try:
+            return self._translate(_parsed(sql))
+        except RecursionError:
+            raise QueryRefused(TOO_DEEP) from None
+        except UnsupportedError as error:
+            raise QueryRefused(f"It cannot be translated: {error}") from None
+        except SqlglotError as error:
+            near = f", near `{error.errors[0]['highlight']}`" if isinstance(error, ParseError) and error.errors else ""
+            raise QueryRefused(f"It cannot be read as Databricks SQL{near}.") from None
+
+    def _translate(self, tree: exp.Expr) -> Translation:
+        # In brackets, the whole expression can be replaced like any part of it.
+        root = exp.Paren(this=tree)
+        calls = [call.name.lower() for call in root.find_all(exp.Anonymous)]
+        if "measure" in calls:
+            raise QueryRefused("MEASURE() needs a metric view's definition, which an export does not hold.")
+        for table in list(root.find_all(exp.Table)):
+            if isinstance(table.this, exp.Identifier) and not _is_cte(table):
+                self._retarget(table, root)
+        for column in root.find_all(exp.Column):
+            self._requalify(column)
+        for identifier in root.find_all(exp.Identifier):
+            identifier.set("quoted", needs_quotes(identifier.name))
+        parameters = [_as_parameter(placeholder) for placeholder in list(root.find_all(exp.Placeholder, bfs=False))]
+        sql = root.this.pop().sql(
+            self._dataset.grant.dialect,
+            pretty=isinstance(tree, exp.Query),
+            comments=False,
+            unsupported_level=ErrorLevel.RAISE,
+        )
+        if _UNFILLED in sql.lower():
+            raise QueryRefused("It has a ${…} variable that was never filled in.")
+        return Translation(sql, tuple(dict.fromkeys(parameters)), tuple(dict.fromkeys(calls)))
+
+    def _retarget(self, node: exp.Table, root: exp.Expr) -> None:
+        table = self._target([part.name for part in node.parts])
+        # Without its schema, the table would be taken for a CTE of the same name.
+        shadowed = any(cte.alias.casefold() == table.name.casefold() for cte in root.find_all(exp.CTE))
+        node.set("this", exp.to_identifier(table.name))
+        node.set("db", exp.to_identifier(table.schema) if shadowed or table.key != table.name else None)
+        node.set("catalog", None)
+
+    def _requalify(self, column: exp.Column) -> None:
+        qualifier = [part.name for part in column.parts[:-1]]
+        names_a_table = column.db or not column.find_ancestor(exp.Select)
+        # Any other qualifier is an alias, or a column with fields.
+        if qualifier and names_a_table and self._sources(qualifier):
+            column.set("table", exp.to_identifier(self._target(qualifier).name))
+            column.set("db", None)
+            column.set("catalog", None)
+
+    def _target(self, parts: list[str]) -> Table:
+        name = ".".join(parts).replace(_UNFILLED, "${…}")
+        sources = self._sources(parts)
+        if not sources:
+            raise QueryRefused(f"It reads {name}, which is not among the export's tables.")
+        if len(sources) > 1:
+            raise QueryRefused(f"{name} could be {' or '.join('.'.join(source) for source in sources)}.")
+        table = self._matching.tables.get(sources[0])
+        if table is None or table.key not in self._dataset.tables:
+            raise QueryRefused(f"It reads {name}, which was left out.")
+        return table
+
+    def _sources(self, parts: list[str]) -> list[TablePath]:
+        """Catalogs often differ between an export's tables and its SQL, so they only settle a tie."""
+        written = [part.casefold() for part in parts]
+        fitting = [path for path in self._matching.candidates if _fits(written[-2:], path)]
+        return [path for path in fitting if _fits(written, path)] or fitting
+
+
+def _parsed(sql: str) -> exp.Expr:
+    trees = [tree for tree in parse(_VARIABLE.sub(_UNFILLED, sql), SOURCE) if tree]
+    trees = [tree for tree in trees if not isinstance(tree, exp.Semicolon)]
+    if len(trees) != 1:
+        raise QueryRefused(f"It has {len(trees)} SQL statements, and needs exactly one.")
+    return trees[0]
+
+
+def _fits(written: list[str], path: TablePath) -> bool:
+    source = [_VARIABLE.sub(_UNFILLED, part) for part in path]
+    qualifiers = zip(reversed(written[:-1]), reversed(source[:-1]), strict=False)
+    return written[-1] == source[-1] and all(one == other or _UNFILLED in one + other for one, other in qualifiers)
+
+
+def _is_cte(table: exp.Table) -> bool:
+    # Databricks scopes a CTE as DuckDB does.
+    return bool(find_cte(table, "duckdb"))
+
+
+def _as_parameter(placeholder: exp.Placeholder) -> str:
+    """Keep it as `:name` in any dialect. The ends of a range, `:days.min` and `:days.max`, become two."""
+    node, name = placeholder.parent, placeholder.name
+    if isinstance(node, exp.Dot) and node.name.lower() in ("min", "max"):
+        name = f"{name}_{node.name.lower()}"
+    else:
+        node = placeholder
+    node.replace(exp.var(f":{name}"))
+    return name
