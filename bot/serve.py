@@ -11,13 +11,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiohttp import web
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
-from sqlalchemy import select
 
+from bot.health import Health
+from bot.logs import start_logging
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.app import open_app
-from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.edge import ACK_SECONDS, Edge
 from core.engine import Engine
-from core.errors import AskwellError, BadInput
+from core.errors import AskwellError, BadInput, Conflict
 from core.settings import Settings
 from core.spaces.file import SpaceFile
 
@@ -38,6 +39,7 @@ WIPING_HOSTS = {
 
 
 async def serve(settings: Settings) -> None:
+    start_logging(settings)
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -103,7 +105,10 @@ async def require_transport(settings: Settings, api: SlackApi) -> None:
 async def apply_folder(engine: Engine) -> None:
     for path in engine.settings.space_files():
         try:
-            space, _ = await engine.spaces.apply_file(SpaceFile(path))
+            try:
+                space, _ = await engine.spaces.apply_file(SpaceFile(path))
+            except Conflict:  # A replica that started with us may have stored this very file.
+                space, _ = await engine.spaces.apply_file(SpaceFile(path))
         except AskwellError as error:
             log.error("%s was not applied, and the stored space is kept.\n%s", path.name, error)
         else:
@@ -128,22 +133,24 @@ async def _listen(edge: Edge, settings: Settings, stack: AsyncExitStack) -> None
         stack.push_async_callback(socket.close_async)
         await socket.connect_async()  # type: ignore[no-untyped-call]
         log.info("Askwell is connected to Slack in Socket Mode")
-        # A host that sets PORT expects something to listen on it.
-        if "port" not in settings.model_fields_set:
-            return
+    health = Health(edge.engine, edge.api, socket.client if socket else None)
+    # In Socket Mode, a host that sets PORT expects something to listen on it.
+    if not socket or "port" in settings.model_fields_set:
+        public = web.Application() if socket else edge.app.web_app(path="/slack/events")
+        public.router.add_get("/healthz", health.healthz)
+        await _open_port(public, None, settings.port, "PORT", stack)
+        log.info("Askwell is listening on port %d", settings.port)
+    if port := settings.askwell_metrics_port:
+        private = web.Application()
+        private.add_routes([web.get("/healthz", health.healthz), web.get("/metrics", health.metrics)])
+        await _open_port(private, settings.askwell_metrics_host, port, "ASKWELL_METRICS_PORT", stack)
 
-    async def health(_: web.Request) -> web.Response:
-        await edge.engine.store.first(select(1))
-        connected = socket is None or await socket.client.is_connected()
-        return web.Response(text="ok") if connected else web.Response(status=503, text="not connected to Slack")
 
-    site = web.Application() if socket else edge.app.web_app(path="/slack/events")
-    site.router.add_get("/healthz", health)
-    runner = web.AppRunner(site, access_log=None)
+async def _open_port(site: web.Application, host: str | None, port: int, setting: str, stack: AsyncExitStack) -> None:
+    runner = web.AppRunner(site, access_log=None, shutdown_timeout=ACK_SECONDS)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
     try:
-        await web.TCPSite(runner, port=settings.port).start()
+        await web.TCPSite(runner, host, port).start()
     except OSError as error:
-        raise BadInput(f"Port {settings.port} cannot be used: {os.strerror(error.errno or 0)}. Set PORT.") from None
-    log.info("Askwell is listening on port %d", settings.port)
+        raise BadInput(f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Set {setting}.") from None

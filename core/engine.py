@@ -23,6 +23,7 @@ from core.conversations.intake import Intake
 from core.conversations.overview import Overviews
 from core.conversations.privacy import Privacy
 from core.conversations.records import Records
+from core.conversations.retention import Retention
 from core.conversations.sight import Sight
 from core.errors import BadInput
 from core.feedback.corrections import Corrections
@@ -36,6 +37,7 @@ from core.jobs.worker import Worker
 from core.llm import Model
 from core.monitoring.activity import Activity
 from core.monitoring.digest import Digests
+from core.scratch import sweep
 from core.settings import Settings
 from core.spaces.audience import Audience
 from core.spaces.datasets import Datasets
@@ -45,6 +47,7 @@ from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
 from core.spaces.teaching import Teaching
 from core.store.database import Store
+from core.usage import Usage
 
 
 class Engine:
@@ -60,7 +63,8 @@ class Engine:
         self.settings = settings
         self.store = store = Store(settings, clock)
         self.gate = gate = Gate(directory)
-        self.model = Model(settings)
+        self.usage = usage = Usage(settings, store)
+        self.model = Model(settings, usage)
         self.queue = queue = Queue(store)
         self.outbox = outbox = Outbox(store, queue, sender)
         self.audit = Audit(store)
@@ -81,7 +85,7 @@ class Engine:
         self.sight = sight = Sight(outbox, gate, spaces, records)
         self.choices = choices = Choices(store, gate, spaces)
         self.exports = exports = Exports(store, queue, outbox, gate, spaces, datasets, records)
-        self.asking = asking = Asking(store, queue, outbox, gate, spaces, datasets, analyst, researcher, records)
+        self.asking = asking = Asking(store, queue, outbox, gate, spaces, datasets, analyst, researcher, records, usage)
         self.answering = Answering(
             store, outbox, gate, spaces, datasets, samples, analyst, researcher, records, asking, exports
         )
@@ -89,6 +93,7 @@ class Engine:
         self.intake = Intake(store, queue, outbox, gate, spaces, samples, choices, records, asking)
         self.overviews = Overviews(store, gate, spaces, samples, choices)
         self.privacy = privacy = Privacy(store, outbox, gate, records, sight)
+        self.retention = Retention(settings, store, outbox, records, privacy)
 
         self.questions = Questions(spaces, datasets, analyst)
         self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching)
@@ -113,6 +118,8 @@ class Engine:
         privacy.on_delete.append(self.digests.forget)
         schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due]
         schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
+        schedule.chores += [self.retention.expire, usage.forget_past]
+        schedule.local_chores.append(lambda: sweep(settings))
 
     def _register_messages(self) -> None:
         register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
@@ -130,11 +137,11 @@ class Engine:
         # Twice the model's slots, so that it stays busy while others run their queries.
         register, around_the_model = self.worker.register, 2 * self.settings.askwell_model_concurrency
         register("route", self.intake.route, slots=32)
-        register("answer", self.answering.answer, slots=around_the_model)
-        register("research", self.answering.answer, slots=4)
+        register("answer", self.answering.answer, slots=around_the_model, last_resort=self.answering.give_up)
+        register("research", self.answering.answer, slots=4, last_resort=self.answering.give_up)
         register("refresh", self.buttons.run_refresh, slots=8)
         register("export", self.exports.export, slots=2)
-        register("deliver", self.outbox.deliver, slots=32)
+        register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise)
         register("tell_managers", self.managers.deliver, slots=4)
         register("trial", self.runs.run_trial, slots=around_the_model)
         register("run_progress", self.runs.show_progress, slots=2)

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from pydantic import BaseModel, Field, ValidationError
 
+from core import metrics
 from core.errors import OverLimit, Unavailable
 from core.settings import Settings
+from core.usage import Payer, Usage
 
 if TYPE_CHECKING:
     from openai import APIStatusError, AsyncOpenAI
@@ -57,6 +59,7 @@ class Budget:
     """The tokens that one piece of work may spend, and what it has spent."""
 
     limit: int
+    space: Payer | None = None  # whose daily budget it also comes out of
     calls: int = 0
     tokens: int = 0
     model: str | None = None  # instead of ASKWELL_MODEL
@@ -110,8 +113,8 @@ def estimate_tokens(text: str) -> int:
 
 
 class Model:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, usage: Usage | None = None) -> None:
+        self._settings, self._usage = settings, usage
         self._slots = asyncio.Semaphore(settings.askwell_model_concurrency)
         # One slot is always left for a person's question.
         self._background_slots = asyncio.Semaphore(max(1, settings.askwell_model_concurrency - 1))
@@ -134,8 +137,8 @@ class Model:
             max_retries=2,
         )
 
-    def budget(self) -> Budget:
-        return Budget(self._settings.askwell_question_tokens)
+    def budget(self, space: Payer | None = None) -> Budget:
+        return Budget(self._settings.askwell_question_tokens, space)
 
     async def close(self) -> None:
         if "client" in vars(self):
@@ -155,17 +158,22 @@ class Model:
         room = budget.limit - budget.tokens - estimate
         if room <= 0:
             raise OverLimit(f"I stopped at the budget of {budget.limit:,} tokens for one question. Try a simpler one.")
+        if self._usage and budget.space:
+            await self._usage.require_tokens(budget.space)
         name = budget.model or self._settings.askwell_model
         had_room_to_think = self._quirks[name].thinks
         cap = min(room, max_tokens + THINKING_TOKENS * had_room_to_think)
         queued = time.monotonic()
         async with self._background_slots if budget.background else nullcontext(), self._slots:
             budget.waited += time.monotonic() - queued
-            completion = await self._request(name, turns, cap)
+            with metrics.MODEL_FAILURES.count_exceptions(Unavailable), metrics.MODEL_SECONDS.time():
+                completion = await self._request(name, turns, cap)
         choice, usage = completion.choices[0], completion.usage or _Usage()
         content = choice.message.content or ""
         budget.calls += 1
-        budget.tokens += usage.total_tokens or estimate + estimate_tokens(content)
+        budget.tokens += (spent := usage.total_tokens or estimate + estimate_tokens(content))
+        if self._usage and budget.space:
+            await self._usage.count_tokens(budget.space, spent)
         # Ollama cuts a long prompt without a word, and the schema goes first.
         if 2000 <= (usage.prompt_tokens or 0) < sum(len(turn["content"]) for turn in turns) / 5.5:
             raise Unavailable(CONTEXT_TOO_SMALL)
@@ -189,7 +197,9 @@ class Model:
         except openai.APIStatusError as error:
             if error.status_code in (400, 422) and quirks.adapt(body, error.response.text):
                 return await self._request(name, turns, cap)
-            log.warning("The model endpoint answered %d: %s", error.status_code, self._redact(error.message))
+            # Its words can quote the prompt, and so rows of a result.
+            kind = self._redact(f"type {error.type}, code {error.code}, parameter {error.param}")
+            log.warning("The model endpoint answered %d: %s", error.status_code, kind)
             raise (Rejected if error.status_code in (400, 413, 422) else Unavailable)(_describe(error)) from None
         except openai.APITimeoutError:
             raise Unavailable("The model took too long to reply. Try again in a moment.") from None
@@ -204,7 +214,7 @@ class Model:
 
 
 def _describe(error: "APIStatusError") -> str:
-    """The endpoint's own words can hold a key or an address, so they go to the log only."""
+    """The endpoint's own words can hold a key or an address, so they are never shown."""
     status = error.status_code
     if status in (401, 403):
         return "The model endpoint refused Askwell's key. Whoever runs Askwell should check OPENAI_API_KEY."

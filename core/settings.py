@@ -1,6 +1,7 @@
 """Everything that Askwell reads from the environment."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -33,6 +34,15 @@ class Settings(BaseSettings):
     askwell_query_memory_mb: int = Field(1024, ge=64)
     askwell_export_timeout: PositiveFloat = 600
     askwell_export_mb: int = Field(1000, ge=1, le=1000)
+
+    askwell_questions_per_hour: PositiveInt = 1000
+    askwell_daily_tokens: PositiveInt = 100_000_000
+    askwell_conversation_days: PositiveFloat | None = None
+    askwell_result_days: PositiveFloat | None = None
+
+    askwell_log_format: Literal["text", "json"] = "text"
+    askwell_metrics_port: int | None = Field(None, ge=1, le=65535)
+    askwell_metrics_host: str = "127.0.0.1"
 
     askwell_spaces: Path | None = None
     askwell_home: Path = Path("~/.askwell")

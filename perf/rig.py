@@ -27,7 +27,8 @@ def write_demo_space(home, **changes):
 
 
 @asynccontextmanager
-async def serving(transport="socket", **space_changes):
+async def staging(transport="socket", **space_changes):
+    """All that the bot needs around it, and the environment that points it there."""
     async with FakeSlack() as slack, FakeModel() as model:
         with tempfile.TemporaryDirectory() as folder:
             write_demo_space(Path(folder), **space_changes)
@@ -36,15 +37,24 @@ async def serving(transport="socket", **space_changes):
                 name: value for name, value in os.environ.items() if name.lower() not in Settings.model_fields
             }
             environment |= slack.env(free_port() if transport == "http" else None) | model.env()
-            environment |= {"ASKWELL_HOME": folder, "ASKWELL_SPACES": folder}
-            command = sys.executable, "-c", "from bot.cli.main import run; run()", "serve"
-            process = await asyncio.create_subprocess_exec(*command, env=environment, cwd=folder)
-            try:
-                await slack.connected()
-                yield slack, model, Path(folder)
-            finally:
-                process.terminate()
-                await process.wait()
+            yield slack, model, Path(folder), environment | {"ASKWELL_HOME": folder, "ASKWELL_SPACES": folder}
+
+
+async def start_serve(folder, environment=None, **options):
+    command = sys.executable, "-c", "from bot.cli.main import run; run()", "serve"
+    return await asyncio.create_subprocess_exec(*command, env=environment, cwd=folder, **options)
+
+
+@asynccontextmanager
+async def serving(transport="socket", **space_changes):
+    async with staging(transport, **space_changes) as (slack, model, folder, environment):
+        process = await start_serve(folder, environment)
+        try:
+            await slack.connected()
+            yield slack, model, folder
+        finally:
+            process.terminate()
+            await process.wait()
 
 
 def report(name, ratio, target, detail):

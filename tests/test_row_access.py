@@ -81,9 +81,7 @@ async def test_no_prompt_holds_another_persons_values(bot, model):
     answer = await ask(bot, ASKER, "gamma, beta, or those in the south?")
     await ask(bot, ASKER, "How many orders came from south?")
     seen = str(model.prompts) + answer.text + bot.dms()[-1].text
-    assert "'North'" in seen and not any(
-        value in seen for value in ("Gamma", "Beta", "South", "Paulo", "Verified:")
-    )
+    assert "'North'" in seen and not any(value in seen for value in ("Gamma", "Beta", "South", "Paulo", "Verified:"))
 
 
 async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slack, model, clock):

@@ -6,6 +6,7 @@ import sys
 import aiohttp
 import pytest
 
+from bot.slack.api import CALL_SECONDS
 from core.jobs.queue import LEASE_SECONDS
 from tests.fakes.model import Reply
 from tests.fakes.slack import NoAck
@@ -122,7 +123,7 @@ async def test_kill_9_loses_no_acknowledged_question(state, slack, model, shop, 
         await process.wait()
 
     model.respond = lambda _: COUNT
-    clock.advance(LEASE_SECONDS)
+    clock.advance(max(LEASE_SECONDS, CALL_SECONDS))
     bot = Bot(slack, model, shop, clock)
     await bot.start()
     await bot.settle()

@@ -13,7 +13,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (operate.demo, operate.serve, operate.doctor, ask.ask, ask.sql, activity.activity, activity.audit):
+for command in (
+    operate.demo,
+    operate.serve,
+    operate.doctor,
+    operate.backup,
+    ask.ask,
+    ask.sql,
+    activity.activity,
+    activity.audit,
+):
     app.command()(command)
 app.add_typer(space.app, name="space")
 app.add_typer(benchmark.app, name="benchmark")

@@ -1,10 +1,11 @@
-"""`askwell demo`, `serve` and `doctor`."""
+"""`askwell demo`, `serve`, `doctor` and `backup`."""
 
 import logging
+from pathlib import Path
 
 import typer
 
-from bot.cli.running import with_settings
+from bot.cli.running import warn, with_engine, with_settings
 
 
 def demo() -> None:
@@ -18,9 +19,15 @@ def serve() -> None:
     """Run the Slack bot."""
     from bot import serve
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("askwell").setLevel(logging.INFO)
-    with_settings(serve.serve)
+    # Once the log is set up, the reason for stopping belongs in it.
+    log = logging.getLogger("askwell")
+    with_settings(serve.serve, lambda why: log.error("%s", why) if log.level else warn(why))
+
+
+def backup(file: Path) -> None:
+    """Copy the SQLite state to a new file. The bot may be running."""
+    with_engine(lambda engine: engine.store.back_up(file))
+    typer.echo(f"The state is saved in {file}.")
 
 
 def doctor() -> None:

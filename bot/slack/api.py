@@ -12,12 +12,15 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
+from core import metrics
 from core.errors import BadInput, Unavailable
 from core.jobs.outbox import Undeliverable
 from core.jobs.queue import Later
+from core.scratch import UPLOAD_SECONDS
 from core.settings import Settings
 
 UNREACHABLE = "Slack did not answer. Try again in a moment."
+CALL_SECONDS = 30
 COMPLETE_TRIES = 5
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 ADVICE = {
@@ -43,7 +46,7 @@ class SlackApi:
             raise BadInput(
                 "SLACK_BOT_TOKEN is not set. Copy it from your Slack app's OAuth & Permissions page to .env."
             )
-        self._http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30), trust_env=True)
+        self._http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), trust_env=True)
         # The SDK's own retry sends a post again after a dropped connection, which doubles it.
         self.client = AsyncWebClient(
             settings.slack_bot_token.get_secret_value(),
@@ -63,7 +66,18 @@ class SlackApi:
         limit = method, arguments["channel"] if method == "chat.postMessage" else None
         if (wait := self._paused_until.get(limit, 0) - time.monotonic()) > 0:
             raise Later(wait)
-        given = {name: value for name, value in arguments.items() if value is not None}
+        outcome = "failed"
+        try:
+            response = await self._call(method, token, {k: v for k, v in arguments.items() if v is not None})
+            outcome = "ok"
+            return response
+        except Later as later:
+            outcome, self._paused_until[limit] = "rate_limited", time.monotonic() + later.seconds
+            raise
+        finally:
+            metrics.SLACK_CALLS.labels(method, outcome).inc()
+
+    async def _call(self, method: str, token: str | None, given: dict[str, Any]) -> AsyncSlackResponse:
         try:
             # Only the methods that write take JSON.
             if method.startswith(("chat.", "views.", "files.complete")):
@@ -74,9 +88,7 @@ class SlackApi:
             if not isinstance(response, AsyncSlackResponse):
                 raise Unavailable(UNREACHABLE) from None
             if response.status_code == 429:
-                wait = float(response.headers.get("Retry-After", 1))
-                self._paused_until[limit] = time.monotonic() + wait
-                raise Later(wait) from None
+                raise Later(float(response.headers.get("Retry-After", 1))) from None
             body = response.data if isinstance(response.data, dict) else {}
             if response.status_code >= 500 or body.get("error", "internal_error") in PASSING_ERRORS:
                 raise Unavailable(UNREACHABLE) from None
@@ -149,7 +161,7 @@ class SlackApi:
         raise BadInput(f"That file is over the limit of {most_bytes // 1_000_000} MB.")
 
     async def _send(self, url: str, data: object) -> None:
-        patience = aiohttp.ClientTimeout(total=3600, sock_connect=30)
+        patience = aiohttp.ClientTimeout(total=UPLOAD_SECONDS, sock_connect=30)
         try:
             async with self._http.post(url, data=data, timeout=patience, raise_for_status=True):
                 pass

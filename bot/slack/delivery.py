@@ -3,12 +3,13 @@
 import asyncio
 import hashlib
 import logging
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.api import CALL_SECONDS, SlackApi, SlackRefused
 from bot.slack.blocks import Rendered
 from bot.slack.identity import Installation
 from bot.slack.text import inert
@@ -18,8 +19,9 @@ from bot.slack.views.messages import render
 from bot.slack.views.table import fit
 from core.answers.charts import Plot
 from core.conversations.answering import AnswerMessage
-from core.errors import AskwellError
+from core.errors import AskwellError, Unavailable
 from core.jobs.outbox import Message, Notice, Place
+from core.jobs.queue import Later
 from core.sql.results import Result
 
 log = logging.getLogger(__name__)
@@ -31,16 +33,20 @@ IMAGE_WAITS = (1.2, 1.5, 3)
 LONGEST_SUMMARY = 300
 LONGEST_PLAIN = 3900
 CLOCK_SKEW_SECONDS = 300
+# How long a post may take to appear after Slack has failed the call, and how often to look for one.
+SETTLE_SECONDS = 2
 
 
 class SlackSender:
     def __init__(self, api: SlackApi, installation: Installation) -> None:
         self._api, self._installation = api, installation
 
-    async def send(self, message: Message, content: object, *, maybe_posted: bool) -> str | None:
+    async def send(self, message: Message, content: object) -> str | None:
         ts = message.ts
-        if ts is None and maybe_posted and not message.place.only_for:
+        if ts is None and message.lands_in is not None:
             ts = await self._find(message)
+            if ts is None and message.lands_in > 0:
+                raise Later(min(message.lands_in, SETTLE_SECONDS))
         if content is None:
             await self._remove(message, ts)
             return None
@@ -68,10 +74,11 @@ class SlackSender:
                 return replacement
             if refusal.code not in BLOCK_ERRORS:
                 raise
-            log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.code, refusal.details)
+            where = re.findall(r"json-pointer:([\w/]+)", refusal.details)  # The rest may quote a cell.
+            log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.code, " ".join(where))
             marker = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
             marked = {} if message.place.only_for else {"metadata": marker}
-            return await self._write(message.place, ts, text=_plain(rendered), **marked)
+            return await self._write(message, ts, text=_plain(rendered), **marked)
 
     def _render(self, content: object) -> Rendered:
         try:
@@ -89,7 +96,7 @@ class SlackSender:
             waits = IMAGE_WAITS if name not in message.files else (0, *IMAGE_WAITS)
             message.files[name] = message.files.get(name) or await self._api.upload(png, "chart.png")
         except (AskwellError, ValueError) as error:
-            log.warning("The chart of %s is left out: %s", message.key, error)
+            log.warning("The chart of %s is left out", message.key, exc_info=error)
             return await self.write(message, ts, answer_message(content)) if table_is_up else ts
         for seconds in waits:
             await asyncio.sleep(seconds)
@@ -105,9 +112,10 @@ class SlackSender:
     async def _write_blocks(self, message: Message, ts: str | None, rendered: Rendered) -> str | None:
         first, *rest = rendered.blocks
         blocks = [first | {"block_id": _marker(message)}, *rest]
-        return await self._write(message.place, ts, text=inert(rendered.summary, LONGEST_SUMMARY), blocks=blocks)
+        return await self._write(message, ts, text=inert(rendered.summary, LONGEST_SUMMARY), blocks=blocks)
 
-    async def _write(self, place: Place, ts: str | None, **content: Any) -> str | None:
+    async def _write(self, message: Message, ts: str | None, **content: Any) -> str | None:
+        place = message.place
         content |= {"channel": place.channel, "parse": "none"}
         if ts:
             await self._api.call("chat.update", ts=ts, **content)
@@ -116,7 +124,12 @@ class SlackSender:
             await self._api.call("chat.postEphemeral", user=place.only_for, thread_ts=place.thread, **content)
             return None
         quiet: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
-        return str((await self._api.call("chat.postMessage", thread_ts=place.thread, **quiet, **content))["ts"])
+        await message.note_post(CALL_SECONDS)  # If we die now, Slack may still be working on it.
+        try:
+            return str((await self._api.call("chat.postMessage", thread_ts=place.thread, **quiet, **content))["ts"])
+        except (Unavailable, SlackRefused) as error:
+            await message.note_post(None if isinstance(error, Later | SlackRefused) else SETTLE_SECONDS)
+            raise
 
     async def _find(self, message: Message) -> str | None:
         """An earlier post may have landed although its reply never reached us."""

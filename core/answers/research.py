@@ -58,8 +58,8 @@ class Researcher:
     def __init__(self, settings: Settings, datasets: Datasets, analyst: Analyst, clock: Callable[[], float]) -> None:
         self._settings, self._datasets, self._analyst, self._clock = settings, datasets, analyst, clock
 
-    def budget(self) -> Budget:
-        return Budget(self._settings.askwell_research_tokens)
+    def budget(self, space: Space) -> Budget:
+        return Budget(self._settings.askwell_research_tokens, space.spec)
 
     async def investigate(
         self,

@@ -35,7 +35,9 @@ class Questions:
         space = await self.spaces.open(actor, Action.BENCHMARK, name)
         if not question.strip():
             raise BadField("question", "Write the question first.")
-        outcome = await self.analyst.answer(space, Request(question), self.analyst.model.budget(), lambda _: None)
+        outcome = await self.analyst.answer(
+            space, Request(question), self.analyst.model.budget(space.spec), lambda _: None
+        )
         if not outcome.result or not outcome.sql:
             raise BadField("sql", f"I have no SQL to propose. {outcome.text}")
         return outcome.sql

@@ -59,7 +59,7 @@ class Examiner:
 
     async def examine(self, space: Space, model: str | None, mode: str, question: str, truth: str) -> Graded:
         """Raises Unavailable when the model or the data is out, which says nothing about the space."""
-        budget = self.researcher.budget() if mode == "agent" else self.analyst.model.budget()
+        budget = self.researcher.budget(space) if mode == "agent" else self.analyst.model.budget(space.spec)
         budget.model, budget.background = model, True
         if unreadable := (await self.datasets.of(space)).unreadable:
             raise Unavailable(f"These tables cannot be read: {', '.join(unreadable)}. `askwell doctor` says why.")
@@ -105,7 +105,8 @@ class Examiner:
         elif not space.spec.share_data_with_model:
             verdict = Verdict(Grade.REVIEW, "This space shows no data to a model, so no judge can read the report.")
         else:
-            judging = replace(self.analyst.model.budget(), model=self.settings.askwell_judge_model, background=True)
+            judging = self.analyst.model.budget(space.spec)
+            judging.model, judging.background = self.settings.askwell_judge_model, True
             verdict = await judge(self.analyst.model, judging, question, note, outcome.text)
         return Graded(
             verdict,

@@ -14,7 +14,7 @@ from core.answers.outcome import Outcome, Request, Status
 from core.answers.research import Research, Researcher
 from core.conversations.asking import Asking, Task
 from core.conversations.exports import Exports
-from core.conversations.records import Answer, Records
+from core.conversations.records import Answer, Records, message_key
 from core.errors import NotAllowed, NotFound, explain
 from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Priority
@@ -24,7 +24,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
 from core.store.database import Store
-from core.store.tables import ratings
+from core.store.tables import answers, ratings
 
 # A question that takes the process down with it must not do so for ever.
 MOST_ATTEMPTS = 8
@@ -62,6 +62,14 @@ class Answering:
             if not answer.finished:
                 await self._answer(job, answer, Task(**job.payload["task"]))
 
+    async def give_up(self, job: Job, error: Exception) -> None:
+        id, failed = job.payload["answer"], Outcome(Status.FAILED, explain(error))
+        async with self.store.write() as transaction:
+            if await self.records.mark(transaction, id, answers.c.status == Status.PENDING, finished=True):
+                await self.records.save(transaction, id, failed)
+            await self.records.mark(transaction, id, finished=True)
+            await self.outbox.touch(transaction, message_key(id))
+
     async def show(self, subject: dict[str, Any]) -> AnswerMessage | Notice | None:
         answer = await self.records.answer(subject["answer"])
         if answer.outcome.status is Status.IGNORED:
@@ -89,7 +97,7 @@ class Answering:
 
     async def _answer(self, job: Job, answer: Answer, task: Task) -> None:
         space, outcome = await self._as_asker(answer), answer.outcome
-        budget = self.researcher.budget() if task.research else self.analyst.model.budget()
+        budget = self.researcher.budget(space) if task.research else self.analyst.model.budget(space.spec)
         budget.tokens = answer.tokens
         request = await self._request(answer, task, space)
         if outcome.status is Status.PENDING:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from core import metrics
 from core.access import Action, Actor, Gate
 from core.answers.analyst import Analyst, Progress
 from core.answers.outcome import Outcome, Query, Request, Status
@@ -18,6 +19,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.spaces.spec import MAX_QUESTION_LENGTH
 from core.store.database import Store, Transaction
+from core.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Asking:
     analyst: Analyst
     researcher: Researcher
     records: Records
+    usage: Usage
 
     async def ask(
         self,
@@ -75,7 +78,7 @@ class Asking:
             id = await self.records.add(transaction, conversation, actor.id, question, lens=space.lens.stored())
         answer = await self.records.answer(id)
         request = Request(question, await self.records.history(answer, space.lens))
-        budget = self.researcher.budget() if agent else self.analyst.model.budget()
+        budget = self.researcher.budget(space) if agent else self.analyst.model.budget(space.spec)
 
         async def note_step(research: Research) -> None:
             progress(research.doing)
@@ -112,6 +115,8 @@ class Asking:
         **columns: Any,
     ) -> None:
         """With a query, that is what runs, with the asker's rights. A command-line conversation has no place."""
+        if query is None:
+            await self.usage.count_question(transaction, actor.id)
         id = await self.records.add(transaction, conversation, actor.id, question, **columns)
         if query:
             await self.records.save(transaction, id, Outcome(Status.PENDING, query=query))
@@ -137,6 +142,8 @@ class Asking:
         self, transaction: Transaction, answer: Answer, space: Space, outcome: Outcome, budget: Budget, finished: bool
     ) -> None:
         now = self.store.now()
+        metrics.ANSWERS.labels(space.name, outcome.status).inc()
+        metrics.ANSWER_SECONDS.labels(space.name).observe(now - answer.created_at)
         spent = {"tokens": budget.tokens, "seconds": now - answer.created_at, "lens": space.lens.stored()}
         await self.records.save(
             transaction, answer.id, outcome, revision=space.revision, ran_at=now, finished=finished, **spent

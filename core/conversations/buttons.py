@@ -41,7 +41,7 @@ class Buttons:
     async def as_csv_text(self, click: Click) -> str:
         result = (await self.sight.on_message(click)).answer.outcome.result
         if not result:
-            raise BadInput("This answer has no result.")
+            raise BadInput("No result is stored for this answer. Refresh data runs its query again.")
         return csv_text(result)
 
     async def regenerate(self, click: Click, *, with_feedback: bool = False) -> None:
@@ -117,7 +117,7 @@ class Buttons:
         if not unchanged and self.analyst.has_prose_for(space, outcome):
             request, budget = (
                 Request(answer.question, await self.records.history(answer, space.lens)),
-                self.analyst.model.budget(),
+                self.analyst.model.budget(space.spec),
             )
             outcome = await self.analyst.with_prose(space, request, outcome, budget)
             async with self.store.write() as transaction:

@@ -1,5 +1,6 @@
 """What people say in Slack: saved first, then sent to the right space, conversation and place."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -23,6 +24,10 @@ from core.store.tables import conversations, inbox
 
 # About a minute of trying to learn from Slack who is asking.
 MOST_ATTEMPTS = 8
+# Messages sent moments apart can reach two replicas, and be saved in either order.
+RACE_SECONDS = 6  # Slack's wait for an ack, and for that of its first retry
+PARENT_WAITS = (0.05, 0.15, 0.3, 0.5, 0.5)
+SIBLING_WAIT = 0.3
 
 _THIS = inbox.c.key == bindparam("said_key")
 _LOAD = select(inbox).where(_THIS)
@@ -43,6 +48,7 @@ class Said:
     typed: bool = True  # it stands in the channel, so the answer need not repeat it
     space: str | None = None
     research: bool = False
+    at: float | None = None  # by Slack's clock, which gives a thread its true order
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Intake:
 
     async def receive(self, said: Said) -> None:
         """Touches only our own database, so that Slack's acknowledgement never waits on Slack."""
-        if not said.to_bot and not await self._is_our_thread(said):
+        if not await self._follows_ours(said) and not said.to_bot:
             return
         if said.typed and is_greeting(said.text):
             said = replace(said, key=f"{said.key}:hello")  # An edit may yet turn it into a question.
@@ -226,12 +232,20 @@ class Intake:
             if conversation:
                 await self.records.change(transaction, conversation.id, crowded=True)
 
-    async def _is_our_thread(self, said: Said) -> bool:
+    async def _follows_ours(self, said: Said) -> bool:
+        """A reply on the heels of its thread's first message waits a moment for that to be saved."""
         if not said.in_thread or not said.thread:
             return False
+        for seconds in PARENT_WAITS if said.at and said.at - float(said.thread) < RACE_SECONDS else ():
+            if await self._is_our_thread(said, said.thread):
+                return True
+            await asyncio.sleep(seconds)
+        return await self._is_our_thread(said, said.thread)
+
+    async def _is_our_thread(self, said: Said, thread: str) -> bool:
         # The first question may still be on its way to becoming a conversation.
-        heard = await self.store.first(_HEARD.limit(1), channel=said.channel, thread=said.thread)
-        return bool(heard or await self.records.in_thread(said.channel, said.thread, said.person))
+        heard = await self.store.first(_HEARD.limit(1), channel=said.channel, thread=thread)
+        return bool(heard or await self.records.in_thread(said.channel, thread, said.person))
 
     async def _is_first_dm(self, transaction: Transaction, said: Said) -> bool:
         key = first_dm_key(said.person)
@@ -247,7 +261,9 @@ class Intake:
         return Place(await self.gate.directory.dm(said.person))
 
     async def _route_soon(self, transaction: Transaction, said: Said) -> None:
-        await self.queue.add(transaction, "route", {"key": said.key}, lane=f"{said.channel}:{said.thread or said.key}")
+        lane, position = f"{said.channel}:{said.thread or said.key}", said.at or self.store.now()
+        delay = SIBLING_WAIT if said.in_thread and not self.store.is_sqlite else 0
+        await self.queue.add(transaction, "route", {"key": said.key}, lane=lane, position=position, delay=delay)
 
     @asynccontextmanager
     async def _closing(self, said: Said) -> AsyncIterator[Transaction]:

@@ -51,11 +51,14 @@ class Privacy:
         """Its answers, results, ratings, reviews and comments go with its row."""
         conversation = (await self.deletable(click)).conversation
         async with self.store.write() as transaction:
-            for hook in self.on_delete:
-                await hook(transaction, conversation)
-            await transaction.execute(delete(conversations).where(conversations.c.id == conversation.id))
+            await self.erase(transaction, conversation)
             await self.outbox.remove_conversation(transaction, conversation.id, click.actor.id)
         await self.store.scrub()
+
+    async def erase(self, transaction: Transaction, conversation: Conversation) -> None:
+        for hook in self.on_delete:
+            await hook(transaction, conversation)
+        await transaction.execute(delete(conversations).where(conversations.c.id == conversation.id))
 
     async def show_removed(self, _: dict[str, Any]) -> None:
         return None

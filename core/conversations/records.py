@@ -161,8 +161,8 @@ class Records:
 
     async def save(self, transaction: Transaction, id: int, outcome: Outcome, **values: Any) -> None:
         stored = _OUTCOME.dump_json(outcome).decode()
-        copies = {"text": outcome.text, "sql": outcome.sql}
-        await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **copies, **values)
+        copies = {"text": outcome.text, "sql": outcome.sql, "expired": False}
+        await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **copies | values)
 
     async def save_research(self, transaction: Transaction, id: int, research: Research) -> None:
         await transaction.execute(_SAVE, answer=id, research=_RESEARCH.dump_json(research).decode())
@@ -190,6 +190,7 @@ class Records:
         return _answer(row) if row else None
 
     async def is_pending(self, transaction: Transaction, beside: Answer, **columns: Any) -> bool:
+        await self.lock(transaction, beside.conversation)  # The two halves of a double click can reach two replicas.
         query = select(answers.c.id).filter_by(conversation=beside.conversation, status=Status.PENDING, **columns)
         return (await transaction.execute(query)).first() is not None
 

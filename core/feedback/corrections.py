@@ -89,7 +89,9 @@ class Corrections:
         request = Request(
             seen.answer.question, await self.sight.history(click, seen), rejected=rejected, complaint=complaint
         )
-        outcome = await self.analyst.answer(seen.space, request, self.analyst.model.budget(), lambda _: None)
+        outcome = await self.analyst.answer(
+            seen.space, request, self.analyst.model.budget(seen.space.spec), lambda _: None
+        )
         if not outcome.result:
             raise BadField("complaint", f"I have no SQL to propose. {outcome.text}")
         return outcome

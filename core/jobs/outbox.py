@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, select, update
 
 from core.errors import AskwellError, NotAllowed, NotFound, explain
-from core.jobs.queue import Job, Priority, Queue
+from core.jobs.queue import Job, Later, Priority, Queue
 from core.sql.results import Result
-from core.store.database import Store, Transaction
+from core.store.database import Record, Store, Transaction
 from core.store.tables import messages
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,15 @@ _UNCHANGED = select(messages.c.key).where(_THIS, messages.c.version == bindparam
 _CHANGE = update(messages).where(_THIS)
 _FORGET = delete(messages).where(_THIS)
 _BUMP = _CHANGE.values(version=messages.c.version + 1).returning(messages.c.version)
+_UNPOSTED_BEFORE = select(messages.c.key).where(
+    *(messages.c[name] == bindparam(name) for name in ("channel", "thread", "kind")),
+    messages.c.created_at > bindparam("since"),
+    messages.c.created_at < bindparam("created_at"),
+    messages.c.version > 0,
+    messages.c.sent_version == 0,
+)
+
+LONGEST_TURN_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,10 @@ class Message:
     ts: str | None
     created_at: float
     sent_version: int
-    files: dict[str, str] = field(default_factory=dict)  # what the sender has uploaded for it, by name
+    files: dict[str, str]  # what the sender has uploaded for it, by name
+    lands_in: float | None  # the seconds in which an earlier post, of unknown fate, may still appear
+    # Stores that for the next attempt, on whichever replica. None says that no post is in doubt.
+    note_post: Callable[[float | None], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +69,7 @@ class Undeliverable(AskwellError):
 
 
 class Sender(Protocol):
-    async def send(self, message: Message, content: object, *, maybe_posted: bool) -> str | None:
+    async def send(self, message: Message, content: object) -> str | None:
         """Post or update, and return the message's timestamp. Content of None removes the message."""
 
     async def upload(self, place: Place, path: Path, filename: str, comment: str) -> str: ...
@@ -110,7 +123,7 @@ class Outbox:
             **columns,
         )
         if added.first() and not hold:
-            await self._send_soon(transaction, key, 1, Priority.ANSWER)
+            await self._send_soon(transaction, key, Priority.ANSWER)
 
     async def tell(
         self, transaction: Transaction, key: str, place: Place, notice: Notice, conversation: str | None = None
@@ -121,13 +134,13 @@ class Outbox:
         self, transaction: Transaction, key: str, priority: Priority = Priority.ANSWER, **columns: Any
     ) -> None:
         """What the message shows has changed."""
-        if version := (await transaction.execute(_BUMP, message=key, **columns)).scalar():
-            await self._send_soon(transaction, key, version, priority)
+        if (await transaction.execute(_BUMP, message=key, **columns)).first():
+            await self._send_soon(transaction, key, priority)
 
     async def touch_all(self, transaction: Transaction, *conditions: ColumnElement[bool], **columns: Any) -> None:
         bump = update(messages).where(*conditions).values(version=messages.c.version + 1, **columns)
-        for row in await transaction.execute(bump.returning(messages.c.key, messages.c.version)):
-            await self._send_soon(transaction, row.key, row.version, Priority.PROGRESS)
+        for row in await transaction.execute(bump.returning(messages.c.key)):
+            await self._send_soon(transaction, row.key, Priority.PROGRESS)
 
     async def touch_cards(self, transaction: Transaction, conversation: str) -> None:
         await self.touch_all(transaction, messages.c.conversation == conversation, messages.c.kind == "card")
@@ -154,29 +167,49 @@ class Outbox:
         row = await self._store.first(_LOAD, message=job.payload["key"])
         if row is None or row.sent_version >= row.version:
             return
-        subject = row.subject | {
-            "channel": row.channel,
-            "confidential": row.confidential,
-            "sent_version": row.sent_version,
-        }
+        await self._wait_for_turn(row)
         try:
-            content = await self._loaders[row.kind](subject)
+            content = await self._loaders[row.kind](_subject(row))
         except NotFound:
             content = None
         if row.ts and not await self._store.first(_UNCHANGED, message=row.key, version=row.version):
             return  # The job that came with the change will send it, and this update would be the same one twice.
-        place = Place(row.channel, row.thread, row.only_for)
-        message = Message(row.key, place, row.ts, row.created_at, row.sent_version, dict(row.files))
+        await self._send(row, content)
+
+    async def apologise(self, job: Job, error: Exception) -> None:
+        """A message that cannot be put together must not go on saying that work is under way."""
+        if row := await self._store.first(_LOAD, message=job.payload["key"]):
+            await self._send(row, Notice.of(error))
+
+    async def _wait_for_turn(self, row: Record) -> None:
+        """A thread's answers appear in the order of its questions, even when the first post has to be tried again."""
+        if row.ts or row.only_for or not row.thread:
+            return
+        now = self._store.now()
+        alike = {"channel": row.channel, "thread": row.thread, "kind": row.kind, "created_at": row.created_at}
+        if await self._store.first(_UNPOSTED_BEFORE, **alike, since=now - LONGEST_TURN_SECONDS):
+            raise Later(min(0.1 + max(0, now - row.created_at) / 10, 5))
+
+    async def _note_post(self, key: str, seconds: float | None) -> None:
+        async with self._store.write() as transaction:
+            await transaction.execute(_CHANGE, message=key, lands_by=seconds and self._store.now() + seconds)
+
+    async def _send(self, row: Record, content: object) -> None:
+        place, note_post = Place(row.channel, row.thread, row.only_for), partial(self._note_post, row.key)
+        lands_in = row.lands_by and row.lands_by - self._store.now()
+        message = Message(
+            row.key, place, row.ts, row.created_at, row.sent_version, dict(row.files), lands_in, note_post
+        )
         outcome: Executable | None = None
         try:
-            ts = await self.sender.send(message, content, maybe_posted=job.attempt > 1 or job.payload["version"] > 1)
+            ts = await self.sender.send(message, content)
             # A message posted outside any thread starts its own.
             sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version, files=message.files)
-            outcome = _FORGET if row.kind == REMOVED else sent
+            outcome = _FORGET if row.kind == REMOVED else sent.values(lands_by=None)
         except Undeliverable as error:
             log.warning("Message %s cannot be delivered: %s", row.key, error)
             if fallback := self._fallbacks.get(row.kind):
-                await fallback(subject, error)
+                await fallback(_subject(row), error)
             # Or a later change would post it after all, beside what was sent in its place.
             outcome = _FORGET if row.ts is None else None
         finally:
@@ -186,9 +219,12 @@ class Outbox:
                 async with self._store.write() as transaction:
                     await transaction.execute(outcome, message=row.key)
 
-    async def _send_soon(self, transaction: Transaction, key: str, version: int, priority: Priority) -> None:
-        payload = {"key": key, "version": version}
-        await self._queue.add(transaction, "deliver", payload, lane=f"message:{key}", priority=priority)
+    async def _send_soon(self, transaction: Transaction, key: str, priority: Priority) -> None:
+        await self._queue.add(transaction, "deliver", {"key": key}, lane=f"message:{key}", priority=priority)
+
+
+def _subject(row: Record) -> dict[str, Any]:
+    return {**row.subject, "channel": row.channel, "confidential": row.confidential, "sent_version": row.sent_version}
 
 
 async def _load_notice(subject: dict[str, Any]) -> Notice:

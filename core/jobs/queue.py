@@ -1,39 +1,53 @@
 """A durable queue in one table. Jobs are leased, so they survive a crash and may run twice."""
 
 import asyncio
+import secrets
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import bindparam, delete, exists, select, update
+from sqlalchemy import bindparam, delete, exists, func, select, tuple_, update
 
+from core import metrics
 from core.errors import Unavailable
-from core.store.database import Store, Transaction
+from core.store.database import Interrupted, Store, Transaction
 from core.store.tables import jobs
 
 LEASE_SECONDS = 15.0
-MAX_ATTEMPTS = 30
+BATCH = 100
 
-_earlier = jobs.alias("earlier")
+_other = jobs.alias("other")
+_IS_AHEAD = _other.c.lease.is_not(None) | (tuple_(_other.c.position, _other.c.id) < tuple_(jobs.c.position, jobs.c.id))
 _READY = (
     select(jobs.c.id, jobs.c.kind)
     .where(
         jobs.c.due_at <= bindparam("now"),
         jobs.c.kind.in_(bindparam("kinds", expanding=True)),
-        ~exists().where(_earlier.c.lane == jobs.c.lane, _earlier.c.id < jobs.c.id),
+        # A job that has begun keeps its lane, even from one that belongs before it but was committed later.
+        jobs.c.lease.is_not(None) | ~exists().where(_other.c.lane == jobs.c.lane, _IS_AHEAD),
     )
     .order_by(jobs.c.priority, jobs.c.id)
-    .limit(100)
+    .limit(BATCH)
 )
-_CHOSEN = jobs.c.id.in_(bindparam("ids", expanding=True))
+_IDS = jobs.c.id.in_(bindparam("ids", expanding=True))
+_FREE = select(jobs.c.id).where(_IDS, jobs.c.due_at <= bindparam("now")).with_for_update(skip_locked=True)
 _LEASE = (
     update(jobs)
-    .where(_CHOSEN, jobs.c.due_at <= bindparam("now"))
-    .values(due_at=bindparam("until"), attempts=jobs.c.attempts + 1)
+    .where(jobs.c.id.in_(_FREE))
+    .values(due_at=bindparam("until"), attempts=jobs.c.attempts + 1, lease=bindparam("token"))
     .returning(jobs.c.id, jobs.c.kind, jobs.c.payload, jobs.c.attempts, jobs.c.priority)
 )
-_FINISH = delete(jobs).where(_CHOSEN)
+_HELD = _IDS & jobs.c.lease.in_(bindparam("leases", expanding=True))
+_FINISH = delete(jobs).where(_HELD)
+_RENEW = update(jobs).where(_HELD).values(due_at=bindparam("until"))
+_RELEASE = _RENEW.values(lease=None, attempts=jobs.c.attempts - bindparam("refund"))
+# This lock keeps the job from being leased anew until the commit, yet lets its lease be renewed.
+_FENCE = (
+    select(jobs.c.id)
+    .where(jobs.c.id == bindparam("job"), jobs.c.lease == bindparam("token"))
+    .with_for_update(read=True, key_share=True)
+)
 
 
 class Priority(IntEnum):
@@ -42,12 +56,17 @@ class Priority(IntEnum):
     BACKGROUND = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     id: int
     kind: str
     payload: dict[str, Any]
     attempt: int
+    lease: str
+
+    async def fence(self, transaction: Transaction) -> None:
+        if not (await transaction.execute(_FENCE, job=self.id, token=self.lease)).first():
+            raise Interrupted("Another replica has taken the job over.")
 
 
 class Later(Unavailable):
@@ -63,6 +82,8 @@ class Queue:
         self._store = store
         self._add = store.insert(jobs).on_conflict_do_nothing().returning(jobs.c.id)
         self.changed = asyncio.Event()
+        # A process is woken by what it adds itself. It must look for what other replicas add.
+        self.poll_seconds = 1.0 if store.is_sqlite else 0.25
 
     async def add(
         self,
@@ -72,15 +93,14 @@ class Queue:
         *,
         key: str | None = None,
         lane: str | None = None,
+        position: float = 0,
         priority: Priority = Priority.ANSWER,
         delay: float = 0,
     ) -> bool:
-        """A lane's jobs run one at a time, in order. Nothing is added while a job with the same key is unfinished."""
-        due_at = self._store.now() + delay
-        added = await transaction.execute(
-            self._add, kind=kind, payload=payload, key=key, lane=lane, priority=priority, due_at=due_at
-        )
-        transaction.after_commit.append(self.changed.set)
+        """A lane's jobs run one at a time, by position and then as added. A key is unique among unfinished jobs."""
+        turn = {"lane": lane, "position": position, "priority": priority, "due_at": self._store.now() + delay}
+        added = await transaction.execute(self._add, kind=kind, payload=payload, key=key, **turn)
+        transaction.after_commit.append(lambda: self._wake_in(delay))
         return added.first() is not None
 
     async def add_many(
@@ -92,23 +112,52 @@ class Queue:
         await transaction.connection.execute(jobs.insert(), rows)
         transaction.after_commit.append(self.changed.set)
 
-    async def exchange(self, finished: Collection[int], room: Mapping[str, int], running: Collection[int]) -> list[Job]:
+    async def exchange(self, finished: Collection[Job], room: Mapping[str, int], running: Collection[int]) -> list[Job]:
         """Remove finished jobs and lease as many ready ones as there is room for, in one commit."""
-        now, room, chosen = self._store.now(), dict(room), []
+        room, chosen, token = dict(room), [], secrets.token_hex(8)
         async with self._store.write() as transaction:
+            now = self._store.now()
             if finished:
-                await transaction.execute(_FINISH, ids=list(finished))
-            for ready in await transaction.execute(_READY, now=now, kinds=[kind for kind in room if room[kind] > 0]):
-                if room[ready.kind] > 0 and ready.id not in running:
-                    room[ready.kind] -= 1
-                    chosen.append(ready.id)
+                await transaction.execute(_FINISH, **_held(finished))
+            ready = (await transaction.execute(_READY, now=now, kinds=[kind for kind in room if room[kind] > 0])).all()
+            for row in ready:
+                if room[row.kind] > 0 and row.id not in running:
+                    room[row.kind] -= 1
+                    chosen.append(row.id)
             if not chosen:
                 return []
-            leased = await transaction.execute(_LEASE, ids=chosen, now=now, until=now + LEASE_SECONDS)
-            in_order = sorted(leased, key=lambda row: (row.priority, row.id))
-            return [Job(row.id, row.kind, row.payload, row.attempts) for row in in_order]
+            leased = (
+                await transaction.execute(_LEASE, ids=chosen, now=now, until=now + LEASE_SECONDS, token=token)
+            ).all()
+        # Other kinds may wait behind a backlog of one, or another replica got to these first.
+        if len(ready) == BATCH or 0 < len(leased) < len(chosen):
+            self.changed.set()
+        in_order = sorted(leased, key=lambda row: (row.priority, row.id))
+        return [Job(row.id, row.kind, row.payload, row.attempts, token) for row in in_order]
 
-    async def postpone(self, ids: Collection[int], seconds: float, *, refund: bool = False) -> None:
-        change = update(jobs).where(_CHOSEN).values(due_at=self._store.now() + seconds)
+    async def renew(self, held: Collection[Job]) -> set[int]:
+        """Returns those that are still ours."""
         async with self._store.write() as transaction:
-            await transaction.execute(change.values(attempts=jobs.c.attempts - int(refund)), ids=list(ids))
+            until = self._store.now() + LEASE_SECONDS
+            return set((await transaction.execute(_RENEW.returning(jobs.c.id), **_held(held), until=until)).scalars())
+
+    async def release(self, held: Collection[Job], seconds: float, *, refund: bool) -> None:
+        """Hand them back, for any replica to take after a while."""
+        async with self._store.write() as transaction:
+            await transaction.execute(_RELEASE, **_held(held), until=self._store.now() + seconds, refund=int(refund))
+        self._wake_in(seconds)
+
+    async def measure(self) -> None:
+        backlog = await self._store.all(select(jobs.c.kind, func.count(), func.min(jobs.c.due_at)).group_by("kind"))
+        metrics.QUEUED.clear()
+        metrics.OVERDUE.clear()
+        for kind, count, first_due in backlog:
+            metrics.QUEUED.labels(kind).set(count)
+            metrics.OVERDUE.labels(kind).set(max(0, self._store.now() - first_due))
+
+    def _wake_in(self, seconds: float) -> None:
+        asyncio.get_running_loop().call_later(seconds, self.changed.set)
+
+
+def _held(held: Collection[Job]) -> dict[str, Any]:
+    return {"ids": [job.id for job in held], "leases": list({job.lease for job in held})}

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from core.errors import Unavailable
 from core.jobs.queue import Job, Priority, Queue
 from core.store.database import Store, Transaction
 from core.store.tables import periods
@@ -18,7 +20,8 @@ WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 class Schedule:
     def __init__(self, store: Store, queue: Queue) -> None:
         self._store, self._queue = store, queue
-        self.chores: list[Callable[[], Awaitable[None]]] = []
+        self.chores: list[Callable[[], Awaitable[None]]] = []  # done by any one replica
+        self.local_chores: list[Callable[[], None]] = []  # done by each
 
     def start(self) -> Callable[[], None]:
         """Returns the way to stop it."""
@@ -31,8 +34,11 @@ class Schedule:
         return lambda: scheduler.shutdown(wait=False)
 
     async def tick(self) -> None:
-        async with self._store.write() as transaction:
-            await self._queue.add(transaction, "chores", {}, key="chores", priority=Priority.BACKGROUND)
+        with suppress(Unavailable):  # The next tick makes up for it.
+            async with self._store.write() as transaction:
+                await self._queue.add(transaction, "chores", {}, key="chores", priority=Priority.BACKGROUND)
+        for chore in self.local_chores:
+            chore()
 
     async def run_chores(self, _: Job) -> None:
         for chore in self.chores:

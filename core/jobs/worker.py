@@ -3,106 +3,143 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 
-from core.jobs.queue import LEASE_SECONDS, MAX_ATTEMPTS, Job, Later, Queue
+from core import metrics
+from core.errors import Unavailable
+from core.jobs.queue import LEASE_SECONDS, Job, Later, Queue
+from core.store.database import Interrupted, fenced
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[Job], Awaitable[None]]
-POLL_SECONDS = 1.0
-LONGEST_BACKOFF_SECONDS = 300
+LastResort = Callable[[Job, Exception], Awaitable[None]]
+MAX_ATTEMPTS = 10
+LONGEST_BACKOFF_SECONDS = 60
+RENEW_SECONDS = LEASE_SECONDS / 5
+# A job whose lease cannot be renewed is stopped a little before another replica may take it.
+TRUSTED_SECONDS = LEASE_SECONDS - 2
+HAND_BACK_SECONDS = 3
 
 
 class Worker:
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
-        self._handlers: dict[str, Handler] = {}
+        self._handlers: dict[str, tuple[Handler, LastResort | None]] = {}
         self._room: Counter[str] = Counter()
-        self._running: dict[int, asyncio.Task[None]] = {}
-        self._leased: set[int] = set()
-        self._finished: set[int] = set()
-        self._stopping = asyncio.Event()
+        self._running: dict[Job, asyncio.Task[None]] = {}
+        self._deadlines: dict[Job, asyncio.TimerHandle] = {}
+        self._finished: set[Job] = set()
+        self._stopping = False
+        self._queue_is_down = False
         self._loops: list[asyncio.Task[None]] = []
 
-    def register(self, kind: str, handler: Handler, slots: int) -> None:
-        self._handlers[kind] = handler
+    def register(self, kind: str, handler: Handler, slots: int, last_resort: LastResort | None = None) -> None:
+        """An outage is waited out. A job that keeps failing for any other reason ends with its last resort."""
+        self._handlers[kind] = handler, last_resort
         self._room[kind] = slots
 
     def start(self) -> None:
         self._loops = [asyncio.create_task(self._take_jobs()), asyncio.create_task(self._renew_leases())]
 
     async def stop(self, grace_seconds: float = 0) -> None:
-        """Let work in hand finish for a moment, then hand back the rest."""
+        """Let work in hand finish for a moment, then hand back the rest. Failing that, the leases run out."""
         if not self._loops:
             return
-        self._stopping.set()
+        self._stopping = True
         self._queue.changed.set()
-        await asyncio.gather(*self._loops)
+        await asyncio.wait(self._loops[:1], timeout=HAND_BACK_SECONDS)
         if self._running:
             await asyncio.wait(self._running.values(), timeout=grace_seconds)
-        unfinished = dict(self._running)
-        for task in unfinished.values():
-            task.cancel()
-        await asyncio.gather(*unfinished.values(), return_exceptions=True)
-        await self._queue.postpone(unfinished, 0)
-        await self._queue.exchange(self._finished, {}, ())
+        unfinished, tasks = list(self._running), [*self._loops, *self._running.values()]
         self._loops = []
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=HAND_BACK_SECONDS)
+        with self._tolerating_outage():
+            async with asyncio.timeout(HAND_BACK_SECONDS):
+                await self._queue.exchange(self._finished, {}, ())
+                await self._queue.release(unfinished, 0, refund=True)
 
     async def _take_jobs(self) -> None:
-        while not self._stopping.is_set():
+        while not self._stopping:
             self._queue.changed.clear()
-            finished = set(self._finished)
-            try:
-                jobs = await self._queue.exchange(finished, self._room, self._running)
-            except Exception:
-                log.exception("The queue cannot be read")
-            else:
+            with self._tolerating_outage():
+                finished = set(self._finished)
+                jobs = await self._queue.exchange(finished, self._room, {job.id for job in self._running})
                 self._finished -= finished
                 for job in jobs:
                     self._room[job.kind] -= 1
-                    self._leased.add(job.id)
-                    self._running[job.id] = asyncio.create_task(self._run(job))
-            await _wait(self._queue.changed, POLL_SECONDS)
+                    self._running[job] = asyncio.create_task(self._run(job))
+                    self._running[job].add_done_callback(lambda _, job=job: self._forget(job))  # type: ignore[misc]
+                    self._trust(job, TRUSTED_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._queue.poll_seconds):
+                    await self._queue.changed.wait()
 
     async def _renew_leases(self) -> None:
-        while not await _wait(self._stopping, LEASE_SECONDS / 3):
-            try:
-                if self._leased:
-                    await self._queue.postpone(self._leased, LEASE_SECONDS)
-            except Exception:
-                log.exception("Leases cannot be renewed")
+        while True:
+            await asyncio.sleep(RENEW_SECONDS)
+            if held := list(self._running):
+                with self._tolerating_outage():
+                    ours = await self._queue.renew(held)
+                    for job in self._running.keys() & held:
+                        self._trust(job, TRUSTED_SECONDS if job.id in ours else 0)
+
+    def _trust(self, job: Job, seconds: float) -> None:
+        if job in self._deadlines:
+            self._deadlines[job].cancel()
+        self._deadlines[job] = asyncio.get_running_loop().call_later(seconds, self._running[job].cancel)
+
+    def _forget(self, job: Job) -> None:
+        if self._running.pop(job).cancelled():
+            metrics.JOBS.labels(job.kind, "stopped").inc()
+        self._deadlines.pop(job).cancel()
+        self._room[job.kind] += 1
+        self._queue.changed.set()
 
     async def _run(self, job: Job) -> None:
         try:
-            await self._handlers[job.kind](job)
-            self._finished.add(job.id)
+            with fenced(job.fence):
+                outcome = await self._attempt(job)
+            self._finished.add(job)
         except Later as later:
-            await self._retry(job, later.seconds, refund=True)
-        except Exception as error:
-            log.warning("Attempt %d at a job of kind %s failed", job.attempt, job.kind, exc_info=error)
-            if job.attempt >= MAX_ATTEMPTS:
-                self._finished.add(job.id)
-            else:
-                await self._retry(job, min(2**job.attempt / 4, LONGEST_BACKOFF_SECONDS), refund=False)
-        finally:
-            self._leased.discard(job.id)
-            del self._running[job.id]
-            self._room[job.kind] += 1
-            self._queue.changed.set()
+            outcome = "postponed"
+            with self._tolerating_outage():
+                await self._queue.release([job], later.seconds, refund=True)
+        except (Exception, Interrupted) as error:
+            outcome = "failed"
+            expected = isinstance(error, Unavailable | Interrupted)
+            why, trace = (error, None) if expected else ("a fault in Askwell", error)
+            log.warning("Attempt %d at job %d (%s) failed: %s", job.attempt, job.id, job.kind, why, exc_info=trace)
+            with self._tolerating_outage():
+                await self._queue.release([job], min(2**job.attempt, 4 * LONGEST_BACKOFF_SECONDS) / 4, refund=False)
+        metrics.JOBS.labels(job.kind, outcome).inc()
 
-    async def _retry(self, job: Job, seconds: float, *, refund: bool) -> None:
-        self._leased.discard(job.id)
+    async def _attempt(self, job: Job) -> str:
+        handler, last_resort = self._handlers[job.kind]
         try:
-            await self._queue.postpone([job.id], seconds, refund=refund)
+            await handler(job)
+        except Exception as error:
+            if isinstance(error, Unavailable) or job.attempt < MAX_ATTEMPTS:
+                raise
+            log.exception("Job %d (%s) is given up", job.id, job.kind)
+            if last_resort:
+                await last_resort(job, error)
+            return "abandoned"
+        return "done"
+
+    @contextmanager
+    def _tolerating_outage(self) -> Iterator[None]:
+        """Whatever could not be written is made good when the leases run out."""
+        try:
+            yield
+        except (Unavailable, TimeoutError):
+            if not self._queue_is_down:
+                log.warning("The state database cannot be reached. Work goes on when it is back.")
+            self._queue_is_down = True
         except Exception:
-            log.exception("A job cannot be put back, and will run again when its lease ends")
-        asyncio.get_running_loop().call_later(seconds, self._queue.changed.set)
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
+            log.exception("The queue cannot be used")
+        else:
+            self._queue_is_down = False

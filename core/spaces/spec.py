@@ -177,6 +177,7 @@ class SpaceSpec(Part):
     benchmark_schedule: RunTime | None = None
     private_conversations: bool = False
     share_data_with_model: bool = True
+    daily_tokens: int | None = Field(None, gt=0)
     channels: Annotated[tuple[ChannelReference, ...], OneOrMore] = ()
     allow_shared_channels: bool = False
     review_channel: ChannelReference | None = None
@@ -217,4 +218,4 @@ class SpaceSpec(Part):
     def governance(self) -> tuple[object, ...]:
         """All that decides who sees which data. Only managers change it."""
         audience = self.channels, self.allow_shared_channels, self.review_channel, self.access
-        return self.readable, audience, self.private_conversations
+        return self.readable, audience, self.private_conversations, self.daily_tokens

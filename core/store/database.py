@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, CursorResult, Executable, Row, Table, event, make_url, text
+from sqlalchemy import URL, CursorResult, Executable, Row, Table, event, exc, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from core.errors import BadInput, Unavailable
@@ -17,6 +18,19 @@ from core.settings import Settings
 from core.store.upgrade import upgrade
 
 Record = Row[*tuple[Any, ...]]
+
+OUTAGE = "Askwell cannot reach its state database. Try again in a moment."
+# Keepalives hold an idle connection open through firewalls, and notice a server that vanished without a word.
+POSTGRES_CONNECTION = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 10_000,
+}
+
+
+class Interrupted(BaseException):
+    """A job has lost the database or its lease. Like a cancellation, no handler can take this for a failed answer."""
 
 
 @dataclass
@@ -28,6 +42,33 @@ class Transaction:
         return await self.connection.execute(statement, values)
 
 
+Fence = Callable[[Transaction], Awaitable[None]]
+_fences: ContextVar[Sequence[Fence]] = ContextVar("fences", default=())
+
+
+@contextmanager
+def fenced(fence: Fence) -> Iterator[None]:
+    """Every write in here begins by passing the fence, and an outage raises Interrupted."""
+    fences = [fence]
+    token = _fences.set(fences)
+    try:
+        yield
+    finally:
+        fences.clear()  # A task that was started in here and lives on is no longer part of the job.
+        _fences.reset(token)
+
+
+@contextmanager
+def _noticing_outage() -> Iterator[None]:
+    try:
+        yield
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        passing = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
+        if passing or getattr(error, "connection_invalidated", False):
+            raise (Interrupted if _fences.get() else Unavailable)(OUTAGE) from error
+        raise
+
+
 class Store:
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         self.now = clock
@@ -36,18 +77,19 @@ class Store:
         if self.is_sqlite:
             options: dict[str, Any] = {"connect_args": {"isolation_level": "IMMEDIATE", "timeout": 30}}
         else:
-            options = {"connect_args": {"connect_timeout": 10}, "pool_pre_ping": True}
+            options = {"connect_args": POSTGRES_CONNECTION, "pool_pre_ping": True}
         self._engine = create_async_engine(url, hide_parameters=True, pool_size=8, max_overflow=0, **options)
         # SQLite takes one writer, and makes the others sleep. Queueing them here is much quicker.
         self._writer = asyncio.Lock() if self.is_sqlite else nullcontext()
-        if self.is_sqlite:
-            event.listen(self._engine.sync_engine, "connect", _prepare_sqlite)
+        # A lone read needs no BEGIN and ROLLBACK, which on PostgreSQL are round trips.
+        self._reader = self._engine if self.is_sqlite else self._engine.execution_options(isolation_level="AUTOCOMMIT")
+        event.listen(self._engine.sync_engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres)
 
     async def open(self) -> None:
         try:
             async with self._engine.begin() as connection:
                 await connection.run_sync(upgrade)
-        except DBAPIError as error:
+        except exc.DBAPIError as error:
             where = "ASKWELL_HOME" if self.is_sqlite else "DATABASE_URL"
             cause = str(error.orig).splitlines()[0]
             raise Unavailable(f"Askwell cannot open its state database: {cause}\nCheck {where}.") from None
@@ -56,17 +98,21 @@ class Store:
         await self._engine.dispose()
 
     async def all(self, statement: Executable, **values: Any) -> Sequence[Record]:
-        async with self._engine.connect() as connection:
-            return (await connection.execute(statement, values)).all()
+        with _noticing_outage():
+            async with self._reader.connect() as connection:
+                return (await connection.execute(statement, values)).all()
 
     async def first(self, statement: Executable, **values: Any) -> Record | None:
         return next(iter(await self.all(statement, **values)), None)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        async with self._writer, self._engine.begin() as connection:
-            transaction = Transaction(connection)
-            yield transaction
+        with _noticing_outage():
+            async with self._writer, self._engine.begin() as connection:
+                transaction = Transaction(connection)
+                for fence in _fences.get():
+                    await fence(transaction)
+                yield transaction
         for callback in transaction.after_commit:
             callback()
 
@@ -75,6 +121,21 @@ class Store:
         if self.is_sqlite:
             async with self.write() as transaction:
                 await transaction.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+
+    async def back_up(self, target: Path) -> None:
+        """A consistent copy, even while the bot is writing."""
+        if not self.is_sqlite:
+            raise BadInput("The state is in PostgreSQL. Back it up with pg_dump, as docs/deployment.md shows.")
+        try:
+            target.touch(mode=0o600, exist_ok=False)
+        except OSError as error:
+            raise BadInput(f"{target} cannot be written: {error.strerror}.") from None
+        try:
+            async with self._engine.connect() as connection:
+                await connection.execute(text("VACUUM INTO :target"), {"target": str(target)})
+        except exc.DBAPIError as error:
+            target.unlink()
+            raise Unavailable(f"The backup failed: {error.orig}.") from None
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An insert that can say what to do on a conflict."""
@@ -92,9 +153,15 @@ def state_url(settings: Settings) -> URL:
         url = make_url(settings.database_url.get_secret_value())
         if url.get_backend_name() in ("postgres", "postgresql"):
             return url.set(drivername="postgresql+psycopg")
-    except (ArgumentError, ValueError):
+    except (exc.ArgumentError, ValueError):
         pass
     raise BadInput("DATABASE_URL must look like postgres://user:password@host/database. Unset it to use SQLite.")
+
+
+def _prepare_postgres(connection: Any, _: object) -> None:
+    # A replica that freezes in the middle of a transaction must not keep its locks from the others.
+    connection.cursor().execute("SET idle_in_transaction_session_timeout = '30s'")
+    connection.commit()
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:

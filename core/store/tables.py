@@ -12,6 +12,7 @@ from sqlalchemy import (
     Integer,
     MetaData,
     Table,
+    text,
     types,
 )
 
@@ -126,6 +127,8 @@ answers = Table(
     Column("sql", Text),
     Column("research", Text),
     Column("outcome", Text),
+    Column("expired", Boolean, nullable=False, default=False),  # retention has taken its result
+    Index("answers_to_expire", "expired", "ran_at"),
     Index("answers_by_time", "space", "created_at"),
     *(Index(f"answers_by_{name}", "space", name, "created_at") for name in ("asker", "status", "rating", "flagged")),
     sqlite_autoincrement=True,  # Buttons hold these ids, so one is never used again.
@@ -240,6 +243,15 @@ audit = Table(
 # Recurring work that has been set going, by its period.
 periods = Table("periods", metadata, Column("key", Text, primary_key=True))
 
+# Questions by a person, or tokens by a space, in the period that ends at `until`.
+usage = Table(
+    "usage",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("until", Double, primary_key=True),
+    Column("amount", BigInteger, nullable=False),
+)
+
 messages = Table(
     "messages",
     metadata,
@@ -253,6 +265,7 @@ messages = Table(
     Column("thread", Text),
     Column("only_for", Text),
     Column("ts", Text),
+    Column("lands_by", Double),  # a post whose fate is unknown is in Slack by then, or never
     Column("version", Integer, nullable=False),
     Column("sent_version", Integer, nullable=False, default=0),
     Column("files", JSON, nullable=False, default=dict),
@@ -262,6 +275,7 @@ messages = Table(
     Index("messages_in_confidence", "confidential", "space", "channel"),
 )
 
+_LEASED = text("lease IS NOT NULL")
 jobs = Table(
     "jobs",
     metadata,
@@ -270,9 +284,13 @@ jobs = Table(
     Column("payload", JSON, nullable=False),
     Column("key", Text, unique=True),
     Column("lane", Text),
+    Column("position", Double, nullable=False, default=0),
     Column("priority", Integer, nullable=False),
+    Column("lease", Text),  # names the attempt that holds it
     Column("attempts", Integer, nullable=False, default=0),
     Column("due_at", Double, nullable=False),  # while it runs, the end of its lease
-    Index("jobs_by_lane", "lane", "id"),
+    Index("jobs_by_lane", "lane", "position", "id"),
+    # Two replicas can each see a different job at the head of a lane. Only one may commit its lease.
+    Index("jobs_running", "lane", unique=True, postgresql_where=_LEASED, sqlite_where=_LEASED),
     sqlite_autoincrement=True,
 )

@@ -35,6 +35,7 @@ def register(edge: Edge) -> None:
             in_thread=event.get("thread_ts", event["ts"]) != event["ts"],
             to_bot=bot_user in called or event.get("channel_type") == "im" or event["type"] == "app_mention",
             to_others=bool(called - {bot_user}),
+            at=float(event["ts"]),
         )
         await intake.receive(said)
 

@@ -127,7 +127,7 @@ def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
     offered = [
         ("Download CSV", Do.DOWNLOAD, fitted),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(outcome.sql or "") > LONGEST_SQL),
-        ("Refresh data", Do.REFRESH, outcome.result),
+        ("Refresh data", Do.REFRESH, outcome.query and outcome.status is Status.ANSWERED),
         ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
         ("Dig deeper", Do.DIG_DEEPER, fitted),
     ]

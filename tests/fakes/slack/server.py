@@ -26,6 +26,7 @@ class Server(Workspace):
         super().__init__()
         self.transport = Transport(self)
         self.delays = {}  # Seconds by method, taken before it has any effect.
+        self.held = []  # The calls that are in such a delay now.
         self.rate_limits = False
         self._faults = defaultdict(deque)
         self._recent = defaultdict(deque)
@@ -100,8 +101,11 @@ class Server(Workspace):
         fault, retry_after = faults.popleft() if faults else self._over_rate(call)
         call.error = fault
         if delay := self.delays.get(call.method):
+            call.port = request.transport and request.transport.get_extra_info("peername")[1]
+            self.held.append(call)
             self.changed()
             await asyncio.sleep(delay)
+            self.held.remove(call)
         try:
             if fault == "ratelimited":
                 return self._reply({"ok": False, "error": fault}, 429, {"Retry-After": str(retry_after)})

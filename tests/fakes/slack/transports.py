@@ -115,7 +115,9 @@ class Transport:
         if retry:
             headers |= {"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": "http_timeout"}
         # No keep-alive, so that a restarted app is never sent a payload over a dead connection.
-        self._session = self._session or aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True))
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(force_close=True, limit=0)
+        )
         async with self._session.post(self.events_url, data=body, headers=headers) as response:
             text = await response.text()
         if response.status != 200:

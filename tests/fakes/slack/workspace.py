@@ -33,6 +33,7 @@ class Call:
     method: str
     args: dict
     error: str | None = None
+    port: int | None = None  # The caller's own, which tells replicas apart.
     at: float = field(default_factory=time.perf_counter)
 
 

@@ -40,14 +40,24 @@ def upgrade() -> None:
         sa.Column("payload", sa.JSON(), nullable=False),
         sa.Column("key", sa.Text(), nullable=True),
         sa.Column("lane", sa.Text(), nullable=True),
+        sa.Column("position", sa.Double(), nullable=False),
         sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("lease", sa.Text(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
         sqlite_autoincrement=True,
     )
-    op.create_index("jobs_by_lane", "jobs", ["lane", "id"], unique=False)
+    op.create_index("jobs_by_lane", "jobs", ["lane", "position", "id"], unique=False)
+    op.create_index(
+        "jobs_running",
+        "jobs",
+        ["lane"],
+        unique=True,
+        postgresql_where=sa.text("lease IS NOT NULL"),
+        sqlite_where=sa.text("lease IS NOT NULL"),
+    )
     op.create_table(
         "messages",
         sa.Column("key", sa.Text(), nullable=False),
@@ -60,6 +70,7 @@ def upgrade() -> None:
         sa.Column("thread", sa.Text(), nullable=True),
         sa.Column("only_for", sa.Text(), nullable=True),
         sa.Column("ts", sa.Text(), nullable=True),
+        sa.Column("lands_by", sa.Double(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("sent_version", sa.Integer(), nullable=False),
         sa.Column("files", sa.JSON(), nullable=False),
@@ -77,6 +88,13 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("synced_revision", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key", "until"),
     )
     op.create_table(
         "choices",
@@ -184,6 +202,7 @@ def upgrade() -> None:
         sa.Column("sql", sa.Text(), nullable=True),
         sa.Column("research", sa.Text(), nullable=True),
         sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("expired", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["conversation"], ["conversations.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
@@ -193,6 +212,7 @@ def upgrade() -> None:
     op.create_index("answers_by_rating", "answers", ["space", "rating", "created_at"], unique=False)
     op.create_index("answers_by_status", "answers", ["space", "status", "created_at"], unique=False)
     op.create_index("answers_by_time", "answers", ["space", "created_at"], unique=False)
+    op.create_index("answers_to_expire", "answers", ["expired", "ran_at"], unique=False)
     op.create_index(op.f("ix_answers_conversation"), "answers", ["conversation"], unique=False)
     op.create_table(
         "trials",
