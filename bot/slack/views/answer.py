@@ -128,7 +128,7 @@ def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
         ("Download CSV", Do.DOWNLOAD, fitted),
         ("Show as CSV", Do.CSV_TEXT, small),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(outcome.sql or "") > LONGEST_SQL),
-        ("Refresh data", Do.REFRESH, outcome.result),
+        ("Refresh data", Do.REFRESH, outcome.query and outcome.status is Status.ANSWERED),
         ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
         ("Dig deeper", Do.DIG_DEEPER, fitted),
     ]
