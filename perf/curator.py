@@ -1,0 +1,67 @@
+"""What the curator does for the demo space once its context is gone, with the model that the environment names.
+
+Every other benchmark question stays in the space. The rest are held out, and asked before and after.
+"""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from dotenv import load_dotenv
+
+from core.access import OPERATOR
+from core.benchmarks.runs import Plan
+from core.benchmarks.scores import Score
+from core.engine import Engine
+from core.settings import Settings
+from core.spaces.file import SpaceFile
+from perf.rig import write_demo_space
+
+
+async def strip(engine, home):
+    write_demo_space(home)
+    whole = (await engine.spaces.preview(SpaceFile(home / "demo.yaml"))).spec
+    chat = [each for each in whole.benchmarks if each.mode == "chat"]
+    write_demo_space(
+        home,
+        tables={name: {} for name in whole.tables} | {"customers": {"columns": {"bank_account": {"hidden": True}}}},
+        instructions="",
+        **{key: [] for key in ("joins", "definitions", "examples", "sample_questions")},
+        benchmarks=[{"question": each.question, "sql": each.sql} for each in chat[::2]],
+    )
+    await engine.spaces.apply_file(SpaceFile(home / "demo.yaml"))
+    return chat[1::2]
+
+
+async def score(engine, questions):
+    space = await engine.spaces.get("demo")
+    graded = [await engine.runs.examiner.examine(space, None, "chat", each.question, each.sql) for each in questions]
+    return Score.of(each.verdict.grade for each in graded)
+
+
+async def main(home):
+    async with Engine(Settings(askwell_home=home, database_url=None)) as engine:
+        held_out = await strip(engine, home)
+        print("Held out, before:", await score(engine, held_out))
+        run = await engine.runs.prepare("demo", Plan())
+        await engine.runs.work_through(run, lambda: None)
+        print("Seen, before:", (await engine.evaluations.run(OPERATOR, run)).score)
+        report, proposals = await engine.curator.work_through(OPERATOR, await engine.curator.run(OPERATOR, run), print)
+        print(report.outcome)
+        for proposal in proposals:
+            print(proposal.diff, proposal.body.effect, sep="\n")
+            while helps(proposal) and not await engine.proposals.accept(OPERATOR, proposal.id):
+                proposal = await engine.proposals.test(proposal.id)  # An earlier one has made it stale.
+        print("Accepted:", (await engine.spaces.get("demo")).revision - 1)
+        print("Held out, after:", await score(engine, held_out))
+
+
+def helps(proposal):
+    effect = proposal.body.effect
+    return effect and len(effect.fixes) > len(effect.breaks)
+
+
+if __name__ == "__main__":
+    load_dotenv(".env")
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(main(Path(folder)))
