@@ -69,12 +69,10 @@ class Sight:
         """A colleague's answer in one's thread counts for as long as one can read that thread."""
         if actor.id == answer.asker:
             return True
-        place = await self.outbox.place_of(answer.message_key) if actor.id == conversation.owner else None
+        if actor.id != conversation.owner or not (place := await self.outbox.place_of(answer.message_key)):
+            return False
         directory = self.gate.directory
-        return bool(
-            place
-            and ((await directory.channel(place.channel)).public or actor.id in await directory.members(place.channel))
-        )
+        return (await directory.channel(place.channel)).public or actor.id in await directory.members(place.channel)
 
     async def history(self, click: Click, seen: Seen) -> tuple[Exchange, ...]:
         """What came before an answer, unless the person may read that answer alone."""

@@ -172,7 +172,8 @@ class Curator:
         bare = space.spec.changed(instructions="", definitions=(), examples=(), joins=())
         described = await self.analyst.context(await self.datasets.of(replace(space, spec=bare, draft="tables")))
         tables = described.write(" ".join(map(str, items)), "", (), int(tokens * TABLES))[0]
-        context, budget = numbered_context(space.spec, items, int(tokens * CONTEXT)), self.analyst.model.budget()
+        context = numbered_context(space.spec, items, int(tokens * CONTEXT))
+        budget = self.analyst.model.budget(space.spec)
         budget.background = True
         reply = await self.analyst.model.complete(prompt(report.way, tables, context, items), budget, REPLY_TOKENS)
         whole_lines = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text

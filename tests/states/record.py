@@ -1,0 +1,35 @@
+"""`pytest tests/states/record.py` writes this release's state for the migration test. Once released, it stays."""
+
+import sqlite3
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from core.settings import Settings
+from core.store.database import state_url
+from tests.harness import ASKER, BY_REGION, COUNT, EDITOR, MANAGER
+from tests.test_curator import BENCHMARKS, RULE, debug
+from tests.test_monitoring import rate_down
+from tests.test_research import WHY, Analyst
+from tests.test_review import RIGHT, card, request
+
+
+async def test_record(bot, slack, model, shop):
+    await bot.apply(benchmarks=BENCHMARKS)
+    await rate_down(bot, await bot.ask("Revenue by region", BY_REGION), "São Paulo looks high.")
+    await bot.click(await bot.ask("How many orders?", COUNT, channel=slack.dm(ASKER)), "Make private")
+
+    await request(bot)
+    await bot.open(card(slack), "Correct it", MANAGER)
+    await bot.submit(MANAGER, {"SQL": RIGHT})
+    await bot.submit(MANAGER, {"Also": ["as_example"], "Note to the asker": "Good catch."})
+    await request(bot, await bot.ask("How many orders are there?", COUNT), "Still waiting.")
+
+    model.respond = Analyst()
+    await bot.command(f"research {WHY}")
+    await debug(bot, f"INSTRUCTION: {RULE} [1]")
+    await bot.command("run", EDITOR, command="/benchmark")
+
+    with closing(sqlite3.connect(state_url(Settings()).database)) as state:
+        dump = "\n".join(state.iterdump()).replace(str(shop.folder), "{folder}")
+    Path(__file__).with_name(f"{version('askwell')}.sql").write_text(f"{dump}\n")
