@@ -74,7 +74,7 @@ async def test_an_export_becomes_a_space_that_answers(imported):
         "The fiscal year starts on 1 February.",
         "Count sales from orders.",
         "On joining orders.customer_id to customers.id: Use it for regions.",
-        "Join items AS items JOIN payments AS payments ON items.order_id = payments.order_id, many to many.",
+        "Join items AS items JOIN payments AS payments ON (items.order_id = payments.order_id), many to many.",
         'On the example "How many orders came from {region}?": Counts open orders too. '
         "region: A billing region; by default North.",
     ]
@@ -108,9 +108,11 @@ async def test_an_export_becomes_a_space_that_answers(imported):
     assert space.notes.count("Left out ") == 8
 
 
-@pytest.mark.parametrize(("document", "encoding"), [(SPACE, "utf-16"), ({"serialized_space": SPACE}, "utf-8-sig")])
+@pytest.mark.parametrize(
+    ("document", "encoding"), [(export(), "utf-16"), ({"serialized_space": export()}, "utf-8-sig")]
+)
 async def test_every_envelope_gives_the_same_space(imported, document, encoding):
-    usual = await imported({"title": "Other", "serialized_space": json.dumps(SPACE)}, "--name", "export")
+    usual = await imported({"title": "Other", "serialized_space": json.dumps(export())}, "--name", "export")
     other = await imported(document, encoding=encoding)
     assert (other.file, other.notes) == (usual.file, usual.notes)
 
@@ -171,6 +173,16 @@ async def test_an_excluded_column_that_may_have_been_renamed_stays_hidden(import
     assert "excludes pan, which the table does not have" in space.notes and "hidden: id, card_number." in space.notes
 
 
+async def test_a_folder_with_awkward_names_and_text(imported, tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/Towns.csv").write_text("no,Town Name,Card Number\n1,Ely,4111\n")
+    towns = table("c.s.towns", "card_number", description=["null: \x1b[32m\0\t# yes"])
+    document = export(towns, example_question_sqls=[example("SELECT `town name` FROM c.s.towns")])
+    space = await imported(document, data="files")
+    assert (await space.sql("SELECT * FROM towns"))["columns"] == ["no", "Town Name"]
+    assert await space.rows("Tell me") == [["Ely"]]
+
+
 async def test_a_table_with_nothing_to_show_is_left_out(imported):
     space = await imported(export(table("c.s.orders"), table("c.s.salaries", "employee", "amount")))
     assert list(space.file["tables"]) == ["orders"] and "salaries: All of its columns would be hidden" in space.notes
@@ -212,6 +224,7 @@ async def test_each_entry_that_fails_is_listed_with_its_reason(imported):
         "SELECT * FROM orders WHERE status = '${status}'": "never filled in",
         "SELECT ai_query('m', status) FROM orders": "ai_query",
         "SELECT (1 FROM": "cannot be read as Databricks SQL",
+        "SELECT year()": "cannot be read as Databricks SQL",
         "DELETE FROM orders": "Only a query",
         "SELECT 1; SELECT 2": "2 SQL statements",
         "": "0 SQL statements",
@@ -262,6 +275,7 @@ async def test_a_join_that_gives_no_direction_takes_it_from_the_data(imported, s
         ("orders", "customers", "customers.id = orders.customer_id"),
         ("regions", "orders", "code = status"),
         ("orders", "customers", "customers.id = orders.customer_id AND customers.region = orders.status"),
+        ("orders", "customers", "customers.id = orders.id UNION SELECT 1"),
         ("orders", "customers", "customers.card_number = orders.status"),
     ]
     joins = [
@@ -274,7 +288,7 @@ async def test_a_join_that_gives_no_direction_takes_it_from_the_data(imported, s
         {"from": "orders.customer_id", "to": "customers.id"},
         {"from": "orders.status", "to": "regions.code"},
     ]
-    assert space.file["instructions"].endswith("AND customers.region = orders.status.")
+    assert space.file["instructions"].endswith("AND customers.region = orders.status).")
     assert "so it became an instruction" in space.notes and '"card_number" of customers is not' in space.notes
 
 

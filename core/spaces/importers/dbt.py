@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from core.errors import BadInput
 from core.spaces.importers.matching import Matching, TablePath, find_column, no_column, table_path
@@ -34,7 +34,7 @@ class Column(Foreign):
 
 class GenericTest(Foreign):
     name: str = ""
-    arguments: dict[str, Any] = Field(default_factory=dict, alias="kwargs")
+    arguments: dict[str, Any] = Field(default_factory=dict, validation_alias=AliasChoices("kwargs"))
 
 
 class Node(Foreign):

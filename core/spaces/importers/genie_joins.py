@@ -15,7 +15,7 @@ End = tuple[str, str]
 
 def join_queries(join: genie.Join) -> list[str]:
     """Each reading of the join as a query, so that it is translated and tried like any other."""
-    return [f"SELECT 1 FROM {_side(join.left)} JOIN {_side(join.right)} ON {each}" for each in join.conditions]
+    return [f"SELECT 1 FROM {_side(join.left)} JOIN {_side(join.right)} ON ({each}\n)" for each in join.conditions]
 
 
 def in_words(sql: str, dataset: Dataset) -> str:

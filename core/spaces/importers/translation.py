@@ -37,7 +37,8 @@ class Translator:
             raise QueryRefused(TOO_DEEP) from None
         except UnsupportedError as error:
             raise QueryRefused(f"It cannot be translated: {error}") from None
-        except SqlglotError as error:
+        except (SqlglotError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # A call with the wrong arguments, such as `year()`, trips sqlglot up before it can say what is wrong.
             near = f", near `{error.errors[0]['highlight']}`" if isinstance(error, ParseError) and error.errors else ""
             raise QueryRefused(f"It cannot be read as Databricks SQL{near}.") from None
 
