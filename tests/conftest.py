@@ -10,6 +10,7 @@ from core.settings import Settings
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
 from tests.harness import Bot, Cli, Clock, Shop, add_people, no_prose
+from tests.servers import VARIABLES
 
 POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")
 
@@ -17,6 +18,8 @@ POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")
 def pytest_terminal_summary(terminalreporter):
     hint = "SQLite. Set ASKWELL_TEST_POSTGRES to a server's URL to run the same tests on it"
     terminalreporter.write_line(f"Askwell's state was kept in {'PostgreSQL' if POSTGRES else hint}.")
+    if absent := [variable for variable in VARIABLES.values() if not os.environ.get(variable)]:
+        terminalreporter.write_line(f"Warehouse servers not tested: {', '.join(absent)}. See scripts/with-warehouses.")
 
 
 @pytest.fixture(autouse=True)

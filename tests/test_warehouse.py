@@ -306,7 +306,7 @@ async def test_db_file_may_be_either(path):
 
 @pytest.mark.parametrize(
     ("data", "error"),
-    [("postgresql://me:s3cret@localhost/db", BadInput), ("{}/s3cret.csv", BadInput), ("{}/s3cret", Unavailable)],
+    [("nosql://me:s3cret@localhost/db", BadInput), ("{}/s3cret.csv", BadInput), ("{}/s3cret", Unavailable)],
 )
 def test_other_data_is_refused_without_repeating_it(tmp_path, data, error):
     (tmp_path / "s3cret.csv").write_text("a\n1\n")

@@ -39,7 +39,7 @@ def show_words(console: Console, outcome: Outcome) -> None:
     for note in filter(None, [outcome.reading, *outcome.notes]):
         say(console, note, "dim")
     if outcome.confidence is Confidence.VERIFIED:
-        say(console, "✓ Verified: an editor's saved query", "green")
+        say(console, f"✓ Verified: {outcome.voucher}", "green")
 
 
 def as_json(

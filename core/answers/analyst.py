@@ -23,6 +23,7 @@ from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.profile import Profiles
 from core.spaces.samples import Samples
+from core.sql.calls import is_plain_call
 
 __all__ = ["Analyst", "Progress"]
 
@@ -80,7 +81,8 @@ class Analyst:
             )
         if dataset.unreadable and not query.example:
             notes.append(f"Left out, because I cannot read it right now: {', '.join(dataset.unreadable)}.")
-        trust = Confidence.VERIFIED if saved_example(query, dataset) else Confidence.CHECKED
+        is_verified = saved_example(query, dataset) or is_plain_call(checked, dataset.grant)
+        trust = Confidence.VERIFIED if is_verified else Confidence.CHECKED
         return Outcome(
             Status.ANSWERED,
             describe(result, checked),

@@ -14,6 +14,7 @@ from core.answers.outcome import Request
 from core.answers.repairs.values import strays
 from core.answers.wording import Wording, numbers_in
 from core.spaces.dataset import Dataset
+from core.sql.calls import calls_listed
 from core.sql.clauses import row_limit
 from core.sql.fanout import double_counted
 from core.sql.grant import Checked
@@ -21,6 +22,7 @@ from core.sql.results import Result
 
 _SAME_AGAIN = re.compile(r"\b(again|refresh|rerun|repeat|sure|chart|graph|plot|csv|export)\b", re.IGNORECASE)
 _OF_STRUCTURE = (structure.keyless_joins, structure.unjoined_tables, structure.contradictions, structure.groups_of_one)
+_OF_ARGUMENTS = (omissions.omitted_numbers, omissions.omitted_values)
 _OF_QUESTION = (
     omissions.omitted_numbers,
     omissions.omitted_values,
@@ -41,7 +43,7 @@ class Doubt:
 async def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
     dataset = context.dataset
     usage = Usage(query, dataset)
-    if not query.tree.find(exp.Table):
+    if not query.tree.find(exp.Table) and not calls_listed(query, dataset.grant):
         return [Doubt("This query reads no table, so its result does not come from your data.")]
     found = [Doubt(reason, reason) for check in _OF_STRUCTURE for reason in check(usage)]
     if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
@@ -59,7 +61,8 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
         return
     # What follows the first line is background, such as a definition, and need not all be used.
     asked = Wording(request.question.strip().partition("\n")[0], context)
-    for check in _OF_QUESTION:
+    # What a space's own function does cannot be seen from here, but its arguments can.
+    for check in _OF_ARGUMENTS if calls_listed(usage.query, context.dataset.grant) else _OF_QUESTION:
         for gap in check(usage, asked):
             yield Doubt(f"You asked about {gap}.", f"I asked about {gap}.")
     for test in map(usage.show, unasked_filters(usage, Wording(request.all_said, context))):

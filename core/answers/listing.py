@@ -6,7 +6,7 @@ from itertools import groupby
 
 from core.spaces.dataset import Dataset
 from core.spaces.profile import ValueIndex
-from core.spaces.spec import Definition, Example
+from core.spaces.spec import Definition, Example, Function
 from core.spaces.words import terms
 from core.sql.results import Kind
 from core.sql.syntax import written_name
@@ -37,6 +37,7 @@ class Listing:
             "Tables": "\n".join(tables.values()),
             "Joins, each many to one": "\n".join(joins),
             "Definitions (not columns: write out their SQL)": "\n".join(defined),
+            "Functions (if one answers the question, just call it)": "\n".join(map(_call, self.dataset.spec.functions)),
             "Instructions": self.dataset.spec.instructions,
         }
         return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
@@ -87,6 +88,12 @@ def list_examples(examples: Sequence[Example]) -> str:
 def one_line(sql: str) -> str:
     """A line comment needs its line break."""
     return sql.strip() if "--" in sql else " ".join(map(str.strip, sql.splitlines()))
+
+
+def _call(function: Function) -> str:
+    call = f"{function.name}({', '.join(f'{name} {kind}' for name, kind in function.arguments.items())})"
+    columns = ", ".join(map(written_name, function.columns))
+    return f"SELECT {f'{columns} FROM ' if columns else ''}{call}{_remark(function.description)}"
 
 
 def _remark(*parts: str) -> str:

@@ -51,6 +51,12 @@ class Outcome:
     suggestions: tuple[SampleQuestion, ...] = ()
     reading: str = ""  # how the question was read, from the SQL that ran
 
+    @property
+    def voucher(self) -> str:
+        """What makes a verified answer so."""
+        is_call = self.query and not self.query.example
+        return "one of the space's own functions" if is_call else "an editor's saved query"
+
 
 @dataclass(frozen=True)
 class Exchange:

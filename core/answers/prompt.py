@@ -10,6 +10,7 @@ from core.answers.outcome import Exchange, Outcome, Request, Status
 from core.answers.shape import as_text
 from core.llm import Turn, estimate_tokens
 from core.spaces.profile import StoredValue
+from core.sql.dialects import DIALECTS
 from core.sql.syntax import written_name
 
 RULES = """\
@@ -22,7 +23,6 @@ When no query fits, reply instead with one of these lines, in the language of th
 CLARIFY: one question back, only if the request has several very different meanings
 CANNOT: what is missing, if the tables do not hold the answer
 ABOUT: a short explanation, if asked what data there is or what a term means"""
-DIALECTS = {"duckdb": ("DuckDB", "current_date"), "sqlite": ("SQLite", "date('now')")}
 OVERHEARD = "If the next message is only thanks or talk between colleagues, reply with the one word CHAT."
 FOLLOW_UP = "Write a new query for this follow-up"
 MOST_EXCHANGES = 6
@@ -31,8 +31,8 @@ RECALLED_ROWS = 5
 
 
 def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> list[Turn]:
-    dialect, now = DIALECTS[context.dataset.grant.dialect]
-    rules = RULES.format(dialect=dialect, today=today, now=now)
+    facts = DIALECTS[context.dataset.grant.dialect]
+    rules = RULES.format(dialect=facts.title, today=today, now=facts.today)
     history = _recent(request.history, tokens // 4)
     matched = context.values.matching(request.question, context.terms)[:MOST_VALUES] if context.values else []
     last = [

@@ -6,7 +6,7 @@ from typing import Any
 from core.spaces.spec import SpaceSpec
 
 # Entries of these lists are known by a title, so that an edit is not a removal and an addition.
-TITLES = {"definitions": "name", "examples": "question", "benchmarks": "question"}
+TITLES = {"definitions": "name", "functions": "name", "examples": "question", "benchmarks": "question"}
 
 
 @dataclass(frozen=True)

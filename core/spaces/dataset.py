@@ -54,7 +54,8 @@ class Dataset:
             names = tuple(column.name for column in visible)
             others = tuple(column.name for column in table.columns if column.name not in names)
             granted[key] = GrantedTable(table.schema, table.name, names, others)
-        self.grant = Grant(warehouse.dialect, self.spec.timezone, granted)
+        functions = {function.name.lower(): function.columns for function in self.spec.functions}
+        self.grant = Grant(warehouse.dialect, self.spec.timezone, granted, functions)
 
     def cautions(self) -> list[str]:
         """What whoever looks after the space should know, although it works."""
@@ -74,8 +75,11 @@ class Dataset:
 
     async def try_out(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Result:
         """Have the warehouse bind a query, without the cost of running it."""
-        written = self.check(sql, parameters).tree.sql(self.grant.dialect, comments=False)
-        return await self.run(self.check(f"SELECT * FROM ({written}) AS tried LIMIT 0"))
+        tree = self.check(sql, parameters).tree
+        # Not always as a subquery, where MySQL refuses two columns of one name.
+        if isinstance(tree, exp.Select):
+            return await self.run(self.check(tree.limit(0).sql(self.grant.dialect)))
+        return await self.run(self.check(f"SELECT * FROM ({tree.sql(self.grant.dialect)}) AS tried LIMIT 0"))
 
     def column(self, table: str, name: str) -> Column | None:
         columns = self.tables[table].columns if table in self.tables else ()

@@ -5,13 +5,15 @@ import os
 import re
 from collections import defaultdict
 
-from core.errors import Unavailable
+from core.errors import BadInput, Unavailable
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.sources import open_warehouse
+from core.warehouse.urls import holds_secret
 
 KEPT_REVISIONS = 2
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 class Datasets:
@@ -30,7 +32,12 @@ class Datasets:
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
         if (data, timezone) not in self._warehouses:
-            source = re.sub(r"\$\{(\w+)\}", _from_environment, data)
+            if holds_secret(_REFERENCE.sub("", data)):
+                raise BadInput(
+                    "A password or a token in `data` would be stored and exported. "
+                    "Put the URL in an environment variable, and write ${WAREHOUSE_URL}."
+                )
+            source = _REFERENCE.sub(_from_environment, data)
             self._warehouses[data, timezone] = open_warehouse(source, timezone, self._limits, self.scratch)
         return self._warehouses[data, timezone]
 
@@ -40,7 +47,7 @@ class Datasets:
         async with self._describing[space.name]:
             dataset = self._latest.get((space.name, space.revision))
             if dataset is None or dataset.version != version:
-                dataset = Dataset(space, warehouse, await warehouse.describe(), version)
+                dataset = Dataset(space, warehouse, await warehouse.describe(space.spec.tables), version)
             self._latest.pop((space.name, space.revision), None)
             self._latest[space.name, space.revision] = dataset
             for stale in [key for key in self._latest if key[0] == space.name][:-KEPT_REVISIONS]:

@@ -20,7 +20,6 @@ from core.store.tables import profiles
 
 log = logging.getLogger(__name__)
 
-SAMPLED_ROWS = 1_000_000
 MOST_VALUES = 5000
 LONGEST_VALUE = 80
 LONGEST_PHRASE = 10
@@ -165,7 +164,7 @@ class Profiles:
 
 async def stored_spellings(dataset: Dataset, table: str, column: str, text: str) -> list[str]:
     """How the data spells this text now, apart from letter case. An exact match is the only one."""
-    name = dataset.quoted(column)
+    name = f"CAST({dataset.quoted(column)} AS TEXT)"  # An enum is not text to PostgreSQL.
     sql = f"SELECT DISTINCT {name} FROM {dataset.quoted_table(table)} WHERE lower({name}) = lower(:text)"
     spellings = [str(value) for (value,) in (await dataset.run(dataset.check(sql, {"text": text}), 10)).rows]
     return [text] if text in spellings else spellings
@@ -173,8 +172,8 @@ async def stored_spellings(dataset: Dataset, table: str, column: str, text: str)
 
 async def _sample(dataset: Dataset, table: str) -> list[Sample]:
     columns = [column.name for column in dataset.tables[table].columns if column.kind is Kind.TEXT]
-    samples = []
-    for start in range(0, len(columns), COLUMNS_PER_QUERY):
+    samples, most_rows = [], dataset.warehouse.sampled_rows
+    for start in range(0, len(columns) if most_rows else 0, COLUMNS_PER_QUERY):
         chunk = columns[start : start + COLUMNS_PER_QUERY]
         sql = " UNION ALL ".join(_frequent_values(dataset, table, name, index) for index, name in enumerate(chunk))
         try:
@@ -182,21 +181,22 @@ async def _sample(dataset: Dataset, table: str) -> list[Sample]:
         except (QueryError, OverLimit):
             log.warning("The values of %s could not be sampled, so questions are not matched to them.", table)
             continue
-        counts: defaultdict[object, dict[str, int]] = defaultdict(dict)
+        counts: defaultdict[object, dict[str | None, int]] = defaultdict(dict)
         for position, value, count in result.rows:
-            counts[position][str(value)] = int(count or 0)
+            counts[position][None if value is None else str(value)] = int(count or 0)
         for index, name in enumerate(chunk):
-            seen = counts[index]
+            seen = {value: count for value, count in counts[index].items() if value is not None}
             values = [value for value in sorted(seen, key=lambda v: (-seen[v], v)) if len(value) <= LONGEST_VALUE]
-            complete = not result.truncated and len(values) == len(seen) < MOST_VALUES
-            rows = sum(seen.values())
-            samples.append(Sample(table, name, tuple(values), complete and rows < SAMPLED_ROWS, rows >= 2 * len(seen)))
+            complete = not result.truncated and len(values) == len(seen) and len(counts[index]) < MOST_VALUES
+            complete = complete and sum(counts[index].values()) < most_rows
+            samples.append(Sample(table, name, tuple(values), complete, sum(seen.values()) >= 2 * len(seen)))
     return samples
 
 
 def _frequent_values(dataset: Dataset, table: str, column: str, index: int) -> str:
     name = dataset.quoted(column)
     value = f"substring(CAST({name} AS TEXT), 1, {LONGEST_VALUE + 1})"
-    rows = f"SELECT {value} AS v FROM {dataset.quoted_table(table)} WHERE {name} IS NOT NULL LIMIT {SAMPLED_ROWS}"
+    # NULLs count towards the limit, or an empty column would be read to the end of the table.
+    rows = f"SELECT {value} AS v FROM {dataset.quoted_table(table)} LIMIT {dataset.warehouse.sampled_rows}"
     frequent = f"SELECT v, count(*) AS n FROM ({rows}) AS sampled GROUP BY v ORDER BY n DESC, v LIMIT {MOST_VALUES}"
     return f"SELECT {index}, v, n FROM ({frequent}) AS frequent"

@@ -186,7 +186,7 @@ class Spaces:
     async def _draft(self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None) -> Space:
         try:
             warehouse = self._datasets.warehouse(spec.data, spec.timezone)
-            catalog = await warehouse.describe()
+            catalog = await warehouse.describe(spec.tables)
         except AskwellError as error:
             raise InvalidSpace([Mistake(("data",), str(error))]) from None
         if base and accepted is None:

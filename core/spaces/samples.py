@@ -79,7 +79,7 @@ def _candidates(dataset: Dataset) -> Iterator[tuple[str, str]]:
         things += "" if things.endswith("s") else " records"
         categories = (c.name for c in table.columns if c.kind is Kind.TEXT and terms(c.name) & CATEGORY_WORDS)
         if category := next(categories, None):
-            sql = f"SELECT {dataset.quoted(category)}, count(*) FROM {source} GROUP BY 1"
+            sql = f"SELECT {dataset.quoted(category)} FROM {source} LIMIT 1"
             yield f"How many {things} are there by {spoken(category)}?", sql
         else:
-            yield f"How many {things} are there?", f"SELECT count(*) FROM {source}"
+            yield f"How many {things} are there?", f"SELECT count(*) FROM (SELECT 1 AS n FROM {source} LIMIT 1) AS t"

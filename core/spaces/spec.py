@@ -103,6 +103,15 @@ class Definition(Part):
     synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
 
 
+class Function(Part):
+    """One of the warehouse's own. It may read any table, so listing it is a manager's decision."""
+
+    name: Annotated[str, _shaped(r"(?a)([A-Za-z_]\w*\.){0,2}[A-Za-z_]\w*", "Write it as name or schema.name.")]
+    description: str = ""
+    arguments: dict[str, Literal["text", "integer", "number", "date", "boolean"]] = {}
+    columns: Annotated[tuple[Words, ...], OneOrMore] = ()  # of the table that it returns, if it does
+
+
 class Example(Part):
     question: Question
     sql: Words
@@ -165,6 +174,7 @@ class SpaceSpec(Part):
     joins: tuple[Join, ...] = ()
     instructions: Annotated[str, BeforeValidator(_joined)] = ""
     definitions: tuple[Definition, ...] = ()
+    functions: tuple[Function, ...] = ()
     examples: tuple[Example, ...] = ()
     sample_questions: Annotated[tuple[Question, ...], OneOrMore] = ()
     benchmarks: Annotated[tuple[Benchmark, ...], AfterValidator(_within_limit)] = ()
@@ -204,7 +214,7 @@ class SpaceSpec(Part):
 
     @property
     def readable(self) -> tuple[object, ...]:
-        return self.data, set(self.tables), self.hidden_columns, self.share_data_with_model
+        return self.data, set(self.tables), self.hidden_columns, self.functions, self.share_data_with_model
 
     @property
     def governance(self) -> tuple[object, ...]:

@@ -8,9 +8,12 @@ from core.errors import BadInput, OverLimit, QueryError
 from core.spaces.dataset import Dataset
 from core.spaces.file import Mistake
 from core.spaces.parameters import slots
-from core.spaces.spec import Definition, Example
+from core.spaces.spec import Definition, Example, Function
 from core.spaces.words import did_you_mean
 from core.sql.guard import parse
+from core.sql.syntax import written_name
+
+_STAND_INS = {"text": "NULL", "integer": "1", "number": "1.5", "date": "CAST('2000-01-01' AS DATE)", "boolean": "TRUE"}
 
 
 async def mistakes(dataset: Dataset) -> list[Mistake]:
@@ -24,6 +27,12 @@ async def check_example(example: Example, dataset: Dataset) -> None:
 
 async def check_definition(definition: Definition, dataset: Dataset) -> None:
     await dataset.try_out(definition_query(definition, dataset))
+
+
+async def _check_function(function: Function, dataset: Dataset) -> None:
+    call = f"{function.name}({', '.join(_STAND_INS[kind] for kind in function.arguments.values())})"
+    columns = ", ".join(map(written_name, function.columns))
+    await dataset.try_out(f"SELECT {columns} FROM {call}" if columns else f"SELECT {call}")
 
 
 def definition_query(definition: Definition, dataset: Dataset) -> str:
@@ -66,21 +75,24 @@ def _in_joins(dataset: Dataset) -> Iterator[Mistake]:
 
 
 async def _in_sql(dataset: Dataset) -> AsyncIterator[Mistake]:
-    saved: dict[str, Sequence[Definition | Example]] = {
+    saved: dict[str, Sequence[Function | Definition | Example]] = {
+        "functions": dataset.spec.functions,
         "definitions": dataset.spec.definitions,
         "examples": dataset.spec.examples,
     }
     for part, entries in saved.items():
         seen = set()
         for index, entry in enumerate(entries):
-            title = (entry.name if isinstance(entry, Definition) else entry.question).casefold().rstrip("?")
+            title = (entry.question if isinstance(entry, Example) else entry.name).casefold().rstrip("?")
             if title in seen:
                 yield Mistake((part, index), "this appears twice. Keep one of them.")
             seen.add(title)
             try:
-                if isinstance(entry, Definition):
+                if isinstance(entry, Function):
+                    await _check_function(entry, dataset)
+                elif isinstance(entry, Definition):
                     await check_definition(entry, dataset)
                 else:
                     await check_example(entry, dataset)
             except (QueryError, BadInput, OverLimit) as error:
-                yield Mistake((part, index, "sql"), str(error))
+                yield Mistake((part, index, "name" if isinstance(entry, Function) else "sql"), str(error))

@@ -26,8 +26,8 @@ _TIME_ARGUMENT = {"date": 0, "datetime": 0, "julianday": 0, "strftime": 1, "time
 
 def set_clock(nodes: Iterable[exp.Expr], grant: Grant, now: datetime | None) -> None:
     """Rewrite the nodes that read the clock. They come parents first. A naive `now` is the space's own time."""
-    has_dates = DIALECTS[grant.dialect].has_dates
-    if has_dates and now is None:
+    has_dates, has_zone = DIALECTS[grant.dialect].has_dates, DIALECTS[grant.dialect].has_zone
+    if has_dates and has_zone and now is None:
         return
     zone = ZoneInfo(grant.timezone)
     now = now or datetime.now(zone)
@@ -35,7 +35,8 @@ def set_clock(nodes: Iterable[exp.Expr], grant: Grant, now: datetime | None) -> 
     for node in nodes:
         name = call_name(node)
         if has_dates:
-            if name in _READINGS:
+            # An instant is the same in every zone, and a call that names a zone needs no help.
+            if name in _READINGS and (has_zone or (_READINGS[name][0] == _DATE and not any(node.iter_expressions()))):
                 layout, kind = _READINGS[name]
                 node.replace(exp.Cast(this=exp.Literal.string(now.strftime(layout)), to=exp.DataType(this=kind)))
         elif name in _TIME_ARGUMENT:

@@ -4,6 +4,8 @@ import re
 
 from sqlglot import exp
 
+from core.sql.dialects import Facts, words
+
 _STRUCTURE = """
 Alias Aliases CTE Cube Distinct Except Fetch From Group GroupingSets Having Intersect Join Lateral Limit LimitOptions
 Offset Order Ordered Pivot PivotAlias Qualify Rollup Select Subquery Table TableAlias TableSample Union Unnest
@@ -42,11 +44,23 @@ _READS: dict[type[exp.Expr], tuple[type[exp.Expr], ...]] = {
 _FREE_TEXT = (exp.Literal, exp.Identifier, exp.ByteString, exp.National, exp.RawString, exp.Placeholder)
 _WORD = re.compile(r"\w*", re.ASCII)
 _WORDS = re.compile(r"[\w ]*", re.ASCII)
+_SPAN = re.compile(r"[\w .:+-]+", re.ASCII)
+ESCAPES = re.compile(r'[\\`"]')  # Engines differ on how a quoted name holds these.
+# On a server, the name of any other type could be a table's, or lead to the catalog.
+_PLAIN_TYPES = {
+    *(*exp.DataType.NUMERIC_TYPES, *exp.DataType.TEXT_TYPES, *exp.DataType.TEMPORAL_TYPES),
+    *(exp.DType[name] for name in words("ARRAY BINARY BOOLEAN INTERVAL JSON JSONB MAP STRUCT UUID VARBINARY")),
+}
 
 
-def is_allowed(node: exp.Expr) -> bool:
+def is_allowed(node: exp.Expr, facts: Facts) -> bool:
     kind = type(node)
-    if kind not in _ALLOWED or (kind in _READS and node.this and not isinstance(node.this, _READS[kind])):
+    if (kind not in _ALLOWED and kind not in facts.also) or isinstance(node, facts.lacks):
+        return False
+    read = node.this.expression if isinstance(node, exp.Lateral) and isinstance(node.this, exp.Dot) else node.this
+    if kind in _READS and read and not isinstance(read, _READS[kind]):
+        return False
+    if facts.is_server and not _suits_server(node, facts):
         return False
     if isinstance(node, _FREE_TEXT):
         return True
@@ -54,3 +68,20 @@ def is_allowed(node: exp.Expr) -> bool:
     chosen_freely = isinstance(node, exp.Var | exp.Anonymous) and not isinstance(node.parent, exp.WindowSpec)
     pattern = _WORD if chosen_freely else _WORDS
     return all(pattern.fullmatch(text) for text in node.args.values() if isinstance(text, str))
+
+
+def _suits_server(node: exp.Expr, facts: Facts) -> bool:
+    match node:
+        case exp.Interval(this=exp.Literal(name=text)):
+            return bool(_SPAN.fullmatch(text))  # sqlglot may write it without escapes.
+        case exp.DataType():
+            return node.this in _PLAIN_TYPES or isinstance(node.this, exp.Interval)
+        case exp.Identifier(name=name):
+            fits = not facts.longest_name or len(name.encode()) <= facts.longest_name
+            return fits and (facts.is_proven or not ESCAPES.search(name))
+        case exp.Join():
+            return facts.has_full_join or node.side != "FULL"
+        case exp.In(expressions=[only]):
+            # To ClickHouse, a lone name in the brackets may be a table's.
+            return facts.is_proven or not isinstance(only.unnest(), exp.Column)
+    return not node.args.get("settings") and not node.args.get("format")

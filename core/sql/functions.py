@@ -115,4 +115,7 @@ min_by percentile product quantile quantile_cont quantile_disc regexp_split_to_t
 regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy reservoir_quantile sem skewness stddev stddev_pop
 stddev_samp string_agg sum_no_overflow sumkahan total unlist unnest var_pop var_samp variance variant_group_array
 variant_group_object wavg weighted_avg
+approx_distinct approx_most_frequent approx_percentile approx_quantiles collect_list collect_set every json_agg
+json_arrayagg json_object_agg json_objectagg jsonb_agg jsonb_array_elements jsonb_array_elements_text jsonb_object_agg
+jsonb_object_keys logical_and logical_or map_agg percentile_approx std uniq
 """

@@ -1,7 +1,7 @@
 """What goes into the guard, and what comes out of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
@@ -25,6 +25,8 @@ class Grant:
     dialect: str
     timezone: str
     tables: Mapping[str, GrantedTable]
+    # The warehouse's own, by their lower-case paths. One that returns a table has columns.
+    functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

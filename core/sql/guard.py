@@ -15,9 +15,10 @@ from core.errors import QueryRefused
 from core.sql.constructs import QUERIES, is_allowed
 from core.sql.dialects import DIALECTS, Facts
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
+from core.sql.qualified import check_qualified
 from core.sql.rewrite import confine
 from core.sql.scopes import Origin, Scopes, find_cte, sources
-from core.sql.syntax import TOO_DEEP, call_name, statements
+from core.sql.syntax import TOO_DEEP, call_name, called, statements
 
 MAX_DEPTH = 100
 MAX_CHAIN = 900  # `a OR b OR ...` is deep as a tree, but nothing recurses on it
@@ -74,7 +75,7 @@ def _check_constructs(tree: exp.Expr, dialect: str) -> None:
             raise QueryRefused(TOO_DEEP)
         if isinstance(node, exp.DML | exp.DDL | exp.Into | exp.Lock | exp.Command | exp.Describe | exp.Summarize):
             raise Forbidden(_READ_ONLY)
-        if not is_allowed(node) or isinstance(node, facts.lacks):
+        if not is_allowed(node, facts):
             strange = strange or node
         chains = isinstance(node, exp.Connector | exp.Add | exp.DPipe | exp.SetOperation)
         for child in node.iter_expressions():
@@ -94,7 +95,7 @@ def _check_names(nodes: list[exp.Expr], grant: Grant) -> None:
     keys = {key for node in nodes if isinstance(node, exp.Table) and (key := _check_table(node, scopes))}
     for node in nodes:
         if isinstance(node, exp.Anonymous):
-            _check_function(node, facts)
+            _check_function(node, grant)
         elif isinstance(node, exp.DataType):
             _check_type(node, facts)
         elif node.arg_key == "field" and isinstance(node.parent, exp.In):
@@ -102,6 +103,8 @@ def _check_names(nodes: list[exp.Expr], grant: Grant) -> None:
     tables = [grant.tables[key] for key in keys]
     _check_hidden(nodes, {name.lower() for table in tables for name in table.hidden}, scopes)
     _check_implicit(nodes, tables, facts)
+    if facts.dots_run_code:
+        check_qualified(nodes, scopes)
 
 
 def _check_table(table: exp.Table, scopes: Scopes) -> str | None:
@@ -109,7 +112,8 @@ def _check_table(table: exp.Table, scopes: Scopes) -> str | None:
     grant = scopes.grant
     if key := scopes.table_key(table):
         return key
-    if find_cte(table, grant.dialect) or (isinstance(table.this, exp.Anonymous) and not table.db):
+    is_call = isinstance(table.this, exp.Anonymous) and (not table.db or called(table.this) in grant.functions)
+    if is_call or find_cte(table, grant.dialect):
         return None
     name = ".".join(part.name for part in table.parts)[:200]
     if not grant.tables:
@@ -119,20 +123,26 @@ def _check_table(table: exp.Table, scopes: Scopes) -> str | None:
     raise Forbidden(f'The table "{name}" is not available. The tables are {", ".join(shown)}{more}.')
 
 
-def _check_function(call: exp.Anonymous, facts: Facts) -> None:
-    name = call.name.lower()
-    as_table = isinstance(call.parent, exp.Table | exp.Lateral) and call.arg_key == "this"
-    allowed = facts.table_functions if as_table else facts.functions
-    if name not in allowed:
+def _check_function(call: exp.Anonymous, grant: Grant) -> None:
+    facts, name = DIALECTS[grant.dialect], call.name.lower()
+    dot = call.parent if isinstance(call.parent, exp.Dot) and call.arg_key == "expression" else None
+    whole = dot or call
+    as_table = isinstance(whole.parent, exp.Table | exp.Lateral) and whole.arg_key == "this"
+    built_in = facts.table_functions if as_table else facts.functions
+    listed = {path for path, columns in grant.functions.items() if bool(columns) == as_table}
+    is_listed = called(call) in listed and not facts.denies(name)
+    if not is_listed and (name not in built_in or (dot and as_table)):
         if facts.denies(name):
             raise _denied(name)
         if as_table:
-            raise Forbidden(f"{name}() cannot be used in FROM. These can: {', '.join(sorted(allowed))}.")
-        hint = f" Did you mean {' or '.join(similar)}?" if (similar := _similar(name, allowed)) else ""
+            others = f" These can: {', '.join(sorted(built_in | listed))}." if built_in | listed else ""
+            raise Forbidden(f"{name}() cannot be used in FROM.{others}")
+        hint = f" Did you mean {' or '.join(similar)}?" if (similar := _similar(name, built_in | listed)) else ""
+        if facts.is_server or grant.functions:
+            raise QueryRefused(f"{name}() is not among the functions that can be used here.{hint}")
         raise QueryRefused(f"{facts.title} has no built-in function {name}(), and only those can be used.{hint}")
     call.set("this", name)
-    dot = call.parent
-    if isinstance(dot, exp.Dot) and call.arg_key == "expression":
+    if dot and not is_listed:
         # To DuckDB, `archive.lower(x)` may be a macro in that schema. As `lower(archive, x)` it cannot be.
         call.set("expressions", [_as_value(dot.this), *call.expressions])
         dot.replace(call)

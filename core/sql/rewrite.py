@@ -10,9 +10,14 @@ from sqlglot.generator import Generator
 
 from core.errors import QueryRefused
 from core.sql.clock import set_clock
+from core.sql.constructs import ESCAPES
 from core.sql.dialects import DIALECTS, Facts
 from core.sql.grant import Grant, GrantedTable
 from core.sql.scopes import Scopes, find_cte, unwrap
+from core.sql.spelling import unify_spellings
+from core.sql.syntax import called
+
+_CTE_LETTERS = 14  # With its number, the name fits the 63 bytes that PostgreSQL keeps.
 
 
 def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
@@ -24,11 +29,15 @@ def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
     granted = [(table, key) for table in tables if (key := scopes.table_key(table))]
     references = [(table, cte) for table in tables if (cte := find_cte(table, grant.dialect))]
 
-    _name_results(nodes, grant.dialect)
+    if facts.is_proven:
+        _name_results(nodes, grant.dialect)
+    if facts.is_server:
+        unify_spellings(nodes, scopes)
+    _spell_paths(nodes, grant)
     _requalify(nodes, granted, scopes)
     # Under a name of our own, a reference that we take for a CTE's cannot be a table's to the engine.
     ctes = [node for node in nodes if isinstance(node, exp.CTE)]
-    names = {id(cte): f"{cte.alias}#{number}" for number, cte in enumerate(ctes, 1)}
+    names = {id(cte): f"{cte.alias[:_CTE_LETTERS]}#{number}" for number, cte in enumerate(ctes, 1)}
     for table, cte in references:
         _substitute(table, exp.to_identifier(names[id(cte)]))
     for cte in ctes:
@@ -45,6 +54,18 @@ def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
         raise QueryRefused(f"{facts.title} cannot run this query: {str(error).splitlines()[0].rstrip('.')}.") from None
 
 
+def _spell_paths(nodes: list[exp.Expr], grant: Grant) -> None:
+    """A listed function is written by its listed path, without quotes, so that the engine folds its case."""
+    for call in nodes:
+        if "." in (path := called(call)) and path in grant.functions:
+            if isinstance(place := call.parent, exp.Table):
+                place.set("db", None)
+                place.set("catalog", None)
+            elif place:
+                place.replace(call)
+            call.set("this", path)
+
+
 def _substitute(table: exp.Table, body: exp.Expr) -> None:
     """The node stays, so its alias, joins, pivots and sample do."""
     if not table.alias:
@@ -59,6 +80,8 @@ def _set_alias(table: exp.Expr, name: str) -> None:
 
 
 def _visible_part(table: GrantedTable, facts: Facts) -> str:
+    if not facts.is_proven and ESCAPES.search("".join((table.schema, table.name, *table.columns))):
+        raise QueryRefused(f"A name in {table.name} holds a quote or a backslash. Hide that column, or use a view.")
     name = ".".join(_quote(part, facts.quote) for part in (table.schema, table.name) if part)
     if not table.columns:
         columns = f"NULL AS {_quote('no visible columns', facts.quote)}"
@@ -124,5 +147,8 @@ def _quote(text: str, mark: str) -> str:
 def _writer(dialect: str) -> type[Generator]:
     """Quotes every name: what sqlglot read as one must not be a keyword to the engine, or several words."""
     base = Dialect.get_or_raise(dialect).generator_class
-    mark = DIALECTS[dialect].quote
-    return type(f"Quoting{base.__name__}", (base,), {"identifier_sql": lambda _, node: _quote(node.name, mark)})
+    facts = DIALECTS[dialect]
+    changes: dict[str, object] = {"identifier_sql": lambda _, node: _quote(node.name, facts.quote)}
+    if facts.is_server:  # Its warehouse puts the driver's own marks in their place.
+        changes["TRANSFORMS"] = {**base.TRANSFORMS, exp.Placeholder: lambda _, node: f":{node.name}"}
+    return type(f"Quoting{base.__name__}", (base,), changes)

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from core.sql.dialects import DIALECTS, RESHAPING
 from core.sql.grant import Grant
-from core.sql.syntax import call_name
+from core.sql.syntax import call_name, called
 
 _MAX_HOPS = 40  # through subqueries and CTEs
 
@@ -246,6 +246,8 @@ class Scopes:
                 {name.lower(): Origin((), (key, name)) for name in table.columns},
                 {name.lower(): Origin((), (key, name), hidden=True) for name in table.hidden},
             )
+        elif listed := self.grant.functions.get(called(_call(source))):
+            inner = Outputs({name.lower(): Origin(()) for name in listed}, complete=False)
         elif body := body_of(source, self.grant.dialect):
             inner = self._selected(body.unnest())
             if isinstance(body.parent, exp.CTE):
@@ -295,6 +297,11 @@ class Scopes:
                     outputs.columns.setdefault(name, replaced.get(name, origin))
             outputs.hidden |= inner.hidden
             outputs.complete &= inner.complete
+
+
+def _call(source: exp.Expr) -> exp.Expr | None:
+    call: exp.Expr | None = source.this
+    return call.expression if isinstance(call, exp.Dot) else call
 
 
 def _through(source: exp.Expr, columns: dict[str, Origin]) -> dict[str, Origin]:

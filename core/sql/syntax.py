@@ -16,6 +16,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from core.errors import QueryRefused
 from core.sql.dialects import DIALECTS, RESHAPING
+from core.sql.idioms import settle_idioms
 
 MAX_LENGTH = 100_000
 TOO_DEEP = "The query is nested too deeply. Flatten it, for example with WITH."
@@ -40,8 +41,10 @@ def statements(sql: str, dialect: str) -> list[exp.Expr]:
     reader: Any = Dialect.get_or_raise(dialect)
     reader.to_json_path = lambda path: path  # It stays the string that it is.
     try:
-        trees = _parser(dialect)(dialect=reader).parse(_mark_parameters(reader.tokenize(sql), sql), sql)
-        return [tree for tree in trees if tree]
+        trees = list(filter(None, _parser(dialect)(dialect=reader).parse(_tokens(sql, reader), sql)))
+        for tree in trees if DIALECTS[dialect].is_server else ():
+            settle_idioms(tree, DIALECTS[dialect])
+        return trees
     except RecursionError:
         raise QueryRefused(TOO_DEEP) from None
     except TokenError:
@@ -57,6 +60,28 @@ def call_name(node: exp.Expr | None) -> str:
     if isinstance(node, exp.Anonymous):
         return node.name.lower()
     return node.sql_name().lower() if isinstance(node, exp.Func) else ""
+
+
+def called(node: exp.Expr | None) -> str:
+    """The whole path of a function that sqlglot takes as written, such as `finance.margin`, or an empty string."""
+    if not isinstance(node, exp.Anonymous):
+        return ""
+    parent, path = node.parent, [node.name]
+    if isinstance(parent, exp.Table) and node.arg_key == "this":
+        path[:0] = filter(None, (parent.catalog, parent.db))
+    elif isinstance(parent, exp.Dot) and node.arg_key == "expression":
+        path[:0] = [parent.this.sql()]
+    return ".".join(path).lower()
+
+
+def split_at_parameters(sql: str, dialect: str) -> list[str]:
+    """The text between parameters, with each parameter's name at the odd places."""
+    pieces, start = [], 0
+    for token in _tokens(sql, Dialect.get_or_raise(dialect)):
+        if token.token_type == TokenType.PLACEHOLDER and _NAME.fullmatch(token.text):
+            pieces += [sql[start : token.start - 1], token.text]
+            start = token.end + 1
+    return [*pieces, sql[start:]]
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -94,11 +119,13 @@ def _describe(error: ParseError) -> str:
     return f'Syntax error on line {found["line"]}, at the end of "{near}": {cause.rstrip(".")}.'
 
 
-def _mark_parameters(tokens: list[Token], sql: str) -> list[Token]:
-    """Make each `:name` one token, so that it works under any name and wherever a value may stand."""
+def _tokens(sql: str, reader: Dialect) -> list[Token]:
+    """Each `:name` is one token, so that it works under any name and wherever a value may stand."""
     marked: list[Token] = []
-    for token in tokens:
+    for token in reader.tokenize(sql):
         token.comments = []
+        if token.token_type == TokenType.STRING and sql[token.start] == '"':
+            token.token_type = TokenType.IDENTIFIER  # Else `sum("Net Sales")` is a silent 0 on MySQL.
         if not (marked and _names_parameter(marked[-1], token, sql)):
             marked.append(token)
             continue
@@ -172,15 +199,21 @@ class _Verbatim(Parser):
         return self._parse_query_modifiers(exp.select("*").from_(exp.Subquery(this=pivot), copy=False))
 
 
+def _decimal(parser: Parser, text: exp.Expr, _: exp.DataType) -> exp.Expr:
+    """sqlglot makes a cast of `DECIMAL '1.25'`, which some engines round to 1."""
+    if not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text.name):
+        parser.raise_error("Expected a number")
+    return exp.Paren(this=exp.Literal.number(text.name))
+
+
 @cache
 def _parser(dialect: str) -> type[Parser]:
-    base = Dialect.get_or_raise(dialect).parser_class
-    numeric = dict.fromkeys(
-        DIALECTS[dialect].numeric_types, lambda _: exp.DataType(this=exp.DType.USERDEFINED, kind="NUMERIC")
-    )
+    base, facts = Dialect.get_or_raise(dialect).parser_class, DIALECTS[dialect]
+    numeric = dict.fromkeys(facts.numeric_types, lambda _: exp.DataType(this=exp.DType.USERDEFINED, kind="NUMERIC"))
+    own_syntax = TYPED + OWN_SYNTAX + facts.own_syntax
     settings = {
         "FUNCTIONS": {name: build for name, build in base.FUNCTIONS.items() if name in (*TYPED, "COLUMNS")},
-        "FUNCTION_PARSERS": {name: read for name, read in base.FUNCTION_PARSERS.items() if name in TYPED + OWN_SYNTAX},
+        "FUNCTION_PARSERS": {name: read for name, read in base.FUNCTION_PARSERS.items() if name in own_syntax},
         "NO_PAREN_FUNCTION_PARSERS": {
             name: read for name, read in base.NO_PAREN_FUNCTION_PARSERS.items() if name != "IF"
         },
@@ -190,6 +223,9 @@ def _parser(dialect: str) -> type[Parser]:
             TokenType.PLACEHOLDER: lambda parser: exp.Placeholder(this=parser._prev.text),
         },
         "TYPE_CONVERTERS": {**base.TYPE_CONVERTERS, **numeric},
+        "TYPE_LITERAL_PARSERS": base.TYPE_LITERAL_PARSERS | ({exp.DType.DECIMAL: _decimal} if facts.is_server else {}),
+        # To MySQL `||` is OR, but whoever writes it means to join text.
+        "DISJUNCTION": {token: kind for token, kind in base.DISJUNCTION.items() if token != TokenType.DPIPE},
         # Else a comma comes back as CROSS JOIN, which forbids SQLite to choose the order of the tables.
         "JOINS_HAVE_EQUAL_PRECEDENCE": False,
     }

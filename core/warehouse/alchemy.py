@@ -2,140 +2,143 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Engine, Inspector, inspect, types
-from sqlalchemy.engine.interfaces import ReflectedColumn
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
-from core.errors import AskwellError, QueryFailed
+from core.errors import AskwellError
 from core.sql.csv_text import BOM, csv_line
 from core.sql.grant import Checked, Parameter
-from core.sql.results import Heading, Kind, Result
+from core.sql.results import Heading, Result
 from core.sql.values import infer_kind, to_cell
-from core.warehouse.base import Column, ForeignKey, Limits, Table, Warehouse
+from core.warehouse.base import Limits, Table, Warehouse
+from core.warehouse.binding import Statement, bind
 from core.warehouse.bounds import bounded_export, take_rows
-from core.warehouse.keys import table_key, with_resolved_keys
+from core.warehouse.keys import with_resolved_keys
+from core.warehouse.reflection import Reflection
 from core.warehouse.threads import Stop, in_thread
 
-_KINDS: Mapping[type, Kind] = {
-    types.Boolean: Kind.BOOLEAN,
-    types.Integer: Kind.INTEGER,
-    types.Float: Kind.FLOAT,
-    types.Numeric: Kind.DECIMAL,
-    types.DateTime: Kind.TIMESTAMP,
-    types.Date: Kind.DATE,
-    types.String: Kind.TEXT,
-}
+Values = Sequence[object]
+Rows = Generator[Values, None, None]
+
+BATCH_ROWS = 200
+MOST_CONNECTIONS = 16
 
 
 class AlchemyWarehouse(Warehouse):
+    always_formats = False  # The driver reads `%%` as `%` even when there are no parameters.
+    other_errors: tuple[type[Exception], ...] = (MemoryError, OverflowError)  # besides those of the DB-API
+
     def __init__(self, engine: Engine, limits: Limits) -> None:
         self._engine = engine
         self._limits = limits
+        self._turns = asyncio.Semaphore(MOST_CONNECTIONS)
 
     @abstractmethod
-    def _guarded(self, connection: Connection, stop: Stop) -> AbstractContextManager[None]:
-        """Within the block the connection only reads, keeps to the limits, and ends its query on `stop`."""
+    def _guarded(self, connection: Connection, stop: Stop, seconds: float) -> AbstractContextManager[None]:
+        """Within the block the connection only reads, and keeps to the limits."""
 
     @abstractmethod
     def _explain(self, error: BaseException) -> AskwellError:
         """What one of the driver's errors means."""
 
-    @abstractmethod
-    def _unique(self, inspector: Inspector, schema: str, name: str) -> list[tuple[str, ...]]:
-        """The sets of columns, besides the primary key, that no two rows share."""
+    def _open(self) -> Connection:
+        return self._engine.connect()
 
     def _bound(self, value: Parameter) -> object:
         return value
 
-    async def describe(self) -> tuple[Table, ...]:
-        def read(stop: Stop) -> tuple[Table, ...]:
-            with self._connection(stop) as connection:
-                inspector = inspect(connection)
-                return with_resolved_keys(
-                    self._table(inspector, schema, name)
-                    for schema in inspector.get_schema_names()
-                    for name in inspector.get_table_names(schema) + inspector.get_view_names(schema)
-                )
+    def _cursor(self, driver: Any) -> Any:
+        return driver.cursor()
 
-        return await in_thread(read, self._limits.query_seconds)
+    def _stream(self, cursor: Any, statement: Statement, seconds: float) -> Rows:
+        """Once this has given a row or ended, the cursor has its description. Closing it ends the query."""
+        try:
+            cursor.execute(*statement)
+            while batch := cursor.fetchmany(BATCH_ROWS):
+                yield from batch
+        except BaseException:
+            with suppress(Exception):
+                cursor.close()
+            raise
+
+    def _names(self, cursor: Any) -> list[str]:
+        return [column[0] for column in cursor.description]
+
+    def _cancel(self, driver: Any, cursor: Any) -> None:
+        """Called from another thread. The DB-API has no way, but most drivers have one of these."""
+        if cancel := getattr(cursor, "cancel", None) or getattr(driver, "cancel", None):
+            cancel()
+
+    async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
+        seconds = self._limits.export_seconds if keys is None else self._limits.query_seconds
+
+        def read(stop: Stop) -> tuple[Table, ...]:
+            with self._connection(stop, seconds) as connection:
+                return with_resolved_keys(Reflection(connection, self._explain).tables(keys, stop))
+
+        return await in_thread(read, seconds, "List fewer tables.")
 
     async def run(self, query: Checked, max_rows: int) -> Result:
         def fetch(stop: Stop) -> Result:
-            with self._rows(query, stop) as (names, stream):
+            with self._rows(query, stop, self._limits.query_seconds) as (names, stream):
                 rows, truncated = take_rows(stream, max_rows)
             columns = tuple(Heading(name, infer_kind(row[n] for row in rows)) for n, name in enumerate(names))
             return Result(columns, tuple(tuple(map(to_cell, row)) for row in rows), truncated)
 
-        return await in_thread(fetch, self._limits.query_seconds)
+        async with self._turns:
+            return await in_thread(fetch, self._limits.query_seconds)
 
     async def export(self, query: Checked, path: Path) -> int:
         def write(stop: Stop) -> int:
             count = 0
-            with self._rows(query, stop) as (names, stream), path.open("w", encoding="utf-8", newline="") as file:
+            with (
+                self._rows(query, stop, self._limits.export_seconds) as (names, stream),
+                path.open("w", encoding="utf-8", newline="") as file,
+            ):
                 file.write(BOM + csv_line(names))
                 for row in stream:
                     file.write(csv_line(map(to_cell, row)))
                     count += 1
+                    if count % BATCH_ROWS == 0:
+                        stop.check()
             return count
 
-        return await bounded_export(write, path, self._limits)
+        async with self._turns:
+            return await bounded_export(write, path, self._limits)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._engine.dispose)
 
     @contextmanager
-    def _connection(self, stop: Stop) -> Iterator[Connection]:
+    def _connection(self, stop: Stop, seconds: float) -> Iterator[Connection]:
+        """The driver's own error is left behind, as it may name the server and would reach the log."""
+        errors: tuple[type[Exception], ...] = (self._engine.dialect.loaded_dbapi.Error, *self.other_errors)
         try:
-            with self._engine.connect() as connection, self._guarded(connection, stop):
+            with self._open() as connection, self._guarded(connection, stop, seconds):
                 yield connection
         except DBAPIError as error:
-            raise self._explain(error.orig or error) from error
-        except (MemoryError, OverflowError) as error:
-            raise self._explain(error) from error
+            raise self._explain(error.orig or error) from None
+        except errors as error:
+            raise self._explain(error) from None
 
     @contextmanager
-    def _rows(self, query: Checked, stop: Stop) -> Iterator[tuple[list[str], Iterator[tuple[object, ...]]]]:
-        parameters = {name: self._bound(value) for name, value in query.parameters.items()}
-        # Straight to the driver: SQLAlchemy's text() would also find placeholders inside strings.
-        with (
-            self._connection(stop) as connection,
-            connection.exec_driver_sql(query.sql, parameters, {"stream_results": True}) as result,
-        ):
-            yield list(result.keys()), map(tuple, result)
-
-    def _table(self, inspector: Inspector, schema: str, name: str) -> Table:
-        default = inspector.default_schema_name or schema
-        table = Table(table_key(schema, name, default), schema, name, ())
-        try:
-            columns = tuple(map(_column, inspector.get_columns(name, schema)))
-        except DBAPIError as error:
-            if isinstance(problem := self._explain(error.orig or error), QueryFailed):
-                return replace(table, problem=f"This cannot be read: {problem}")
-            raise
-        primary = tuple(inspector.get_pk_constraint(name, schema)["constrained_columns"])
-        return replace(
-            table,
-            columns=columns,
-            comment=(inspector.dialect.supports_comments and inspector.get_table_comment(name, schema)["text"]) or "",
-            unique=(primary, *self._unique(inspector, schema, name)),
-            foreign_keys=tuple(
-                ForeignKey(
-                    tuple(key["constrained_columns"]),
-                    table_key(key["referred_schema"] or default, key["referred_table"], default),
-                    tuple(key["referred_columns"]),
-                )
-                for key in inspector.get_foreign_keys(name, schema)
-            ),
-        )
-
-
-def _column(column: ReflectedColumn) -> Column:
-    declared = column["type"]
-    kind = next((kind for family, kind in _KINDS.items() if isinstance(declared, family)), Kind.OTHER)
-    type_name = "ANY" if isinstance(declared, types.NullType) else str(declared)
-    return Column(column["name"], type_name, kind, column.get("comment") or "")
+    def _rows(self, query: Checked, stop: Stop, seconds: float) -> Iterator[tuple[list[str], Iterator[Values]]]:
+        # Straight to the driver: only its cursor can be cancelled, and SQLAlchemy finds placeholders inside strings.
+        with self._connection(stop, seconds) as connection:
+            values = {name: self._bound(value) for name, value in query.parameters.items()}
+            statement = bind(query, values, connection.dialect.paramstyle, always_formats=self.always_formats)
+            driver = connection.connection.driver_connection
+            cursor = self._cursor(driver)
+            with (
+                stop.through_network(lambda: self._cancel(driver, cursor)),
+                closing(self._stream(cursor, statement, seconds)) as rows,
+            ):
+                first = list(islice(rows, 1))
+                stop.check()
+                yield self._names(cursor), map(tuple, chain(first, rows))

@@ -1,6 +1,7 @@
 """All that Askwell needs from a source of data."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,13 +48,15 @@ class Warehouse(ABC):
     """No method blocks the event loop, and cancelling a call stops its query."""
 
     dialect: str
+    sampled_rows = 1_000_000  # how much of a table is read to learn its values
 
     @abstractmethod
     async def version(self) -> str:
         """A cheap token that changes whenever the data or its schema may have."""
 
     @abstractmethod
-    async def describe(self) -> tuple[Table, ...]: ...
+    async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
+        """Every table. Given keys, it may leave the other tables without columns, or out."""
 
     @abstractmethod
     async def run(self, query: Checked, max_rows: int) -> Result: ...

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +29,7 @@ class _Locked(Exception):
 
 
 class DuckFile(DuckWarehouse):
-    async def describe(self) -> tuple[Table, ...]:
+    async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
             with self._explained(), self._cursor(self._instance, stop) as cursor:
                 return with_resolved_keys([*_tables(cursor), *self._views(cursor)])

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +36,7 @@ class Folder(DuckWarehouse):
             scratch / "tables" / digest(str(path)), lambda: new_instance("UTC", limits.memory_mb, scratch)
         )
 
-    async def describe(self) -> tuple[Table, ...]:
+    async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
             files = self._files()
             self._cache.keep_only(path for paths in files.values() for path in paths)

@@ -8,15 +8,21 @@ from core.warehouse.duck_file import DuckFile
 from core.warehouse.files import unreachable
 from core.warehouse.folder import Folder
 from core.warehouse.sqlite_file import SqliteFile
+from core.warehouse.urls import open_server, read_url
 
 _SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of CSV and Parquet files"
 
 
 def open_warehouse(data: str, timezone: str, limits: Limits, scratch: Path) -> Warehouse:
     """Nothing is held open until the first call. `data` may be a secret, so no message repeats it."""
+    if "://" in data:
+        url = read_url(data)
+        if url.get_backend_name() not in ("duckdb", "sqlite"):
+            return open_server(url, timezone, limits)
+        data = url.database or ""
     path = Path(data)
-    if "://" in data or not path.is_absolute():
-        raise BadInput(f"`data` must be the full path of {_SUPPORTED}. URLs are not supported.")
+    if not path.is_absolute():
+        raise BadInput(f"`data` must be a warehouse's URL, or the full path of {_SUPPORTED}.")
     scratch = scratch.absolute()
     (scratch / "exports").mkdir(parents=True, exist_ok=True)
     try:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import cast
 
-from sqlalchemy import Connection, Inspector, NullPool, create_engine
+from sqlalchemy import Connection, NullPool, create_engine
 
 from core.errors import AskwellError, QueryFailed, Unavailable
 from core.sql.grant import Parameter
@@ -47,7 +47,7 @@ class SqliteFile(AlchemyWarehouse):
         return sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True, timeout=LOCK_WAIT_SECONDS)
 
     @contextmanager
-    def _guarded(self, connection: Connection, stop: Stop) -> Iterator[None]:
+    def _guarded(self, connection: Connection, stop: Stop, seconds: float) -> Iterator[None]:
         driver = cast(sqlite3.Connection, connection.connection.dbapi_connection)
         # SQLite's heap limit covers the whole process, Askwell's own state included. So instead, sorts go to disk
         # and no single value, such as a group_concat, may take more than a share of the memory.
@@ -69,14 +69,6 @@ class SqliteFile(AlchemyWarehouse):
             return out_of_memory(self._limits)
         message = short_message(error, self._path)
         return QueryFailed(message, may_quote_data=not _BEFORE_ROWS.match(message))
-
-    def _unique(self, inspector: Inspector, schema: str, name: str) -> list[tuple[str, ...]]:
-        # Every constraint has an index, and those are read without parsing the table's SQL.
-        return [
-            tuple(filter(None, index["column_names"]))
-            for index in inspector.get_indexes(name, schema, include_auto_indexes=True)
-            if index["unique"] and "sqlite_where" not in index.get("dialect_options", {})
-        ]
 
     def _bound(self, value: Parameter) -> object:
         if isinstance(value, Decimal):

@@ -2,9 +2,10 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from core.errors import OverLimit
@@ -13,6 +14,7 @@ T = TypeVar("T")
 
 _TICK_SECONDS = 0.05
 _GRACE_SECONDS = 2
+_RESEND_SECONDS = 0.2
 
 # Not the loop's own pool: that is small, and a few slow queries would hold up every name lookup.
 _POOL = ThreadPoolExecutor(max_workers=64, thread_name_prefix="warehouse")
@@ -50,6 +52,27 @@ class Stop:
         finally:
             with self._lock:
                 self._interrupts.remove(interrupt)
+
+    @contextmanager
+    def through_network(self, cancel: Callable[[], None]) -> Iterator[None]:
+        """The same for a `cancel` that blocks or fails. Requests come from the event loop, so it gets a thread."""
+        sending = threading.Lock()
+
+        def send() -> None:
+            with suppress(Exception):
+                cancel()
+            time.sleep(_RESEND_SECONDS)
+            sending.release()
+
+        def interrupt() -> None:
+            if sending.acquire(blocking=False):
+                threading.Thread(target=send, daemon=True).start()
+
+        try:
+            with self.through(interrupt):
+                yield
+        finally:
+            sending.acquire()  # The connection must outlast the call.
 
 
 async def in_thread(

@@ -142,7 +142,7 @@ def _footer(answer: Answer) -> str:
         if answer.outcome.query and answer.outcome.query.example:
             source = "⚠️ An editor has since changed or removed this saved query, so ask again"
         if answer.outcome.confidence is Confidence.VERIFIED:
-            source = "✅ Verified: an editor's saved query"
+            source = f"✅ Verified: {answer.outcome.voucher}"
         parts = [source, escape(answer.space), f"data as of {when(answer.ran_at or answer.created_at, seconds=True)}"]
     return " · ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs), *parts]))
 

@@ -66,11 +66,17 @@ def mend_single_values(tree: exp.Expr, wording: Wording) -> Iterator[str]:
 def mend_division(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """Dividing by a constant is left alone: `age / 10` is how one makes buckets."""
     scopes = Scopes(wording.schema.grant)
-    for division in list(tree.find_all(exp.Div)) if DIALECTS[wording.schema.grant.dialect].divides_whole else ():
+    facts = DIALECTS[wording.schema.grant.dialect]
+    for division in list(tree.find_all(exp.Div)) if facts.divides_whole else ():
         whole = _is_whole(division.left, scopes, wording.schema) and _is_whole(division.right, scopes, wording.schema)
         if whole and not unwrap(division.right).is_number:
-            division.set("this", exp.Mul(this=exp.Literal.number("1.0"), expression=division.left))
+            division.set("this", exp.Mul(this=exp.Literal.number(facts.one), expression=division.left))
             yield "I kept the fraction in a division of whole numbers."
+        elif facts.one != "1.0" and isinstance(product := unwrap(division.left), exp.Mul):
+            # Here the quotient would keep only the one place that 1.0 or 100.0 has.
+            for factor in (product.left, product.right):
+                if isinstance(factor, exp.Literal) and factor.is_number and factor.name.endswith(".0"):
+                    factor.set("this", f"{factor.name}e0")
 
 
 def _is_whole(node: exp.Expr, scopes: Scopes, schema: Schema) -> bool:

@@ -1,0 +1,110 @@
+"""A database's tables, as SQLAlchemy reads them from its catalog."""
+
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import Connection, inspect, types
+from sqlalchemy.engine.interfaces import ReflectedColumn
+from sqlalchemy.exc import DBAPIError, NoSuchTableError, UnreflectableTableError
+
+from core.errors import AskwellError, QueryFailed
+from core.sql.results import Kind
+from core.warehouse.base import Column, ForeignKey, Table
+from core.warehouse.keys import table_key
+from core.warehouse.threads import Stop
+
+_KINDS: Mapping[type, Kind] = {
+    types.Boolean: Kind.BOOLEAN,
+    types.Integer: Kind.INTEGER,
+    types.Float: Kind.FLOAT,
+    types.Numeric: Kind.DECIMAL,
+    types.DateTime: Kind.TIMESTAMP,
+    types.Date: Kind.DATE,
+    types.String: Kind.TEXT,
+}
+# On these, a database's schemas belong together, and every unique constraint has an index.
+_ONE_DATABASE = ("postgresql", "sqlite")
+_INDEXED = (*_ONE_DATABASE, "mysql", "mariadb")
+
+warnings.filterwarnings("ignore", "Did not recognize type")  # Such a column can still be read.
+
+
+class Reflection:
+    def __init__(self, connection: Connection, explain: Callable[[BaseException], AskwellError]) -> None:
+        self._inspector, self._dialect, self._explain = inspect(connection), connection.dialect, explain
+        url = connection.engine.url
+        named = self._inspector.default_schema_name or url.query.get("schema") or url.database
+        self._default = self._stored(str(named or ""))
+
+    def tables(self, keys: Collection[str] | None, stop: Stop) -> Iterator[Table]:
+        """Tables that are not asked for are only named, which is enough to suggest one for a misspelt key."""
+        for schema in self._schemas(keys):
+            for name in self._names(schema):
+                stop.check()
+                table = Table(self._key(schema, name), self._stored(schema), self._stored(name), ())
+                yield self._described(table, schema, name) if keys is None or table.key in keys else table
+
+    def _schemas(self, keys: Collection[str] | None) -> list[str]:
+        found = {self._stored(name): name for name in self._inspector.get_schema_names()}
+        if keys is not None:
+            wanted = {self._default, *(key.partition(".")[0] for key in keys)}
+        elif self._default in found and self._dialect.name not in _ONE_DATABASE:
+            wanted = {self._default}
+        else:
+            wanted = {name for name in found if name.lower() != "information_schema"}
+        return [name for stored, name in found.items() if stored in wanted]
+
+    def _names(self, schema: str) -> list[str]:
+        names = self._inspector.get_table_names(schema)
+        for listing in ("get_view_names", "get_materialized_view_names", "get_foreign_table_names"):
+            with suppress(NotImplementedError):
+                names = names + getattr(self._inspector, listing, lambda _: [])(schema)
+        return list(dict.fromkeys(names))
+
+    def _described(self, table: Table, schema: str, name: str) -> Table:
+        inspector = self._inspector
+        try:
+            table = replace(table, columns=tuple(map(self._column, inspector.get_columns(name, schema))))
+        except (NoSuchTableError, UnreflectableTableError):
+            return replace(table, problem="This cannot be read: it is gone, or refers to something that is.")
+        except DBAPIError as error:
+            if isinstance(problem := self._explain(error.orig or error), QueryFailed):
+                return replace(table, problem=f"This cannot be read: {problem}")
+            raise
+        with suppress(NotImplementedError):
+            table = replace(table, comment=inspector.get_table_comment(name, schema)["text"] or "")
+        primary = tuple(inspector.get_pk_constraint(name, schema).get("constrained_columns") or ())
+        return replace(
+            table,
+            unique=(primary, *self._unique(schema, name)),
+            foreign_keys=tuple(
+                ForeignKey(
+                    tuple(key["constrained_columns"]),
+                    self._key(key["referred_schema"] or self._default, key["referred_table"]),
+                    tuple(key["referred_columns"]),
+                )
+                for key in inspector.get_foreign_keys(name, schema)
+            ),
+        )
+
+    def _unique(self, schema: str, name: str) -> Iterator[tuple[str, ...]]:
+        if self._dialect.name in _INDEXED:
+            for index in self._inspector.get_indexes(name, schema, include_auto_indexes=True):
+                is_partial = any(option.endswith("_where") for option in index.get("dialect_options", {}))
+                if index["unique"] and not is_partial and all(index["column_names"]):
+                    yield tuple(filter(None, index["column_names"]))
+
+    def _column(self, column: ReflectedColumn) -> Column:
+        declared = getattr(column["type"], "data_type", column["type"])  # A domain is as good as its type.
+        kind = next((kind for family, kind in _KINDS.items() if isinstance(declared, family)), Kind.OTHER)
+        type_name = "ANY" if isinstance(declared, types.NullType) else declared.compile(self._dialect)
+        return Column(self._stored(column["name"]), type_name, kind, column.get("comment") or "")
+
+    def _key(self, schema: str, name: str) -> str:
+        return table_key(self._stored(schema), self._stored(name), self._default)
+
+    def _stored(self, name: str) -> str:
+        """SQLAlchemy gives Snowflake's and Oracle's ORDERS as `orders`, but in quotes it must be as it is stored."""
+        return str(self._dialect.denormalize_name(name) if self._dialect.requires_name_normalize else name)

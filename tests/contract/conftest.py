@@ -1,0 +1,47 @@
+import pytest
+
+from core.spaces.dataset import Dataset, Space
+from core.spaces.spec import SpaceSpec
+from core.warehouse.base import Limits
+from core.warehouse.sources import open_warehouse
+from tests.servers import VARIABLES, shop_on
+
+TABLES = {"orders": {}, "customers": {"columns": {"card_number": {"hidden": True}}}, "numbers": {}, "paid": {}}
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("server", kinds, indirect=True)
+
+
+@pytest.fixture(scope="session", params=VARIABLES)
+def server(request):
+    with shop_on(request.param) as server:
+        yield server
+
+
+class Door(Dataset):
+    async def rows(self, sql, **parameters):
+        return list((await self.run(self.check(sql, parameters))).rows)
+
+
+@pytest.fixture
+def connect(tmp_path):
+    async def to(url, tables=TABLES, timezone="UTC", functions=(), **limits):
+        spec = SpaceSpec(name="sales", data="${URL}", tables=tables, timezone=timezone, functions=functions)
+        warehouse = open_warehouse(url, timezone, Limits(**limits), tmp_path)
+        catalog = await warehouse.describe(spec.tables)
+        accepted = {table.key: [column.name for column in table.columns] for table in catalog}
+        return Door(Space(spec, 1, accepted), warehouse, catalog, "")
+
+    return to
+
+
+_DOORS = {}
+
+
+@pytest.fixture
+async def door(server, connect):
+    """Described once for each server, since that takes Trino a while."""
+    if server not in _DOORS:
+        _DOORS[server] = await connect(server.url, TABLES | {"ledger" if server.kind == "trino" else "Ledger": {}})
+    return _DOORS[server]
