@@ -7,13 +7,15 @@ from collections import defaultdict
 
 from core.access import Lens
 from core.audit import Audit
-from core.errors import Unavailable
+from core.errors import BadInput, Unavailable
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.sources import open_warehouse
+from core.warehouse.urls import holds_secret
 
 KEPT_REVISIONS = 4
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 class Datasets:
@@ -33,7 +35,12 @@ class Datasets:
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
         if (data, timezone) not in self._warehouses:
-            source = re.sub(r"\$\{(\w+)\}", _from_environment, data)
+            if holds_secret(_REFERENCE.sub("", data)):
+                raise BadInput(
+                    "A password or a token in `data` would be stored and exported. "
+                    "Put the URL in an environment variable, and write ${WAREHOUSE_URL}."
+                )
+            source = _REFERENCE.sub(_from_environment, data)
             self._warehouses[data, timezone] = open_warehouse(source, timezone, self._limits, self.scratch)
         return self._warehouses[data, timezone]
 
@@ -45,7 +52,7 @@ class Datasets:
             views = self._latest.pop(key, {})
             described = next(iter(views.values()), None)
             if described is None or described.version != version:
-                views, catalog = {}, await warehouse.describe()
+                views, catalog = {}, await warehouse.describe(space.spec.tables_read)
             else:
                 catalog = tuple(described.catalog.values()) if space.lens not in views else ()
             if space.lens not in views:
