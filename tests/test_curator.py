@@ -1,8 +1,11 @@
 """The curator, with a scripted model that follows whatever context it is given."""
 
+import re
+
 import pytest
 from sqlalchemy import select
 
+from core.access import Actor
 from core.llm import estimate_tokens
 from core.store.tables import answers, conversations, metadata
 from tests.fakes.model import Reply, prompt_of
@@ -101,7 +104,12 @@ async def test_an_edited_or_stale_proposal_is_tested_again(bot):
 
 
 @pytest.mark.parametrize(
-    "line", [f"EXAMPLE: {BENCHMARKS[0]['question']} => {FISCAL}", f"INSTRUCTION: They start in February: {FISCAL}"]
+    "line",
+    [
+        f"EXAMPLE: {BENCHMARKS[0]['question']} => {FISCAL}",
+        f"EXAMPLE: Orders in 2025's Q1, given a start in February => {FISCAL.replace('AS orders', 'AS n')}",
+        f"INSTRUCTION: They start in February: {FISCAL.replace('AS orders', 'AS n')}",
+    ],
 )
 async def test_copying_a_benchmarks_answer_is_no_fix(bot, line):
     await debug(bot, f"{line} [1]")
@@ -114,7 +122,7 @@ async def test_noise_is_not_sold_as_a_gain(bot, model):
     model.respond = lambda body: next(lucky, CALENDAR) if "first quarter" in prompt_of(body) else steady(body)
     await bot.open(cards(bot)[0], "Edit", EDITOR)
     await bot.submit(EDITOR, {"Instruction": "Be very careful."})
-    assert "Fixes 0, breaks 0, 3 unchanged. 1 changed once" in cards(bot)[0].text
+    assert "Fixes 0, breaks 0, 3 unchanged. Changed once" in cards(bot)[0].text
 
 
 async def test_it_says_when_there_is_nothing_to_test_on_and_when_it_sampled(bot):
@@ -196,6 +204,62 @@ async def test_a_week_of_ten_thousand_messages_fits_the_budget(bot, cli, model, 
     script(model, "Nothing.")
     assert "Asked most often\n    c  Revenue?" in (await cli("curate", "usage", "sales")).stdout
     assert "(asked 2500 times)" in curator_prompt(model) and estimate_tokens(curator_prompt(model)) <= 6000
+
+
+async def test_sql_over_several_lines_is_read_whole_and_junk_does_not_crowd_it_out(bot):
+    junk = ["DEFINITION: a => ;", "DEFINITION: b => -- x", "JOIN: orders.id => orders.id", "INSTRUCTION: [1]"]
+    junk += ["DEFINITION: c => 1) FROM orders UNION SELECT (2", "SYNONYM: orders => ,", "INSTRUCTION:"]
+    await debug(
+        bot, "\n".join([*junk, f"Example: Sales? => ```sql\n{COUNT}\nWHERE status = 'paid'\n```[1]\nThat is all."])
+    )
+    (card,) = cards(bot)
+    await bot.click(card, "Accept", EDITOR)
+    assert (await bot.ask("Sales?")).table[1] == ["3"] and "not running: 7" in bot.dms(EDITOR)[0].text
+
+
+async def test_rejecting_a_change_does_not_block_its_opposite(bot):
+    await debug(bot, "DEFINITION: big => orders.amount < 1000\nINSTRUCTION: Include open orders when counting orders.")
+    for card in cards(bot):
+        await bot.click(card, "Reject", EDITOR)
+    await debug(bot, "DEFINITION: big => orders.amount > 1000\nINSTRUCTION: Exclude open orders when counting orders.")
+    assert len(cards(bot)) == 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [({"who": [ASKER]}, "3 questions could not be graded"), ({"who": ["everyone"]}, "only on the rows")],
+)
+async def test_a_test_on_some_rows_or_none_says_so(bot, rows, said):
+    await bot.apply(benchmarks=BENCHMARKS, row_access=[rows | {"rows": {"orders": "customer_id < 3"}}])
+    script(bot.model, "INSTRUCTION: Count only paid orders. [1]")
+    await bot.command("run", EDITOR, command="/benchmark")
+    await bot.engine.curator.start(Actor(EDITOR), await bot.engine.curator.run(Actor(EDITOR), 1))
+    await bot.settle()
+    assert said in cards(bot)[0].text
+
+
+async def test_usage_counts_what_went_wrong_and_withholds_what_has_since_been_hidden(bot, model):
+    for _ in range(3):
+        answer = await bot.ask("Whose?", "SELECT id FROM customers WHERE name = 'Alpha Mills'")
+    await rate_down(bot, answer, "It is Beta.")
+    script(model, "Nothing.")
+    await bot.open(await activity(bot), "Analyse usage", MANAGER)
+    assert "Went wrong (1 question)" in bot.dms(MANAGER)[-1].text and "Alpha Mills" in curator_prompt(model)
+    await bot.apply(tables=SPACE["tables"] | {"customers": {"columns": {"name": {"hidden": True}}}})
+    await bot.open(await activity(bot), "Analyse usage", MANAGER)
+    assert "Whose?" in curator_prompt(model) and not re.search("Alpha|Beta", curator_prompt(model))
+
+
+async def test_a_suspended_query_does_not_stop_a_revert_and_is_told_again_if_it_breaks_again(bot, slack, shop):
+    sql = "SELECT sum(quantity) FROM items"
+    for instructions in ("", RULE):
+        await bot.apply(examples=[{"question": "Units?", "sql": sql}], instructions=instructions)
+    for old, new in (("quantity", "units"), ("units", "quantity"), ("quantity", "units")):
+        shop.load(f"ALTER TABLE items RENAME {old} TO {new}")
+        await bot.pass_time(86400)
+    assert sum("is suspended" in each.text for each in slack.bot_messages(REVIEWS)) == 2
+    await bot.engine.spaces.restore_context(Actor(EDITOR), "sales", 3)
+    assert (await space(bot)).spec.instructions == ""
 
 
 async def test_a_runs_misses_are_grouped_by_cause(bot, model):

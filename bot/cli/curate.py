@@ -133,10 +133,8 @@ def _show(proposal: "Proposal") -> None:
     effect = proposal.body.effect
     lines = [f"\nProposal {proposal.id}: {proposal.title.lower()}", proposal.diff]
     lines += [f"Evidence: {item.question[:100]}" for item in proposal.body.items[:5]]
-    lines.append(
-        f"{'Not recommended. ' * effect.is_harmful}{effect}" if effect else f"Not tested. {proposal.body.problem}"
-    )
+    lines.append(proposal.verdict)
     if effect:
         lines += [*(f"  fixes: {each}" for each in effect.fixes), *(f"  breaks: {each}" for each in effect.breaks)]
-        lines += [f"“{question}” now gets: {sql or 'the same SQL'}" for question, sql in effect.unjudged]
+        lines += [f"“{question}” gets {f'this: {sql}' if sql else 'the same SQL'}" for question, sql in effect.unjudged]
     typer.echo(harmless("\n".join(lines)))

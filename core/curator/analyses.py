@@ -176,8 +176,7 @@ class Curator:
         budget = self.analyst.model.budget(space.spec)
         budget.background = True
         reply = await self.analyst.model.complete(prompt(report.way, tables, context, items), budget, REPLY_TOKENS)
-        whole_lines = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
-        claims, suggestions, malformed = read_suggestions(whole_lines, space.spec, context, items)
+        claims, suggestions, malformed = read_suggestions(reply, space.spec, context, items)
         bodies, unsound, repeated = await self.proposals.sift(author, space, suggestions)
         return replace(
             report, claims=tuple(claims), proposed=len(bodies), unsound=malformed + unsound, repeated=repeated

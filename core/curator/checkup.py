@@ -29,7 +29,7 @@ from core.spaces.validation import check_definition, check_example
 from core.spaces.words import gist
 from core.sql.scopes import Scopes
 from core.store.database import Store
-from core.store.tables import answers, conversations
+from core.store.tables import answers, conversations, periods
 
 APPROVED_DAYS = 90
 OFTEN = 3
@@ -83,6 +83,8 @@ class Checkup:
             return  # Data that is out of reach says nothing about the space.
         async with self.store.write() as transaction:
             keys = {text: f"fault:{name}:{hashlib.sha256(text.encode()).hexdigest()[:16]}" for text in faults}
+            mended = periods.c.key.startswith(f"fault:{name}:", autoescape=True), periods.c.key.not_in(keys.values())
+            await transaction.execute(periods.delete().where(*mended))
             new = [text for text, key in keys.items() if await self.schedule.take(transaction, key)]
             if new:
                 lines = [f"• {text[:140]}" for text in new[:MOST_TOLD]] + ["• and more"] * (len(new) > MOST_TOLD)
@@ -123,6 +125,9 @@ class Checkup:
 
 
 def _missing(dataset: Dataset) -> Iterator[Finding]:
+    for join in dataset.spec.joins:
+        if not all(key in dataset.tables and dataset.column(key, name) for key, name in (join.ends[:2], join.ends[2:])):
+            yield Finding(f"The join from {join.many} to {join.one} has lost a column.")
     for key, cause in dataset.unreadable.items():
         yield Finding(f"The table {key} cannot be read.", detail=cause)
     for key in dataset.tables:

@@ -41,7 +41,7 @@ class Item:
     conversation: str | None = None
     trial: int | None = None
     count: int = 1  # how often it was asked in these words
-    troubled: bool = False
+    troubled: int = 0  # how many of those went wrong
     cause: str = ""  # as far as code can tell
 
     def __str__(self) -> str:
@@ -75,7 +75,7 @@ class Evidence:
             raise BadField("problem", "Say what is wrong with the answer.")
         asked = [*(exchange.question for exchange in await self.sight.history(click, seen)), seen.answer.question]
         item = await self._item(seen.answer, seen.space, ", ".join(asked))
-        return [replace(item, details=f"{item.details}\nThe editor says: {problem.strip()}", troubled=True)]
+        return [replace(item, details=f"{item.details}\nThe editor says: {problem.strip()}", troubled=1)]
 
     async def of_conversation(self, click: Click) -> list[Item]:
         seen = await self.sight.anywhere(click, Action.TEACH)
@@ -120,8 +120,8 @@ class Evidence:
         for rows in sorted(worst + commonest, key=lambda rows: (worst if rows in worst else commonest).index(rows)):
             row = next(filter(trouble, rows), rows[0])
             item = Item(row.question, answer=row.id, conversation=row.conversation)
-            if trouble(row):
-                item = replace(await self._item(await self.records.answer(row.id), space, row.question), troubled=True)
+            if trouble(row) and await self.sight.covers(space, answer := await self.records.answer(row.id)):
+                item = replace(await self._item(answer, space, row.question), troubled=sum(map(trouble, rows)))
             items.append(replace(item, count=len(rows)))
         return items
 
@@ -136,7 +136,7 @@ class Evidence:
                 f"Generated SQL: {_one_line(trial.sql or 'none')}\nExpected SQL: {_one_line(trial.truth or 'none')}",
                 trial.truth,
                 trial=trial.id,
-                troubled=True,
+                troubled=1,
                 cause=_cause(trial.sql, trial.differences),
             )
             for trial in misses.values()
@@ -144,7 +144,7 @@ class Evidence:
 
     async def _item(self, answer: Answer, space: Space, question: str) -> Item:
         outcome, correction = answer.outcome, await self.records.correction_of(answer)
-        truth = correction.outcome.sql if correction and space.lens.covers(correction.lens) else None
+        truth = correction.outcome.sql if correction and await self.sight.covers(space, correction) else None
         # An error can quote a value, and a comment a figure, so a space that shares no data gives neither.
         shares = space.spec.share_data_with_model
         lines = [f"SQL: {_one_line(outcome.sql)}" if outcome.sql else ""]

@@ -1,32 +1,32 @@
 """Proposed changes to a space. Each is tested before anyone is asked, and changes nothing until an editor accepts."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
-from rapidfuzz import fuzz
 from sqlalchemy import select, update
 
 from core.access import OPERATOR, Action, Actor, Lens
 from core.curator.evidence import Item
-from core.curator.suggesting import Suggestion
+from core.curator.suggesting import MOST_CHANGES, Suggestion
 from core.curator.testing import Effect, Tester
 from core.errors import AskwellError, BadInput, Conflict, NotAllowed, NotFound
 from core.jobs.outbox import Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
-from core.spaces.entries import Entry, entries, noun, with_entry
+from core.spaces.entries import Entry, Topic, entries, noun, with_entry
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
 from core.spaces.teaching import CHANGED, Lesson, Teaching
-from core.spaces.words import words
+from core.spaces.words import gist
 from core.store.database import Record, Store, Transaction
 from core.store.tables import proposals
 
-# A rejected change does not come back with a word or two altered.
-SAME_CHANGE = 90
+# A rejected change does not come back with these added or taken away.
+EMPHASIS = {"always", "an", "be", "ever", "just", "must", "should", "to"}
 
 
 class State(StrEnum):
@@ -64,7 +64,13 @@ class Proposal:
     @property
     def title(self) -> str:
         verb = "Remove" if self.body.new is None else "Change" if self.body.old else "Add"
-        return f"{verb} {noun(self.entry.topic)}"
+        is_synonym = self.entry.topic is Topic.DESCRIPTIONS and not self.entry.fields["description"]
+        return f"{verb} {'synonym' if is_synonym else noun(self.entry.topic)}"
+
+    @property
+    def verdict(self) -> str:
+        effect = self.body.effect
+        return f"{'Not recommended. ' * effect.is_harmful}{effect}" if effect else f"Not tested. {self.body.problem}"
 
     @property
     def diff(self) -> str:
@@ -95,7 +101,8 @@ class Proposals:
 
     async def open_ones(self, actor: Actor, name: str) -> list[Proposal]:
         space = await self.spaces.open(actor, Action.TEACH, name)
-        rows = await self.store.all(select(proposals).filter_by(space=name, state=State.OPEN).order_by(proposals.c.id))
+        undecided = select(proposals).filter_by(space=name).where(proposals.c.state.in_([State.OPEN, State.TESTING]))
+        rows = await self.store.all(undecided.order_by(proposals.c.id))
         return [each for each in map(_proposal, rows) if _may_read(actor, space, each)]
 
     async def get(self, actor: Actor, id: int) -> Proposal:
@@ -107,34 +114,47 @@ class Proposals:
     async def accept(self, actor: Actor, id: int) -> Space | None:
         """None when the space has changed since the test, so that it must be tested again first."""
         proposal = await self.get(actor, id)
-        space, spec = await self._draft(actor, proposal.space, proposal.body)
-        if proposal.state is State.OPEN and (proposal.revision != space.revision or proposal.body.effect is None):
-            await self._set(proposal, State.OPEN, State.TESTING)
-            return None
+        if proposal.state is State.TESTING and proposal.author == OPERATOR.id:
+            return None  # The command that was testing it was interrupted.
+        tested_on = proposal.revision if proposal.body.effect else None
+        if tested_on == (await self.spaces.get(proposal.space)).revision:
+            space, spec = await self._draft(actor, proposal.space, proposal.body)
+            if tested_on == space.revision:
+                return await self._adopt(actor, proposal, space, spec)
+        await self._set(proposal, State.OPEN, State.TESTING)
+        return None
+
+    async def _adopt(self, actor: Actor, proposal: Proposal, space: Space, spec: SpaceSpec) -> Space:
         await self._set(proposal, State.OPEN, State.ACCEPTED, revision=space.revision + 1)
         try:
-            return await self.spaces.change(actor, space, spec, f"Accepted proposal {id}")
+            return await self.spaces.change(actor, space, spec, f"Accepted proposal {proposal.id}")
         except AskwellError:
             await self._set(proposal, State.ACCEPTED, State.OPEN, revision=proposal.revision)
             raise
 
     async def edit(self, actor: Actor, id: int, new: Entry) -> None:
         proposal = await self.get(actor, id)
+        if new == proposal.body.old:
+            raise BadInput("That is how it reads already. Reject the proposal instead.")
         body = replace(proposal.body, new=new, effect=None)
         await self._draft(actor, proposal.space, body)
         await self._set(proposal, State.OPEN, State.TESTING, body=_BODY.dump_json(body).decode())
 
     async def reject(self, actor: Actor, id: int) -> None:
-        await self._set(await self.get(actor, id), State.OPEN, State.REJECTED)
+        proposal = await self.get(actor, id)
+        await self._set(proposal, State.TESTING if proposal.state is State.TESTING else State.OPEN, State.REJECTED)
 
     async def sift(self, author: Actor, space: Space, suggestions: list[Suggestion]) -> tuple[list[Body], int, int]:
         """Those worth testing; how many do not run; and how many have been rejected or await a decision."""
-        query = select(proposals).filter_by(space=space.name).where(proposals.c.state != State.ACCEPTED)
+        theirs = (proposals.c.author == author.id) & (proposals.c.state != State.ACCEPTED)
+        query = select(proposals).filter_by(space=space.name).where(theirs | (proposals.c.state == State.REJECTED))
         known = [_wording(_proposal(row).body) for row in await self.store.all(query)]
-        kept, unsound, repeated = [], 0, 0
+        kept, unsound, repeated = list[Body](), 0, 0
         for suggestion in suggestions:
             body = Body(suggestion.old, suggestion.new, suggestion.items)
-            if any(_is_same(_wording(body), each) for each in known):
+            if len(kept) == MOST_CHANGES:
+                break
+            if _wording(body) in known:
                 repeated += 1
                 continue
             try:
@@ -209,7 +229,8 @@ class Proposals:
         change = update(proposals).filter_by(id=proposal.id, state=expected).values(state=state, **values)
         async with self.store.write() as transaction:
             if not (await transaction.execute(change.returning(proposals.c.id))).first():
-                raise Conflict(f"Proposal {proposal.id} has been decided, or is being tested.")
+                standing = "is being tested" if proposal.state is State.TESTING else "has been decided"
+                raise Conflict(f"Proposal {proposal.id} {standing}.")
             await self.outbox.touch(transaction, f"proposal:{proposal.id}")
             if state is State.TESTING and proposal.author != OPERATOR.id:
                 await self._test_soon(transaction, proposal.id, proposal.space)
@@ -242,11 +263,7 @@ def _may_read(actor: Actor, space: Space, proposal: Proposal) -> bool:
     return actor == OPERATOR or (actor.id == proposal.author and space.lens.covers(proposal.lens))
 
 
-def _wording(body: Body) -> str:
-    return " ".join(words(" ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"))
-
-
-def _is_same(one: str, other: str) -> bool:
-    """Two that differ in a number, such as the month in which a year starts, are different changes."""
-    numbers = [[word for word in each.split() if word.isdecimal()] for each in (one, other)]
-    return numbers[0] == numbers[1] and fuzz.token_sort_ratio(one, other) >= SAME_CHANGE
+def _wording(body: Body) -> list[str]:
+    """Any other word, number or operator can turn a wrong change into the right one."""
+    said = " ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"
+    return [*(word for word in gist(said) if word not in EMPHASIS), *re.findall(r"!=|[<>=+*/]| - ", said)]

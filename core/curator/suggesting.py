@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from core.curator.evidence import Item, Way
-from core.llm import Turn, estimate_tokens
+from core.llm import Reply, Turn, estimate_tokens
 from core.spaces.entries import FIELDS, Entry, Topic, entries
 from core.spaces.spec import SpaceSpec
-from core.spaces.words import terms
+from core.spaces.words import terms, words
 
 RULES = """\
 You improve the context that a text-to-SQL assistant is given. You get its tables, its context and numbered evidence.
@@ -54,8 +54,10 @@ KINDS = {
     "JOIN": (Topic.JOINS, "from", "to"),
     "EXAMPLE": (Topic.EXAMPLES, "question", "sql"),
 }
-_LINE = re.compile(rf"^[\s*#\d.)-]*(?:C(\d+)\W+)?(FINDING|REMOVE|{'|'.join(KINDS)})\**:\**\s*(.+)", re.MULTILINE)
-_CITATIONS = re.compile(r"(?:\s\[\d+(?:,\s*\d+)*\](?:,?\s*\[\d+(?:,\s*\d+)*\])*)\.?\s*$")
+_OPENING = re.compile(
+    rf"^[ \t*#\d.)-]*(?:C(\d+)\W+)?(FINDING|REMOVE|{'|'.join(KINDS)})\**:\**", re.MULTILINE | re.IGNORECASE
+)
+_CITATIONS = re.compile(r"(?<![\w\]])\[\d+(?:,\s*\d+)*\](?:,? *\[\d+(?:,\s*\d+)*\])*\.?[ \t\r]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -98,15 +100,15 @@ def prompt(way: Way, tables: str, context: Sequence[Entry], items: Sequence[Item
 
 
 def read_suggestions(
-    reply: str, spec: SpaceSpec, context: Sequence[Entry], items: Sequence[Item]
+    reply: Reply, spec: SpaceSpec, context: Sequence[Entry], items: Sequence[Item]
 ) -> tuple[list[Claim], list[Suggestion], int]:
     """The claims, the changes, and how many changes were malformed."""
     claims, suggestions, malformed = list[Claim](), [], 0
-    for reworded, kind, said in dict.fromkeys(_LINE.findall(reply)):
+    for reworded, kind, said in dict.fromkeys(_statements(reply)):
         marks = _CITATIONS.search(said)
         numbers = [int(number) for number in re.findall(r"\d+", marks[0])] if marks else []
         cited = tuple(items[number - 1] for number in dict.fromkeys(numbers) if 0 < number <= len(items))
-        text = _CITATIONS.sub("", said).strip()
+        text = (said[: marks.start()] if marks else said).strip()
         if kind == "FINDING":
             claims += filter(None, [_claim(text, cited)])
         elif change := _change(kind, text, reworded, spec, context):
@@ -114,7 +116,7 @@ def read_suggestions(
             suggestions.append(Suggestion(*change, cited or related or tuple(items if len(items) == 1 else ())))
         else:
             malformed += 1
-    return claims[:MOST_CLAIMS], suggestions[:MOST_CHANGES], malformed
+    return claims[:MOST_CLAIMS], suggestions, malformed
 
 
 def claims_by_code(way: Way, items: Sequence[Item], claimed: Sequence[Claim]) -> list[Claim]:
@@ -128,8 +130,17 @@ def claims_by_code(way: Way, items: Sequence[Item], claimed: Sequence[Claim]) ->
     if way is not Way.USAGE:
         return []
     commonest = tuple(sorted((item for item in items if item.count > 1), key=lambda item: -item.count)[:5])
-    troubled = tuple(item for item in items if item.troubled)
+    troubled = tuple(replace(item, count=item.troubled) for item in items if item.troubled)
     return [Claim(text, found) for text, found in (("Asked most often", commonest), ("Went wrong", troubled)) if found]
+
+
+def _statements(reply: Reply) -> Iterator[tuple[str, str, str]]:
+    """SQL can run over several lines, and its first line alone would be another query."""
+    _, *parts = _OPENING.split(reply.text)
+    found = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
+    for reworded, kind, said in found[:-1] if reply.cut_off else found:
+        holds_sql = "sql" in KINDS.get(kind.upper(), ())
+        yield reworded or "", kind.upper(), re.sub("```(sql)?", " ", said) if holds_sql else said.partition("\n")[0]
 
 
 def _claim(text: str, cited: tuple[Item, ...]) -> Claim | None:
@@ -147,8 +158,8 @@ def _change(
     if kind == "REMOVE":
         return (old, None) if old else None
     topic, *names = KINDS[kind]
-    parts = [part.strip(" `") for part in text.split("=>", len(names) - 1)]
-    if len(parts) != len(names) or not all(parts) or (reworded and (old is None or old.topic is not topic)):
+    parts = [part.strip(" `\r\n") for part in text.split("=>", len(names) - 1)]
+    if len(set(filter(words, parts))) != len(names) or (reworded and (old is None or old.topic is not topic)):
         return None
     fields = dict(zip(map(str, names), parts, strict=True))
     topic = Topic(topic)

@@ -2,14 +2,19 @@
 
 import asyncio
 import random
+import re
 from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from core.benchmarks.differences import differences
 from core.benchmarks.grading import Grade
 from core.benchmarks.trials import Examiner, Graded
 from core.curator.evidence import Item
-from core.spaces.dataset import Space
+from core.errors import QueryError
+from core.phrases import counted
+from core.spaces.dataset import Dataset, Space
 from core.spaces.entries import Entry, Topic
 from core.spaces.spec import SpaceSpec
 from core.spaces.words import gist
@@ -23,7 +28,7 @@ REMEMBERED = 2000
 class Case:
     question: str
     truth: str
-    wordings: tuple[str, ...] = ()
+    wordings: tuple[str, ...] = ()  # a benchmark's
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Effect:
     unchanged: int = 0
     copied: int = 0  # now right, but only because the change holds their answers
     unsteady: int = 0  # changed once and not when asked again
+    ungraded: int = 0
+    filtered: bool = False  # the editor sees only some rows
     sampled: int = 0
     benchmarks: int = 0
     # Questions with no truth to judge them by: each with the SQL that it now gets, or None if that is the same.
@@ -47,15 +54,16 @@ class Effect:
         return len(self.breaks) > len(self.fixes)
 
     def __str__(self) -> str:
-        if not self.was_tested:
-            return "There was nothing to test it on: no benchmark or corrected answer has a truth."
-        notes = [f"Fixes {len(self.fixes)}, breaks {len(self.breaks)}, {self.unchanged} unchanged."]
-        notes += [f"Tried on {self.sampled} of the {self.benchmarks} benchmark questions."] * (
-            self.sampled < self.benchmarks
-        )
-        notes += [f"It holds the answer to {self.copied}, which is no fix."] * bool(self.copied)
-        notes += [f"{self.unsteady} changed once but not twice, and count as unchanged."] * bool(self.unsteady)
-        return " ".join(notes)
+        notes = {
+            f"Fixes {len(self.fixes)}, breaks {len(self.breaks)}, {self.unchanged} unchanged.": self.was_tested,
+            "There was nothing to test it on: no benchmark or corrected answer could be graded.": not self.was_tested,
+            f"Tried on {self.sampled} of the {self.benchmarks} benchmark questions.": self.sampled < self.benchmarks,
+            f"It holds the answer to {counted(self.copied, 'benchmark question')}, which is no fix.": self.copied,
+            f"Changed once but not twice, so counted as unchanged: {self.unsteady}.": self.unsteady,
+            f"{counted(self.ungraded, 'question')} could not be graded.": self.ungraded,
+            "It was tested only on the rows that you may see.": self.filtered and self.was_tested,
+        }
+        return " ".join(note for note, applies in notes.items() if applies)
 
 
 @dataclass
@@ -72,8 +80,11 @@ class Tester:
             if each.mode == "chat" and each.sql
             for w in each.wordings
         ]
-        known = {case.question: case for case in benchmarks}
-        prompting = [known.get(item.question) or Case(item.question, item.truth) for item in items[:MOST_PROMPTING]]
+        known = {gist(case.question): case for case in benchmarks}
+        prompting = [
+            known.get(gist(item.question)) or Case(item.question, item.truth, (item.question,) if item.trial else ())
+            for item in items[:MOST_PROMPTING]
+        ]
         # Seeded by the revision, so that its proposals share one sample and one baseline.
         sample = random.Random(space.revision).sample(benchmarks, min(len(benchmarks), SAMPLED_BENCHMARKS))
         cases = list(dict.fromkeys(prompting + sample))
@@ -81,13 +92,16 @@ class Tester:
         after = await _all([self._ask(draft, case) for case in cases])
 
         judged = [
-            (case, _is_good(then), now) for case, then, now in zip(cases, before, after, strict=True) if case.truth
+            (case, _is_good(then), now)
+            for case, then, now in zip(cases, before, after, strict=True)
+            if case.truth and Grade.REVIEW not in (then.verdict.grade, now.verdict.grade)
         ]
+        dataset = await self.examiner.datasets.of(space)
         changed = [(case, was_good, now) for case, was_good, now in judged if _is_good(now) != was_good]
         copied = [
             case
             for case, was_good, now in changed
-            if not was_good and case in benchmarks and _is_copied(case, now, new)
+            if not was_good and case.wordings and new and _is_copied(case, now, new, dataset)
         ]
         flipped = [(case, was_good) for case, was_good, _ in changed if case not in copied]
         again = [await _all([self._ask(each, case) for case, _ in flipped]) for each in (space, draft)]
@@ -102,6 +116,8 @@ class Tester:
             len(judged) - len(steady),
             len(copied),
             len(flipped) - len(steady),
+            sum(bool(case.truth) for case in cases) - len(judged),
+            bool(space.lens.filters),
             sum(case in benchmarks for case in cases),
             len(benchmarks),
             tuple(
@@ -137,13 +153,17 @@ def _is_good(graded: Graded) -> bool:
     return graded.verdict.grade is Grade.GOOD
 
 
-def _is_copied(case: Case, now: Graded, new: Entry | None) -> bool:
-    if new is None:
-        return False
-    taught = _squeezed(" ".join(new.fields.values()))
-    is_its_example = new.topic is Topic.EXAMPLES and (now.is_example or gist(new.title) in map(gist, case.wordings))
-    return is_its_example or any(sql and _squeezed(sql) in taught for sql in (case.truth, now.sql))
+def _is_copied(case: Case, now: Graded, new: Entry, dataset: Dataset) -> bool:
+    answers = list(filter(None, [case.truth, now.sql]))
+    if new.topic is Topic.EXAMPLES:
+        if now.is_example or gist(new.title) in map(gist, case.wordings):
+            return True
+        with suppress(QueryError):
+            example = dataset.check(new.fields["sql"])
+            return any(not differences(dataset.check(sql), example) for sql in answers)
+    return any(_squeezed(sql) in _squeezed(" ".join(new.fields.values())) for sql in answers)
 
 
-def _squeezed(sql: str) -> str:
-    return "".join(sql.lower().split()).rstrip(";")
+def _squeezed(text: str) -> str:
+    """Without case, layout, aliases or qualifiers."""
+    return re.sub(r"""\bas\s+["`]?\w+|\b[a-z_]\w*\.(?=\S)|[\s;"`]""", "", text.lower())

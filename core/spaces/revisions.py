@@ -143,22 +143,17 @@ class Spaces:
         await self._require_change(actor, current, earlier.spec)
         governs = await self._gate.allows(actor, Action.GOVERN, current.spec)
         accepted = {**current.accepted_columns, **earlier.accepted_columns} if governs else None
-        return await self._save(actor, current, earlier.spec, f"Reverted to revision {earlier.revision}", accepted)
+        space = await self._draft(current, earlier.spec, accepted, going_back=True)
+        note = f"Reverted to revision {earlier.revision}"
+        return current if space is current else await self._insert(actor, space, note)
 
     async def restore_context(self, actor: Actor, name: str, number: int) -> Space:
         """Going back from Slack must not bring back access that someone has since taken away."""
         current = await self.open(actor, Action.TEACH, name)
         spec = current.spec.with_context_of((await self.at(name, number)).spec)
         now = await self._datasets.of(current)
-        if found := await mistakes(
-            Dataset(
-                replace(current, spec=spec, through=None, suspended=frozenset()),
-                now.warehouse,
-                now.catalog.values(),
-                "",
-            )
-        ):
-            raise InvalidSpace(found)
+        restored = replace(current, spec=spec, through=None, suspended=frozenset())
+        await _require_sound(Dataset(restored, now.warehouse, now.catalog.values(), ""), current.spec)
         return await self.change(actor, current, spec, f"Restored the context of revision {number}")
 
     async def accept(self, actor: Actor, name: str, columns: list[str]) -> Space:
@@ -215,7 +210,9 @@ class Spaces:
         space = await self._draft(base, spec, accepted)
         return base if space is base else await self._insert(actor, space, note)
 
-    async def _draft(self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None) -> Space:
+    async def _draft(
+        self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None, *, going_back: bool = False
+    ) -> Space:
         try:
             warehouse = self._datasets.warehouse(spec.data, spec.timezone)
             catalog = await warehouse.describe(spec.tables_read)
@@ -234,8 +231,7 @@ class Spaces:
         if base and spec == base.spec and accepted == base.accepted_columns:
             return base
         space = Space(spec, base.revision + 1 if base else 1, accepted)
-        if found := await mistakes(Dataset(space, warehouse, catalog, "")):
-            raise InvalidSpace(found)
+        await _require_sound(Dataset(space, warehouse, catalog, ""), base.spec if base and going_back else None)
         return space
 
     async def _insert(self, actor: Actor, space: Space, note: str) -> Space:
@@ -261,3 +257,16 @@ class Spaces:
         async with self._store.write() as transaction:
             synced = update(spaces).where(spaces.c.name == space.name).values(synced_revision=space.revision)
             await transaction.execute(synced)
+
+
+async def _require_sound(dataset: Dataset, current: SpaceSpec | None) -> None:
+    """What the data has broken in the current revision too is no reason to stay on it."""
+
+    def is_new(mistake: Mistake) -> bool:
+        match mistake.location:
+            case ("examples" | "definitions" | "joins" as part, int(index), *_) if current:
+                return getattr(dataset.spec, part)[index] not in getattr(current, part)
+        return True
+
+    if found := list(filter(is_new, await mistakes(dataset))):
+        raise InvalidSpace(found)

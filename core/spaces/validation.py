@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlglot import exp
 
 from core.access import lens_of
-from core.errors import BadInput, OverLimit, QueryError
+from core.errors import BadInput, OverLimit, QueryError, QueryRefused
 from core.spaces.dataset import Dataset
 from core.spaces.file import Mistake
 from core.spaces.parameters import slots
@@ -51,6 +51,8 @@ def title_of(entry: Function | Definition | Example) -> str:
 def definition_query(definition: Definition, dataset: Dataset) -> str:
     """A query that selects the definition from the tables that it names."""
     tree = parse(f"SELECT ({definition.sql.rstrip(';')}\n)", dataset.grant.dialect)
+    if not isinstance(tree, exp.Select) or tree.args.get("from_") or isinstance(tree.selects[0], exp.Tuple):
+        raise QueryRefused("A definition is one SQL expression, such as sum(orders.amount).")
     columns = [column for column in tree.find_all(exp.Column) if column.find_ancestor(exp.Select) is tree]
     named = {column.table.lower() for column in columns}
     bare = {column.name.lower() for column in columns if not column.table}

@@ -61,7 +61,7 @@ def proposal_message(proposal: Proposal) -> Rendered:
     if standing:
         return Rendered([*blocks, b.note(standing)], title, f"{title}. {standing}")
     harmful = effect is not None and effect.is_harmful
-    verdict = f"{'⚠️ Not recommended. ' * harmful}{effect}" if effect else f"⚠️ It could not be tested. {body.problem}"
+    verdict = "⚠️ " * (harmful or not effect) + proposal.verdict
     blocks.append(b.paragraph(b.span(verdict, 700, bold=True)))
     if effect:
         lines = [*(f"✓ {each}" for each in effect.fixes[:LINKS]), *(f"✗ {each}" for each in effect.breaks[:LINKS])]
