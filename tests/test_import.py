@@ -292,6 +292,39 @@ async def test_a_join_that_gives_no_direction_takes_it_from_the_data(imported, s
     assert "so it became an instruction" in space.notes and '"card_number" of customers is not' in space.notes
 
 
+async def test_functions_that_the_data_has_are_carried_over(imported, shop):
+    shop.load(
+        "CREATE MACRO fiscal_year(day) AS year(day - INTERVAL 1 MONTH); CREATE SCHEMA sales;"
+        "CREATE MACRO sales.with_tax(net, rate) AS net * (1 + abs(rate));"
+        "CREATE MACRO larger_than(least) AS TABLE SELECT id, amount FROM orders WHERE amount > abs(least);"
+        "CREATE MACRO everyone() AS TABLE SELECT * FROM customers"
+    )
+    names = ("fiscal_year", "with_tax", "larger_than", "everyone", "margin", "age")
+    queries = {
+        "Years": "SELECT min(`prod`.`sales`.`fiscal_year`(ordered_at)) FROM orders",
+        "Taxed": "SELECT sum(prod.sales.with_tax(prod.sales.with_tax(amount, 1), 0)) FROM prod.sales.larger_than(1000)",
+        "All": "SELECT * FROM prod.sales.everyone()",
+        "Age": "SELECT age(ordered_at) FROM orders",
+    }
+    functions = [{"identifier": f"prod.sales.{name}"} for name in names]
+    examples = [example(sql, question) for question, sql in queries.items()]
+    space = await imported(export(sql_functions=functions, example_question_sqls=examples))
+    assert space.file["functions"] == [
+        {"name": "fiscal_year", "arguments": {"argument_1": "date"}},
+        {"name": "sales.with_tax", "arguments": {"argument_1": "integer", "argument_2": "integer"}},
+        {"name": "larger_than", "arguments": {"argument_1": "integer"}, "columns": ["id", "amount"]},
+    ]
+    assert await space.rows("Years") == [[2024]] and float((await space.rows("Taxed"))[0][0]) == 2400
+    for line in [
+        "function prod.sales.everyone: It returns card_number, which the export excludes",
+        "function prod.sales.margin: The data has no such function",
+        "function prod.sales.age: The data has no such function",
+        'example "All": It calls everyone(), which was left out',
+        'example "Age": It calls age(), which was left out',
+    ]:
+        assert f"Left out {line}" in space.notes
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

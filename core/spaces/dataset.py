@@ -83,6 +83,10 @@ class Dataset:
         functions = {function.name.lower(): function.columns for function in self.spec.functions}
         self.grant = Grant(warehouse.dialect, self.spec.timezone, granted, functions)
 
+    def with_spec(self, spec: SpaceSpec) -> "Dataset":
+        """The same data, as a draft of the space would see it."""
+        return Dataset(replace(self.space, spec=spec), self.warehouse, self.catalog.values(), self.version)
+
     def cautions(self) -> list[str]:
         """What whoever looks after the space should know, although it works."""
         name, found = self.space.name, []

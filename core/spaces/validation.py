@@ -14,7 +14,7 @@ from core.spaces.words import did_you_mean
 from core.sql.guard import parse
 from core.sql.syntax import written_name
 
-_STAND_INS = {"text": "NULL", "integer": "1", "number": "1.5", "date": "CAST('2000-01-01' AS DATE)", "boolean": "TRUE"}
+STAND_INS = {"text": "NULL", "integer": "1", "number": "1.5", "date": "CAST('2000-01-01' AS DATE)", "boolean": "TRUE"}
 
 
 async def mistakes(dataset: Dataset) -> list[Mistake]:
@@ -36,8 +36,8 @@ async def check_definition(definition: Definition, dataset: Dataset) -> None:
     await dataset.try_out(definition_query(definition, dataset))
 
 
-async def _check_function(function: Function, dataset: Dataset) -> None:
-    call = f"{function.name}({', '.join(_STAND_INS[kind] for kind in function.arguments.values())})"
+async def check_function(function: Function, dataset: Dataset) -> None:
+    call = f"{function.name}({', '.join(STAND_INS[kind] for kind in function.arguments.values())})"
     columns = ", ".join(map(written_name, function.columns))
     await dataset.try_out(f"SELECT {columns} FROM {call}" if columns else f"SELECT {call}")
 
@@ -125,7 +125,7 @@ async def _in_sql(dataset: Dataset) -> AsyncIterator[Mistake]:
             seen.add(title)
             try:
                 if isinstance(entry, Function):
-                    await _check_function(entry, dataset)
+                    await check_function(entry, dataset)
                 elif isinstance(entry, Definition):
                     await check_definition(entry, dataset)
                 else:

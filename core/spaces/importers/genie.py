@@ -1,6 +1,5 @@
 """A space file from a Databricks Genie export."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from sqlglot import exp
@@ -45,8 +44,8 @@ async def imported_file(datasets: Datasets, path: Path, data: str, name: str | N
         if not tables:
             raise BadInput("\n".join(["None of the export's tables can be carried over.", *report.lines]))
         space = Space(SpaceSpec(name=name, description=export.description, data=data, tables=tables), 1, accepted)
-        spec = await Context(matching, Dataset(space, warehouse, catalog, ""), report).carry(export)
-        return Dataset(replace(space, spec=spec), warehouse, catalog, "")
+        dataset = Dataset(space, warehouse, catalog, "")
+        return dataset.with_spec(await Context(matching, dataset, report).carry(export))
 
     # A column that the export's own SQL reads had that name all along, so it is not an excluded one renamed.
     vouched = _columns_read(await carry(None, Report())) if has_missing_exclusions(export.sources, matching) else ()
@@ -68,8 +67,6 @@ def _columns_read(dataset: Dataset) -> Columns:
 
 
 def _report_the_rest(export: Export, report: Report) -> None:
-    for function in export.functions:
-        report.leave_out(f"function {function.identifier}", "A space can call only built-in functions.")
     for held in export.held:
         for volume in held.volumes:
             report.leave_out(f"volume {volume.path}", "A space reads only tables.")

@@ -8,12 +8,13 @@ from core.errors import BadInput, QueryError
 from core.spaces.dataset import Dataset
 from core.spaces.importers import genie_export as genie
 from core.spaces.importers.genie_examples import as_example, guidance
+from core.spaces.importers.genie_functions import as_function
 from core.spaces.importers.genie_joins import as_join, in_words, join_queries
 from core.spaces.importers.genie_tables import distinct, paragraphs
-from core.spaces.importers.matching import Matching
+from core.spaces.importers.matching import Matching, TablePath, table_path
 from core.spaces.importers.report import Report
 from core.spaces.importers.translation import Translation, Translator
-from core.spaces.spec import Benchmark, Definition, Example, SpaceSpec
+from core.spaces.spec import Benchmark, Definition, Example, Function, SpaceSpec
 from core.spaces.validation import check_definition, check_example, title_of
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ T = TypeVar("T")
 class Context:
     def __init__(self, matching: Matching, dataset: Dataset, report: Report) -> None:
         self._matching, self._dataset, self._report = matching, dataset, report
-        self._translator = Translator(matching, dataset)
+        self._functions: dict[TablePath, str | None] = {}
         self._spec = dataset.spec
         self._instructions: list[str] = []
 
@@ -30,6 +31,7 @@ class Context:
         given = export.instructions
         texts = [each.content for each in (*given.text_instructions, given.text_instruction)]
         self._instructions += [self._with_target_names(text) for text in texts]
+        await self._carry_functions(export)
         for join in given.join_specs:
             await self._try(f"join of {join.left.identifier} and {join.right.identifier}", self._join, join)
         for snippet in (*given.sql_snippets.measures, *given.sql_snippets.expressions, *given.sql_snippets.filters):
@@ -43,6 +45,21 @@ class Context:
                 self._add("sample_questions", question)
         return self._spec.changed(instructions=paragraphs(*self._instructions))
 
+    async def _carry_functions(self, export: genie.Export) -> None:
+        excluded = {column.name for source in export.sources for column in source.column_configs if column.exclude}
+        for path, source in {table_path(each.identifier): each for each in export.functions}.items():
+            what, self._functions[path] = f"function {source.identifier}", None
+            with self._report.carrying(what):
+                function = await as_function(source, self._dataset, excluded)
+                self._add("functions", _unless_repeated(function, self._spec.functions))
+                self._functions[path] = function.name
+                self._report.check(
+                    what,
+                    "It can read any table, so see that it shows nothing hidden. "
+                    "Its arguments were found by trying it: name them, and correct their types.",
+                )
+        self._dataset = self._dataset.with_spec(self._spec)
+
     async def _try(self, what: str, carry: Callable[[T, str], Awaitable[None]], entry: T) -> None:
         with self._report.carrying(what):
             await carry(entry, what)
@@ -52,7 +69,7 @@ class Context:
         failures = []
         for sql in readings:
             try:
-                translation = self._translator.translate(sql)
+                translation = Translator(self._matching, self._dataset, self._functions).translate(sql)
                 result = await tried(translation)
             except QueryError as error:
                 failures.append(error)
@@ -134,7 +151,7 @@ class Context:
         return text
 
 
-Saved = TypeVar("Saved", Definition, Example)
+Saved = TypeVar("Saved", Function, Definition, Example)
 
 
 def _unless_repeated(entry: Saved, earlier: Sequence[Saved]) -> Saved:

@@ -53,6 +53,10 @@ def has_missing_exclusions(sources: Sequence[Source], matching: Matching) -> boo
     )
 
 
+def letters(name: str) -> str:
+    return "".join(words(name))
+
+
 def paragraphs(*texts: str) -> str:
     return "\n".join(distinct(*texts))
 
@@ -89,8 +93,8 @@ def _excluded(table: Table, sources: Sequence[Source]) -> tuple[list[str], list[
 
 def _spellings(table: Table, config: Column) -> list[str]:
     """`card_number` also hides `Card Number` and `cardNumber`, and `address.street` all of `address`."""
-    wanted = {"".join(words(name)) for name in (config.name, config.name.partition(".")[0])}
-    return [column.name for column in table.columns if "".join(words(column.name)) in wanted]
+    wanted = {letters(name) for name in (config.name, config.name.partition(".")[0])}
+    return [column.name for column in table.columns if letters(column.name) in wanted]
 
 
 def _about_missing(missing: list[str], suspects: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Databricks SQL, rewritten for the target's tables and in its dialect."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sqlglot import ErrorLevel, exp, parse
@@ -10,7 +11,7 @@ from core.errors import QueryRefused
 from core.spaces.dataset import Dataset
 from core.spaces.importers.matching import Matching, TablePath
 from core.sql.scopes import find_cte
-from core.sql.syntax import TOO_DEEP, needs_quotes
+from core.sql.syntax import TOO_DEEP, called, needs_quotes
 from core.warehouse.base import Table
 
 SOURCE = "databricks"
@@ -26,8 +27,9 @@ class Translation:
 
 
 class Translator:
-    def __init__(self, matching: Matching, dataset: Dataset) -> None:
-        self._matching, self._dataset = matching, dataset
+    def __init__(self, matching: Matching, dataset: Dataset, functions: Mapping[TablePath, str | None]) -> None:
+        """`functions` gives the target's name for each of the export's, unless it was left out."""
+        self._matching, self._dataset, self._functions = matching, dataset, functions
 
     def translate(self, sql: str) -> Translation:
         """A query, or an expression whose columns are qualified by their tables."""
@@ -45,7 +47,9 @@ class Translator:
     def _translate(self, tree: exp.Expr) -> Translation:
         # In brackets, the whole expression can be replaced like any part of it.
         root = exp.Paren(this=tree)
-        calls = [call.name.lower() for call in root.find_all(exp.Anonymous)]
+        for identifier in root.find_all(exp.Identifier):
+            identifier.set("quoted", needs_quotes(identifier.name))
+        calls = [call.name.lower() for call in list(root.find_all(exp.Anonymous)) if not self._rename(call)]
         if "measure" in calls:
             raise QueryRefused("MEASURE() needs a metric view's definition, which an export does not hold.")
         for table in list(root.find_all(exp.Table)):
@@ -53,8 +57,6 @@ class Translator:
                 self._retarget(table, root)
         for column in root.find_all(exp.Column):
             self._requalify(column)
-        for identifier in root.find_all(exp.Identifier):
-            identifier.set("quoted", needs_quotes(identifier.name))
         parameters = [_as_parameter(placeholder) for placeholder in list(root.find_all(exp.Placeholder, bfs=False))]
         sql = root.this.pop().sql(
             self._dataset.grant.dialect,
@@ -66,26 +68,45 @@ class Translator:
             raise QueryRefused("It has a ${…} variable that was never filled in.")
         return Translation(sql, tuple(dict.fromkeys(parameters)), tuple(dict.fromkeys(calls)))
 
+    def _rename(self, call: exp.Anonymous) -> bool:
+        """Whether it calls one of the export's functions, which it then does by the target's name."""
+        sources = _meant(called(call).split("."), self._functions)
+        if not sources:
+            return False
+        name = self._functions[sources[0]] if len(sources) == 1 else None
+        if name is None:
+            raise QueryRefused(f"It calls {call.name}(), which was left out.")
+        *schema, bare = name.split(".")
+        renamed, place = exp.Anonymous(this=bare, expressions=call.expressions), call.parent
+        if isinstance(place, exp.Table):
+            place.set("db", _identifier(schema[0]) if schema else None)
+            place.set("catalog", None)
+            call.replace(renamed)
+        else:
+            whole = place if isinstance(place, exp.Dot) and call.arg_key == "expression" else call
+            whole.replace(exp.Dot(this=_identifier(schema[0]), expression=renamed) if schema else renamed)
+        return True
+
     def _retarget(self, node: exp.Table, root: exp.Expr) -> None:
         table = self._target([part.name for part in node.parts])
         # Without its schema, the table would be taken for a CTE of the same name.
         shadowed = any(cte.alias.casefold() == table.name.casefold() for cte in root.find_all(exp.CTE))
-        node.set("this", exp.to_identifier(table.name))
-        node.set("db", exp.to_identifier(table.schema) if shadowed or table.key != table.name else None)
+        node.set("this", _identifier(table.name))
+        node.set("db", _identifier(table.schema) if shadowed or table.key != table.name else None)
         node.set("catalog", None)
 
     def _requalify(self, column: exp.Column) -> None:
         qualifier = [part.name for part in column.parts[:-1]]
         names_a_table = column.db or not column.find_ancestor(exp.Select)
         # Any other qualifier is an alias, or a column with fields.
-        if qualifier and names_a_table and self._sources(qualifier):
-            column.set("table", exp.to_identifier(self._target(qualifier).name))
+        if qualifier and names_a_table and _meant(qualifier, self._matching.candidates):
+            column.set("table", _identifier(self._target(qualifier).name))
             column.set("db", None)
             column.set("catalog", None)
 
     def _target(self, parts: list[str]) -> Table:
         name = ".".join(parts).replace(_UNFILLED, "${…}")
-        sources = self._sources(parts)
+        sources = _meant(parts, self._matching.candidates)
         if not sources:
             raise QueryRefused(f"It reads {name}, which is not among the export's tables.")
         if len(sources) > 1:
@@ -95,11 +116,16 @@ class Translator:
             raise QueryRefused(f"It reads {name}, which was left out.")
         return table
 
-    def _sources(self, parts: list[str]) -> list[TablePath]:
-        """Catalogs often differ between an export's tables and its SQL, so they only settle a tie."""
-        written = [part.casefold() for part in parts]
-        fitting = [path for path in self._matching.candidates if _fits(written[-2:], path)]
-        return [path for path in fitting if _fits(written, path)] or fitting
+
+def _meant(parts: list[str], paths: Iterable[TablePath]) -> list[TablePath]:
+    """Catalogs often differ between an export's lists and its SQL, so they only settle a tie."""
+    written = [part.casefold() for part in parts]
+    fitting = [path for path in paths if _fits(written[-2:], path)]
+    return [path for path in fitting if _fits(written, path)] or fitting
+
+
+def _identifier(name: str) -> exp.Identifier:
+    return exp.to_identifier(name, quoted=needs_quotes(name))
 
 
 def _parsed(sql: str) -> exp.Expr:
