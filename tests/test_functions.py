@@ -40,7 +40,7 @@ async def test_only_a_plain_call_is_verified(cli, shop, sql, confidence):
     assert (await cli.json("sql", "sales", sql))["confidence"] == confidence
 
 
-@pytest.mark.parametrize(("year", "confidence"), [(2025, "verified"), (2026, "unsure")])
+@pytest.mark.parametrize(("year", "confidence"), [(2025, "verified"), (2020, "unsure")])
 async def test_a_call_with_another_argument_than_was_asked_is_doubted(engine, shop, model, year, confidence):
     shop.load(MACROS)
     await shop.apply(engine, functions=FUNCTIONS)

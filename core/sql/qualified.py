@@ -9,7 +9,7 @@ from collections import defaultdict
 from sqlglot import exp
 
 from core.errors import QueryRefused
-from core.sql.scopes import Scopes, enclosing, find_cte
+from core.sql.scopes import Scopes, enclosing, find_cte, source_call
 from core.sql.syntax import call_name, called
 
 _SOURCES = (exp.Table, exp.Subquery, exp.Lateral, exp.Unnest, exp.Values)
@@ -20,7 +20,7 @@ def check_qualified(nodes: list[exp.Expr], scopes: Scopes) -> None:
     named: defaultdict[str, list[exp.Expr]] = defaultdict(list)
     for node in nodes:
         if isinstance(node, _SOURCES):
-            named[(node.alias or call_name(node) or call_name(node.this) or node.name).lower()].append(node)
+            named[(node.alias or call_name(node) or call_name(source_call(node)) or node.name).lower()].append(node)
     for node in nodes:
         if isinstance(node, exp.Dot) and not isinstance(node.expression, exp.Anonymous):
             raise QueryRefused(f"A field such as .{node.name[:80]} cannot be used here. Write table.column.")

@@ -246,7 +246,7 @@ class Scopes:
                 {name.lower(): Origin((), (key, name)) for name in table.columns},
                 {name.lower(): Origin((), (key, name), hidden=True) for name in table.hidden},
             )
-        elif listed := self.grant.functions.get(called(_call(source))):
+        elif listed := self.grant.functions.get(called(source_call(source))):
             inner = Outputs({name.lower(): Origin(()) for name in listed}, complete=False)
         elif body := body_of(source, self.grant.dialect):
             inner = self._selected(body.unnest())
@@ -299,7 +299,8 @@ class Scopes:
             outputs.complete &= inner.complete
 
 
-def _call(source: exp.Expr) -> exp.Expr | None:
+def source_call(source: exp.Expr) -> exp.Expr | None:
+    """What stands in a FROM clause's item, past any schema."""
     call: exp.Expr | None = source.this
     return call.expression if isinstance(call, exp.Dot) else call
 

@@ -24,6 +24,11 @@ _BEFORE_ROWS = {1052, 1054, 1055, 1056, 1060, 1064, 1066, 1111, 1140, 1146, 1222
 class MySql(Server):
     extra = "mysql"
 
+    @property
+    def _is_mariadb(self) -> bool:
+        """Known from the first connection on."""
+        return getattr(self._engine.dialect, "is_mariadb", False)
+
     def _options(self) -> Mapping[str, object]:
         # This mode replaces any that changes how quotes and backslashes are read. Without it, a column that is
         # neither grouped nor aggregated takes its value from any one row.
@@ -37,7 +42,7 @@ class MySql(Server):
             "max_sort_length": 8192,
             "sql_select_limit": 2**64 - 1,
         }
-        if getattr(connection.dialect, "is_mariadb", False):
+        if self._is_mariadb:
             settings |= {"max_statement_time": seconds, "max_recursive_iterations": 2**32 - 1}
         else:
             settings |= {"max_execution_time": seconds * 1000}
@@ -53,6 +58,11 @@ class MySql(Server):
         return driver.cursor(import_module("pymysql.cursors").SSCursor)
 
     def _stream(self, cursor: Any, statement: Statement, seconds: float) -> Rows:
+        if self._is_mariadb:
+            # It forgets ONLY_FULL_GROUP_BY for the subqueries that it merges, and the guard makes each table one.
+            cursor.execute("SET optimizer_switch = 'derived_merge=off'")
+            cursor.execute("PREPARE grouping_check FROM %s", [cursor.mogrify(*statement)])
+            cursor.execute("SET optimizer_switch = 'derived_merge=on'")
         rows = super()._stream(cursor, statement, seconds)
         try:
             for row in rows:  # noqa: UP028 - `yield from` would close the cursor before the query is stopped.
