@@ -12,11 +12,11 @@ power rank replace round row_number rtrim sign sqrt stddev_pop stddev_samp var_p
 
 # What every engine below has as well.
 COMMON = f"""{STANDARD}
-acos asin atan atan2 concat_ws cos degrees left length log log10 lpad md5 pi pow radians regexp_replace repeat reverse
-right rpad sin stddev substr tan variance
+acos asin atan atan2 concat_ws cos degrees length log log10 lpad md5 pi pow radians regexp_replace repeat reverse
+rpad sin stddev substr tan variance
 """
 
-POSTGRES = f"""{COMMON}
+POSTGRES = f"""{COMMON} left right
 age array array_agg array_append array_cat array_length array_lower array_position array_positions array_prepend
 array_remove array_replace array_to_json array_to_string array_upper ascii bit_and bit_length bit_or bool_and bool_or
 btrim cardinality cbrt char_length character_length chr corr cot covar_pop covar_samp current_time current_timestamp
@@ -43,7 +43,7 @@ obj_description pg_* session_user set_config setseed setval to_reg* ts_rewrite t
 """
 
 # Only those that MySQL and MariaDB both have: on the other, the name could be a stored function's.
-MYSQL = f"""{COMMON}
+MYSQL = f"""{COMMON} left right
 adddate addtime ascii bin bit_and bit_count bit_length bit_or bit_xor char char_length character_length conv convert_tz
 cot crc32 curdate current_date current_time current_timestamp curtime date date_add date_format date_sub datediff day
 dayname dayofmonth dayofweek dayofyear elt field find_in_set format from_base64 from_days from_unixtime hex hour if
@@ -78,7 +78,7 @@ week_of_year width_bucket with_timezone year year_of_week yow zip zip_with
 
 TRINO_DENIED = "current_catalog current_groups current_path current_schema current_user query raw_query table version"
 
-SNOWFLAKE = f"""{COMMON}
+SNOWFLAKE = f"""{COMMON} left right
 add_months any_value approx_count_distinct array_agg array_contains array_size contains convert_timezone corr count_if
 current_date current_timestamp date date_from_parts date_part date_trunc dateadd datediff day dayname dayofweek div0
 endswith grouping hour iff ifnull initcap last_day listagg max_by median min_by minute month monthname nvl quarter
@@ -86,7 +86,7 @@ regexp_like regexp_substr split_part startswith to_char to_date to_number to_tim
 week year zeroifnull
 """
 
-DATABRICKS = f"""{COMMON}
+DATABRICKS = f"""{COMMON} left right
 add_months any_value approx_count_distinct array_contains bool_and bool_or collect_list collect_set contains corr
 count_if current_date current_timestamp date date_add date_format date_part date_sub date_trunc dateadd datediff day
 dayofweek element_at endswith from_utc_timestamp get_json_object grouping hour if ifnull initcap instr last_day
@@ -94,7 +94,7 @@ make_date max_by median min_by minute month months_between now nvl percentile pe
 size split split_part startswith timestampadd timestampdiff to_date to_timestamp trunc try_divide weekofyear year
 """
 
-BIGQUERY = f"""{COMMON}
+BIGQUERY = f"""{COMMON} left right
 any_value approx_count_distinct approx_quantiles array_agg array_length array_to_string corr countif current_date
 current_timestamp date date_add date_diff date_sub date_trunc datetime datetime_add datetime_diff datetime_sub
 datetime_trunc div ends_with format_date format_timestamp generate_date_array if ifnull initcap json_value last_day

@@ -113,14 +113,15 @@ async def test_the_connection_would_refuse_a_write_that_passed_the_guard(server,
     assert server.execute("SELECT count(*) FROM salaries") == [(1,)]
 
 
-async def test_a_limit_keeps_outer_conditions_off_the_rows_that_a_filter_removes(door):
-    mine = "SELECT id, customer_id FROM orders WHERE (lower(status) = 'paid') LIMIT 4611686018427387903"
-    # This overflows on order 3 alone, which is open.
-    trap = "CAST(4611686018427387904 AS BIGINT) * (1 + 1 / (1 + (id - 3) * (id - 3) * 9)) > 0"
-    trap = trap if door.grant.dialect != "mysql" else "4611686018427387904 * (1 + (id = 3)) > 0"
+async def test_a_limit_keeps_outer_conditions_off_the_rows_that_a_filter_removes(server, door):
+    # Each form tempts its engine to test the outer condition first.
+    test = "NOT IN (SELECT concat('open'" if server.kind == "trino" else "IN (SELECT concat('paid'"
+    mine = f"SELECT id FROM orders WHERE (status {test}, substr(name, 99)) FROM customers))"
+    trap = "4611686018427387904 * (CASE WHEN id = 3 THEN 2 ELSE 1 END) > 0"  # It overflows on an open order.
     with pytest.raises(QueryFailed):
-        await door.rows(f"SELECT id FROM orders WHERE {trap}")
-    assert await door.rows(f"SELECT id FROM ({mine}) AS t WHERE {trap} ORDER BY id") == [(1,), (2,), (4,)]
+        await door.rows(f"SELECT id FROM ({mine}) AS t WHERE {trap}")
+    sql = f"SELECT id FROM ({mine} LIMIT 4611686018427387903) AS t WHERE {trap} ORDER BY id"
+    assert await door.rows(sql) == [(1,), (2,), (4,)]
 
 
 def endless(door):
