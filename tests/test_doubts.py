@@ -67,6 +67,12 @@ async def test_a_sound_query_is_checked_in_one_call(engine, model, question, sql
     assert (outcome.confidence, outcome.doubts, len(model.requests)) == ("checked", (), 1)
 
 
+async def test_a_follow_up_may_filter_on_what_the_last_result_showed(engine, model):
+    model.reply("SELECT id FROM customers ORDER BY id DESC", f"{COUNT} WHERE customer_id = 3")
+    first, _ = await engine.asking.ask(OPERATOR, "sales", "Customers, newest first", prose=False)
+    assert (await ask(engine, "Orders of the first?", conversation_id=first.conversation)).confidence == "checked"
+
+
 async def test_a_lecture_on_something_else_is_declined(engine, model):
     model.reply("ABOUT: Plants turn light into sugar.", "ABOUT: An order is one purchase.")
     assert (await ask(engine, "What is the point of photosynthesis?")).status == "declined"

@@ -11,7 +11,9 @@ from core.answers.checks.additions import unasked_filters
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
 from core.answers.outcome import Request
+from core.answers.prompt import RECALLED_ROWS
 from core.answers.repairs.values import strays
+from core.answers.shape import as_text
 from core.answers.wording import Wording, numbers_in
 from core.spaces.dataset import Dataset
 from core.sql.clauses import conditions, row_limit
@@ -66,7 +68,10 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
     for check in _OF_QUESTION:
         for gap in check(usage, asked):
             yield Doubt(f"You asked about {gap}.")
-    for test in map(usage.show, unasked_filters(usage, Wording(request.all_said, context))):
+    # "The first of those" takes its filter from the previous result.
+    shown = request.history[-1].outcome.result if request.history else None
+    said = f"{request.all_said} {as_text(shown.columns, shown.rows[:RECALLED_ROWS]) if shown else ''}"
+    for test in map(usage.show, unasked_filters(usage, Wording(said, context))):
         yield Doubt(f"The query keeps only {test}, which you did not ask for.")
 
 
