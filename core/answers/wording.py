@@ -32,13 +32,14 @@ class Wording:
         self.mentions = context.names.in_question(text)
         self.tables = {table for mention in self.mentions for table in mention.tables}
         self.values = context.values.named(text) if context.values else []
+        # Words that may be a column's name by chance.
+        self.unspecific = OPERATIONS | terms("id", *(holders[0].value for holders in self.values))
 
     @cached_property
     def unexplained(self) -> set[str]:
         """Words such as "active" or "loyal", which could account for anything that a query does."""
         named = {word for mention in self.mentions for word in mention.words}
-        stored = terms(*(holders[0].value for holders in self.values))
-        left = self.terms - named - stored - _PLAIN - OPERATIONS - NUMBER_WORDS.keys()
+        left = self.terms - named - self.unspecific - _PLAIN - NUMBER_WORDS.keys()
         return {word for word in left if not word.isdigit() and len(word) > 1}
 
     def lacks(self, place: Place) -> bool:

@@ -67,7 +67,7 @@ def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
 def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
     shows_all = any(not isinstance(star.parent, exp.Count) for star in usage.tree.find_all(exp.Star))
     for mention in wording.mentions:
-        if set(mention.words) <= OPERATIONS | {"id"} or _is_read(mention, usage):
+        if set(mention.words) <= wording.unspecific or _is_read(mention, usage):
             continue
         columns = sorted((p for p in mention.columns if p[0] in usage.near), key=lambda p: p[0] not in usage.tables)
         if tables := [table for table in mention.tables if table in usage.near]:

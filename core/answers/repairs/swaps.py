@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from core.answers.mentions import OPERATIONS
 from core.answers.repairs.names import mend_columns
 from core.answers.repairs.nodes import Guess, identifier
 from core.answers.wording import Wording
-from core.spaces.words import name_words, terms
+from core.spaces.words import name_words
 from core.sql.schema import Place
 from core.sql.scopes import Scopes, own_nodes, unwrap
 
@@ -43,12 +42,11 @@ def mend_swap(tree: exp.Expr, wording: Wording) -> Iterator[str]:
 def _lacking(tree: exp.Select, scopes: Scopes, wording: Wording) -> list[Place]:
     used = [set(name_words(column.name)) for column in tree.find_all(exp.Column)]
     read = set(filter(None, map(scopes.table_key, tree.find_all(exp.Table))))
-    stored = terms(*(holders[0].value for holders in wording.values))
     found = []
     for mention in wording.mentions:
         said = set(mention.words)
         # Among words that we do not know, a single one may be a column's name by chance.
-        is_clear = (len(said) > 1 or not wording.unexplained) and not said <= OPERATIONS | stored | {"id"}
+        is_clear = (len(said) > 1 or not wording.unexplained) and not said <= wording.unspecific
         if is_clear and not mention.tables and not any(said <= name for name in used):
             near = [place for place in mention.columns if place[0] in wording.schema.near(read)]
             found += [place for place in near if place[0] in read][:1] or near[:2]
