@@ -69,7 +69,7 @@ class Run:
         """As a person would, it tries again until the form closes."""
         slack, person = self.slack, self.slack.add_user(f"U0DOUBTER{ticket}")
         slack.channels[question.channel].members.append(person)
-        for _ in range(40):
+        for _ in range(20):
             await asyncio.sleep(2)
             slack.stacks[person].clear()
             with suppress(AssertionError, IndexError):
@@ -133,12 +133,10 @@ async def chaos(questions, kills, seconds, freeze=False):
         await slack.until(lambda: len(slack.transport.sockets) == 2, timeout=90)
 
         faults = Faults(slack, postgres, replicas, random)
-        upsetting = asyncio.create_task(faults.upset_slack(every=0.5))
-        stack.callback(upsetting.cancel)
+        slack.mishap = faults.mishap
         asking = [run.converse(each, after=seconds * each[0] / questions) for each in conversations(questions)]
         # Restarts and outages take time of their own.
         await asyncio.gather(faults.strike(kills, seconds * 0.75, freeze), *asking)
-        upsetting.cancel()
         slack.heal()
         left = await drained(postgres.url)
 

@@ -12,7 +12,6 @@ from core.jobs.queue import LEASE_SECONDS
 from perf.rig import start_serve
 
 SLACK_FAULTS = ("ratelimited", "http_500", "http_503", "internal_error", "drop_before", "drop_after")
-SLACK_METHODS = ("chat.postMessage", "chat.update", "chat.postMessage", "conversations.replies", "users.info")
 
 
 class Replica:
@@ -64,10 +63,10 @@ class Faults:
                 await self.slack.disconnect(warn=self.done["Socket Mode disconnects"] % 2 == 1)
                 self.done["Socket Mode disconnects"] += 1
 
-    async def upset_slack(self, every):
-        for fault, method in zip(itertools.cycle(SLACK_FAULTS), itertools.cycle(SLACK_METHODS)):
-            self.slack.fail(method, fault)
-            await asyncio.sleep(every)
+    def mishap(self, method):
+        """One call in twenty fails, but not those without which a replica would not start."""
+        at_risk = method.startswith(("chat.", "conversations.", "users."))
+        return self.random.choice(SLACK_FAULTS) if at_risk and self.random.random() < 0.05 else None
 
     async def _kill(self, mid_post):
         victim = None

@@ -40,8 +40,8 @@ async def staging(transport="socket", **space_changes):
             yield slack, model, Path(folder), environment | {"ASKWELL_HOME": folder, "ASKWELL_SPACES": folder}
 
 
-async def start_serve(folder, environment=None, **options):
-    command = sys.executable, "-c", "from bot.cli.main import run; run()", "serve"
+async def start_serve(folder, environment=None, command=("serve",), **options):
+    command = sys.executable, "-c", "from bot.cli.main import run; run()", *command
     return await asyncio.create_subprocess_exec(*command, env=environment, cwd=folder, **options)
 
 

@@ -9,9 +9,10 @@ from core.engine import Engine
 from core.settings import Settings
 from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
-from tests.harness import Bot, Cli, Clock, Shop, add_people, no_prose
+from tests.harness import Bot, Cli, Clock, Shop, add_people, free_port, no_prose
 
 POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")
+needs_postgres = pytest.mark.skipif(not POSTGRES, reason="It needs PostgreSQL: use scripts/with-postgres.")
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -83,6 +84,12 @@ async def engine(state, model, shop, clock):
     async with Engine(Settings(), clock=clock) as engine:
         await shop.apply(engine)
         yield engine
+
+
+@pytest.fixture
+def monitored(setenv):
+    setenv({"ASKWELL_METRICS_PORT": (port := free_port())})
+    return port
 
 
 @pytest.fixture

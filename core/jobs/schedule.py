@@ -44,6 +44,8 @@ class Schedule:
         for chore in self.chores:
             try:
                 await chore()
+            except Unavailable as error:
+                log.warning("A chore is put off until the next tick: %s", error)
             except Exception:
                 log.exception("A chore failed, and will be tried again at the next tick")
 

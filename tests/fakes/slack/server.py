@@ -27,6 +27,7 @@ class Server(Workspace):
         self.transport = Transport(self)
         self.delays = {}  # Seconds by method, taken before it has any effect.
         self.held = []  # The calls that are in such a delay now.
+        self.mishap = None  # Given a method's name, it may return a fault as `fail` takes them.
         self.rate_limits = False
         self._faults = defaultdict(deque)
         self._recent = defaultdict(deque)
@@ -66,6 +67,7 @@ class Server(Workspace):
     def heal(self):
         self._faults.clear()
         self.delays.clear()
+        self.mishap = None
 
     async def _api(self, request):
         name, args = request.match_info["method"], await _arguments(request)
@@ -99,7 +101,7 @@ class Server(Workspace):
         self.calls.append(call)
         faults = self._faults[call.method]
         fault, retry_after = faults.popleft() if faults else self._over_rate(call)
-        call.error = fault
+        call.error = fault = fault or (self.mishap and self.mishap(call.method))
         if delay := self.delays.get(call.method):
             call.port = request.transport and request.transport.get_extra_info("peername")[1]
             self.held.append(call)
@@ -108,7 +110,7 @@ class Server(Workspace):
             self.held.remove(call)
         try:
             if fault == "ratelimited":
-                return self._reply({"ok": False, "error": fault}, 429, {"Retry-After": str(retry_after)})
+                return self._reply({"ok": False, "error": fault}, 429, {"Retry-After": str(retry_after or 1)})
             if fault and fault.startswith("http_"):
                 return web.Response(status=int(fault[5:]), text="<h1>Server Error</h1>", content_type="text/html")
             if fault and not fault.startswith("drop_"):
