@@ -50,7 +50,7 @@ async def serving(transport="socket", **space_changes):
     async with staging(transport, **space_changes) as (slack, model, folder, environment):
         process = await start_serve(folder, environment)
         try:
-            await slack.connected()
+            await slack.connected(timeout=120)
             yield slack, model, folder
         finally:
             process.terminate()

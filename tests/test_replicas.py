@@ -18,7 +18,7 @@ from perf.postgres import Postgres
 from perf.rig import start_serve
 from tests.conftest import needs_postgres
 from tests.fakes.model import Reply
-from tests.harness import ASKER, BY_REGION, COUNT, REVIEWS, SALES, Bot, no_prose, sql_prompts
+from tests.harness import ASKER, BY_REGION, COUNT, REVIEWS, SALES, Bot, sql_prompts
 from tests.test_operating import fetch
 
 ROOM = {"step": 5}
@@ -160,13 +160,20 @@ async def test_an_answer_outlasts_a_long_outage_of_slack(bot, slack, model):
     await keep_retrying(bot, slack, lambda: slack.replies(question)[0].table)
 
 
-@pytest.mark.parametrize("broken", ["records.history", "gate.may_show"])
+@pytest.mark.parametrize("broken", ["answering", "showing"])
 async def test_a_job_that_is_given_up_leaves_an_apology_not_a_placeholder(bot, slack, model, monkeypatch, broken):
-    part, _, method = broken.partition(".")
-    monkeypatch.setattr(getattr(bot.engine, part), method, None)
-    model.respond = lambda body: no_prose(body) or COUNT
+    async def show_only_the_placeholder(subject):
+        assert not subject["sent_version"]
+        return await bot.engine.answering.show(subject)
+
+    if broken == "showing":
+        bot.engine.outbox.register("answer", show_only_the_placeholder)
+    else:
+        monkeypatch.setattr(bot.engine.records, "history", None)
+    model.reply(bot.slowly(COUNT))
     question = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
     await keep_retrying(bot, slack, lambda: "under reference" in slack.replies(question)[0].text)
+    assert "Working on it" in slack.replies(question)[0].versions[0].text
 
 
 @needs_postgres

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from core import metrics
 from core.errors import Unavailable
@@ -17,6 +18,7 @@ Handler = Callable[[Job], Awaitable[None]]
 LastResort = Callable[[Job, Exception], Awaitable[None]]
 MAX_ATTEMPTS = 10
 LONGEST_BACKOFF_SECONDS = 60
+OUTAGE_ATTEMPTS = 3 * 86400 // LONGEST_BACKOFF_SECONDS
 RENEW_SECONDS = LEASE_SECONDS / 5
 # A job whose lease cannot be renewed is stopped a little before another replica may take it.
 TRUSTED_SECONDS = LEASE_SECONDS - 2
@@ -36,7 +38,7 @@ class Worker:
         self._loops: list[asyncio.Task[None]] = []
 
     def register(self, kind: str, handler: Handler, slots: int, last_resort: LastResort | None = None) -> None:
-        """An outage is waited out. A job that keeps failing for any other reason ends with its last resort."""
+        """A job that keeps failing ends with its last resort: after three days in an outage, else after minutes."""
         self._handlers[kind] = handler, last_resort
         self._room[kind] = slots
 
@@ -72,7 +74,7 @@ class Worker:
                 for job in jobs:
                     self._room[job.kind] -= 1
                     self._running[job] = asyncio.create_task(self._run(job))
-                    self._running[job].add_done_callback(lambda _, job=job: self._forget(job))  # type: ignore[misc]
+                    self._running[job].add_done_callback(partial(self._forget, job))
                     self._trust(job, TRUSTED_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._queue.poll_seconds):
@@ -92,8 +94,9 @@ class Worker:
             self._deadlines[job].cancel()
         self._deadlines[job] = asyncio.get_running_loop().call_later(seconds, self._running[job].cancel)
 
-    def _forget(self, job: Job) -> None:
-        if self._running.pop(job).cancelled():
+    def _forget(self, job: Job, task: asyncio.Task[None]) -> None:
+        del self._running[job]
+        if task.cancelled():
             metrics.JOBS.labels(job.kind, "stopped").inc()
         self._deadlines.pop(job).cancel()
         self._room[job.kind] += 1
@@ -122,7 +125,8 @@ class Worker:
         try:
             await handler(job)
         except Exception as error:
-            if isinstance(error, Unavailable) or job.attempt < MAX_ATTEMPTS:
+            most = OUTAGE_ATTEMPTS if isinstance(error, Unavailable) else MAX_ATTEMPTS
+            if isinstance(error, Later) or job.attempt < most:
                 raise
             log.exception("Job %d (%s) is given up", job.id, job.kind)
             if last_resort:
