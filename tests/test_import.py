@@ -151,7 +151,6 @@ async def test_sql_is_translated_for_sqlite(imported, tmp_path):
         [table("`prod`.`sales`.`Customers`", "`cardNumber`")],
         [table("${var.catalog}.${schema}.customers", "card_number.last_four")],
         [table("prod.main.customers"), table("prod.archive.customers", "card_number")],
-        [table("dev.sales.customers", "card_number"), table("prod.sales.customers")],
         [table("prod.sales.customers", "card_number"), table("prod.sales.customers")],
     ],
 )
@@ -171,6 +170,33 @@ async def test_an_excluded_column_that_may_have_been_renamed_stays_hidden(import
     assert (await space.sql("SELECT * FROM customers"))["columns"] == ["name", "region"]
     assert await space.rows("Tell me") == [["North", 1]]
     assert "excludes pan, which the table does not have" in space.notes and "hidden: id, card_number." in space.notes
+
+
+async def test_a_bare_column_vouches_for_nothing_and_is_not_moved_to_another_table(imported):
+    filters = [{"display_name": "carded", "sql": ["card_number > ''"]}, {"display_name": "first", "sql": ["id = 1"]}]
+    configs = [{"column_name": "pan", "exclude": True}, {"column_name": "name"}]
+    tables = table("c.s.customers", column_configs=configs), table("c.s.orders")
+    space = await imported(export(*tables, sql_snippets={"filters": filters}))
+    assert (await space.sql("SELECT * FROM customers"))["columns"] == ["name"] and "definitions" not in space.file
+
+
+async def test_a_metric_view_or_a_disputed_name_exposes_no_table(imported):
+    document = export(table("c.s.orders"), table("c.a.salaries"), table("c.b.salaries"))
+    document["data_sources"]["metric_views"] = [table("c.m.customers", column_configs=[{"column_name": "region"}])]
+    space = await imported(document)
+    assert set(space.file["tables"]) == {"orders", "customers"}
+    assert (await space.sql("SELECT * FROM customers"))["columns"] == ["region"]
+
+
+async def test_what_would_mean_something_else_is_left_out_or_not_guessed(imported):
+    differing = ["array(id)[0]", "datediff(month, ordered_at, now())", "date_format(ordered_at, 'yyyy-QQ')"]
+    differing += ["regexp_replace(status, '(p)', '$1$1')", r"status LIKE 'a\\_b'", "cast(amount AS decimal)"]
+    least = [{"name": "least", "default_value": {"values": ["3"]}}]
+    examples = [example(f"SELECT {sql} FROM orders", str(number)) for number, sql in enumerate(differing)]
+    examples.append(example("SELECT id FROM orders WHERE amount > :least LIMIT 3", "Any 3 orders", parameters=least))
+    space = await imported(export(example_question_sqls=examples))
+    assert space.notes.count("would give another result here") == len(differing)
+    assert [each["question"] for each in space.file["examples"]] == ["Any 3 orders (least: {least})"]
 
 
 async def test_a_folder_with_awkward_names_and_text(imported, tmp_path):
@@ -204,6 +230,10 @@ async def test_sql_never_reads_another_table_of_the_same_name(imported, shop):
         (["SELECT count(*)", "FROM prod.sales.orders -- all of them", "WHERE status = 'open'"], [[2]]),
         (["SELECT max(id) AS n", "FROM prod.sales.orders"], [[5]]),
         (["SELECT cou", "nt(*) FROM orders;"], [[5]]),
+        (["SELECT count(*) FROM customers c", "ANTI JOIN orders ON customer_id = 9"], [[3]]),
+        (["SELECT 'a--", "b' FROM orders LIMIT 1"], [["a--b"]]),
+        ("SELECT cast(count(*) / 3 AS int), int(1.9), cast('7' AS int) FROM orders", [[1, 1, 7]]),
+        ("SELECT month(date_trunc('MM', min(ordered_at))) FROM orders", [[1]]),
         ("SELECT count(*) FROM ${catalog}.sales.orders JOIN `${var.catalog}`.sales.customers USING (id)", [[3]]),
         ("WITH orders AS (SELECT 1) SELECT count(*) FROM prod.sales.orders AS o, orders", [[5]]),
         ("SELECT datediff(max(ordered_at), min(ordered_at)) FROM sales.orders", [[441]]),

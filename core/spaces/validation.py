@@ -90,6 +90,8 @@ def _in_joins(dataset: Dataset) -> Iterator[Mistake]:
 
 
 async def _in_rules(dataset: Dataset) -> AsyncIterator[Mistake]:
+    if dataset.spec.functions and any(rule.rows for rule in dataset.spec.row_access):
+        yield Mistake(("functions",), "a function reads past row filters, so a space cannot have both.")
     hidden = [f"{table}.{column}" for table, column in dataset.spec.hidden_columns]
     for index, rule in enumerate(dataset.spec.row_access):
         if not rule.rows and not rule.reveal:

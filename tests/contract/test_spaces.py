@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from core.access import lens_of
+from core.engine import Engine
 from core.errors import QueryRefused
+from core.settings import Settings
 from tests.contract.conftest import TABLES, only
 from tests.harness import BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
 
@@ -71,6 +74,18 @@ async def test_a_benchmark_run_is_graded(apply, cli, model):
     assert {each["question"]: each["grade"] for each in run["results"]} == dict(
         zip(truths, ["good", "bad"], strict=True)
     )
+
+
+async def test_a_row_filter_holds_and_rules_out_functions(apply):
+    among = "customer_id IN (SELECT id FROM customers WHERE region = 'North')"
+    rules = [{"who": ["everyone"], "rows": {"customers": "region = 'North'", "orders": among}}]
+    await apply(row_access=rules)
+    async with Engine(Settings()) as engine:
+        space = await engine.spaces.get("sales")
+        dataset = await engine.datasets.of(space.seen_through(lens_of(space.spec.row_access, space.spec.row_access)))
+        query = dataset.check("SELECT count(*), count(DISTINCT region) FROM orders CROSS JOIN customers")
+        assert (await dataset.run(query)).rows == ((3, 1),)
+    assert "past row filters" in (await apply(1, row_access=rules, functions=[LARGEST])).stderr
 
 
 async def test_a_misspelt_table_gets_a_suggestion(apply):

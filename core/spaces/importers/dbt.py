@@ -80,6 +80,7 @@ class Relationship:
     columns: tuple[str, ...]
     one: str
     references: tuple[str, ...]
+    conditional: bool = False
 
 
 def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> list[Table]:
@@ -97,6 +98,8 @@ def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> list[Table
             report.leave_out(f"{node.resource_type} {'.'.join(node.path)}", matching.reasons[node.path])
     for link in _relationships(nodes):
         with report.carrying(f"relationship from {link.many} ({', '.join(link.columns)}) to {link.one}"):
+            if link.conditional:
+                raise BadInput("It holds only for some rows. Describe it under `instructions`.")
             many, column = _end(link.many, link.columns, stored, matching)
             one, reference = _end(link.one, link.references, stored, matching)
             keys = dict.fromkeys([*tables[many].foreign_keys, ForeignKey((column,), one, (reference,))])
@@ -121,7 +124,8 @@ def _relationships(nodes: Sequence[Node]) -> Iterator[Relationship]:
             given = node.test_metadata.arguments
             model, column, to, field = (str(given.get(key, "")) for key in ("model", "column_name", "to", "field"))
             tested = _REFERENCE.search(model)
-            yield Relationship(tested[0] if tested else model, (column,), to, (field,))
+            conditional = any([node.config.get("where"), given.get("from_condition"), given.get("to_condition")])
+            yield Relationship(tested[0] if tested else model, (column,), to, (field,), conditional)
         constraints = [(each.columns, each) for each in node.constraints]
         constraints += [((column.name,), each) for column in node.columns.values() for each in column.constraints]
         for columns, constraint in constraints:

@@ -1,5 +1,6 @@
 """A space file from a Databricks Genie export."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from sqlglot import exp
@@ -40,7 +41,7 @@ async def imported_file(datasets: Datasets, path: Path, data: str, name: str | N
     accepted = {table.key: [column.name for column in table.columns] for table in catalog}
 
     async def carry(vouched: Columns | None, report: Report) -> Dataset:
-        tables = carry_tables(export.sources, matching, vouched, report)
+        tables = carry_tables(export, matching, vouched, report)
         if not tables:
             raise BadInput("\n".join(["None of the export's tables can be carried over.", *report.lines]))
         space = Space(SpaceSpec(name=name, description=export.description, data=data, tables=tables), 1, accepted)
@@ -59,10 +60,14 @@ async def imported_file(datasets: Datasets, path: Path, data: str, name: str | N
 
 def _columns_read(dataset: Dataset) -> Columns:
     spec, scopes = dataset.spec, Scopes(dataset.grant)
-    queries = [definition_query(definition, dataset) for definition in spec.definitions]
-    queries += [example.sql for example in spec.examples] + [each.sql for each in spec.benchmarks if each.sql]
-    trees = [parse(sql, dataset.grant.dialect) for sql in queries]
-    read = {stored for tree in trees for column in tree.find_all(exp.Column) if (stored := scopes.stored(column))}
+
+    def columns_of(queries: Iterable[str]) -> list[exp.Column]:
+        return [column for sql in queries for column in parse(sql, dataset.grant.dialect).find_all(exp.Column)]
+
+    # A definition's bare column was perhaps written for another table.
+    columns = [each for each in columns_of(definition_query(d, dataset) for d in spec.definitions) if each.table]
+    columns += columns_of([each.sql for each in spec.examples] + [each.sql for each in spec.benchmarks if each.sql])
+    read = set(filter(None, map(scopes.stored, columns)))
     return read | {end for join in spec.joins for end in (join.ends[:2], join.ends[2:])}
 
 

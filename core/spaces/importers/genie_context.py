@@ -4,7 +4,9 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
-from core.errors import BadInput, QueryError
+from sqlglot import exp
+
+from core.errors import BadInput, QueryError, QueryRefused
 from core.spaces.dataset import Dataset
 from core.spaces.importers import genie_export as genie
 from core.spaces.importers.genie_examples import as_example, guidance
@@ -16,6 +18,7 @@ from core.spaces.importers.report import Report
 from core.spaces.importers.translation import Translation, Translator
 from core.spaces.spec import Benchmark, Definition, Example, Function, SpaceSpec
 from core.spaces.validation import check_definition, check_example, title_of
+from core.sql.guard import parse
 
 T = TypeVar("T")
 
@@ -26,9 +29,16 @@ class Context:
         self._functions: dict[TablePath, str | None] = {}
         self._spec = dataset.spec
         self._instructions: list[str] = []
+        self._withheld: set[str] = set()
 
     async def carry(self, export: genie.Export) -> SpaceSpec:
         given = export.instructions
+        self._withheld = {name.casefold() for _, name in self._spec.hidden_columns} | {
+            column.name.casefold()
+            for source in export.sources
+            if table_path(source.identifier) not in self._matching.tables
+            for column in source.column_configs
+        }
         texts = [each.content for each in (*given.text_instructions, given.text_instruction)]
         self._instructions += [self._with_target_names(text) for text in texts]
         await self._carry_functions(export)
@@ -84,6 +94,8 @@ class Context:
         return translation.sql
 
     async def _join(self, source: genie.Join, what: str) -> None:
+        if not source.conditions[0].strip():
+            raise BadInput("It has no condition.")
         sql = await self._translated(join_queries(source), what, self._runnable)
         join = await as_join(sql, source.relationship, self._dataset)
         advice = distinct(source.comment, source.instruction)
@@ -105,6 +117,9 @@ class Context:
                 description=paragraphs(source.comment, source.instruction),
                 synonyms=tuple(each for each in distinct(source.alias, *source.synonyms) if each != _name(source)),
             )
+            columns = parse(f"SELECT {translation.sql}", self._dataset.grant.dialect).find_all(exp.Column)
+            if unclear := self._withheld & {each.name.casefold() for each in columns if not each.table}:
+                raise QueryRefused(f"It does not say whose `{min(unclear)}` it means, and one is hidden or left out.")
             await check_definition(definition, self._dataset)
             return _unless_repeated(definition, self._spec.definitions)
 

@@ -24,7 +24,10 @@ def as_example(source: genie.Example, translation: Translation, grant: Grant) ->
     declared = _declared(source)
     question, added = " ".join(source.question.split()), []
     for name in translation.parameters:
-        if placed := _placed(question, name, declared[name].default_value.values if name in declared else ()):
+        defaults = declared[name].default_value.values if name in declared else ()
+        # The 10 of "top 10" is the query's own LIMIT, even when a parameter's default is 10 too.
+        unambiguous = tuple(each for each in defaults if not re.search(rf"\b{re.escape(each)}\b", translation.sql))
+        if placed := _placed(question, name, unambiguous):
             question = placed
         else:
             added.append(name)

@@ -14,6 +14,7 @@ from core.spaces.importers.reading import Foreign
 BOOKKEEPING = frozenset(
     ("id", "space_id", "etag", "warehouse_id", "parent_path", "effective_parent_path", "create_time", "update_time")
 )
+_CLOSED = re.compile(r"--.*\n|'(?:[^'\\]|\\.)*'")  # comments and literals
 _RELATIONSHIP = re.compile(r"--rt=(\w*)--")
 
 
@@ -26,17 +27,27 @@ def _parts(value: object) -> list[str]:
 
 def _prose(value: object) -> str:
     """Genie joins parts with nothing between them, but people write one line a part and leave out the newline."""
+    parts = _parts(value)
+    seam = r"\S\w" if _is_by_line(parts) else r"\S[A-Z*#-]|[.:!?]\w"
     return "".join(
-        part + "\n" * bool(re.fullmatch(r"\S[A-Z*#-]|[.:!?]\w", part[-1] + following[:1]))
-        for part, following in pairwise([*_parts(value), ""])
+        part + "\n" * bool(re.fullmatch(rf"{seam}|\S[*#-]", part[-1] + following[:1]))
+        for part, following in pairwise([*parts, ""])
     )
 
 
 def _readings(value: object) -> list[str]:
-    """SQL as Genie joins it, then with a line for each part. A comment never swallows the next part."""
-    parts = _parts(value)
-    joined = "".join(part + "\n" * ("--" in part.rpartition("\n")[2]) for part in parts)
-    return list(dict.fromkeys([joined, "\n".join(parts)]))
+    """SQL as Genie joins it, and with a line for each part; the likelier first. A comment never swallows a part."""
+    parts, glued, lined = _parts(value), "", ""
+    for part in parts:
+        unclosed = _CLOSED.sub("", glued + part)
+        in_comment = bool(re.match(r"[^']*--", unclosed))
+        glued += part + "\n" * in_comment
+        lined += part + "\n" * (in_comment or "'" not in unclosed)
+    return list(dict.fromkeys([lined, glued] if _is_by_line(parts) else [glued, lined]))
+
+
+def _is_by_line(parts: list[str]) -> bool:
+    return not any("\n" in part for part in parts)
 
 
 Text = Annotated[str, BeforeValidator(_prose)]
@@ -52,7 +63,7 @@ class Column(Part):
     display_name: str = ""
     description: Text = ""
     synonyms: tuple[str, ...] = ()
-    exclude: bool = False
+    exclude: bool = Field(False, validation_alias=AliasChoices("exclude", "excluded"))
 
 
 class Source(Part):

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from core.spaces.importers.genie_export import Column, Source
-from core.spaces.importers.matching import Matching, find_column, no_column, table_path
+from core.spaces.importers.genie_export import Column, Export, Source
+from core.spaces.importers.matching import Matching, find_column, in_schema, no_column, table_path
 from core.spaces.importers.report import Report
 from core.spaces.spec import ColumnSpec, TableSpec
 from core.spaces.words import words
@@ -12,21 +12,27 @@ from core.warehouse.base import Table
 Columns = Collection[tuple[str, str]]
 
 
-def carry_tables(
-    sources: Sequence[Source], matching: Matching, vouched: Columns | None, report: Report
-) -> dict[str, TableSpec]:
+def carry_tables(export: Export, matching: Matching, vouched: Columns | None, report: Report) -> dict[str, TableSpec]:
     """`vouched` are the columns that the export's SQL reads. Until they are known, none is hidden on suspicion."""
+    sources, views = export.sources, [view for held in export.held for view in held.metric_views]
     for source in sources:
         path = table_path(source.identifier)
         if reason := matching.reasons.get(path):
             report.leave_out(f"table {source.identifier}", reason)
+        elif (table := matching.tables[path]).key != table.name and not in_schema(path, table):
+            report.check(f"table {source.identifier}", f"It was taken to be {table.key}, the only one of that name.")
     tables = {}
     for table in matching.claimed:
         # Every source that it might hold has a say in what is hidden. Only the one that it does hold describes it.
         possible = [each for each in sources if table in matching.candidates[table_path(each.identifier)]]
         own = [each for each in possible if table_path(each.identifier) in matching.tables]
+        if not own:
+            continue
         columns = _described(table, own, report)
         hidden, missing = _excluded(table, possible)
+        if all(each in views for each in own):
+            hidden += [column.name for column in table.columns if column.name not in columns]
+            report.check(f"table {table.key}", "It stands in for a metric view, so only that view's columns are shown.")
         if missing and vouched is not None:
             known = {*columns, *hidden, *(name for key, name in vouched if key == table.key)}
             suspects = [column.name for column in table.columns if column.name not in known]
@@ -35,8 +41,6 @@ def carry_tables(
         if len(set(hidden)) == len(table.columns):
             report.leave_out(f"table {table.key}", "All of its columns would be hidden.")
             continue
-        if not own:
-            report.check(f"table {table.key}", "It is listed undescribed, and hides what any of its sources excludes.")
         columns |= {name: columns.get(name, ColumnSpec()).model_copy(update={"hidden": True}) for name in hidden}
         tables[table.key] = TableSpec(
             description=paragraphs(*(source.description for source in own)),

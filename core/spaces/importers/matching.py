@@ -41,7 +41,7 @@ class Matching:
             elif found[0].problem:
                 self.reasons[path] = found[0].problem
             else:
-                claims.setdefault(found[0], {})[path] = _in_schema(path, found[0]), path in preferred
+                claims.setdefault(found[0], {})[path] = in_schema(path, found[0]), path in preferred
         self.claimed = list(claims)
         for table, ranks in claims.items():
             best = [path for path, rank in ranks.items() if rank == max(ranks.values())]
@@ -56,8 +56,8 @@ class Matching:
 def _candidates(path: TablePath, catalog: Sequence[Table]) -> list[Table]:
     named = [table for table in catalog if table.name.casefold() == path[-1]]
     in_default_schema = [table for table in named if table.key == table.name]
-    return [table for table in named if _in_schema(path, table)] or in_default_schema or named
+    return [table for table in named if in_schema(path, table)] or in_default_schema or named
 
 
-def _in_schema(path: TablePath, table: Table) -> bool:
+def in_schema(path: TablePath, table: Table) -> bool:
     return path[-2:-1] == (table.schema.casefold(),)

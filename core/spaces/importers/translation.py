@@ -9,7 +9,9 @@ from sqlglot.errors import ParseError, SqlglotError, UnsupportedError
 
 from core.errors import QueryRefused
 from core.spaces.dataset import Dataset
+from core.spaces.importers.divergences import keep_meaning
 from core.spaces.importers.matching import Matching, TablePath
+from core.sql.results import Kind
 from core.sql.scopes import find_cte
 from core.sql.syntax import TOO_DEEP, called, needs_quotes
 from core.warehouse.base import Table
@@ -52,6 +54,9 @@ class Translator:
         calls = [call.name.lower() for call in list(root.find_all(exp.Anonymous)) if not self._rename(call)]
         if "measure" in calls:
             raise QueryRefused("MEASURE() needs a metric view's definition, which an export does not hold.")
+        if self._dataset.grant.dialect != SOURCE:
+            kinds = self._dataset.schema.kinds.items()
+            keep_meaning(root, {name.casefold() for (_, name), kind in kinds if kind in (Kind.DECIMAL, Kind.FLOAT)})
         for table in list(root.find_all(exp.Table)):
             if isinstance(table.this, exp.Identifier) and not _is_cte(table):
                 self._retarget(table, root)
@@ -150,6 +155,8 @@ def _is_cte(table: exp.Table) -> bool:
 def _as_parameter(placeholder: exp.Placeholder) -> str:
     """Keep it as `:name` in any dialect. The ends of a range, `:days.min` and `:days.max`, become two."""
     node, name = placeholder.parent, placeholder.name
+    if not placeholder.this:
+        raise QueryRefused("It has a `?` for a parameter, which needs a name.")
     if isinstance(node, exp.Dot) and node.name.lower() in ("min", "max"):
         name = f"{name}_{node.name.lower()}"
     else:
