@@ -11,6 +11,7 @@ from core.spaces.changes import Change, changes
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.file import InvalidSpace, Mistake, SpaceFile
+from core.spaces.row_access import needed_tables
 from core.spaces.spec import SpaceSpec
 from core.spaces.validation import mistakes
 from core.spaces.words import did_you_mean
@@ -51,9 +52,10 @@ class Spaces:
         raise NotFound(f"There is no space called {name}.{advice}")
 
     async def open(self, actor: Actor, action: Action, name: str) -> Space:
+        """The space as this person may see it."""
         space = await self.get(name)
         await self._gate.require(actor, action, space.spec)
-        return space
+        return space.seen_through(await self._gate.lens(actor, space.spec))
 
     async def at(self, name: str, number: int) -> Space:
         query = select(revisions).where(revisions.c.space == name, revisions.c.number == number)
@@ -134,7 +136,9 @@ class Spaces:
         current = await self.open(actor, Action.TEACH, name)
         spec = current.spec.with_context_of((await self.at(name, number)).spec)
         now = await self._datasets.of(current)
-        if found := await mistakes(Dataset(replace(current, spec=spec), now.warehouse, now.catalog.values(), "")):
+        if found := await mistakes(
+            Dataset(replace(current, spec=spec, through=None), now.warehouse, now.catalog.values(), "")
+        ):
             raise InvalidSpace(found)
         return await self.change(actor, current, spec, f"Restored the context of revision {number}")
 
@@ -186,7 +190,7 @@ class Spaces:
     async def _draft(self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None) -> Space:
         try:
             warehouse = self._datasets.warehouse(spec.data, spec.timezone)
-            catalog = await warehouse.describe(spec.tables)
+            catalog = await warehouse.describe(needed_tables(spec, warehouse.dialect))
         except AskwellError as error:
             raise InvalidSpace([Mistake(("data",), str(error))]) from None
         if base and accepted is None:

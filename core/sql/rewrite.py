@@ -80,6 +80,8 @@ def _set_alias(table: exp.Expr, name: str) -> None:
 
 
 def _visible_part(table: GrantedTable, facts: Facts) -> str:
+    if table.source:
+        return table.source
     if not facts.is_proven and ESCAPES.search("".join((table.schema, table.name, *table.columns))):
         raise QueryRefused(f"A name in {table.name} holds a quote or a backslash. Hide that column, or use a view.")
     name = ".".join(_quote(part, facts.quote) for part in (table.schema, table.name) if part)

@@ -40,21 +40,22 @@ class Reflection:
 
     def tables(self, keys: Collection[str] | None, stop: Stop) -> Iterator[Table]:
         """Tables that are not asked for are only named, which is enough to suggest one for a misspelt key."""
+        keys = None if keys is None else {key.lower() for key in keys}
         for schema in self._schemas(keys):
             for name in self._names(schema):
                 stop.check()
                 table = Table(self._key(schema, name), self._stored(schema), self._stored(name), ())
-                yield self._described(table, schema, name) if keys is None or table.key in keys else table
+                yield self._described(table, schema, name) if keys is None or table.key.lower() in keys else table
 
     def _schemas(self, keys: Collection[str] | None) -> list[str]:
         found = {self._stored(name): name for name in self._inspector.get_schema_names()}
         if keys is not None:
-            wanted = {self._default, *(key.partition(".")[0] for key in keys)}
+            wanted = {self._default.lower(), *(key.partition(".")[0] for key in keys)}
         elif self._default in found and self._dialect.name not in _ONE_DATABASE:
-            wanted = {self._default}
+            wanted = {self._default.lower()}
         else:
-            wanted = {name for name in found if name.lower() != "information_schema"}
-        return [name for stored, name in found.items() if stored in wanted]
+            wanted = {name.lower() for name in found} - {"information_schema"}
+        return [name for stored, name in found.items() if stored.lower() in wanted]
 
     def _names(self, schema: str) -> list[str]:
         names = self._inspector.get_table_names(schema)

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from core.access import Action, Actor
 from core.errors import QueryRefused
 from tests.contract.conftest import TABLES, only
-from tests.harness import BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
+from tests.harness import ASKER, BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
 
 REVENUE = {"description": "Revenue of a region.", "arguments": {"area": "text"}}
 LARGEST = {"name": "finance.largest", "arguments": {"most": "integer"}, "columns": ["id", "amount"]}
@@ -71,6 +72,18 @@ async def test_a_benchmark_run_is_graded(apply, cli, model):
     assert {each["question"]: each["grade"] for each in run["results"]} == dict(
         zip(truths, ["good", "bad"], strict=True)
     )
+
+
+async def test_a_row_filter_may_read_an_unlisted_table(apply, bot):
+    rule = {
+        "who": ASKER,
+        "rows": {"orders": "status LIKE 'p%' AND amount * 100 < (SELECT max(s.amount) FROM Salaries s)"},
+    }
+    await apply(row_access=[rule])
+    space = await bot.engine.spaces.open(Actor(ASKER), Action.ASK, "sales")
+    dataset = await bot.engine.datasets.of(space)
+    query = dataset.check("SELECT id FROM orders WHERE id > :least ORDER BY id", {"least": 0})
+    assert (await dataset.run(query)).rows == ((1,), (2,))
 
 
 async def test_a_misspelt_table_gets_a_suggestion(apply):
