@@ -189,6 +189,7 @@ FORBIDDEN = cases(
     SELECT * FROM salaries PIVOT (sum(amount) FOR employee IN ('a'))
     SELECT * FROM orders, LATERAL query_table('salaries')
     SELECT * FROM histogram(salaries, amount)
+    SELECT * FROM orders, LATERAL salaries.histogram(amount)
     SELECT * FROM archive.range(3)
     SELECT "Current_Setting"('threads')
     SELECT 'threads'.current_setting()
@@ -224,7 +225,6 @@ def test_writes_and_withheld_things_are_forbidden(dialect, sql):
         ("duckdb", "SELECT date_trunk('day', ordered_at) FROM orders", "Did you mean date_trunc"),
         ("duckdb", "SELECT enum_range(NULL::grade)", "type grade is not available"),
         ("duckdb", "PIVOT orders ON status IN grade", "IN needs brackets"),
-        ("duckdb", "SELECT * FROM orders, LATERAL salaries.histogram(amount)", "cannot be used here"),
         ("duckdb", "SELECT user FROM orders", 'no column "user"'),
         ("duckdb", "SELECT current_schema", 'no column "current_schema"'),
         ("duckdb", "SELECT rowid FROM orders", 'no column "rowid"'),
