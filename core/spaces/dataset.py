@@ -153,10 +153,10 @@ class Dataset:
         tree = self.check(sql, parameters).tree
         # Not always as a subquery, where MySQL refuses two columns of one name.
         if isinstance(tree, exp.Select):
-            return await self.warehouse.run(self.check(tree.limit(0).sql(self.grant.dialect)), 1)
-        return await self.warehouse.run(
-            self.check(f"SELECT * FROM ({tree.sql(self.grant.dialect)}) AS tried LIMIT 0"), 1
-        )
+            tried = tree.limit(0).sql(self.grant.dialect)
+        else:
+            tried = f"SELECT * FROM ({tree.sql(self.grant.dialect)}) AS tried LIMIT 0"
+        return await self.warehouse.run(self.check(tried), 1)
 
     def column(self, table: str, name: str) -> Column | None:
         columns = self.tables[table].columns if table in self.tables else ()

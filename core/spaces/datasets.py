@@ -10,6 +10,7 @@ from core.audit import Audit
 from core.errors import BadInput, Unavailable
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
+from core.spaces.row_access import needed_tables
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.sources import open_warehouse
 from core.warehouse.urls import holds_secret
@@ -52,7 +53,7 @@ class Datasets:
             views = self._latest.pop(key, {})
             described = next(iter(views.values()), None)
             if described is None or described.version != version:
-                views, catalog = {}, await warehouse.describe(space.spec.tables_read)
+                views, catalog = {}, await warehouse.describe(needed_tables(space.spec, warehouse.dialect))
             else:
                 catalog = tuple(described.catalog.values()) if space.lens not in views else ()
             if space.lens not in views:

@@ -11,6 +11,7 @@ from core.spaces.changes import Change, changes
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.file import InvalidSpace, Mistake, SpaceFile
+from core.spaces.row_access import needed_tables
 from core.spaces.spec import SpaceSpec
 from core.spaces.validation import mistakes
 from core.spaces.words import did_you_mean
@@ -215,7 +216,7 @@ class Spaces:
     ) -> Space:
         try:
             warehouse = self._datasets.warehouse(spec.data, spec.timezone)
-            catalog = await warehouse.describe(spec.tables_read)
+            catalog = await warehouse.describe(needed_tables(spec, warehouse.dialect))
         except AskwellError as error:
             raise InvalidSpace([Mistake(("data",), str(error))]) from None
         if base and accepted is None:

@@ -1,13 +1,15 @@
 """Turns a lens's conditions into the SQL that stands in for each filtered table."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from sqlglot import exp
 
 from core.access import Lens
 from core.errors import QueryRefused
+from core.spaces.spec import SpaceSpec
 from core.sql.grant import Checked, Grant, GrantedTable
-from core.sql.guard import guard
+from core.sql.guard import guard, parse
 from core.sql.scopes import Scopes
 from core.warehouse.base import Table
 
@@ -18,9 +20,19 @@ CLOSED = "No rule gives you any rows"
 PARTIAL = "This covers only the rows"
 
 
+def needed_tables(spec: SpaceSpec, dialect: str) -> set[str]:
+    """The keys to describe: the listed tables, and whatever a filter's own tables may be called."""
+    keys = set(spec.tables)
+    for condition in (condition for rule in spec.row_access for condition in rule.rows.values()):
+        with suppress(QueryRefused):  # It is reported when the filter is checked.
+            for table in parse(f"SELECT ({condition}\n)", dialect).find_all(exp.Table):
+                keys |= {table.name, f"{table.db}.{table.name}"}
+    return keys
+
+
 def whole_grant(catalog: Mapping[str, Table], dialect: str, timezone: str) -> Grant:
     """A filter is a manager's, so it may use hidden columns and unlisted tables, and sees all of their rows."""
-    readable = (table for table in catalog.values() if not table.problem)
+    readable = (table for table in catalog.values() if table.columns and not table.problem)
     tables = {t.key: GrantedTable(t.schema, t.name, tuple(column.name for column in t.columns)) for t in readable}
     return Grant(dialect, timezone, tables)
 

@@ -228,13 +228,8 @@ class SpaceSpec(Part):
 
     @property
     def readable(self) -> tuple[object, ...]:
-        tables = set(self.tables), self.hidden_columns, self.row_access
-        return self.data, tables, self.functions, self.share_data_with_model
-
-    @property
-    def tables_read(self) -> list[str] | None:
-        """None stands for any, since a row filter may read a table that is not listed."""
-        return None if self.row_access else list(self.tables)
+        granted = set(self.tables), self.hidden_columns, self.row_access, self.functions
+        return self.data, granted, self.share_data_with_model
 
     @property
     def governance(self) -> tuple[object, ...]:

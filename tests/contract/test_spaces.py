@@ -6,12 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from core.access import lens_of
-from core.engine import Engine
+from core.access import Action, Actor
 from core.errors import QueryRefused
-from core.settings import Settings
 from tests.contract.conftest import TABLES, only
-from tests.harness import BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
+from tests.harness import ASKER, BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
 
 REVENUE = {"description": "Revenue of a region.", "arguments": {"area": "text"}}
 LARGEST = {"name": "finance.largest", "arguments": {"most": "integer"}, "columns": ["id", "amount"]}
@@ -76,16 +74,17 @@ async def test_a_benchmark_run_is_graded(apply, cli, model):
     )
 
 
-async def test_a_row_filter_holds_and_rules_out_functions(apply):
-    among = "customer_id IN (SELECT id FROM customers WHERE region = 'North')"
-    rules = [{"who": ["everyone"], "rows": {"customers": "region = 'North'", "orders": among}}]
-    await apply(row_access=rules)
-    async with Engine(Settings()) as engine:
-        space = await engine.spaces.get("sales")
-        dataset = await engine.datasets.of(space.seen_through(lens_of(space.spec.row_access, space.spec.row_access)))
-        query = dataset.check("SELECT count(*), count(DISTINCT region) FROM orders CROSS JOIN customers")
-        assert (await dataset.run(query)).rows == ((3, 1),)
-    assert "past row filters" in (await apply(1, row_access=rules, functions=[LARGEST])).stderr
+async def test_a_row_filter_may_read_an_unlisted_table(apply, bot):
+    rule = {
+        "who": ASKER,
+        "rows": {"orders": "status LIKE 'p%' AND amount * 100 < (SELECT max(s.amount) FROM Salaries s)"},
+    }
+    await apply(row_access=[rule])
+    space = await bot.engine.spaces.open(Actor(ASKER), Action.ASK, "sales")
+    dataset = await bot.engine.datasets.of(space)
+    query = dataset.check("SELECT id FROM orders WHERE id > :least ORDER BY id", {"least": 0})
+    assert (await dataset.run(query)).rows == ((1,), (2,))
+    assert "past row filters" in (await apply(1, row_access=[rule], functions=[LARGEST])).stderr
 
 
 async def test_a_misspelt_table_gets_a_suggestion(apply):
