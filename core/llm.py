@@ -158,14 +158,14 @@ class Model:
         room = budget.limit - budget.tokens - estimate
         if room <= 0:
             raise OverLimit(f"I stopped at the budget of {budget.limit:,} tokens for one question. Try a simpler one.")
-        if self._usage and budget.space:
-            await self._usage.require_tokens(budget.space)
         name = budget.model or self._settings.askwell_model
         had_room_to_think = self._quirks[name].thinks
         cap = min(room, max_tokens + THINKING_TOKENS * had_room_to_think)
         queued = time.monotonic()
         async with self._background_slots if budget.background else nullcontext(), self._slots:
             budget.waited += time.monotonic() - queued
+            if self._usage and budget.space:
+                await self._usage.require_tokens(budget.space)
             with metrics.MODEL_FAILURES.count_exceptions(Unavailable), metrics.MODEL_SECONDS.time():
                 completion = await self._request(name, turns, cap)
         choice, usage = completion.choices[0], completion.usage or _Usage()

@@ -58,7 +58,7 @@ class Usage:
             raise Unavailable(
                 f"{space.name} has used its budget of {most:,} tokens for today. It starts afresh at midnight "
                 f"({space.timezone}), and verified questions work meanwhile. "
-                "Whoever runs Askwell can raise daily_tokens in the space's file."
+                "Whoever runs Askwell can set a higher daily_tokens in the space's file."
             )
 
     async def count_tokens(self, space: Payer, tokens: int) -> None:

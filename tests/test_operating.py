@@ -23,6 +23,7 @@ from perf.rig import start_serve
 from tests.conftest import POSTGRES, needs_postgres
 from tests.fakes.model import Reply
 from tests.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES, Bot, Cli, sql_prompts
+from tests.test_curator import RULE, cards, debug
 from tests.test_research import WHY, Analyst
 from tests.test_review import request
 
@@ -197,7 +198,37 @@ async def test_idle_conversations_expire_but_not_those_in_use_or_under_review(bo
     card = next(message for message in slack.bot_messages(REVIEWS) if "A doubted" in message.text)
     await bot.click(card, "Confirm", MANAGER)
     await bot.pass_time(0)
+    assert not card.deleted
+    await bot.pass_time(2 * DAY + 1)
     assert card.deleted and "A doubted" not in await everything_stored(bot)
+
+
+async def test_errors_that_quote_the_data_expire_too(bot, shop, setenv):
+    await restart(bot, setenv, result_days=1)
+    await bot.ask("Numbers?", *["SELECT CAST(status AS INTEGER) FROM orders WHERE id = 1"] * 3)
+    answer = await bot.ask("Above 5000?", "SELECT sum(CAST(status AS INTEGER)) FROM orders WHERE amount > 5000")
+    shop.load("INSERT INTO orders VALUES (6, 1, 6000, 'peculiar', '2026-05-01')")
+    await bot.click(answer, "Refresh data")
+    assert "peculiar" in bot.aside() and "Could not convert" in await everything_stored(bot)
+    await bot.pass_time(DAY + 1)
+    assert "Could not convert" not in await everything_stored(bot)
+
+
+async def test_an_undecided_proposal_keeps_its_conversation(bot, setenv):
+    await restart(bot, setenv, conversation_days=1)
+    await debug(bot, f"INSTRUCTION: {RULE} [1]")
+    await bot.pass_time(2 * DAY)
+    await bot.click(cards(bot)[0], "Accept", EDITOR)
+    await bot.pass_time(0)
+    assert (await bot.engine.spaces.get("sales")).spec.instructions == RULE and not cards(bot)
+
+
+async def test_refreshing_and_downloading_count_towards_the_hourly_limit(bot, setenv):
+    await restart(bot, setenv, questions_per_hour=1)
+    answer = await bot.ask("How many orders?", COUNT)
+    for label in ("Refresh data", "Download CSV"):
+        await bot.click(answer, label)
+    assert ["reached the limit" in each.text for each in bot.slack.ephemerals(ASKER)] == [True, True]
 
 
 async def test_files_left_by_a_killed_process_are_cleared_away(bot):
@@ -245,5 +276,7 @@ async def test_the_documented_backup_restores(kind_of_state, slack, model, shop,
     assert "How many orders?" in sql_prompts(model)[1] and "after the backup" not in sql_prompts(model)[1]
 
 
-async def test_a_backup_never_overwrites_a_file(shop):
+async def test_a_backup_is_never_of_nothing_and_never_overwrites_a_file(shop):
+    assert "There is no space" in (await Cli()("backup", "empty.sqlite", exit_code=1)).output
+    await Cli()("space", "apply", shop.file())
     assert "File exists" in (await Cli()("backup", shop.data, exit_code=1)).output

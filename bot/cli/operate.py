@@ -2,10 +2,14 @@
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from bot.cli.running import warn, with_engine, with_settings
+
+if TYPE_CHECKING:
+    from core.engine import Engine
 
 
 def demo() -> None:
@@ -26,7 +30,14 @@ def serve() -> None:
 
 def backup(file: Path) -> None:
     """Copy the SQLite state to a new file. The bot may be running."""
-    with_engine(lambda engine: engine.store.back_up(file))
+    from core.errors import BadInput
+
+    async def work(engine: "Engine") -> None:
+        if engine.store.is_sqlite and not await engine.spaces.all():
+            raise BadInput(f"There is no space in {engine.settings.home}. Set ASKWELL_HOME as the bot has it.")
+        await engine.store.back_up(file)
+
+    with_engine(work)
     typer.echo(f"The state is saved in {file}.")
 
 

@@ -36,6 +36,7 @@ class Buttons:
         """Says whether it may take a while."""
         answer = (await self.sight.on_message(click)).answer
         async with self.store.write() as transaction:
+            await self.asking.usage.count_question(transaction, click.actor.id)
             if not await self.exports.submit(transaction, click.actor, answer):
                 raise Conflict("That CSV is already on its way.")
         return bool(answer.outcome.result and answer.outcome.result.truncated)
@@ -89,6 +90,7 @@ class Buttons:
         answer = (await self.sight.on_message(click)).answer
         payload = {"answer": answer.id, "person": click.actor.id, "channel": click.channel}
         async with self.store.write() as transaction:
+            await self.asking.usage.count_question(transaction, click.actor.id)
             key, lane = f"refresh:{answer.id}", f"conversation:{answer.conversation}"
             await self.queue.add(transaction, "refresh", payload, key=key, lane=lane)
 

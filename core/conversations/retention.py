@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, func, select
 
 from core.answers.outcome import Outcome, Status
 from core.conversations.privacy import Privacy
@@ -11,7 +11,7 @@ from core.errors import NotFound
 from core.jobs.outbox import Outbox
 from core.settings import Settings
 from core.store.database import Store
-from core.store.tables import answers, conversations, evidence, inbox, messages
+from core.store.tables import answers, citations, conversations, evidence, inbox, messages, proposals
 
 DAY = 86400
 # For each tick, so that a first sweep of years does not hold up the other chores.
@@ -38,10 +38,14 @@ class Retention:
 
     async def _expire_conversations(self, before: float) -> int:
         """What was posted in the thread stays, under Slack's own retention. Review cards go."""
-        in_use = (answers.c.created_at >= before) | (answers.c.verdict == Verdict.REQUESTED) | ~answers.c.finished
+        in_use = (answers.c.created_at >= before) | (answers.c.verdict == Verdict.REQUESTED)
+        cited = citations.c.conversation == conversations.c.id, proposals.c.analysis == citations.c.analysis
         idle = (
             conversations.c.created_at < before,
             ~exists().where(answers.c.conversation == conversations.c.id, in_use),
+            # Such as a verdict, which must reach the asker first.
+            ~exists().where(messages.c.conversation == conversations.c.id, messages.c.created_at >= before),
+            ~exists().where(*cited, proposals.c.state.in_(["testing", "open"])),
         )
         rows = await self.store.all(select(conversations).where(*idle).limit(BATCH))
         for row in rows:
@@ -57,7 +61,7 @@ class Retention:
         return len(rows)
 
     async def _expire_results(self, before: float) -> int:
-        old = answers.c.expired.is_(False), answers.c.ran_at < before, answers.c.finished
+        old = answers.c.expired.is_(False), func.coalesce(answers.c.ran_at, answers.c.created_at) < before
         rows = await self.store.all(select(answers.c.id).where(*old).limit(BATCH))
         for row in rows:
             try:
@@ -80,7 +84,8 @@ def _emptied(answer: Answer) -> Outcome:
     outcome = answer.outcome
     if outcome.result:
         return replace(_without_data(outcome), text=f"{EXPIRED} Refresh data runs its query again.")
-    return _without_data(outcome) if answer.research and outcome.status is Status.ANSWERED else outcome
+    quotes_data = outcome.status is Status.FAILED or (answer.research and outcome.status is Status.ANSWERED)
+    return _without_data(outcome) if quotes_data else outcome
 
 
 def _without_data(outcome: Outcome) -> Outcome:

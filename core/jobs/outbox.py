@@ -205,6 +205,8 @@ class Outbox:
             ts = await self.sender.send(message, content)
             # A message posted outside any thread starts its own.
             sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version, files=message.files)
+            if row.only_for and row.kind == "notice":  # It never changes, and its text may quote the data.
+                sent = sent.values(subject={**row.subject, "text": ""})
             outcome = _FORGET if row.kind == REMOVED else sent.values(lands_by=None)
         except Undeliverable as error:
             log.warning("Message %s cannot be delivered: %s", row.key, error)
