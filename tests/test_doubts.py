@@ -116,6 +116,18 @@ async def test_the_demos_own_right_answers_raise_no_doubt_and_need_no_repair(eng
             "SELECT id FROM orders EXCEPT SELECT order_id FROM items WHERE quantity IS NOT NULL",
             "id; from orders; except order id; from items; where quantity is not empty",
         ),
+        (
+            "SELECT count(*) FROM (SELECT customer_id FROM orders GROUP BY 1 HAVING count(*) >= 2)",
+            "several steps, which the SQL shows; from orders; filters on the way: count of orders is at least 2",
+        ),
+        (
+            "SELECT id FROM orders WHERE coalesce(status, 'x') = 'x' ORDER BY amount DESC LIMIT 1 OFFSET 1",
+            "id; from orders; where status (or else 'x') is 'x'; 1 after the first 1 by amount, highest first",
+        ),
+        (
+            "SELECT name FROM customers c LEFT JOIN orders o ON customer_id = c.id AND amount > 9 WHERE o.id IS NULL",
+            "name; from customers, orders; matched where amount is over 9; where id of orders is empty",
+        ),
     ],
 )
 async def test_the_reading_comes_from_the_sql_that_ran(engine, sql, reading):

@@ -105,12 +105,6 @@ CASES = {
         [(3,)],
         "as 'São Paulo'",
     ),
-    "a value of the next column": (
-        "Which customer is in the South?",
-        "SELECT id FROM customers WHERE name = 'South'",
-        [(2,)],
-        "so I looked for 'South' in customers.region.",
-    ),
     "a name in place of an id": (
         "How many orders from Alpha Mills?",
         f"{COUNT} WHERE customer_id = 'Alpha Mills'",
@@ -122,18 +116,6 @@ CASES = {
         "SELECT id FROM customers WHERE name LIKE 'Works%'",
         [(3,)],
         "anywhere in the text",
-    ),
-    "an exclusion that nobody asked for": (
-        "Show the region of all customers",
-        "SELECT region FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)",
-        [("North",), ("South",), ("São Paulo",)],
-        "I left out orders",
-    ),
-    "a table that nobody asked about": (
-        "What is the highest amount of all orders?",
-        "SELECT max(amount) FROM orders JOIN items ON order_id = id",
-        [("1200.00",)],
-        "I left out items, which your question does not involve.",
     ),
 }
 
@@ -153,6 +135,10 @@ async def test_it_is_mended(engine, model, question, sql, rows, note):
         ("Which orders were fulfilled?", "SELECT DISTINCT id FROM orders JOIN items ON order_id = id"),
         ("Which customers ordered?", "SELECT name FROM customers WHERE id IN (SELECT customer_id FROM orders)"),
         ("Orders that equal a payment", "SELECT o.id FROM orders o JOIN payments p ON p.paid = o.amount"),
+        ("How many orders had a return?", f"{COUNT} WHERE id IN (SELECT order_id FROM items)"),
+        ("有多少订单被退款了", f"{COUNT} WHERE id IN (SELECT order_id FROM items)"),
+        ("How many orders?", f"{COUNT} WHERE id NOT IN (SELECT order_id FROM items)"),
+        ("Names that contain s at the end", "SELECT name FROM customers WHERE name LIKE '%s'"),
         ("Names that start with Al", "SELECT name FROM customers WHERE name LIKE 'Al%'"),
         ("Orders to 2 March 2026", f"{COUNT} WHERE ordered_at BETWEEN '2026-01-01' AND '2026-03-02'"),
         ("Orders beside the total", "SELECT id, sum(amount) OVER () FROM orders"),
@@ -187,6 +173,26 @@ async def test_a_value_found_in_another_table_is_only_a_guess(engine, model):
     model.reply(f"{COUNT} WHERE status = 'North'")
     outcome = await ask(engine, "Orders in the North", prose=False)
     assert (outcome.result.rows, outcome.confidence) == (((3,),), "unsure") and "customers.region" in outcome.doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "rows", "doubt"),
+    [
+        ("Who is in the South?", "SELECT id FROM customers WHERE name = 'South'", ((2,),), "in customers.region"),
+        ("How many orders?", f"{COUNT} JOIN items ON order_id = id", ((5,),), "I left out items"),
+    ],
+)
+async def test_a_repair_that_could_spoil_a_right_query_is_unsure(engine, model, question, sql, rows, doubt):
+    model.respond = lambda _: sql
+    outcome = await ask(engine, question, prose=False)
+    assert outcome.result.rows == rows and doubt in outcome.doubts[0]
+
+
+async def test_a_true_zero_is_not_taken_from_a_sister_column(engine, shop, model):
+    shop.load("CREATE TABLE tickets AS SELECT 'Open' AS status, 'Escalated' AS previous_status")
+    await shop.apply(engine, tables={"tickets": {}}, examples=None)
+    model.reply("SELECT count(*) FROM tickets WHERE status = 'Escalated'")
+    assert (await ask(engine, "How many tickets are Escalated?", prose=False)).result.rows == ((0,),)
 
 
 async def test_a_named_column_in_place_of_a_missing_one_is_only_a_guess(engine, model):

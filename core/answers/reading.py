@@ -37,17 +37,42 @@ _IN_TIME = {"is over": "is after", "is at least": "is from", "is under": "is bef
 _COMBINED = {"union": "together with", "intersect": "that are also", "except": "except"}
 _MEASURES = {"sum": "total", "avg": "average", "min": "lowest", "max": "highest", "median": "median"}
 _PARTS_OF_DATES = ("year", "quarter", "month", "week", "day", "hour")
+_SOURCES = (exp.From, exp.Join)
+_RESHAPING = (exp.Group, exp.Limit, exp.Distinct, exp.AggFunc, exp.Window, exp.SetOperation)
 _SEEN_THROUGH = ("round", "lower", "upper", "nullif", "coalesce", "cast")
 
 
 def how_read(query: Checked, dataset: Dataset) -> str:
     teller = _Teller(query, dataset)
-    if not teller.tables(query.tree) or not (text := _query(query.tree, teller)):
+    tell = _steps if _has_steps(query.tree) else _query
+    if not teller.tables(query.tree) or not (text := tell(query.tree, teller)):
         return ""
     if limit := row_limit(query):
-        order = query.tree.args.get("order")
-        text += f"; first {limit:,}" + (f" by {teller.say(order.expressions[0])}" if order else "")
+        order, offset = query.tree.args.get("order"), query.tree.args.get("offset")
+        text += f"; {limit:,} after the first {teller.say(offset.expression)}" if offset else f"; first {limit:,}"
+        text += f" by {teller.say(order.expressions[0])}" if order else ""
     return f"Read as: {text if len(text) <= LONGEST_LINE else text[:LONGEST_LINE] + '…'}."
+
+
+def _has_steps(tree: exp.Expr) -> bool:
+    """Then no one measure or filter is true of the whole query."""
+    derived = [*tree.find_all(exp.CTE), *(n for n in tree.find_all(exp.Subquery) if isinstance(n.parent, _SOURCES))]
+    picks_rows = any(node.args.get("on") for node in tree.find_all(exp.Distinct)) or tree.find(exp.Qualify)
+    return bool(picks_rows) or len(derived) > 1 or any(node.find(*_RESHAPING) for node in derived)
+
+
+def _steps(tree: exp.Expr, teller: "_Teller") -> str:
+    filters = teller.listed(conditions(tree))
+    return (
+        f"several steps, which the SQL shows; from {teller.tables(tree)}"
+        + f"; filters on the way: {filters}" * bool(filters)
+    )
+
+
+def _is_optional(test: exp.Expr) -> bool:
+    """An outer join's condition picks what to match, and drops no row."""
+    join = test.find_ancestor(exp.Join, exp.Select)
+    return isinstance(join, exp.Join) and bool(join.side)
 
 
 def _query(tree: exp.Expr, teller: "_Teller") -> str:
@@ -60,11 +85,12 @@ def _query(tree: exp.Expr, teller: "_Teller") -> str:
         return ""
     groups = grouping(tree) if tree.args.get("group") else []
     shown = [node for node in map(unwrap, tree.expressions) if node not in groups]
-    tests = conditions(tree)
+    tests = [test for test in conditions(tree) if not _is_optional(test)]
     periods = [test for test in tests if teller.is_about_time(test)]
     parts = {
         "": teller.listed(shown or groups) + (f" by {teller.listed(groups)}" if groups and shown else ""),
         "from ": teller.tables(tree),
+        "matched where ": teller.listed(filter(_is_optional, conditions(tree)), " and "),
         "where ": teller.listed((test for test in tests if test not in periods), " and "),
         "period: ": teller.listed(periods, " and "),
     }
@@ -99,6 +125,8 @@ class _Teller:
                 return "all columns"
             case exp.Column():
                 origin = self.scopes.origin(node)
+                if origin and origin.stored and node.table and node.name.lower() == "id":
+                    return f"id of {spoken(origin.stored[0])}"
                 return say(origin.computed) if origin and origin.computed else spoken(node.name)
             case exp.Or():
                 return f"({' or '.join(map(say, node.flatten()))})"
@@ -145,6 +173,8 @@ class _Teller:
             return f"{name} of {operand(arguments[0])}"
         if name in ("date_trunc", "extract") and len(arguments) == 2:
             return f"{arguments[0].name.lower()} of {operand(arguments[1])}"
+        if name == "coalesce" and len(arguments) == 2 and node.find_ancestor(exp.Predicate):
+            return f"{say(arguments[0])} (or else {say(arguments[1])})"
         if name in _SEEN_THROUGH and arguments:
             return say(arguments[0])
         return node.sql(self.dialect, normalize_functions="lower")

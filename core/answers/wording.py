@@ -11,12 +11,13 @@ from core.sql.schema import Place
 
 # They shape a query, but never call for a filter or a table of their own.
 _PLAIN = terms(
-    """above after along alphabetical alphabetically ascending before below between biggest both but calculate called
+    """above after along alphabetical alphabetically ascending before below between biggest both but calculate
     common compute contain containing corresponding database descending display either equal every fewer fewest find
-    greater greatest higher id including larger less letter level lower name named old older oldest ordered out over
-    overall record respective return row same smaller smallest sort sorted substring table together under unique
+    greater greatest higher id including larger less letter lower name named old older oldest ordered out over
+    overall respective row same smaller smallest sort sorted substring table together under unique
     younger youngest"""
 )
+_IMPERATIVE = re.compile(r"(^|[.?] )return\b", re.IGNORECASE)  # Anywhere else, it is something that customers do.
 
 
 def numbers_in(text: str) -> set[float]:
@@ -39,8 +40,8 @@ class Wording:
     def unexplained(self) -> set[str]:
         """Words such as "active" or "loyal", which could account for anything that a query does."""
         named = {word for mention in self.mentions for word in mention.words}
-        left = self.terms - named - self.unspecific - _PLAIN - NUMBER_WORDS.keys()
-        return {word for word in left if not word.isdigit() and len(word) > 1}
+        left = terms(_IMPERATIVE.sub("", self.text)) - named - self.unspecific - _PLAIN - NUMBER_WORDS.keys()
+        return {word for word in left if not word.isdigit() and (len(word) > 1 or not word.isascii())}
 
     def lacks(self, place: Place) -> bool:
         """Whether the question asks for what has none of this table, rather than none of this column."""

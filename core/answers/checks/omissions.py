@@ -17,6 +17,7 @@ _THRESHOLD = re.compile(
     r"\b(?:than|at least|at most|over|under|above|below|top|exceed\w*) \$?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?|[a-z]+)\b"
     r"(?![.,:/-]\d| ?(%|percent|k\b|thousand|hundred|\w+illion|second|minute|hour|day|week|month|quarter|year))"
 )
+_WITHDRAWAL = re.compile(r"^\W*(now |and |please )?(drop|remove|ignore|forget)\b", re.IGNORECASE)
 _CLOSING_CLAUSE = re.compile(r"\b(?:that|who|with|have|has|having)((?: [\w-]+){2,5})[?. ]*$")
 
 
@@ -66,7 +67,7 @@ def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
 
 def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
     shows_all = any(not isinstance(star.parent, exp.Count) for star in usage.tree.find_all(exp.Star))
-    for mention in wording.mentions:
+    for mention in () if _WITHDRAWAL.search(wording.text) else wording.mentions:
         if set(mention.words) <= wording.unspecific or _is_read(mention, usage):
             continue
         columns = sorted((p for p in mention.columns if p[0] in usage.near), key=lambda p: p[0] not in usage.tables)

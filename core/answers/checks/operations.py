@@ -7,14 +7,16 @@ from sqlglot import exp
 
 from core.answers.checks.usage import Usage
 from core.answers.wording import Wording
+from core.spaces.words import COMMON_WORDS, words
 from core.sql.scopes import own_nodes
 from core.sql.syntax import is_aggregate
 
 _NEGATION = re.compile(
-    r"\b(not(?! (only|just|sure|more|less)\b)|never|without|except|excluding|no(?= [a-z])(?! (more|less|of)\b)"
-    r"|\w+n['’]t)\b(?! ?[?.]?$)"
+    r"\b((?<!why )not(?! (only|just|sure|more|less)\b)|never|without|except|excluding"
+    r"|(?<!^)no(?= [a-z])(?! (more|less|of)\b)|\w+n['’]t)\b(?! ?[?.]?$)"
 )
 _NEGATING = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is, exp.Boolean, exp.LT, exp.LTE, exp.Case)
+_SPLITTING = (exp.Group, exp.Filter, exp.Case)
 _FALSE = {"0", "f", "false", "n", "no", "non", "none", "not"}
 _SHARES = {"ratio", "proportion", "percentage", "fraction", "pct", "rate"}
 _TWO_WRONGS = re.compile(r"\b(ignor|exclud|omit|skip|leav)\w* .*(\bno|n['’]t|\bwithout|\bnever)")
@@ -36,7 +38,8 @@ def missing_negation(usage: Usage, wording: Wording) -> Iterator[str]:
         for holders in wording.values
         for each in holders
     )
-    found = _NEGATION.search(text)
+    may_be_foreign = not COMMON_WORDS.intersection(words(text)) - {"a", "as", "do", "me", "no"}
+    found = _NEGATION.search(re.sub(r"\bno\b", "  ", text) if may_be_foreign else text)
     if found and not (negates or picks_another or usage.words & _FALSE or _TWO_WRONGS.search(text)):
         yield f"“{' '.join(text[found.start() :].split()[:3]).strip('.,?')}”, but the query leaves nothing out"
 
@@ -55,7 +58,7 @@ def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
     counts = any(map(is_aggregate, tree.find_all(exp.Func))) or tree.find(exp.Window, exp.Sub, exp.Star)
     if _HOW_MANY.search(text) and not counts and not figures and "number" not in usage.words:
         yield "how many, but the query counts nothing"
-    if (each := _FOR_EACH.search(text)) and any(map(is_aggregate, shown)) and not tree.find(exp.Group):
+    if (each := _FOR_EACH.search(text)) and any(map(is_aggregate, shown)) and not tree.find(*_SPLITTING):
         yield f"“{each[0]}”, but the query gives one figure for all"
 
 

@@ -57,7 +57,13 @@ def groups_of_one(usage: Usage) -> Iterator[str]:
         group, read = select.args.get("group"), sources(select)
         table = usage.scopes.table_key(read[0]) if len(read) == 1 else None
         counts = any(isinstance(node, exp.Count) and is_aggregate(node) for node in own_nodes(select))
-        if group and table and counts:
+        if group and table and counts and not _seeks_repeats(select):
             grouped = {place[1] for node in group.expressions if (place := usage.scopes.stored(unwrap(node)))}
             if any(key and grouped.issuperset(key) for key in usage.schema.unique[table]):
                 yield f"The query counts the rows of {table} in groups that can hold only one."
+
+
+def _seeks_repeats(select: exp.Select) -> bool:
+    having = select.args.get("having")
+    test = having.this if having else None
+    return isinstance(test, exp.GT) and test.right.name == "1" and isinstance(test.left, exp.Count)

@@ -69,7 +69,7 @@ def mend_division(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     facts = DIALECTS[wording.schema.grant.dialect]
     for division in list(tree.find_all(exp.Div)) if facts.divides_whole else ():
         whole = _is_whole(division.left, scopes, wording.schema) and _is_whole(division.right, scopes, wording.schema)
-        if whole and not unwrap(division.right).is_number:
+        if whole and not unwrap(division.right).is_number and not wording.terms & {"whole", "full", "complete"}:
             division.set("this", exp.Mul(this=exp.Literal.number(facts.one), expression=division.left))
             yield "I kept the fraction in a division of whole numbers."
         elif facts.one != "1.0" and isinstance(product := unwrap(division.left), exp.Mul):
@@ -103,7 +103,8 @@ def _is_whole(node: exp.Expr, scopes: Scopes, schema: Schema) -> bool:
 def mend_last_day(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """A timestamp that is at most a date stops at that day's first instant."""
     scopes = Scopes(wording.schema.grant)
-    for test in list(tree.find_all(exp.Between, exp.LTE)):
+    names_a_time = re.search(r"\d:\d\d|midnight", wording.text)
+    for test in () if names_a_time else list(tree.find_all(exp.Between, exp.LTE)):
         place, end = scopes.stored(test.this), test.args.get("high") or test.expression
         text = (end.this if isinstance(end, exp.Cast) else end).name
         if (

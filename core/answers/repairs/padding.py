@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from core.answers.repairs.nodes import Guess
 from core.answers.wording import Wording
 from core.sql.scopes import Scopes, conjuncts, sources
 
@@ -18,7 +19,7 @@ def mend_padding(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             holder.replace(holder.right if part is holder.left else holder.left)
         else:
             (holder if isinstance(holder, exp.Where) else part).pop()
-        yield f"I left out {names}, which your question does not involve."
+        yield Guess(f"I left out {names}, which your question does not seem to involve.")
 
 
 def _idle_parts(tree: exp.Expr, scopes: Scopes, wording: Wording) -> Iterator[exp.Expr]:
@@ -28,7 +29,7 @@ def _idle_parts(tree: exp.Expr, scopes: Scopes, wording: Wording) -> Iterator[ex
             test
             for test in conjuncts(where.this if where else None)
             if isinstance(test.parent, exp.And | exp.Where) and test.find(exp.Query)
-            if isinstance(test.this if isinstance(test, exp.Not) else test, exp.In | exp.Exists)
+            if isinstance(test, exp.In | exp.Exists) and not test.args.get("negate")
         ]
         joins = [join for join in select.args.get("joins") or () if join.args.get("on") and _is_unused(join, scopes)]
         read = {key for source in sources(select) if (key := scopes.table_key(source))}
@@ -52,6 +53,8 @@ def _is_unused(join: exp.Join, scopes: Scopes) -> bool:
 
 def mend_patterns(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """To contain a text is to have it anywhere."""
+    if re.search(r"\b(start|begin|end|prefix|suffix)", wording.text, re.IGNORECASE):
+        return
     for test in tree.find_all(exp.Like, exp.ILike):
         pattern, text = test.expression, test.expression.name.strip("%")
         contained = re.search(rf"\b(contain\w*|substring)( \w+){{0,2}} \W?{re.escape(text)}(?!\w)", wording.text, re.I)

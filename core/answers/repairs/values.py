@@ -12,6 +12,7 @@ from core.answers.repairs.joins import relink
 from core.answers.repairs.nodes import Guess, column_of, table_of
 from core.answers.wording import Wording
 from core.spaces.profile import StoredValue, stored_spellings
+from core.spaces.words import name_words
 from core.sql.clauses import compared_text
 from core.sql.results import Kind
 from core.sql.schema import Place
@@ -77,7 +78,7 @@ def _ignore_case(text: exp.Literal) -> None:
 def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
     """The asker named a value that one other column holds."""
     test, select, values, schema = stray.node.parent, stray.node.parent_select, wording.context.values, wording.schema
-    if not values or not select or not isinstance(test, exp.EQ | exp.NEQ) or test.right is not stray.node:
+    if not values or not select or not isinstance(test, exp.EQ) or test.right is not stray.node:
         return
     scopes = Scopes(schema.grant)
     read = {key: source for source in sources(select) if (key := scopes.table_key(source))}
@@ -89,10 +90,14 @@ def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
     if len(found) != 1:
         return
     (meant,) = found
+    is_key = bool(schema.identifies(stray.place))
+    # Between `status` and `previous_status` the model chose with care, and the true answer is none.
+    if not is_key and name_words(meant.column)[-1:] == name_words(stray.place[1])[-1:]:
+        return
     source = read.get(meant.table) or table_of(meant.table, schema.grant)
     note = f"{stray}, so I looked for {literal(meant.value)} in {meant.table}.{meant.column}."
     if meant.table in read or relink(select, schema, wanted=source):
         test.set("this", column_of(source_name(source), meant.column))
         stray.node.set("this", meant.value)
-        # In another table, it may be a different thing of the same name, and the true answer none.
-        yield note if meant.table == referred else Guess(note)
+        # Unless a name stood in for its key, it may be a different thing of the same name.
+        yield note if is_key and meant.table == referred else Guess(note)
