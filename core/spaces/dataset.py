@@ -141,7 +141,10 @@ class Dataset:
     def _filtered(self, key: str, table: GrantedTable) -> GrantedTable:
         if key not in self._filters:
             return table
-        enums = {column.name for column in self.catalog[key].columns if _is_enum(column)}
+        # Only DuckDB can list an enum's values, and elsewhere a cast would change their order.
+        enums = {
+            each.name for each in self.catalog[key].columns if _is_enum(each) and self.warehouse.dialect == "duckdb"
+        }
         return replace(table, source=filtered_source(table, self._filters[key], self._whole_grant, enums))
 
     @cached_property

@@ -79,6 +79,8 @@ def _suits_server(node: exp.Expr, facts: Facts) -> bool:
         case exp.Identifier(name=name):
             fits = not facts.longest_name or len(name.encode()) <= facts.longest_name
             return fits and (facts.is_proven or not ESCAPES.search(name))
+        case exp.Table():
+            return not node.args.get("only")  # It would be lost when the table becomes a subquery.
         case exp.Join():
             return facts.has_full_join or node.side != "FULL"
         case exp.In(expressions=[only]):

@@ -117,7 +117,7 @@ _KNOWN = {
         functions=words(server_functions.POSTGRES),
         table_functions=words(server_functions.POSTGRES_TABLES),
         denied=words(server_functions.POSTGRES_DENIED),
-        lacks=(*_EMULATED, exp.IgnoreNulls, exp.TryCast),
+        lacks=(*_EMULATED, exp.IgnoreNulls, exp.TableSample, exp.TryCast),
         also=(
             *(exp.JSONPath, exp.JSONPathKey, exp.JSONPathRoot, exp.JSONPathSubscript),
             *(exp.JSONBContainsTopKey, exp.JSONBExtract, exp.JSONBExtractScalar, exp.SimilarTo),
@@ -133,7 +133,7 @@ _KNOWN = {
         functions=words(server_functions.MYSQL),
         denied=words(server_functions.MYSQL_DENIED),
         lacks=(*_EMULATED, exp.IgnoreNulls, exp.TableSample, exp.TryCast, exp.Unnest),
-        also=(exp.GroupConcat, exp.Xor),
+        also=(exp.Concat, exp.GroupConcat, exp.Xor),
         own_syntax=("GROUP_CONCAT",),
         unit_arguments={"timestampadd": 0, "timestampdiff": 0},
         quote="`",

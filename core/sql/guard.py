@@ -87,7 +87,7 @@ def _check_constructs(tree: exp.Expr, dialect: str) -> None:
     if strange:
         if facts.denies(name := call_name(strange)):
             raise _denied(name)
-        text = " ".join(strange.sql(unsupported_level=ErrorLevel.IGNORE).split())[:80] or strange.key.upper()
+        text = " ".join(strange.sql(dialect, unsupported_level=ErrorLevel.IGNORE).split())[:80] or strange.key.upper()
         raise QueryRefused(f"This cannot be used here: {text}. Write it another way, in {facts.title}'s SQL.")
 
 

@@ -3,9 +3,13 @@
 from collections import defaultdict
 
 from sqlglot import Dialect, exp
+from sqlglot.dialects.dialect import NormalizationStrategy
 
+from core.errors import QueryRefused
 from core.sql.scopes import Scopes
 from core.sql.syntax import called
+
+_NAMING = (exp.Order, exp.Group, exp.Distinct)  # where a bare name may be an alias
 
 
 def unify_spellings(nodes: list[exp.Expr], scopes: Scopes) -> None:
@@ -27,8 +31,32 @@ def unify_spellings(nodes: list[exp.Expr], scopes: Scopes) -> None:
             return node.name if node.name in spellings else min(spellings)
         return made.get(node.name.lower()) or dialect.normalize_identifier(node.copy()).name
 
+    if dialect.normalization_strategy in (NormalizationStrategy.LOWERCASE, NormalizationStrategy.UPPERCASE):
+        _refuse_clashes(names, stored, dialect)
     for node, name in [(node, spelling(node)) for node in names]:
         node.set("this", name)
+
+
+def _refuse_clashes(names: list[exp.Identifier], stored: defaultdict[str, set[str]], dialect: Dialect) -> None:
+    """To this engine, the alias "Month" and the column month are two things. One spelling would make them one."""
+
+    def meant(name: exp.Identifier) -> str:
+        return dialect.normalize_identifier(name.copy()).name
+
+    for name in names:
+        alias = name.parent
+        if not isinstance(alias, exp.Alias) or name.arg_key != "alias" or not isinstance(alias.parent, exp.Select):
+            continue
+        if isinstance(alias.this, exp.Column) and alias.this.name.lower() == name.name.lower():
+            continue
+        alike = [each for each in names if each.name.lower() == name.name.lower()]
+        others = stored[name.name.lower()] | {meant(each) for each in alike if not isinstance(each.parent, exp.Column)}
+        for use in (each for each in alike if isinstance(each.parent, exp.Column) and not each.parent.table):
+            clause = use.find_ancestor(*_NAMING, exp.Select, exp.Func)
+            # GROUP BY prefers the column, and the others the alias.
+            is_captured = (meant(use) == meant(name)) == isinstance(clause, exp.Group)
+            if isinstance(clause, _NAMING) and clause.parent is alias.parent and is_captured and others - {meant(name)}:
+                raise QueryRefused(f'The alias "{name.name}" differs from a column only in letter case. Rename it.')
 
 
 def _own_spelling(column: exp.Column, scopes: Scopes) -> str:

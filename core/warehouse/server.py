@@ -22,6 +22,7 @@ CONNECT_SECONDS = 10
 VERSION_SECONDS = 300
 
 _CAUSES = {
+    "its URL has an option that the driver does not know": r"invalid connection option|unexpected keyword",
     "it refused the user or the password": r"password|authenticat|access denied|role .* does not exist|\b40[13]\b",
     "it has no such database": r"unknown database|(database|catalog) .* (does not exist|not found)",
     "it has too many connections": r"too many|connection slots",

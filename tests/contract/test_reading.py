@@ -61,6 +61,7 @@ async def test_a_broken_view_leaves_the_other_tables_usable(server, connect):
         ("SELECT * FROM customers WHERE id = 3", [(3, "Gamma 100%", "São Paulo")]),
         ("SELECT sum(O.Amount) AS Total FROM ORDERS o ORDER BY TOTAL", [("1560.75",)]),
         ('SELECT "Net Sales", "order", "100%", camelcase, 売上 FROM ledger', [(7, 1, 2, "x", 3)]),
+        ('SELECT status AS "Status", sum(id) AS "Id" FROM orders GROUP BY status ORDER BY "Id" LIMIT 1', [("paid", 7)]),
         ("WITH Salaries AS (SELECT 1 AS N) SELECT s.n FROM SALARIES S", [(1,)]),
         ("SELECT count(*) FILTER (WHERE status = 'open'), sum(id) FILTER (WHERE id > 3) FROM orders", [(2, 9)]),
         ("SELECT count(DISTINCT customer_id) FILTER (WHERE status = 'paid') FROM orders", [(2,)]),

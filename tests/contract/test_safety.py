@@ -36,6 +36,11 @@ REFUSED = {
         "SELECT 'salaries'::regclass",
         "SELECT 'salaries'::pg_catalog.regclass",
         "SELECT NULL::salaries",
+        # These would run, and mean something else.
+        "SELECT count(*) FROM ONLY orders",
+        'SELECT -id AS "Id" FROM orders ORDER BY id',
+        'SELECT id % 2 AS "Id" FROM orders GROUP BY "Id"',
+        'WITH m AS (SELECT id AS month FROM orders) SELECT -month AS "Month" FROM m ORDER BY month',
         "SELECT 1 OPERATOR(public.+) 2",
         "SELECT E'\\''",
         "SELECT interval '1 day'' + interval ''1 day'",
