@@ -169,7 +169,7 @@ async def test_tokens_scopes_and_membership_are_checked(slack, client):
     assert await error_of(client.chat_postMessage(channel="C0OPEN", text="x")) == "not_in_channel"
     assert await error_of(client.chat_postMessage(channel="C0SECRET", text="x")) == "channel_not_found"
     assert await error_of(client.auth_test(token="xoxb-wrong")) == "invalid_auth"
-    slack.scopes = [scope for scope in slack.scopes if scope != "files:read"]
+    slack.scopes.remove("files:read")
     assert await error_of(client.files_info(file="F0NONE")) == "missing_scope"
     assert await error_of(client.blocks_validate(view=modal(table(["a"])))) == "invalid_view"
     assert "chat:write" in (await client.auth_test()).headers["x-oauth-scopes"]
