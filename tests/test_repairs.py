@@ -124,10 +124,10 @@ CASES = {
         "anywhere in the text",
     ),
     "an exclusion that nobody asked for": (
-        "Show the region of all customers",
-        "SELECT region FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)",
-        [("North",), ("South",), ("São Paulo",)],
-        "I left out orders",
+        "Show the status of all orders",
+        "SELECT status FROM orders WHERE id NOT IN (SELECT order_id FROM items)",
+        [("open",)] * 2 + [("paid",)] * 3,
+        "I left out items",
     ),
     "a table that nobody asked about": (
         "What is the highest amount of all orders?",
