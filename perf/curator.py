@@ -52,8 +52,9 @@ async def main(home):
             print(proposal.diff, proposal.body.effect, sep="\n")
             while helps(proposal) and not await engine.proposals.accept(OPERATOR, proposal.id):
                 proposal = await engine.proposals.test(proposal.id)  # An earlier one has made it stale.
-        print("Accepted:", (await engine.spaces.get("demo")).revision - 1)
-        print("Held out, after:", await score(engine, held_out))
+        print("Accepted:", accepted := (await engine.spaces.get("demo")).revision - 1)
+        if accepted:
+            print("Held out, after:", await score(engine, held_out))
 
 
 def helps(proposal):

@@ -209,12 +209,13 @@ async def test_a_week_of_ten_thousand_messages_fits_the_budget(bot, cli, model, 
 async def test_sql_over_several_lines_is_read_whole_and_junk_does_not_crowd_it_out(bot):
     junk = ["DEFINITION: a => ;", "DEFINITION: b => -- x", "JOIN: orders.id => orders.id", "INSTRUCTION: [1]"]
     junk += ["DEFINITION: c => 1) FROM orders UNION SELECT (2", "SYNONYM: orders => ,", "INSTRUCTION:"]
+    junk += [f"INSTRUCTION: {Q1}", "INSTRUCTION: A flight is late only when flights.delay > 15."]
     await debug(
         bot, "\n".join([*junk, f"Example: Sales? => ```sql\n{COUNT}\nWHERE status = 'paid'\n```[1]\nThat is all."])
     )
     (card,) = cards(bot)
     await bot.click(card, "Accept", EDITOR)
-    assert (await bot.ask("Sales?")).table[1] == ["3"] and "not running: 7" in bot.dms(EDITOR)[0].text
+    assert (await bot.ask("Sales?")).table[1] == ["3"] and "not running: 9" in bot.dms(EDITOR)[0].text
 
 
 async def test_rejecting_a_change_does_not_block_its_opposite(bot):

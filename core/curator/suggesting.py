@@ -161,6 +161,9 @@ def _change(
     parts = [part.strip(" `\r\n") for part in text.split("=>", len(names) - 1)]
     if len(set(filter(words, parts))) != len(names) or (reworded and (old is None or old.topic is not topic)):
         return None
+    # A weak model repeats the evidence's questions, or the example that it was shown.
+    if (kind == "INSTRUCTION" and text.endswith("?")) or (len(text) > 30 and text in SHOWN[1]["content"]):
+        return None
     fields = dict(zip(map(str, names), parts, strict=True))
     topic = Topic(topic)
     old = old or next((entry for entry in entries(spec, topic) if entry.title == Entry(topic, fields).title), None)
