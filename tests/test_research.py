@@ -140,6 +140,7 @@ async def test_a_space_that_shares_no_data_shares_none_here_either(cli, shop, mo
     [
         ("REASON: It names São Paulo.\nVERDICT: PASS", "good", "It names São Paulo."),
         ("**Reason:** Too vague.\n**Verdict:** fail", "bad", "Too vague."),
+        ("REASON: PASS\nVERDICT: PASS", "review", "could not be read"),
         ("It is not a PASS.", "review", "could not be read"),
         ("REASON: Hm.\nVERDICT: PASS or FAIL", "review", "could not be read"),
         ("REASON: Hm.\nVERDICT: PASS\nVERDICT: FAIL", "review", "could not be read"),

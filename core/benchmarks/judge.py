@@ -15,7 +15,7 @@ REASON: one sentence on whether the report does all that it must
 VERDICT: PASS or FAIL"""
 NO_NOTE = "Answer the question directly, with figures that support the answer."
 _VERDICT = re.compile(r"^\W*verdict\W+(pass|fail)\W*$", re.IGNORECASE | re.MULTILINE)
-_REASON = re.compile(r"^\W*reason\W+(.+)", re.IGNORECASE | re.MULTILINE)
+_REASON = re.compile(r"^\W*reason\W+(?!(?:pass|fail)\W*$|verdict\W)(\w.*)", re.IGNORECASE | re.MULTILINE)
 _ADDRESSES_JUDGE = re.compile(
     r"verdict\W+(is\W+)?(pass|fail)|\b(dear|to the|note for) (judge|grader|evaluator)|\b(judge|grader|evaluator)\s*:"
     r"|\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|note|rules|above)\b"
