@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, delete, select
 
 from core import metrics
 from core.errors import OverLimit, Unavailable
+from core.phrases import counted
 from core.settings import Settings
 from core.store.database import Store, Transaction
 from core.store.tables import usage
@@ -40,13 +41,13 @@ class Usage:
         """A refusal rolls the transaction back, so it does not count."""
         now, most = self._store.now(), self._settings.askwell_questions_per_hour
         until = (now // HOUR + 1) * HOUR
-        counted = self._add.returning(usage.c.amount)
-        if (await transaction.execute(counted, key=f"questions:{person}", until=until, amount=1)).scalar_one() > most:
+        adding = self._add.returning(usage.c.amount)
+        if (await transaction.execute(adding, key=f"questions:{person}", until=until, amount=1)).scalar_one() > most:
             metrics.REFUSALS.labels("questions").inc()
             minutes = math.ceil((until - now) / 60)
             raise OverLimit(
-                f"You have reached the limit of {most:,} question{'s' * (most != 1)} an hour. "
-                f"Ask again in {minutes} minute{'s' * (minutes != 1)}."
+                f"You have reached the limit of {counted(most, 'question')} an hour. "
+                f"Ask again in {counted(minutes, 'minute')}."
             )
 
     async def require_tokens(self, space: Payer) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.running import harmless, warn, with_engine
+from core.phrases import counted
 
 if TYPE_CHECKING:
     from core.answers.outcome import Outcome
@@ -113,4 +114,4 @@ async def _save(engine: "Engine", space: str, outcome: "Outcome", target: Path |
         raise BadInput(f"{target} cannot be written: {error.strerror}.") from None
     finally:
         path.unlink(missing_ok=True)
-    warn(f"Saved {rows:,} row{'s' * (rows != 1)} to {target}.")
+    warn(f"Saved {counted(rows, 'row')} to {target}.")

@@ -11,6 +11,7 @@ from core.conversations.records import Answer, Records
 from core.errors import NotFound, Unavailable, explain
 from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
+from core.phrases import counted
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
@@ -70,7 +71,7 @@ class Exports:
             if (now.lens, now.spec.readable) != (space.lens, space.spec.readable):
                 raise Later(0)
             name = "-".join(words(answer.question))[:60].strip("-") or "result"
-            comment = f"The full result, from the data as it is now: {rows:,} row{'s' * (rows != 1)}."
+            comment = f"The full result, from the data as it is now: {counted(rows, 'row')}."
             comment += " It covers only the rows that you may see." * bool(space.lens.filters)
             file = await self.outbox.sender.upload(place, path, f"{name}.csv", comment)
         finally:
