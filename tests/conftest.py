@@ -1,8 +1,10 @@
 import os
 import secrets
+from types import SimpleNamespace
 
 import psycopg
 import pytest
+import yaml
 from sqlalchemy import make_url
 
 from core.engine import Engine
@@ -115,3 +117,24 @@ async def bot(state, slack, model, shop, clock, transport, setenv):
 @pytest.fixture
 def cli(state):
     return Cli()
+
+
+@pytest.fixture
+def applied(cli, tmp_path):
+    """Whatever is printed must apply."""
+
+    async def run(*arguments):
+        result = await cli("space", *arguments)
+        (tmp_path / "printed.yaml").write_text(result.stdout)
+        await cli("space", "apply", "printed.yaml")
+        file = yaml.safe_load(result.stdout)
+
+        async def sql(query):
+            return await cli.json("sql", file["name"], query)
+
+        async def rows(question):
+            return (await cli.json("ask", file["name"], question))["rows"]
+
+        return SimpleNamespace(file=file, notes=result.stderr, sql=sql, rows=rows)
+
+    return run

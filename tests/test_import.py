@@ -1,13 +1,10 @@
-"""Genie exports and dbt manifests, through the command line."""
+"""Genie exports, through the command line."""
 
 import json
 import sqlite3
 from pathlib import Path
-from types import SimpleNamespace
 
-import duckdb
 import pytest
-import yaml
 
 CASES = Path(__file__).parent / "cases"
 SPACE = json.loads((CASES / "genie_space.json").read_text())
@@ -25,27 +22,6 @@ def export(*tables, **instructions):
 
 def example(sql, question="Tell me", **rest):
     return {"question": [question], "sql": sql if isinstance(sql, list) else [sql]} | rest
-
-
-@pytest.fixture
-def applied(cli, tmp_path):
-    """Whatever is printed must apply."""
-
-    async def run(*arguments):
-        result = await cli("space", *arguments)
-        (tmp_path / "printed.yaml").write_text(result.stdout)
-        await cli("space", "apply", "printed.yaml")
-        file = yaml.safe_load(result.stdout)
-
-        async def sql(query):
-            return await cli.json("sql", file["name"], query)
-
-        async def rows(question):
-            return (await cli.json("ask", file["name"], question))["rows"]
-
-        return SimpleNamespace(file=file, notes=result.stderr, sql=sql, rows=rows)
-
-    return run
 
 
 @pytest.fixture
@@ -371,38 +347,3 @@ async def test_an_export_that_cannot_be_used_prints_no_file(cli, shop, tmp_path,
     (tmp_path / "export.json").write_text(content)
     result = await cli("space", "import", "export.json", "--data", "shop.duckdb", exit_code=1)
     assert cause in result.stderr and not result.stdout
-
-
-async def test_init_takes_descriptions_and_relationships_from_dbt(applied, cli, tmp_path):
-    with duckdb.connect(tmp_path / "marts.duckdb") as database:
-        database.execute(
-            "CREATE TABLE clients (id INT, password TEXT); CREATE TABLE shops (id INT, owner INT);"
-            "CREATE TABLE sales (id INT, buyer INT, shop_id INT); CREATE TABLE visits (buyer INT, shop_id INT);"
-            "COMMENT ON TABLE visits IS 'From the database.'"
-        )
-    space = await applied("init", "marts.duckdb", "--dbt", CASES / "dbt_manifest.json")
-    assert {key: each["description"] for key, each in space.file["tables"].items()} == {
-        "clients": "One row per client.",
-        "sales": "One row per sale.",
-        "shops": "Our shops.",
-        "visits": "From the database.",
-    }
-    assert space.file["tables"]["clients"]["columns"] == {
-        "id": {"description": "The client's number"},
-        "password": {"description": "Their login", "hidden": True},
-    }
-    assert {join["from"]: join["to"] for join in space.file["joins"]} == {
-        "sales.buyer": "clients.id",
-        "sales.shop_id": "shops.id",
-        "shops.owner": "clients.id",
-        "visits.buyer": "clients.id",
-    }
-    assert sorted(line.split(": ")[0].removeprefix("Left out ") for line in space.notes.splitlines()) == [
-        "column dim_clients.tier",
-        "model shop.analytics.forecast",
-        "relationship from ref('sales') (id) to ref('forecast')",
-        "relationship from shop.analytics.sales (buyer, shop_id) to ref('visits')",
-        "source shop.raw.sales",
-    ]
-    wrong = await cli("space", "init", "marts.duckdb", "--dbt", CASES / "genie_space.json", exit_code=1)
-    assert "cannot be read as a dbt manifest" in wrong.stderr
