@@ -1,4 +1,4 @@
-"""Taking a question: as a job for Slack, or at once for the command line."""
+"""Taking a question: as a job for Slack, or at once for the command line and MCP."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core import metrics
-from core.access import Action, Actor, Gate
+from core.access import OPERATOR, Action, Actor, Gate
 from core.answers.analyst import Analyst, Progress
 from core.answers.outcome import Outcome, Query, Request, Status
 from core.answers.research import Research, Researcher
@@ -77,6 +77,7 @@ class Asking:
         if conversation and (conversation.space, conversation.owner) != (space.name, actor.id):
             raise NotFound(f"You have no conversation {conversation_id} in {space.name}.")
         async with self.store.write() as transaction:
+            await self._count(transaction, actor)
             conversation = conversation or await self.records.start(transaction, space, actor.id, question)
             id = await self.records.add(transaction, conversation, actor.id, question, lens=space.lens.stored())
         answer = await self.records.answer(id)
@@ -102,7 +103,13 @@ class Asking:
 
     async def run_sql(self, actor: Actor, space_name: str, sql: str) -> Outcome:
         space = await self.spaces.open(actor, Action.RUN_SQL, space_name)
+        async with self.store.write() as transaction:
+            await self._count(transaction, actor)
         return await self.analyst.run(await self.datasets.of(space), Query(sql))
+
+    async def _count(self, transaction: Transaction, actor: Actor) -> None:
+        if actor != OPERATOR:
+            await self.usage.count_question(transaction, actor.id)
 
     async def submit(
         self,
