@@ -39,6 +39,7 @@ class Action(Enum):
 @dataclass(frozen=True)
 class Actor:
     id: str
+    is_assistant: bool = False  # a model acts for the person, and reads whatever they are shown
 
 
 # Whoever runs the command line holds the credentials. No Slack id has a space in it.
@@ -146,6 +147,8 @@ class Governed(Protocol):
     def allow_shared_channels(self) -> bool: ...
     @property
     def row_access(self) -> Sequence[Rule]: ...
+    @property
+    def share_data_with_model(self) -> bool: ...
 
 
 def is_group(principal: str) -> bool:
@@ -164,6 +167,10 @@ def serves(space: Governed, channel: Channel) -> bool:
     return any(names_channel(reference, channel) for reference in space.channels)
 
 
+def _is_closed_to(actor: Actor, space: Governed) -> bool:
+    return actor.is_assistant and not space.share_data_with_model
+
+
 class Gate:
     def __init__(self, directory: Directory | None) -> None:
         self._directory = directory
@@ -174,6 +181,8 @@ class Gate:
         return self._directory
 
     async def allows(self, actor: Actor, action: Action, space: Governed) -> bool:
+        if _is_closed_to(actor, space):
+            return False
         return actor == OPERATOR or await self._is_among(actor, space.access.holders(action.role))
 
     async def lens(self, actor: Actor, space: Governed) -> Lens:
@@ -226,6 +235,8 @@ class Gate:
 
     async def require(self, actor: Actor, action: Action, space: Governed) -> None:
         acting.set(actor)
+        if _is_closed_to(actor, space):
+            raise NotAllowed(f"{space.name} shows its data to no model, so an assistant cannot use it. Ask in Slack.")
         if not await self.allows(actor, action, space):
             raise await self.refusal(actor, f"{action.label} needs CAN {action.role.name} on {space.name}.", [space])
 
