@@ -43,8 +43,8 @@ async def main(home):
     async with Engine(Settings(askwell_home=home, database_url=None)) as engine:
         held_out = await strip(engine, home)
         print("Held out, before:", await score(engine, held_out))
-        run = await engine.runs.prepare("demo", Plan())
-        await engine.runs.work_through(run, lambda: None)
+        run = await engine.runs.prepare(OPERATOR, "demo", Plan())
+        await engine.runs.work_through(OPERATOR, run)
         print("Seen, before:", (await engine.evaluations.run(OPERATOR, run)).score)
         report, proposals = await engine.curator.work_through(OPERATOR, await engine.curator.run(OPERATOR, run), print)
         print(report.outcome)

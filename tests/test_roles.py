@@ -81,8 +81,9 @@ ACTIONS = {
     "questions.generate_sql": (EDIT, "sales", "Orders?"),
     "questions.preview": (EDIT, "sales", COUNT),
     "questions.import_csv": (EDIT, "sales", b"question\nOrders?"),
-    "runs.start": (EDIT, "sales", Plan()),
-    **{f"runs.{name}": (EDIT, 1) for name in ("pause", "resume", "cancel")},
+    **{f"runs.{name}": (EDIT, "sales", Plan()) for name in ("start", "prepare")},
+    "evaluations.readable": (EDIT, 1),
+    **{f"runs.{name}": (EDIT, 1) for name in ("pause", "resume", "cancel", "work_through")},
     "evaluations.runs": (EDIT, "sales"),
     **{f"evaluations.{name}": (EDIT, 1) for name in ("run", "evaluation", "trial", "next_to_review", "make_truth")},
     "evaluations.mark": (EDIT, 1, Grade.GOOD),
@@ -112,7 +113,7 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     space = await bot.apply(benchmarks=[{"question": "Orders?", "sql": COUNT}])
     await bot.apply(name="finance", channels=[SALES], access={"ask": [ASKER]})
     model.respond = lambda _: COUNT
-    await engine.runs.prepare("sales", Plan())
+    await engine.runs.prepare(OPERATOR, "sales", Plan())
     waiting = await bot.say("Which space?")
     await engine.choices.remember(Actor(ASKER), SALES, "sales")
     await bot.say("How many orders?")

@@ -39,32 +39,15 @@ def run(
 
     from core.access import OPERATOR
     from core.benchmarks.runs import Plan
-    from core.errors import BadInput
 
     if resume and (model or only or failed_in or repeat != 1):
         raise typer.BadParameter("--resume goes on with a run's own questions and model.")
     if junit and not junit.parent.is_dir():
         raise typer.BadParameter(f"There is no folder {junit.parent}.", param_hint="--junit")
 
-    async def earlier(engine: "Engine", id: int) -> "Evaluation":
-        evaluation = await engine.evaluations.evaluation(OPERATOR, id)
-        if evaluation.run.space != space:
-            raise BadInput(f"Run {id} is of {evaluation.run.space}, not {space}.")
-        return evaluation
-
-    async def plan(engine: "Engine") -> Plan:
-        if not only and not failed_in:
-            return Plan((), repeat, model)
-        wordings = [wording for each in (await engine.spaces.get(space)).spec.benchmarks for wording in each.wordings]
-        candidates = (await earlier(engine, failed_in)).failed if failed_in else wordings
-        chosen = [each for each in candidates if any(text.casefold() in each.casefold() for text in only or [""])]
-        if not chosen:
-            raise BadInput("That leaves no question to run.")
-        return Plan(chosen, repeat, model, exactly=bool(failed_in))
-
     async def work(engine: "Engine") -> "Evaluation":
-        id = resume or await engine.runs.prepare(space, await plan(engine))
-        score, console = (await earlier(engine, id)).run.score, Console(stderr=True)
+        id = resume or await engine.runs.prepare(OPERATOR, space, Plan((), repeat, model), only or (), failed_in)
+        score, console = (await engine.evaluations.run(OPERATOR, id, space)).score, Console(stderr=True)
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True) as bar:
             task = bar.add_task(f"Run {id}", total=score.total, completed=score.total - score.waiting)
 
@@ -74,8 +57,8 @@ def run(
                 if not console.is_terminal and (asked := int(bar.tasks[0].completed)) % max(1, score.total // 10) == 0:
                     warn(f"Run {id}: {asked} of {score.total}")
 
-            await engine.runs.work_through(id, on_graded)
-        evaluation = await earlier(engine, id)
+            await engine.runs.work_through(OPERATOR, id, on_graded)
+        evaluation = await engine.evaluations.evaluation(OPERATOR, id)
         _print(evaluation, as_json)
         if junit:
             _write_junit(evaluation, junit)
@@ -120,25 +103,13 @@ def import_questions(space: str, file: Annotated[Path, typer.Argument(exists=Tru
 
 
 def _print(evaluation: "Evaluation", as_json: bool) -> None:
-    run, graded = evaluation.run, [trial for trial in evaluation.trials if trial.grade]
+    from bot.documents import run_document
+
     if as_json:
-        parts = ("question", "grade", "reason", "sql", "differences", "is_example", "seconds", "tokens")
-        others, since = evaluation.without_examples or run.score, evaluation.comparison
-        document = {
-            "id": run.id,
-            "status": run.status,
-            "accuracy": run.score.accuracy,
-            "accuracy_without_examples": others.accuracy if run.is_whole else None,
-            "reason": run.reason,
-            "since": since
-            and {"run": since.earlier.id, "fixed": since.fixed, "broke": since.broke, "changes": since.changes},
-            "flipping": evaluation.flipping,
-            "results": [{part: getattr(trial, part) for part in parts} for trial in graded],
-        }
-        typer.echo(json.dumps(document))
+        typer.echo(json.dumps(run_document(evaluation)))
         return
-    lines = []
-    for trial in graded:
+    run, lines = evaluation.run, []
+    for trial in (each for each in evaluation.trials if each.grade):
         lines.append(f"{trial.grade:<6} {trial.question}{' (also a saved example)' * trial.is_example}")
         lines += [f"         {line}" for line in (trial.reason, *trial.differences) if trial.grade != "good"]
     lines += ["", f"Run {run.id} of {run.space}, {run.status}: {run.score}. {run.reason}".strip()]

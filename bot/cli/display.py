@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.cli.running import harmless
+from bot.documents import answer_document
 from core.answers.outcome import Confidence, Outcome, Status
 from core.answers.research import Research
 from core.llm import Budget
@@ -45,26 +46,7 @@ def show_words(console: Console, outcome: Outcome) -> None:
 def as_json(
     outcome: Outcome, conversation: str | None = None, budget: Budget | None = None, research: Research | None = None
 ) -> str:
-    steps = [{"question": each.question, **_table(each.outcome)} for each in research.findings] if research else None
-    return json.dumps(
-        {
-            "status": outcome.status,
-            "text": outcome.text,
-            **_table(outcome),
-            "confidence": outcome.confidence,
-            "notes": [*outcome.doubts, *outcome.notes],
-            "conversation": conversation,
-            "usage": {"calls": budget.calls if budget else 0, "tokens": budget.tokens if budget else 0},
-            **({} if steps is None else {"steps": steps}),
-        },
-        allow_nan=False,
-    )
-
-
-def _table(outcome: Outcome) -> dict[str, object]:
-    result = outcome.result or Result((), ())
-    names = [column.name for column in result.columns]
-    return {"sql": outcome.sql, "columns": names, "rows": result.rows, "truncated": result.truncated}
+    return json.dumps(answer_document(outcome, conversation, budget, research), allow_nan=False)
 
 
 def _show_table(console: Console, result: Result) -> None:

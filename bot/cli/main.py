@@ -16,6 +16,7 @@ app = typer.Typer(
 for command in (
     operate.demo,
     operate.serve,
+    operate.mcp,
     operate.doctor,
     operate.backup,
     ask.ask,

@@ -1,8 +1,8 @@
-"""`askwell demo`, `serve`, `doctor` and `backup`."""
+"""`askwell demo`, `serve`, `mcp`, `doctor` and `backup`."""
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -26,6 +26,24 @@ def serve() -> None:
     # Once the log is set up, the reason for stopping belongs in it.
     log = logging.getLogger("askwell")
     with_settings(serve.serve, lambda why: log.error("%s", why) if log.level else warn(why))
+
+
+def mcp(
+    user: Annotated[str, typer.Option("--as", metavar="USER", help="A Slack member id or an email.")],
+    env_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Read this instead of .env.")
+    ] = None,
+) -> None:
+    """Serve a coding assistant over stdio, with one person's rights."""
+    try:
+        from bot.mcp import server
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != "mcp":
+            raise
+        warn("This needs version 2 of the MCP SDK. Run: pip install 'askwell[mcp]'")
+        raise typer.Exit(1) from None
+
+    with_settings(lambda settings: server.serve(settings, user), env_file=env_file)
 
 
 def backup(file: Path) -> None:

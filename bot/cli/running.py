@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
@@ -24,7 +25,9 @@ def warn(message: str) -> None:
     typer.echo(harmless(message), err=True)
 
 
-def with_settings(work: Callable[["Settings"], Awaitable[T]], on_error: Callable[[str], None] = warn) -> T:
+def with_settings(
+    work: Callable[["Settings"], Awaitable[T]], on_error: Callable[[str], None] = warn, env_file: Path | None = None
+) -> T:
     import asyncio
 
     from dotenv import load_dotenv
@@ -34,7 +37,7 @@ def with_settings(work: Callable[["Settings"], Awaitable[T]], on_error: Callable
 
     async def main() -> T:
         # Into the environment itself, where a space's ${NAME} is looked up.
-        load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
+        load_dotenv(env_file or ".env", encoding="utf-8-sig", interpolate=False)
         return await work(load_settings())
 
     try:

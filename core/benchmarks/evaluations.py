@@ -58,20 +58,22 @@ class Evaluations:
         await self.spaces.open(actor, Action.BENCHMARK, space)
         return await self._runs(runs.c.space == space, limit=RUNS_PAGE, offset=page * RUNS_PAGE)
 
-    async def run(self, actor: Actor, id: int) -> Run:
+    async def run(self, actor: Actor, id: int, space: str | None = None) -> Run:
         for run in await self._runs(runs.c.id == id) if 0 < id < 2**31 else ():
             await self.spaces.open(actor, Action.BENCHMARK, run.space)
+            if space and run.space != space:
+                raise BadInput(f"Run {id} is of {run.space}, not {space}.")
             return run
         raise NotFound(f"There is no benchmark run {id}.")
 
     async def evaluation(self, actor: Actor, id: int) -> Evaluation:
-        run = await self._readable(actor, id)
+        run = await self.readable(actor, id)
         graded = await self._trials(trials.c.run == id, await self._may_quote(run))
         return Evaluation(run, tuple(graded), await self._compare(run, graded) if run.is_whole else None)
 
     async def trial(self, actor: Actor, id: int) -> TrialDetail:
         for row in await self.store.all(select(trials.c.run).filter_by(id=id)):
-            run = await self._readable(actor, row.run)
+            run = await self.readable(actor, row.run)
             may_quote = await self._may_quote(run)
             kept = await self.store.first(select(evidence).filter_by(trial=id).where(self._unexpired()))
             (trial,) = await self._trials(trials.c.id == id, may_quote)
@@ -132,7 +134,7 @@ class Evaluations:
     async def show_drop(self, subject: dict[str, Any]) -> RunMessage:
         return replace(await self.show_run(subject), is_alert=True)
 
-    async def _readable(self, actor: Actor, id: int) -> Run:
+    async def readable(self, actor: Actor, id: int) -> Run:
         """Even its SQL and reasons can hold values from the rows that its author could see."""
         run = await self.run(actor, id)
         if actor != OPERATOR and not (await self.spaces.open(actor, Action.BENCHMARK, run.space)).lens.covers(run.lens):

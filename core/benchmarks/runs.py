@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import bindparam, exists, select, update
@@ -24,13 +24,11 @@ from core.store.tables import evidence, runs, trials
 
 MOST_REPEATS = 10
 PROGRESS_SECONDS = 3
-# With no result for this long, the command that was working through a run has died.
+# With no result for this long, the process that was working through a run has died.
 ABANDONED_SECONDS = 1800
 
 _NEXT = (
-    select(
-        trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.lens, runs.c.queued
-    )
+    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.lens)
     .join(runs)
     .where(trials.c.id == bindparam("trial"))
 )
@@ -73,18 +71,31 @@ class Runs:
             await self.outbox.add(transaction, f"run:{id}", place, "run", {"run": id})
         return id
 
-    async def prepare(self, name: str, plan: Plan) -> int:
-        """A run for the operator to `work_through`."""
-        space = await self.spaces.open(OPERATOR, Action.BENCHMARK, name)
+    async def prepare(
+        self, actor: Actor, name: str, plan: Plan, only: Collection[str] = (), failed_in: int | None = None
+    ) -> int:
+        """A run to `work_through`. It can keep to questions that contain a text, or were not good in another run."""
+        space = await self.spaces.open(actor, Action.BENCHMARK, name)
+        if only or failed_in:
+            wordings = [wording for each in space.spec.benchmarks for wording in each.wordings]
+            if failed_in:
+                await self.evaluations.run(actor, failed_in, name)
+                wordings = (await self.evaluations.evaluation(actor, failed_in)).failed
+            chosen = [each for each in wordings if any(text.casefold() in each.casefold() for text in only or [""])]
+            if not chosen:
+                raise BadInput("That leaves no question to run.")
+            plan = replace(plan, questions=chosen, exactly=bool(failed_in))
         async with self.store.write() as transaction:
-            return await self._add(transaction, OPERATOR.id, space, plan, queued=False)
+            return await self._add(transaction, actor.id, space, plan, queued=False)
 
-    async def work_through(self, id: int, on_graded: Callable[[], None]) -> None:
+    async def work_through(self, actor: Actor, id: int, on_graded: Callable[[], None] = lambda: None) -> None:
+        """In this process, with no jobs, for as long as the actor may run benchmarks."""
+        await self.evaluations.readable(actor, id)
         slots = asyncio.Semaphore(2 * self.examiner.settings.askwell_model_concurrency)
 
         async def one(trial: int) -> None:
             async with slots:
-                if await self._try(trial, RunStatus.FAILED):
+                if await self._try(trial, actor):
                     on_graded()
 
         async with self.store.write() as transaction:
@@ -112,7 +123,7 @@ class Runs:
         await self._control(actor, id, RunStatus.CANCELLED, RunStatus.RUNNING, RunStatus.PAUSED, RunStatus.FAILED)
 
     async def run_trial(self, job: Job) -> None:
-        await self._try(job.payload["trial"], RunStatus.PAUSED)
+        await self._try(job.payload["trial"], None)
 
     async def show_progress(self, job: Job) -> None:
         async with self.store.write() as transaction:
@@ -163,19 +174,19 @@ class Runs:
             await self._enqueue(transaction, id)
         return id
 
-    async def _try(self, trial: int, on_outage: RunStatus) -> bool:
-        """Says whether it was graded just now."""
+    async def _try(self, trial: int, runner: Actor | None) -> bool:
+        """Says whether it was graded just now. A job has no runner."""
         row = await self.store.first(_NEXT, trial=trial)
         if row is None or row.status != RunStatus.RUNNING:
             return False
         try:
-            graded = await self._while_running(row) if row.grade is None else None
+            graded = await self._while_running(row, await self._space(row, runner)) if row.grade is None else None
             if graded:
                 await self._record(row, graded)
         except Later:
             raise
         except Exception as error:
-            status = on_outage if isinstance(error, Unavailable) else RunStatus.FAILED
+            status = RunStatus.PAUSED if isinstance(error, Unavailable) and not runner else RunStatus.FAILED
             await self._halt(row.run, status, explain(error))
             return False
         # Apart from the grade's own commit, or two last trials could each see the other still waiting.
@@ -189,11 +200,9 @@ class Runs:
                     await self.queue.add(transaction, "run_drop", {"run": row.run})
         return graded is not None
 
-    async def _while_running(self, row: Record) -> Graded | None:
+    async def _while_running(self, row: Record, space: Space) -> Graded | None:
         """Pause and Cancel stop the questions in hand too."""
-        task = asyncio.create_task(
-            self.examiner.examine(await self._space(row), row.model, row.mode, row.question, row.truth)
-        )
+        task = asyncio.create_task(self.examiner.examine(space, row.model, row.mode, row.question, row.truth))
         try:
             while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
                 if not await self.store.first(select(runs.c.id).filter_by(id=row.run, status=RunStatus.RUNNING)):
@@ -208,7 +217,7 @@ class Runs:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
 
-    async def _space(self, row: Record) -> Space:
+    async def _space(self, row: Record, runner: Actor | None) -> Space:
         """The revision at which the run began, as its author could see it."""
         current = pinned = await self.spaces.get(row.space)
         if current.revision != row.revision:
@@ -217,14 +226,14 @@ class Runs:
             pinned = self._pinned[row.space, row.revision]
         if pinned.spec.readable != current.spec.readable:
             raise NotAllowed("The space's data, tables, hidden columns or row rules have changed. Start a new run.")
-        if (
-            row.lens
-            and row.queued
-            and not (await self.gate.lens(Actor(row.author), current.spec)).covers(Lens.load(row.lens))
-        ):
+        if runner:
+            await self.gate.require(runner, Action.BENCHMARK, current.spec)
+        author, lens = Actor(row.author), Lens.load(row.lens)
+        # The command line cannot ask Slack about the author.
+        if row.lens and runner != OPERATOR and not (await self.gate.lens(author, current.spec)).covers(lens):
             raise NotAllowed("Its author may no longer see the rows that it reads. Start a new run.")
-        acting.set(Actor(row.author))
-        return pinned.seen_through(Lens.load(row.lens))
+        acting.set(author)
+        return pinned.seen_through(lens)
 
     async def _record(self, row: Record, graded: Graded) -> None:
         verdict, now = graded.verdict, self.store.now()

@@ -1,0 +1,46 @@
+"""Keeps a reply within what an assistant can read, and says what was left out."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import accumulate, takewhile
+from typing import Any
+
+from bot.documents import Document
+
+ROOM = 40_000  # characters for the rows, tables or results of one reply
+# The engine's notes point to a file that only Slack and the command line offer.
+_ABOUT_CSV = re.compile(r" ?The (full result is in the CSV|CSV has no such limit)\.")
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def bounded_answer(answer: Document, most_rows: int) -> Document:
+    notes = list(filter(None, (_ABOUT_CSV.sub("", note) for note in answer["notes"])))
+    bounded = _with_fewer_rows(answer, most_rows, ROOM) | {"notes": notes}
+    if bounded["truncated"]:
+        whole = f"{'more than ' * answer['truncated']}{len(answer['rows']):,}"
+        notes.append(
+            f"Only the first {len(bounded['rows']):,} of {whole} rows are here, so do not count or add them up. "
+            "Ask for the total, or for fewer rows or columns."
+        )
+    if steps := answer.get("steps"):
+        bounded["steps"] = [_with_fewer_rows(step, most_rows, ROOM // len(steps)) for step in steps]
+    return bounded
+
+
+def page(name: str, items: Sequence[Any], offset: int) -> Document:
+    """Never empty while items are left, so that paging always moves on."""
+    end = offset + max(1, _how_many_fit(items[offset:], ROOM))
+    return {name: items[offset:end], "truncated": end < len(items), "next_offset": end if end < len(items) else None}
+
+
+def _with_fewer_rows(table: Document, most: int, room: int) -> Document:
+    kept = _how_many_fit(table["rows"][:most], room)
+    return table | {"rows": table["rows"][:kept], "truncated": table["truncated"] or kept < len(table["rows"])}
+
+
+def _how_many_fit(items: Sequence[Any], room: int) -> int:
+    return len(list(takewhile(room.__ge__, accumulate(len(compact(item)) + 1 for item in items))))

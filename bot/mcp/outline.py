@@ -1,0 +1,38 @@
+"""A space as someone needs to know it to write SQL."""
+
+from bot.documents import Document
+from core.spaces.dataset import Dataset
+from core.sql.results import Kind
+
+
+def tables(dataset: Dataset, containing: str) -> list[Document]:
+    references = {ends[:2]: f"{dataset.written_table(ends[2])}.{ends[3]}" for ends in dataset.joins}
+    filtered = dict(dataset.space.lens.filters)
+    return [
+        _given(
+            name=dataset.written_table(key),
+            description=dataset.description(key),
+            only_some_rows=key in filtered,
+            columns=[
+                _given(
+                    name=column.name,
+                    type="TEXT" if column.kind is Kind.TEXT else column.type,  # An enum's type spells out its values.
+                    description=dataset.description(key, column),
+                    references=references.get((key, column.name)),
+                )
+                for column in table.columns
+            ],
+        )
+        for key, table in dataset.tables.items()
+        if containing.casefold() in key.casefold()
+    ]
+
+
+def set_up(dataset: Dataset) -> Document:
+    return dataset.spec.model_dump(
+        mode="json", include={"instructions", "definitions", "functions"}, exclude_defaults=True
+    )
+
+
+def _given(**parts: object) -> Document:
+    return {name: part for name, part in parts.items() if part}
