@@ -19,6 +19,7 @@ from core.access import EVERYONE, Channel, Role, Standing, is_group, names_chann
 from core.engine import Engine
 from core.errors import AskwellError
 from core.llm import NO_MODEL
+from core.phrases import counted
 from core.settings import Settings
 from core.spaces.file import SpaceFile
 from core.spaces.spec import SpaceSpec
@@ -39,7 +40,7 @@ async def report(settings: Settings) -> bool:
         mark, colour = MARKS[finding.level]
         say(console, f"{mark} " + finding.text.replace("\n", "\n  "), "" if finding.level == "ok" else colour)
         faults += finding.level == "fault"
-    say(console, f"\n{faults} fault{'s' * (faults != 1)} to mend." if faults else "\nAll is well.", "bold")
+    say(console, f"\n{counted(faults, 'fault')} to mend." if faults else "\nAll is well.", "bold")
     return not faults
 
 

@@ -11,6 +11,7 @@ from core.conversations.sight import Seen
 from core.curator.analyses import Report
 from core.curator.evidence import Item, Way
 from core.curator.proposals import Proposal, State
+from core.phrases import counted
 
 TITLES = {
     Way.DEBUG: "Debugging an answer",
@@ -42,7 +43,7 @@ def report_message(report: Report) -> Rendered:
         return Rendered([*blocks, b.note("⏳ Reading the evidence…")], title)
     for claim in report.claims:
         count = sum(item.count for item in claim.items)
-        blocks += [b.paragraph(b.span(f"{claim.text} ({count} question{'s' * (count != 1)})")), *_links(claim.items)]
+        blocks += [b.paragraph(b.span(f"{claim.text} ({counted(count, 'question')})")), *_links(claim.items)]
     following = " Each follows here once it has been tested." * bool(report.proposed)
     return Rendered([*blocks, b.note(report.outcome + following)], title, f"{title}. {report.outcome}")
 

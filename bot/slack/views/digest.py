@@ -9,12 +9,12 @@ from bot.slack.text import escape, when
 from bot.slack.views.chart import native_chart
 from core.answers.charts import Plot
 from core.monitoring.digest import Digest
+from core.phrases import counted
 
 
 def duration(seconds: float) -> str:
     unit, size = ("day", 86400) if seconds >= 86400 else ("hour", 3600) if seconds >= 3600 else ("minute", 60)
-    count = max(0, int(seconds // size))
-    return f"{count} {unit}{'s' * (count != 1)}"
+    return counted(max(0, int(seconds // size)), unit)
 
 
 def digest_message(digest: Digest) -> Rendered:

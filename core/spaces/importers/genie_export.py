@@ -28,10 +28,9 @@ def _parts(value: object) -> list[str]:
 def _prose(value: object) -> str:
     """Genie joins parts with nothing between them, but people write one line a part and leave out the newline."""
     parts = _parts(value)
-    seam = r"\S\w" if _is_by_line(parts) else r"\S[A-Z*#-]|[.:!?]\w"
+    seam = r"\S[\w*#-]" if _is_by_line(parts) else r"\S[A-Z*#-]|[.:!?]\w"
     return "".join(
-        part + "\n" * bool(re.fullmatch(rf"{seam}|\S[*#-]", part[-1] + following[:1]))
-        for part, following in pairwise([*parts, ""])
+        part + "\n" * bool(re.fullmatch(seam, part[-1] + following[:1])) for part, following in pairwise([*parts, ""])
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pydantic import ValidationError
 
 from core.errors import BadInput, OverLimit, QueryError
+from core.phrases import shortened
 from core.spaces.file import mistakes_in
 
 LONGEST_TITLE = 200
@@ -38,5 +39,4 @@ class Report:
 
 
 def _line(verb: str, what: str, text: str) -> str:
-    title = what if len(what) <= LONGEST_TITLE else f"{what[:LONGEST_TITLE]}…"
-    return " ".join(f"{verb} {title}: {text}".split())
+    return " ".join(f"{verb} {shortened(what, LONGEST_TITLE)}: {text}".split())
