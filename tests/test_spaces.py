@@ -203,6 +203,15 @@ async def test_deleting_a_hidden_columns_lines_does_not_show_it(cli, shop):
     assert (await cli.json("sql", "sales", "FROM customers"))["columns"] == ["id", "name", "region"]
 
 
+async def test_init_offers_the_joins_that_names_suggest(cli, shop):
+    shop.load("CREATE TABLE refunds (refund_no INTEGER, OrderID INTEGER, billing_customer_id INTEGER)")
+    guesses = (await cli("space", "init", "shop.duckdb")).stdout.partition("# Guessed")[2].partition("\n\n")[0]
+    assert guesses.splitlines()[1:] == [
+        "#  - {from: refunds.OrderID, to: orders.id}",
+        "#  - {from: refunds.billing_customer_id, to: customers.id}",
+    ]
+
+
 async def test_init_hides_secrets_however_they_are_spelled(cli, shop):
     shop.load("CREATE TABLE logins (passwordHash TEXT, CreditCardNumber TEXT, passenger TEXT)")
     columns = yaml.safe_load((await cli("space", "init", "shop.duckdb")).stdout)["tables"]["logins"]["columns"]

@@ -10,7 +10,9 @@ from core.spaces.datasets import Datasets
 from core.spaces.file import dump
 from core.spaces.importers.dbt import with_dbt
 from core.spaces.importers.report import Report
-from core.spaces.words import spoken, stem, words
+from core.spaces.links import guessed_joins
+from core.spaces.words import spoken, words
+from core.sql.schema import Link
 from core.warehouse.base import Table
 
 SENSITIVE = re.compile(
@@ -115,18 +117,11 @@ def _joins(tables: Sequence[Table], report: Report) -> str:
             report.leave_out(f"join {_flow(ends)}", "One of its columns is hidden or cannot be read.")
     lines = ["joins:\n", *(f"  - {_flow(ends)}\n" for ends in declared)]
     keyed = {ends[:2] for ends in declared}
-    by_id_name = {f"{stem(table.name.lower())}_id": table.key for table in tables}
-    guessed = [
-        (table, column, target, target_column)
-        for table, column in sorted(usable - keyed)
-        if (target := by_id_name.get(column.lower())) and target != table
-        for target_column in ("id", column)
-        if (target, target_column) in usable
-    ]
+    guessed = [ends for ends in guessed_joins(tables) if ends[:2] not in keyed and {ends[:2], ends[2:]} <= usable]
     if guessed:
         lines += ["# Guessed from their names. Uncomment those that are right.\n"]
     return "".join(lines + [f"#  - {_flow(ends)}\n" for ends in guessed])
 
 
-def _flow(ends: tuple[str, str, str, str]) -> str:
+def _flow(ends: Link) -> str:
     return dump({"from": ".".join(ends[:2]), "to": ".".join(ends[2:])}, one_line=True).strip()
