@@ -13,7 +13,7 @@ from core.answers.analyst import Analyst
 from core.conversations.records import Conversation
 from core.conversations.sight import Click
 from core.curator.evidence import Evidence, Item, Way, within
-from core.curator.proposals import Body, Proposal, Proposals
+from core.curator.proposals import LENS_CHANGED, Body, Proposal, Proposals
 from core.curator.suggesting import Claim, claims_by_code, numbered_context, prompt, read_suggestions
 from core.errors import NotAllowed, NotFound, explain
 from core.jobs.outbox import Outbox, Place
@@ -167,7 +167,7 @@ class Curator:
         author, items, tokens = Actor(row.author), report.items, self.settings.askwell_prompt_tokens
         space = await self.spaces.open(author, Action.TEACH, row.space)
         if space.lens != Lens.load(row.lens):
-            raise NotAllowed("The rows that you may see have changed. Start a new analysis.")
+            raise NotAllowed(LENS_CHANGED)
         # The tables alone, since the rest of the context is listed with numbers.
         bare = space.spec.changed(instructions="", definitions=(), examples=(), joins=())
         described = await self.analyst.context(await self.datasets.of(replace(space, spec=bare, draft="tables")))

@@ -27,6 +27,7 @@ from core.store.tables import proposals
 
 # A rejected change does not come back with these added or taken away.
 EMPHASIS = {"always", "an", "be", "ever", "just", "must", "should", "to"}
+LENS_CHANGED = "The rows that you may see have changed. Start a new analysis."
 
 
 class State(StrEnum):
@@ -116,17 +117,13 @@ class Proposals:
         proposal = await self.get(actor, id)
         if proposal.state is State.TESTING and proposal.author == OPERATOR.id:
             return None  # The command that was testing it was interrupted.
-        tested_on = proposal.revision if proposal.body.effect else None
-        if tested_on == (await self.spaces.get(proposal.space)).revision:
-            space, spec = await self._draft(actor, proposal.space, proposal.body)
-            if tested_on == space.revision:
-                return await self._adopt(actor, proposal, space, spec)
-        await self._set(proposal, State.OPEN, State.TESTING)
-        return None
-
-    async def _adopt(self, actor: Actor, proposal: Proposal, space: Space, spec: SpaceSpec) -> Space:
+        space = await self.spaces.open(actor, Action.TEACH, proposal.space)
+        if proposal.body.effect is None or proposal.revision != space.revision:
+            await self._set(proposal, State.OPEN, State.TESTING)
+            return None
+        _, spec = await self._draft(actor, space.name, proposal.body)
         await self._set(proposal, State.OPEN, State.ACCEPTED, revision=space.revision + 1)
-        try:
+        try:  # It conflicts with any revision that was made meanwhile.
             return await self.spaces.change(actor, space, spec, f"Accepted proposal {proposal.id}")
         except AskwellError:
             await self._set(proposal, State.ACCEPTED, State.OPEN, revision=proposal.revision)
@@ -191,7 +188,7 @@ class Proposals:
         try:
             space, spec = await self._draft(Actor(proposal.author), proposal.space, body)
             if space.lens != proposal.lens:
-                raise NotAllowed("The rows that you may see have changed. Start a new analysis.")
+                raise NotAllowed(LENS_CHANGED)
             effect = await self.tester.effect(space, spec, body.new, body.items, f"{id}:{body.new and body.new.id}")
             body, revision = replace(body, effect=effect), space.revision
         except Later:
