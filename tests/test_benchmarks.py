@@ -203,6 +203,14 @@ async def test_results_expire_and_the_queries_and_grade_stay(bot):
     assert len(trial.code) == 2 and "HAVING" in trial.code[0]
 
 
+async def test_the_error_of_a_failed_answer_expires_with_the_value_that_it_quotes(bot):
+    await run(bot, RIGHT | {"Paid orders?": "SELECT sum(CAST(name AS INTEGER)) FROM customers"})
+    (kept,) = (each for each in (await bot.engine.evaluations.evaluation(OPERATOR, 1)).trials if each.grade == "bad")
+    assert kept.reason.startswith("There is no result. The answer says: I could not") and "Alpha" in kept.reason
+    await bot.pass_time(7 * 86400 + 1)
+    assert (await bot.engine.evaluations.trial(OPERATOR, kept.id)).trial.reason == "There is no result."
+
+
 async def test_scheduled_runs_tell_the_review_channel_only_of_a_drop(bot, slack, clock):
     clock.set(datetime(2031, 3, 18, 7, tzinfo=UTC))
     await bot.apply(benchmarks=BENCHMARKS, benchmark_schedule={"day": "daily"})

@@ -126,7 +126,7 @@ async def test_sqlite_columns_may_mix_types(graded, truth, model, expected):
     ("truth", "model", "expected", "reason"),
     [
         ("", "", "bad", "The model wrote no query"),
-        ("", "SELECT * FROM salaries", "bad", 'The model\'s SQL was refused: The table "salaries"'),
+        ("", "SELECT * FROM salaries", "bad", 'There is no result. The answer says: The table "salaries"'),
         ("SELECT nope", "SELECT nope", "bad", "The model's SQL failed"),
         ("", "SELECT 1 WHERE false", "review", "There is no truth SQL"),
         ("DROP TABLE orders", "SELECT 1", "review", "Fix the truth SQL, which was refused"),

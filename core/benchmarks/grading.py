@@ -30,7 +30,7 @@ class Grade(StrEnum):
 
 @dataclass(frozen=True)
 class Attempt:
-    """All empty when there is no SQL. An error with no query means that the guard refused it."""
+    """All empty when there is no SQL. An error with no query is the guard's, or else the text of a failed answer."""
 
     query: Checked | None = None
     result: Result | None = None
@@ -48,10 +48,14 @@ class Verdict:
 
 
 def grade(truth: Attempt, model: Attempt) -> Verdict:
-    if model.error:
+    if model.error and model.query:
         return _failure(Grade.BAD, "The model's SQL", model)
+    if model.error:
+        return Verdict(Grade.BAD, f"There is no result. The answer says: {_error(model)}", "There is no result.")
     if model.query is None:
         return Verdict(Grade.BAD, "The model wrote no query. Check that the space explains the question's terms.")
+    if truth.error and truth.query is None:
+        return Verdict(Grade.REVIEW, f"Fix the truth SQL, which was refused: {_error(truth)}")
     if truth.error:
         return _failure(Grade.REVIEW, "Fix the truth SQL, which", truth)
     if truth.query is None:
@@ -81,11 +85,12 @@ def _plain(query: Checked) -> str:
 
 
 def _failure(grade: Grade, subject: str, attempt: Attempt) -> Verdict:
-    error = shortened(" ".join(attempt.error.split()), _ERROR_LENGTH)
-    if attempt.query is None:
-        return Verdict(grade, f"{subject} was refused: {error}")
-    # A warehouse may quote the value that it choked on.
-    return Verdict(grade, f"{subject} failed: {error}", f"{subject} failed when it ran.")
+    return Verdict(grade, f"{subject} failed: {_error(attempt)}", f"{subject} failed when it ran.")
+
+
+def _error(attempt: Attempt) -> str:
+    """Unless it is the guard's, it is not for the brief: a warehouse may quote the value that it choked on."""
+    return shortened(" ".join(attempt.error.split()), _ERROR_LENGTH)
 
 
 class _Comparison:
