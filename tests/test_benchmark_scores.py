@@ -44,6 +44,13 @@ async def test_every_wording_of_a_saved_example_is_marked(cli, shop, model):
     assert [each["is_example"] for each in (await cli.json("benchmark", "run", "sales"))["results"]] == [True, True]
 
 
+async def test_a_saved_examples_sql_is_marked_under_any_alias(cli, shop, model):
+    truths = ["select COUNT(*) as n from Customers c; -- all", "SELECT count(name) FROM customers"]
+    await cli("space", "apply", shop.file(benchmarks=[{"question": f"{n}?", "sql": s} for n, s in enumerate(truths)]))
+    model.respond = lambda _: truths[1]
+    assert [each["is_example"] for each in (await cli.json("benchmark", "run", "sales"))["results"]] == [True, False]
+
+
 async def test_a_question_that_flips_is_neither_fixed_nor_broken(cli, sales, model):
     script(model, RIGHT)
     await cli("benchmark", "run", "sales")

@@ -312,6 +312,12 @@ class TestCheck:
         await bot.pass_time(86400)
         assert "Verified" in (await bot.ask("Largest deal?")).text
 
+    async def test_the_case_of_a_value_makes_other_sql(self, cli, shop):
+        wordings = {"Our open orders?": "open", "The open orders?": "Open"}
+        examples = [{"question": q, "sql": f"{COUNT} WHERE status = '{value}'"} for q, value in wordings.items()]
+        await cli("space", "apply", shop.file(examples=examples))
+        assert "ask the same and differ in their SQL" in (await cli("space", "check", "sales", exit_code=1)).stdout
+
     async def test_conflicts_duplicates_and_what_is_worth_saving(self, bot, cli):
         joined = "SELECT c.name FROM deals d JOIN customers c ON c.id = d.buyer"
         wordings = {"Our order count?": COUNT, "The order count?": f"{COUNT} WHERE id > 1", "Orders in all?": COUNT}

@@ -8,7 +8,7 @@ from core.access import Action, Actor
 from core.answers.analyst import Analyst
 from core.answers.outcome import Request
 from core.benchmarks.question_csv import read_questions
-from core.benchmarks.truth import read_truth
+from core.benchmarks.truth import read_truth, try_truth
 from core.errors import BadField, BadInput, OverLimit, QueryError
 from core.spaces.datasets import Datasets
 from core.spaces.file import mistakes_in
@@ -61,7 +61,7 @@ class Questions:
         for benchmark in read:
             try:
                 if benchmark.sql:
-                    await dataset.try_out((await read_truth(benchmark.sql, dataset)).display)
+                    await try_truth(benchmark.sql, dataset)
             except QueryError as error:
                 broken.append(f"{benchmark.question[:80]}: {error}")
         if broken:

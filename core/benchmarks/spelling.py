@@ -1,11 +1,14 @@
 """Spells the parts of a query one way, so that aliases, letter case and the order of `a = b` make no difference."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 from sqlglot import exp
 
+from core.errors import QueryRefused
 from core.sql.dialects import RESHAPING
 from core.sql.grant import Checked, Grant
+from core.sql.guard import parse
 from core.sql.scopes import Scopes, find_cte, own_nodes, sources, unwrap
 from core.sql.syntax import call_name
 
@@ -25,13 +28,13 @@ def has_aggregate(node: exp.Expr) -> bool:
 
 
 class Speller:
-    def __init__(self, query: Checked) -> None:
-        self.dialect = query.dialect
-        self.tree = query.tree.copy()
+    def __init__(self, tree: exp.Expr, dialect: str) -> None:
+        self.dialect = dialect
+        self.tree = tree.copy()
         for name in self.tree.find_all(exp.Identifier):
             name.set("this", name.name.lower())
             name.set("quoted", not name.name.isidentifier())
-        self.scopes = Scopes(Grant(query.dialect, "UTC", {}))
+        self.scopes = Scopes(Grant(dialect, "UTC", {}))
         self.ambiguous: set[str] = set()  # names of columns that are spelled with their table
 
     def table(self, source: exp.Expr | None) -> str:
@@ -88,12 +91,21 @@ class Speller:
                 numbers.setdefault(copy.alias, f"@{len(numbers)}")
         for name in tree.find_all(exp.Identifier):
             name.set("this", numbers.get(name.name, name.name))
-        return tree.sql(self.dialect)
+        return tree.sql(self.dialect, comments=False)
+
+
+@lru_cache(maxsize=10_000)
+def canonical(sql: str, dialect: str) -> str:
+    """Equal for two queries when only aliases, layout and the case of names tell them apart."""
+    try:
+        return Speller(parse(sql, dialect), dialect).anonymous()
+    except QueryRefused:
+        return " ".join(sql.split())
 
 
 def spellers(*queries: Checked) -> list[Speller]:
     """They agree on which columns need their table's name: those that several tables are seen to have."""
-    found = [Speller(query) for query in queries]
+    found = [Speller(query.tree, query.dialect) for query in queries]
     tables = defaultdict(set)
     for speller in found:
         for column in speller.tree.find_all(exp.Column):

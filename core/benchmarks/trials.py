@@ -12,6 +12,7 @@ from core.answers.verified import bind, match_example
 from core.benchmarks.differences import differences
 from core.benchmarks.grading import Attempt, Grade, Verdict, fingerprint, grade
 from core.benchmarks.judge import judge
+from core.benchmarks.spelling import canonical
 from core.benchmarks.truth import read_truth
 from core.errors import OverLimit, QueryError, Unavailable
 from core.llm import Budget
@@ -57,6 +58,8 @@ class Examiner:
     researcher: Researcher
     # Each holds two whole results in memory.
     _grading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
+    # The first question parses every example, and the others wait for what it leaves in the cache.
+    _spelling: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def examine(self, space: Space, model: str | None, mode: str, question: str, truth: str) -> Graded:
         """Raises Unavailable when the model or the data is out, which says nothing about the space."""
@@ -86,7 +89,7 @@ class Examiner:
             seconds,
             budget.tokens,
             outcome.sql,
-            await _is_example(question, dataset),
+            await self._is_example(question, dataset),
             pair,
             differences(truth.query, model.query) if missed and truth.query and model.query else (),
         )
@@ -119,15 +122,20 @@ class Examiner:
             "\n\n".join(queries) or None,
         )
 
+    async def _is_example(self, question: str, dataset: Dataset) -> bool:
+        """Any wording of a saved example, or its very SQL, is in the prompt for all the other wordings too."""
+        benchmark = next((each for each in dataset.spec.benchmarks if question in each.wordings), None)
+        if benchmark is None:
+            return False
+        async with self._spelling:
+            if await asyncio.to_thread(_is_saved, benchmark.sql, dataset):
+                return True
+        return any([await match_example(wording, dataset) for wording in benchmark.wordings])
 
-async def _is_example(question: str, dataset: Dataset) -> bool:
-    """Any wording of a saved example, or its very SQL, is in the prompt for all the other wordings too."""
-    benchmark = next((each for each in dataset.spec.benchmarks if question in each.wordings), None)
-    if benchmark is None:
-        return False
-    if any(benchmark.sql.split() == example.sql.split() for example in dataset.spec.examples):
-        return True
-    return any([await match_example(wording, dataset) for wording in benchmark.wordings])
+
+def _is_saved(sql: str, dataset: Dataset) -> bool:
+    dialect = dataset.grant.dialect
+    return canonical(sql, dialect) in (canonical(example.sql, dialect) for example in dataset.spec.examples)
 
 
 async def _truth(sql: str, dataset: Dataset) -> Attempt:

@@ -21,3 +21,7 @@ async def read_truth(sql: str, dataset: Dataset) -> Checked:
             return checked
         sql = sql.replace(call[0], f"(\n{checked.display}\n)")
     return dataset.check(sql)
+
+
+async def try_truth(sql: str, dataset: Dataset) -> None:
+    await dataset.try_out((await read_truth(sql, dataset)).display)

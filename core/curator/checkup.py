@@ -1,5 +1,6 @@
 """What is wrong with a space, or worth adding to it, as far as code can tell."""
 
+import asyncio
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterator
@@ -14,7 +15,8 @@ from sqlglot import exp
 from core.access import OPERATOR, Action, Actor, Lens
 from core.answers.analyst import Analyst
 from core.answers.verified import match_example
-from core.benchmarks.truth import read_truth
+from core.benchmarks.spelling import canonical
+from core.benchmarks.truth import try_truth
 from core.conversations.records import Verdict
 from core.errors import BadInput, OverLimit, QueryError, Unavailable
 from core.jobs.outbox import Notice
@@ -59,7 +61,8 @@ class Checkup:
         """Also refreshes the profile, and suspends the verified queries that do not run, until they do."""
         space = await self.spaces.open(actor, Action.GOVERN, name)
         dataset = await self.datasets.of(replace(space, suspended=frozenset()))
-        found = [*_missing(dataset), *[each async for each in _broken(dataset)], *_duplicates(dataset)]
+        found = [*_missing(dataset), *[each async for each in _broken(dataset)]]
+        found += await asyncio.to_thread(list, _duplicates(dataset))
         await self.spaces.suspend(name, frozenset(filter(None, (each.suspends for each in found))))
         await self.analyst.context(await self.datasets.of(await self.spaces.open(actor, Action.GOVERN, name)))
         return found + await self._worth_saving(dataset)
@@ -140,9 +143,6 @@ def _missing(dataset: Dataset) -> Iterator[Finding]:
 
 
 async def _broken(dataset: Dataset) -> AsyncIterator[Finding]:
-    async def truth_runs(sql: str) -> None:
-        await dataset.try_out((await read_truth(sql, dataset)).display)
-
     spec = dataset.spec
     trials = [
         *(
@@ -158,7 +158,7 @@ async def _broken(dataset: Dataset) -> AsyncIterator[Finding]:
             for d in spec.definitions
         ),
         *(
-            (f"The truth SQL of “{b.question}” does not run.", None, partial(truth_runs, b.sql))
+            (f"The truth SQL of “{b.question}” does not run.", None, partial(try_truth, b.sql, dataset))
             for b in spec.benchmarks
             if b.sql
         ),
@@ -174,7 +174,7 @@ def _duplicates(dataset: Dataset) -> Iterator[Finding]:
     by_question, by_sql = defaultdict(list), defaultdict(list)
     for example in dataset.spec.examples:
         by_question[gist(example.question)].append(example)
-        by_sql[tuple(example.sql.lower().rstrip(";").split())].append(example)
+        by_sql[canonical(example.sql, dataset.grant.dialect)].append(example)
     for alike in by_question.values():
         if len(alike) > 1 and alike not in by_sql.values():
             yield Finding(f"These examples ask the same and differ in their SQL: {_titles(alike)}")

@@ -4,17 +4,15 @@ import asyncio
 import random
 import re
 from collections.abc import Coroutine, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from core.benchmarks.differences import differences
 from core.benchmarks.grading import Grade
+from core.benchmarks.spelling import canonical
 from core.benchmarks.trials import Examiner, Graded
 from core.curator.evidence import Item
-from core.errors import QueryError
 from core.phrases import counted
-from core.spaces.dataset import Dataset, Space
+from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic
 from core.spaces.spec import SpaceSpec
 from core.spaces.words import gist
@@ -96,12 +94,12 @@ class Tester:
             for case, then, now in zip(cases, before, after, strict=True)
             if case.truth and Grade.REVIEW not in (then.verdict.grade, now.verdict.grade)
         ]
-        dataset = await self.examiner.datasets.of(space)
+        dialect = (await self.examiner.datasets.of(space)).grant.dialect
         changed = [(case, was_good, now) for case, was_good, now in judged if _is_good(now) != was_good]
         copied = [
             case
             for case, was_good, now in changed
-            if not was_good and case.wordings and new and _is_copied(case, now, new, dataset)
+            if not was_good and case.wordings and new and _is_copied(case, now, new, dialect)
         ]
         flipped = [(case, was_good) for case, was_good, _ in changed if case not in copied]
         again = [await _all([self._ask(each, case) for case, _ in flipped]) for each in (space, draft)]
@@ -153,17 +151,14 @@ def _is_good(graded: Graded) -> bool:
     return graded.verdict.grade is Grade.GOOD
 
 
-def _is_copied(case: Case, now: Graded, new: Entry, dataset: Dataset) -> bool:
+def _is_copied(case: Case, now: Graded, new: Entry, dialect: str) -> bool:
     answers = list(filter(None, [case.truth, now.sql]))
-    if new.topic is Topic.EXAMPLES:
-        if now.is_example or gist(new.title) in map(gist, case.wordings):
-            return True
-        with suppress(QueryError):
-            example = dataset.check(new.fields["sql"])
-            return any(not differences(dataset.check(sql), example) for sql in answers)
-    return any(_squeezed(sql) in _squeezed(" ".join(new.fields.values())) for sql in answers)
+    if new.topic is not Topic.EXAMPLES:
+        return any(_squeezed(sql) in _squeezed(" ".join(new.fields.values())) for sql in answers)
+    same_sql = canonical(new.fields["sql"], dialect) in (canonical(sql, dialect) for sql in answers)
+    return same_sql or now.is_example or gist(new.title) in map(gist, case.wordings)
 
 
 def _squeezed(text: str) -> str:
-    """Without case, layout, aliases or qualifiers."""
+    """Without case, layout, aliases or qualifiers. SQL in the middle of a sentence cannot be parsed."""
     return re.sub(r"""\bas\s+["`]?\w+|\b[a-z_]\w*\.(?=\S)|[\s;"`]""", "", text.lower())
