@@ -37,6 +37,7 @@ def run(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    from bot.cli.junit import write_junit
     from core.access import OPERATOR
     from core.benchmarks.runs import Plan
 
@@ -61,7 +62,7 @@ def run(
         evaluation = await engine.evaluations.evaluation(OPERATOR, id)
         _print(evaluation, as_json)
         if junit:
-            _write_junit(evaluation, junit)
+            write_junit(evaluation, junit)
         return evaluation
 
     ran = with_engine(work).run
@@ -116,26 +117,3 @@ def _print(evaluation: "Evaluation", as_json: bool) -> None:
     for title, listed in evaluation.findings():
         lines += [title, *(f"  {line}" for line in listed)]
     typer.echo(harmless("\n".join(lines)))
-
-
-def _write_junit(evaluation: "Evaluation", path: Path) -> None:
-    from xml.etree import ElementTree
-
-    from core.errors import BadInput
-
-    run, score = evaluation.run, evaluation.run.score
-    counts = {"tests": score.total, "failures": score.bad + score.review, "errors": score.waiting}
-    suites = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(suites, "testsuite", {name: str(n) for name, n in counts.items()}, name=run.space)
-    for trial in evaluation.trials:
-        timed = f"{trial.seconds or 0:.3f}"
-        case = ElementTree.SubElement(suite, "testcase", classname=run.space, name=harmless(trial.question), time=timed)
-        if trial.grade is None:
-            ElementTree.SubElement(case, "error", message=harmless(run.reason or "It was not asked."))
-        elif trial.grade != "good":
-            failure = ElementTree.SubElement(case, "failure", type=trial.grade, message=harmless(trial.reason))
-            failure.text = harmless("\n".join([*trial.differences, trial.sql or ""]))
-    try:
-        ElementTree.ElementTree(suites).write(path, encoding="utf-8", xml_declaration=True)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
