@@ -19,12 +19,12 @@ FILL = """
 WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < :total)
 INSERT INTO answers (
     id, conversation, space, asker, question, status, finished, tokens, seconds, created_at, origin, note, verdict,
-    stop, ups, downs, rating, flagged, text, sql
+    stop, expired, ups, downs, rating, flagged, text, sql
 )
 SELECT :total - n + 1, 'c' || (n / 2), 'demo', iif(n % 499 = 0, :rare, 'U' || (n % 200)), 'Question number ' || n,
     CASE n % 101 WHEN 0 THEN 'failed' WHEN 1 THEN 'declined' ELSE 'answered' END, 1, 900, 2.5,
     :now - iif(n <= :recent, n * 14 * 86400 / :recent, 14 * 86400 + n * 60), 'asked', '', 'none',
-    0, n % 23 = 1, n % 23 = 0, CASE n % 23 WHEN 0 THEN 'down' WHEN 1 THEN 'up' ELSE 'none' END, n % 23 < 2,
+    0, 0, n % 23 = 1, n % 23 = 0, CASE n % 23 WHEN 0 THEN 'down' WHEN 1 THEN 'up' ELSE 'none' END, n % 23 < 2,
     'An answer of about the usual length, with a figure in it: ' || n, 'SELECT count(*) FROM orders WHERE id > ' || n
 FROM counted ORDER BY 1
 """
