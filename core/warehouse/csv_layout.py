@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import multimode
 
-_DELIMITERS = "\t;|,"  # Commas come last, since they also turn up inside numbers and text.
+DELIMITERS = "\t;|,"  # Commas come last, since they also turn up inside numbers and text.
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _YEAR = re.compile(r"(19|20)\d\d")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?")
@@ -28,11 +28,11 @@ class Layout:
     header_line: int  # the last line before the data
 
 
-def find_layout(lines: Sequence[str]) -> Layout:
+def find_layout(lines: Sequence[str], delimiters: str = DELIMITERS) -> Layout:
     """`lines` are the first of the file."""
     if any("\0" in line for line in lines[:1]):
         raise UnicodeError  # UTF-16 without its mark decodes as UTF-8, with a NUL beside each letter.
-    tables = {delimiter: _records(lines, delimiter) for delimiter in _DELIMITERS}
+    tables = {delimiter: _records(lines, delimiter) for delimiter in delimiters}
     if not tables[","]:
         raise Misread("it is empty. Export it again.")
     delimiter = max(tables, key=lambda d: (_evenness(tables[d]), d == "," and _usual_width(tables[d]) == 1))

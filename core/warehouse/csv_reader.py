@@ -2,15 +2,18 @@
 
 import glob
 import re
+from collections.abc import Collection
 from itertools import chain
 from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.warehouse.csv_layout import Layout, Misread, find_layout
+from core.sql.values import holds_codes
+from core.warehouse.csv_layout import DELIMITERS, Layout, Misread, find_layout
+from core.warehouse.csv_totals import MAY_BE_TOTALS, refuse_footers, refuse_totals
 from core.warehouse.csv_types import column_types
-from core.warehouse.duck_sql import identifier, literal
+from core.warehouse.duck_sql import identifier, literal, parquet_rows
 from core.warehouse.threads import Stop
 
 _BLOCK = 1_000_000
@@ -18,7 +21,6 @@ _SAMPLE_LINES = 500
 _LINE_BYTES = 2_000_000
 _IN_ORDER = "(FORMAT parquet, PRESERVE_ORDER true)"
 _ONLY_SPACES = re.compile(r"\n[ \t]+(?=\n|\Z)")
-_TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|合計|合计|итого):?"
 _FAULTS = {
     "Expected Number of Columns": "does not have one field for each column. Remove notes from among the rows, "
     "and put quotes around values that hold the separator.",
@@ -27,29 +29,42 @@ _FAULTS = {
 }
 
 
-def convert(connection: DuckDBPyConnection, source: Path, target: Path, stop: Stop) -> dict[str, str]:
-    """Write `target`, using its folder for work files, and return what the columns' comments should say."""
+def convert(
+    connection: DuckDBPyConnection, source: Path, target: Path, stop: Stop, numeric: Collection[int] | None = None
+) -> dict[str, str]:
+    """Write `target`, using its folder for work files, and return what the columns' comments should say.
+
+    A CSV that was made from a sheet comes with `numeric`: the columns whose fractions were numbers there, not text.
+    """
     body, raw = target.with_name("body.csv"), target.with_name("raw.parquet")
     try:
-        layout = _copy_body(source, body, stop)
+        layout = _copy_body(source, body, DELIMITERS if numeric is None else ",", stop)
     except UnicodeError as error:
         raise Misread("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     _split(connection, body, layout, raw)
     body.unlink()
     names = _names(connection, layout)
-    _refuse_totals(connection, list(names))
-    types = column_types(connection, names, layout.delimiter)
-    columns = ", ".join(typed.sql for typed in types)
+    refuse_footers(connection, list(names))
+    # Where 1.234 means thousands, files are separated by semicolons. A sheet's text gives no such sign.
+    types = column_types(
+        connection, names, {f"c{n}" for n in numeric or ()}, layout.delimiter != ";" and numeric is None
+    )
+    figures = {
+        column: typed.sql for column, typed in types.items() if typed.is_number and not holds_codes(names[column])
+    }
+    texts = [column for column, typed in types.items() if typed.sql == column]
+    doubtful = refuse_totals(connection, texts, [each for each in names if each not in figures], [*figures.values()])
+    columns = ", ".join(typed.sql for typed in types.values())
     renamed = ", ".join(map(identifier, names.values()))
     connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} {_IN_ORDER}")
-    return {name: typed.comment for name, typed in zip(names.values(), types, strict=True)}
+    return {names[column]: MAY_BE_TOTALS if column in doubtful else typed.comment for column, typed in types.items()}
 
 
-def _copy_body(source: Path, body: Path, stop: Stop) -> Layout:
+def _copy_body(source: Path, body: Path, delimiters: str, stop: Stop) -> Layout:
     """Copy what is below the header, with one kind of line end: given two, DuckDB can lose every row."""
     with source.open(encoding="utf-8-sig") as text, body.open("w", encoding="utf-8", newline="") as copy:
         head = text.readlines(_BLOCK)
-        layout = find_layout(head[:_SAMPLE_LINES])
+        layout = find_layout(head[:_SAMPLE_LINES], delimiters)
         rest = iter(lambda: text.read(_BLOCK) + text.readline(), "")
         for block in chain(["".join(head[layout.header_line :])], rest):
             stop.check()
@@ -76,10 +91,7 @@ def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path
         place = f"line {int(line[1]) + layout.header_line}" if line else "a line"
         fault = next((fault for sign, fault in _FAULTS.items() if sign in str(error)), "is not CSV. Export it again.")
         raise Misread(f"{place} {fault}") from error
-    connection.execute(
-        "CREATE VIEW raw AS SELECT *, file_row_number + 1 AS n "
-        f"FROM read_parquet({literal(glob.escape(str(raw)))}, hive_partitioning = false)"
-    )
+    connection.execute(f"CREATE VIEW raw AS SELECT *, file_row_number + 1 AS n FROM {parquet_rows(raw)}")
 
 
 def _names(connection: DuckDBPyConnection, layout: Layout) -> dict[str, str]:
@@ -89,13 +101,3 @@ def _names(connection: DuckDBPyConnection, layout: Layout) -> dict[str, str]:
         for n, name in enumerate(layout.names)
         if name or connection.execute(f"SELECT count(c{n}) FROM raw").fetchone() != (0,)
     }
-
-
-def _refuse_totals(connection: DuckDBPyConnection, columns: list[str]) -> None:
-    label = f"coalesce({', '.join(columns)})"
-    found = connection.execute(
-        f"SELECT n FROM raw WHERE n > 1 AND n = (SELECT count(*) FROM raw) "
-        f"AND regexp_full_match({label}, {literal(_TOTAL)})"
-    ).fetchone()
-    if found:
-        raise Misread(f"its last row (data row {found[0]}) is a total, which sums would count twice. Remove that row.")

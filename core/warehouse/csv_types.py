@@ -5,7 +5,7 @@ the text does not fit. A column takes the reading that fits every value; where t
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +63,7 @@ _READINGS = _NUMBERS | {
 class Typed:
     sql: str  # over the columns of `raw`
     comment: str = ""
+    is_number: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,23 +80,30 @@ class _Texts:
         sql = f"SELECT {', '.join(aggregates)} FROM (SELECT v, n, {of} AS x FROM ({texts}))"
         return self.connection.execute(sql).fetchall()[0]
 
-    def typed(self, sql: str, comment: str = "") -> Typed:
-        return Typed(re.sub(r"\bv\b", self.column, sql), comment)
+    def typed(self, sql: str, comment: str = "", is_number: bool = False) -> Typed:
+        return Typed(re.sub(r"\bv\b", self.column, sql), comment, is_number)
 
     def misread(self, cause: str) -> Misread:
         return Misread(f"column {self.name!r} {cause}")
 
 
-def column_types(connection: DuckDBPyConnection, names: Mapping[str, str], delimiter: str) -> list[Typed]:
-    """How to read each column of `raw`. `names` gives the name in the file of each."""
-    columns = [_Texts(connection, column, name) for column, name in names.items()]
-    fits = [_readings(column) for column in columns]
+def column_types(
+    connection: DuckDBPyConnection, names: Mapping[str, str], numeric: Collection[str], likely_points: bool
+) -> dict[str, Typed]:
+    """How to read each column of `raw`. `names` gives the name in the file of each.
+
+    The numbers of `numeric` columns are known to have decimal points. `likely_points` lets 1.234 pass as a fraction.
+    """
+    fits = {column: _readings(column) for column in (_Texts(connection, *each) for each in names.items())}
+    known = {column for column, readings in fits.items() if column.column in numeric and "point" in readings}
     # A file is written one way throughout, so a column that leaves no doubt settles those that do.
-    settled = {readings[0] for readings in fits if len(readings) == 1}
-    return [
-        _typed(column, _choose(column, readings, settled, delimiter)) if readings else Typed(column.column)
-        for column, readings in zip(columns, fits, strict=True)
-    ]
+    settled = {readings[0] for column, readings in fits.items() if len(readings) == 1 and column not in known}
+    return {
+        column.column: _typed(column, "point" if column in known else _choose(column, readings, settled, likely_points))
+        if readings
+        else Typed(column.column)
+        for column, readings in fits.items()
+    }
 
 
 def _readings(column: _Texts) -> list[str]:
@@ -129,7 +137,7 @@ def _refuse_strays(column: _Texts, likely: list[str], best: str) -> None:
         )
 
 
-def _choose(column: _Texts, readings: list[str], settled: set[str], delimiter: str) -> str:
+def _choose(column: _Texts, readings: list[str], settled: set[str], likely_points: bool) -> str:
     if len(readings) == 1:
         return readings[0]
     first, second = readings
@@ -143,8 +151,8 @@ def _choose(column: _Texts, readings: list[str], settled: set[str], delimiter: s
             f"has dates like 01/02/2024 (data row {row}), where the day or the month may come first. "
             "Write them as 2024-01-31."
         )
-    if delimiter != ";" and column.ask("bool_or(contains(v, ','))") == (False,):
-        return "point"  # Where 1.234 means thousands, files are separated by semicolons.
+    if likely_points and column.ask("bool_or(contains(v, ','))") == (False,):
+        return "point"
     raise column.misread(
         f"has numbers like 1,234 or 1.234 (data row {row}), which may be thousands or fractions. "
         "Save the file with commas between fields, decimal points and no thousands separators."
@@ -154,7 +162,7 @@ def _choose(column: _Texts, readings: list[str], settled: set[str], delimiter: s
 def _typed(column: _Texts, reading: str) -> Typed:
     sql = _READINGS[reading]
     if reading in _NUMBERS:
-        return column.typed(f"({sql})::{_number_type(column, sql)}", _unit(column))
+        return column.typed(f"({sql})::{_number_type(column, sql)}", _unit(column), is_number=True)
     if reading == "short year":
         raise column.misread(
             "has dates with two-digit years, which can be read several ways. Write them as 2024-01-31."

@@ -4,8 +4,10 @@ Some values must become text before the driver sees them: it makes 14 months 420
 and drops nanoseconds. The CSV fields mirror `core.sql.csv_text`, and a test holds the two equal.
 """
 
+import glob
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from core.sql.csv_text import FORMULA_STARTS, NEGATIVE_NUMBER
 from core.sql.results import Kind
@@ -28,6 +30,11 @@ def literal(text: object) -> str:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def parquet_rows(path: Path) -> str:
+    """No part of the path is taken for a pattern or a partition."""
+    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
 
 
 def kind_of(type_name: str) -> Kind:

@@ -10,7 +10,7 @@ from core.warehouse.folder import Folder
 from core.warehouse.sqlite_file import SqliteFile
 from core.warehouse.urls import open_server, read_url
 
-_SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of CSV and Parquet files"
+_SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of data files"
 
 
 def open_warehouse(data: str, timezone: str, limits: Limits, scratch: Path) -> Warehouse:
@@ -44,4 +44,4 @@ def _is_sqlite(path: Path) -> bool:
         return False
     if suffix == ".db" or start == b"SQLite format 3\0":
         return True
-    raise BadInput(f"`data` must be {_SUPPORTED}. For one CSV or Parquet file, name the folder that holds it.")
+    raise BadInput(f"`data` must be {_SUPPORTED}. For one CSV, Excel or Parquet file, name the folder that holds it.")
