@@ -1,5 +1,6 @@
 """Opens the parts and wires them together. The rules live in the parts."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import Self
@@ -16,6 +17,7 @@ from core.benchmarks.trials import Examiner
 from core.benchmarks.truth import read_truth
 from core.conversations.answering import Answering
 from core.conversations.asking import Asking
+from core.conversations.attachments import Attachments, FileHost
 from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
 from core.conversations.exports import Exports
@@ -24,7 +26,9 @@ from core.conversations.overview import Overviews
 from core.conversations.privacy import Privacy
 from core.conversations.records import Records
 from core.conversations.retention import Retention
+from core.conversations.sharing import Sharing
 from core.conversations.sight import Sight
+from core.conversations.uploads import Uploads
 from core.curator.analyses import Curator
 from core.curator.checkup import Checkup
 from core.curator.evidence import Evidence
@@ -64,6 +68,7 @@ class Engine:
         directory: Directory | None = None,
         sender: Sender | None = None,
         clock: Callable[[], float] = time.time,
+        files: FileHost | None = None,
     ) -> None:
         self.settings = settings
         self.store = store = Store(settings, clock)
@@ -89,16 +94,32 @@ class Engine:
         self.records = records = Records(store)
         self.sight = sight = Sight(outbox, gate, spaces, records)
         self.choices = choices = Choices(store, gate, spaces)
-        self.exports = exports = Exports(store, queue, outbox, gate, spaces, datasets, records)
-        self.asking = asking = Asking(store, queue, outbox, gate, spaces, datasets, analyst, researcher, records, usage)
-        self.answering = Answering(
-            store, outbox, gate, spaces, datasets, samples, analyst, researcher, records, asking, exports
+        self.uploads = uploads = Uploads(store, outbox, datasets)
+        attachments, sharing = Attachments(store, files), Sharing(settings.askwell_upload_mb, datasets, uploads)
+        self.exports = exports = Exports(store, queue, outbox, gate, spaces, datasets, records, uploads)
+        self.asking = asking = Asking(
+            store, queue, outbox, gate, spaces, datasets, analyst, researcher, records, usage, sharing
         )
-        self.buttons = Buttons(store, queue, outbox, gate, sight, datasets, analyst, records, asking, exports)
-        self.intake = Intake(store, queue, outbox, gate, spaces, samples, choices, records, asking)
+        self.answering = Answering(
+            store,
+            outbox,
+            gate,
+            spaces,
+            datasets,
+            samples,
+            analyst,
+            researcher,
+            records,
+            asking,
+            exports,
+            attachments,
+            sharing,
+        )
+        self.buttons = Buttons(store, queue, outbox, gate, sight, datasets, analyst, records, asking, exports, uploads)
+        self.intake = Intake(store, queue, outbox, gate, spaces, samples, choices, records, asking, attachments)
         self.overviews = Overviews(store, gate, spaces, samples, choices)
         self.privacy = privacy = Privacy(store, outbox, gate, records, sight)
-        self.retention = Retention(settings, store, outbox, records, privacy)
+        self.retention = Retention(settings, store, outbox, records, privacy, uploads)
 
         self.questions = Questions(spaces, datasets, analyst)
         self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching)
@@ -110,7 +131,7 @@ class Engine:
         self.remarks = remarks = Remarks(store, outbox, gate, records, sight)
         self.reviews = reviews = Reviews(store, outbox, gate, spaces, managers, records, sight, privacy, remarks)
         self.corrections = Corrections(
-            store, gate, datasets, teaching, analyst, records, sight, asking, remarks, reviews
+            store, gate, datasets, teaching, analyst, records, sight, asking, remarks, reviews, uploads
         )
         self.activity = activity = Activity(store, gate, spaces, records, sight, remarks)
         self.digests = Digests(store, outbox, gate, schedule, spaces, managers, evaluations, activity)
@@ -127,11 +148,11 @@ class Engine:
         self._register_jobs()
         self.intake.relay = remarks.relay
         privacy.on_private += [reviews.withdraw, self.curator.forget]
-        privacy.on_delete += [self.digests.forget, self.curator.forget]
+        privacy.on_delete += [self.digests.forget, self.curator.forget, uploads.forget]
         schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due]
         schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
         schedule.chores += [self.checkup.check_daily, self.retention.expire, usage.forget_past]
-        schedule.local_chores.append(lambda: sweep(settings))
+        schedule.local_chores += [lambda: asyncio.to_thread(sweep, settings), uploads.sweep]
 
     def _register_messages(self) -> None:
         register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
@@ -153,6 +174,7 @@ class Engine:
         register("route", self.intake.route, slots=32)
         register("answer", self.answering.answer, slots=around_the_model, last_resort=self.answering.give_up)
         register("research", self.answering.answer, slots=4, last_resort=self.answering.give_up)
+        register("read_files", self.answering.read_files, slots=2, last_resort=self.answering.give_up)
         register("refresh", self.buttons.run_refresh, slots=8)
         register("export", self.exports.export, slots=2)
         register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise)

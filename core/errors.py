@@ -56,6 +56,10 @@ class OverLimit(AskwellError):
     """Work was stopped at a limit of time, memory, size or tokens."""
 
 
+def too_large(most_bytes: int) -> BadInput:
+    return BadInput(f"That file is over the limit of {most_bytes // 10**6} MB.")
+
+
 def explain(error: Exception) -> str:
     """What to tell a person. Anything unexpected goes to the log, under a reference that they can quote."""
     if isinstance(error, AskwellError):

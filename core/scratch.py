@@ -6,8 +6,8 @@ from contextlib import suppress
 from core.settings import Settings
 
 UPLOAD_SECONDS = 3600
-# CSVs on their way to Slack, DuckDB's spill, and CSV files half converted.
-WORKING_FILES = ("exports/*", "spill/*/*", "tables/*/tmp*/*")
+# CSVs on their way to Slack, DuckDB's spill, and data files half converted.
+WORKING_FILES = ("exports/*", "spill/*/*", "tables/*/tmp*/*", "reading/*/*")
 
 
 def sweep(settings: Settings) -> None:

@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     askwell_query_memory_mb: int = Field(1024, ge=64)
     askwell_export_timeout: PositiveFloat = 600
     askwell_export_mb: int = Field(1000, ge=1, le=1000)
+    askwell_upload_mb: int = Field(50, ge=1, le=100)
 
     askwell_questions_per_hour: PositiveInt = 1000
     askwell_daily_tokens: PositiveInt = 100_000_000

@@ -65,6 +65,12 @@ def shop(tmp_path):
 
 
 @pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "s3cret [1]").mkdir()
+    return tmp_path / "s3cret [1]"
+
+
+@pytest.fixture
 def clock():
     return Clock()
 

@@ -169,10 +169,11 @@ class Bot:
             assert time.monotonic() < deadline, f"{left}\n{self.slack.describe()}"
             await asyncio.sleep(0.01)
 
-    async def say(self, text, *replies, user=ASKER, channel=SALES, thread=None, mention=True):
+    async def say(self, text, *replies, user=ASKER, channel=SALES, thread=None, mention=True, files=()):
         self.model.reply(*replies)
         mention = mention and not channel.startswith("D")
-        message = await self.slack.say(user, channel, f"{self.slack.mention} {text}" if mention else text, thread)
+        text = f"{self.slack.mention} {text}" if mention else text
+        message = await self.slack.say(user, channel, text, thread, files=files)
         await self.settle()
         return message
 

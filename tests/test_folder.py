@@ -11,12 +11,6 @@ ROWS = [("00123", "Zoë", "1234.50", "2024-01-02"), ("10001", "NA", "-0.75", "20
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "s3cret [1]").mkdir()
-    return tmp_path / "s3cret [1]"
-
-
 def write(path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
@@ -81,6 +75,7 @@ async def test_untidy_file_reads_like_a_clean_one(folder, name):
         (",name\n0,a\n", [(0, "a")]),
         ("name,note\n#1,'a\n#2,b'\n", [("#1", "'a"), ("#2", "b'")]),
         ("a,b\n", []),
+        ("city\nNew\xa0York\n", [("New York",)]),
     ],
 )
 async def test_values(folder, content, expected):
@@ -112,6 +107,7 @@ REFUSED = {
     "short years": ("day\n25/03/24\n", "two-digit years"),
     "day numbers": ("order_date\n45322\n", "day numbers"),
     "thousands or fraction": ("a;b\nx;1.234\n", "thousands or fractions"),
+    "thousands or fraction, with tabs": ("a\tb\nx\t1.234\n", "thousands or fractions"),
     "two currencies": ("price\n$5\n€6\n", "currencies"),
     "extra field": ("Title\n" + CLEAN + "1,private,2,2024-01-01,x\n" + CLEAN[20:], "line 5 does not have one field"),
     "cut short": (CLEAN + "10002,private", "line 4 does not have one field"),

@@ -27,6 +27,7 @@ LESSON = Lesson(Entry(Topic.INSTRUCTIONS, {"text": "Use euros."}))
 # The least role that may take each action on someone else's answer, and its arguments after the actor or click.
 ACTIONS = {
     "asking.ask": (ASK, "sales", "How many customers do we have?"),
+    "asking.share": (ASK, "sales", []),
     "asking.run_sql": (EDIT, "sales", COUNT),
     "exports.write": (ASK, "sales", Query(COUNT)),
     "choices.candidates": (ASK, Channel(SALES)),

@@ -13,7 +13,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
 from core import metrics
-from core.errors import BadInput, Unavailable
+from core.errors import BadInput, Unavailable, too_large
 from core.jobs.outbox import Undeliverable
 from core.jobs.queue import Later
 from core.scratch import UPLOAD_SECONDS
@@ -21,6 +21,8 @@ from core.settings import Settings
 
 UNREACHABLE = "Slack did not answer. Try again in a moment."
 CALL_SECONDS = 30
+DOWNLOAD_SECONDS = 600
+FILE_HOSTS = (URL("https://files.slack.com"), URL("https://files.slack-gov.com"))
 COMPLETE_TRIES = 5
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 ADVICE = {
@@ -140,25 +142,27 @@ class SlackApi:
 
     async def download(self, url: str, most_bytes: int) -> bytes:
         """The token goes only to Slack's own hosts, so redirects are not followed."""
-        target, api = URL(url), URL(self.client.base_url)
-        domain = ".".join((api.host or "").split(".")[-2:])
-        if target.origin() != api.origin() and not (
-            target.scheme == "https" and (target.host or "").endswith(f".{domain}")
-        ):
+        target, own = URL(url), (*FILE_HOSTS, URL(self.client.base_url).origin())
+        if not target.absolute or target.origin() not in own:
             raise BadInput("That file is not stored in Slack. Upload it from your computer.")
+        headers = {"Authorization": f"Bearer {self.client.token}"}
+        patience = aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS, sock_connect=CALL_SECONDS, sock_read=CALL_SECONDS)
         try:
-            headers = {"Authorization": f"Bearer {self.client.token}"}
-            async with self._http.get(url, headers=headers, allow_redirects=False) as response:
+            async with self._http.get(url, headers=headers, allow_redirects=False, timeout=patience) as response:
+                if response.status >= 500 or response.status == 429:
+                    raise Unavailable(UNREACHABLE)
+                if response.status == 404:
+                    raise BadInput("That file is no longer in Slack.")
                 # Slack answers a missing scope with its login page.
                 if response.status != 200 or response.content_type == "text/html":
-                    raise BadInput("Slack would not give me that file. The app needs the files:read scope.")
+                    raise BadInput("That file was withheld by Slack. The app needs the files:read scope.")
                 try:
                     await response.content.readexactly(most_bytes + 1)
                 except asyncio.IncompleteReadError as whole:
                     return whole.partial
         except (aiohttp.ClientError, TimeoutError):
             raise Unavailable(UNREACHABLE) from None
-        raise BadInput(f"That file is over the limit of {most_bytes // 1_000_000} MB.")
+        raise too_large(most_bytes)
 
     async def _send(self, url: str, data: object) -> None:
         patience = aiohttp.ClientTimeout(total=UPLOAD_SECONDS, sock_connect=30)

@@ -11,6 +11,7 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot.slack.api import SlackApi
 from bot.slack.delivery import SlackSender
+from bot.slack.files import SlackFiles
 from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.listeners import answers, benchmarks, commands, curator, feedback, home, questions, reviews, teaching
 from bot.slack.listeners.edge import Edge
@@ -44,7 +45,7 @@ async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -
             process_before_response=True,  # A question is saved before Slack gets its ack.
             attaching_conversation_kwargs_enabled=False,
         )
-        async with Engine(settings, directory, SlackSender(api, me), clock) as engine:
+        async with Engine(settings, directory, SlackSender(api, me), clock, SlackFiles(api)) as engine:
             edge = Edge(app, api, me, directory, engine)
             for listeners in (questions, commands, answers, feedback, reviews, teaching, benchmarks, curator, home):
                 listeners.register(edge)

@@ -19,7 +19,7 @@ from core.answers.prompt import sql_prompt
 from core.answers.prose import worth_prose, write_prose
 from core.answers.reading import how_read
 from core.answers.verified import bind, match_example, saved_example
-from core.errors import AskwellError, QueryError, QueryFailed, Unavailable
+from core.errors import AskwellError, NotFound, QueryError, QueryFailed, Unavailable
 from core.llm import NO_MODEL, Budget, Model
 from core.phrases import counted
 from core.spaces.dataset import Dataset, Space
@@ -27,6 +27,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.profile import Profiles
 from core.spaces.row_access import row_notes
 from core.spaces.samples import Samples
+from core.spaces.uploads import DatasetWithUploads, upload_note, uploads_read
 from core.sql.calls import is_plain_call
 
 __all__ = ["Analyst", "Progress"]
@@ -58,6 +59,8 @@ class Analyst:
         try:
             dataset = await self._datasets.of(space)
             outcome = await self._answer(dataset, request, budget, progress)
+            if dataset.limitation and not outcome.result and dataset.limitation not in outcome.text:
+                outcome = replace(outcome, notes=(*outcome.notes, dataset.limitation))
         except AskwellError as error:
             outcome = Outcome(Status.FAILED, str(error))
             budget.outage = error if isinstance(error, Unavailable) else budget.outage
@@ -77,7 +80,8 @@ class Analyst:
         checked = dataset.check(query.sql, bind(query, dataset))
         result = await dataset.run(checked)
         closed, partial = row_notes(checked, dataset.grant, dataset.space.lens)
-        doubts, notes = query.doubts or (), [*query.repairs, *partial]
+        uploads = uploads_read(checked, dataset)
+        doubts, notes = query.doubts or (), [*query.repairs, *partial, *upload_note(uploads, dataset.space)]
         if closed:  # With no rows to look at, every value seems to be missing, and a count of nothing a real zero.
             doubts = tuple(closed)
         elif query.doubts is not None:
@@ -102,23 +106,28 @@ class Analyst:
             tuple(notes),
             choose_chart(result),
             reading=how_read(checked, dataset),
+            uploads=uploads,
         )
 
     async def context(self, dataset: Dataset, patience: float | None = None) -> Context:
         """With no limit to its patience, this waits for the space's values to be sampled."""
         name = dataset.space.view
         values = await self._profiles.of(dataset, patience) if dataset.spec.share_data_with_model else None
+        contexts = dataset.derived if isinstance(dataset, DatasetWithUploads) else self._contexts
         async with self._building[name]:
-            context = self._contexts.get(name)
+            context = contexts.get(name)
             if context is None or context.dataset is not dataset or context.values is not values:
-                context = self._contexts[name] = await asyncio.to_thread(Context, dataset, values)
+                context = contexts[name] = await asyncio.to_thread(Context, dataset, values)
         return context
 
     async def _answer(self, dataset: Dataset, request: Request, budget: Budget, progress: Progress) -> Outcome:
+        if dataset.space.uploads and all(upload.table.problem for upload in dataset.space.uploads):
+            raise NotFound("The files of this conversation are no longer stored. Share them again, or start a new one.")
         if not dataset.tables:
             raise Unavailable("I cannot read any of this space's tables right now. `askwell doctor` says why.")
         wants_another_way = request.rejected and request.rejected.result and self.model.configured
-        if not request.history and not wants_another_way and (saved := await match_example(request.question, dataset)):
+        stands_alone = not request.history and not dataset.space.uploads
+        if stands_alone and not wants_another_way and (saved := await match_example(request.question, dataset)):
             progress("Running the verified query")
             try:
                 return await self.run(dataset, saved)

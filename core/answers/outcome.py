@@ -51,6 +51,7 @@ class Outcome:
     chart: Chart | None = None
     suggestions: tuple[SampleQuestion, ...] = ()
     reading: str = ""  # how the question was read, from the SQL that ran
+    uploads: tuple[str, ...] = ()  # the conversation's own tables that it read
 
     @property
     def voucher(self) -> str:

@@ -18,6 +18,7 @@ from core.settings import Settings
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.row_access import PARTIAL
+from core.spaces.uploads import upload_note
 from core.spaces.words import words
 
 PLANNER = "You are a data analyst. You look into things by asking simple questions of these tables, in words, not SQL."
@@ -102,13 +103,19 @@ class Researcher:
         finally:
             stop.cancel()
         partial = (note for each in research.findings for note in each.outcome.notes if note.startswith(PARTIAL))
+        read = tuple(dict.fromkeys(name for each in research.findings for name in each.outcome.uploads))
         doubts = [f"[{n}] {doubt}" for n, each in enumerate(research.findings, 1) for doubt in each.outcome.doubts]
         return Outcome(
             Status.ANSWERED,
             text or listing(research.findings),
             confidence=Confidence.UNSURE if doubts else Confidence.CHECKED,
             doubts=tuple(doubts),
-            notes=(*[f"{ended} This is what I had found by then."] * bool(ended), *dict.fromkeys(partial)),
+            notes=(
+                *[f"{ended} This is what I had found by then."] * bool(ended),
+                *dict.fromkeys(partial),
+                *upload_note(read, space),
+            ),
+            uploads=read,
         )
 
     async def _steps(

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
@@ -13,9 +14,11 @@ from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
 from core.answers.research import Research, Researcher
 from core.conversations.asking import Asking, Task
+from core.conversations.attachments import Attachments
 from core.conversations.exports import Exports
 from core.conversations.records import Answer, Records, message_key
-from core.errors import NotAllowed, NotFound, explain
+from core.conversations.sharing import Shared, Sharing
+from core.errors import NotAllowed, NotFound, Unavailable, explain
 from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Later, Priority
 from core.llm import NO_MODEL, Budget
@@ -28,7 +31,9 @@ from core.store.tables import answers, ratings
 
 # A question that takes the process down with it must not do so for ever.
 MOST_ATTEMPTS = 8
+DOWNLOAD_ATTEMPTS = 4
 STOP_POLL_SECONDS = 0.5
+FILE_UNREAD = "I have not answered, because a file was not read. Share it again, or ask again to go on without it."
 NO_MODEL_HERE = (
     "No model is set up, so I can answer only verified questions, each in a new message. "
     "Whoever runs Askwell can see how to add one with `askwell doctor`."
@@ -55,12 +60,32 @@ class Answering:
     records: Records
     asking: Asking
     exports: Exports
+    attachments: Attachments
+    sharing: Sharing
 
     async def answer(self, job: Job) -> None:
         with suppress(NotFound):  # The conversation was deleted meanwhile.
             answer = await self.records.answer(job.payload["answer"])
             if not answer.finished:
                 await self._answer(job, answer, Task(**job.payload["task"]))
+
+    async def read_files(self, job: Job) -> None:
+        with suppress(NotFound):
+            answer = await self.records.answer(job.payload["answer"])
+            if answer.finished:
+                return
+            space, download = await self._as_asker(answer), self.attachments.host.download
+            attached = Task(**job.payload["task"]).files
+            files = [Shared(file["name"], file["size"], partial(download, file["url"])) for file in attached]
+            try:
+                outcome = await self._refusal(job, answer, space) or await self.sharing.take(answer, space, files)
+            except Exception as error:
+                if isinstance(error, Unavailable) and job.attempt < DOWNLOAD_ATTEMPTS:
+                    raise
+                outcome = Outcome(Status.FAILED, explain(error))
+            async with self.store.write() as transaction:
+                await self.records.save(transaction, answer.id, outcome, finished=True)
+                await self.outbox.touch(transaction, answer.message_key)
 
     async def give_up(self, job: Job, error: Exception) -> None:
         id, failed = job.payload["answer"], Outcome(Status.FAILED, explain(error))
@@ -99,6 +124,7 @@ class Answering:
         space, outcome = await self._as_asker(answer), answer.outcome
         budget = self.researcher.budget(space) if task.research else self.analyst.model.budget(space.spec)
         budget.tokens = answer.tokens
+        space = await self.sharing.uploads.attach(space, answer)
         request = await self._request(answer, task, space)
         if outcome.status is Status.PENDING:
             outcome = await self._refusal(job, answer, space) or await _or_else(
@@ -143,7 +169,10 @@ class Answering:
         return Outcome(Status.IGNORED)
 
     async def _request(self, answer: Answer, task: Task, space: Space) -> Request:
-        request = Request(answer.question, await self.records.history(answer, space.lens), task.overheard)
+        in_reach = {upload.table.key for upload in space.uploads}
+        history = await self.records.history(answer, space.lens)
+        history = tuple(each for each in history if in_reach.issuperset(each.outcome.uploads))
+        request = Request(answer.question, history, task.overheard)
         if task.again is None:
             return request
         query = select(ratings.c.complaint).where(ratings.c.answer == task.again, ratings.c.person == task.complainer)
@@ -165,6 +194,8 @@ class Answering:
         return None
 
     async def _work_out(self, answer: Answer, task: Task, space: Space, request: Request, budget: Budget) -> Outcome:
+        if task.after and (await self.records.answer(task.after)).outcome.status is not Status.ANSWERED:
+            return Outcome(Status.FAILED, FILE_UNREAD)  # The space's tables might give an answer, and a wrong one.
         if answer.outcome.query:
             return await self.analyst.run(await self.datasets.of(space), answer.outcome.query)
         if answer.research:

@@ -1,8 +1,11 @@
 """Taking a question: as a job for Slack, or at once for the command line and MCP."""
 
+import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from core import metrics
@@ -10,8 +13,10 @@ from core.access import OPERATOR, Action, Actor, Gate
 from core.answers.analyst import Analyst, Progress
 from core.answers.outcome import Outcome, Query, Request, Status
 from core.answers.research import Research, Researcher
-from core.conversations.records import Answer, Conversation, Records, message_key
-from core.errors import BadInput, NotFound
+from core.conversations.attachments import Attachment
+from core.conversations.records import Answer, Conversation, Origin, Records, message_key
+from core.conversations.sharing import Shared, Sharing
+from core.errors import BadInput, NotFound, too_large
 from core.jobs.outbox import Outbox, Place
 from core.jobs.queue import Priority, Queue
 from core.llm import Budget
@@ -23,11 +28,12 @@ from core.store.database import Store, Transaction
 from core.usage import Usage
 
 SCHEMA_MAY_HAVE_CHANGED = re.compile(r"\bcolumn\b|no longer runs", re.IGNORECASE)
+SHARED = "Shared a file"  # stands for the question, and names no file, since managers read private questions
 
 
 @dataclass(frozen=True)
 class Task:
-    """How a question is to be answered. It is a job's payload, so it holds ids and never text."""
+    """How a question is to be answered. It is a job's payload, so it holds ids and never what was said."""
 
     overheard: bool = False
     interrupts: bool = False  # overheard while colleagues are talking
@@ -35,6 +41,8 @@ class Task:
     research: bool = False
     again: int | None = None  # the answer that this one replaces
     complainer: str | None = None  # whose rating of that answer says what was wrong
+    files: Sequence[Attachment] = ()  # to read, in place of answering
+    after: int | None = None  # the answer that reads the files which came with the question
 
 
 def tidy_question(text: str) -> str:
@@ -58,6 +66,7 @@ class Asking:
     researcher: Researcher
     records: Records
     usage: Usage
+    sharing: Sharing
 
     async def ask(
         self,
@@ -73,14 +82,8 @@ class Asking:
     ) -> tuple[Answer, Budget]:
         question = tidy_question(question)
         space = await self.spaces.open(actor, Action.ASK, space_name)
-        conversation = await self.records.conversation(conversation_id) if conversation_id else None
-        if conversation and (conversation.space, conversation.owner) != (space.name, actor.id):
-            raise NotFound(f"You have no conversation {conversation_id} in {space.name}.")
-        async with self.store.write() as transaction:
-            await self._count(transaction, actor)
-            conversation = conversation or await self.records.start(transaction, space, actor.id, question)
-            id = await self.records.add(transaction, conversation, actor.id, question, lens=space.lens.stored())
-        answer = await self.records.answer(id)
+        answer = await self._begin(actor, space, question, conversation_id)
+        id, space = answer.id, await self.sharing.uploads.attach(space, answer)
         request = Request(question, await self.records.history(answer, space.lens))
         budget = self.researcher.budget(space) if agent else self.analyst.model.budget(space.spec)
 
@@ -100,6 +103,18 @@ class Asking:
         async with self.store.write() as transaction:
             await self.record(transaction, answer, space, outcome, budget, finished=True)
         return await self.records.answer(id), budget
+
+    async def share(
+        self, actor: Actor, space_name: str, paths: Sequence[Path], conversation_id: str | None = None
+    ) -> Answer:
+        """Read files of this machine into a conversation. The answer says what was read."""
+        space = await self.spaces.open(actor, Action.ASK, space_name)
+        files = [Shared(path.name, 0, partial(_read_file, path)) for path in paths]
+        answer = await self._begin(actor, space, SHARED, conversation_id, origin=Origin.FILE)
+        outcome = await self.sharing.take(answer, space, files)
+        async with self.store.write() as transaction:
+            await self.records.save(transaction, answer.id, outcome, finished=True)
+        return await self.records.answer(answer.id)
 
     async def run_sql(self, actor: Actor, space_name: str, sql: str) -> Outcome:
         space = await self.spaces.open(actor, Action.RUN_SQL, space_name)
@@ -123,7 +138,7 @@ class Asking:
         repeat_question: bool = False,
         query: Query | None = None,
         **columns: Any,
-    ) -> None:
+    ) -> int:
         """With a query, that is what runs, with the asker's rights. A command-line conversation has no place."""
         if query is None:
             await self.usage.count_question(transaction, actor.id)
@@ -134,7 +149,8 @@ class Asking:
             await self.records.save_research(transaction, id, Research())
         if place:
             # Among colleagues who are talking, even a placeholder is an interruption. And an update notifies nobody.
-            hold = task.interrupts or query is not None
+            # Outside a thread, nothing else would keep an answer behind the word on its files.
+            hold = task.interrupts or query is not None or (task.after is not None and place.thread is None)
             subject = {"answer": id, "repeat_question": repeat_question}
             await self.outbox.add(
                 transaction, message_key(id), place, "answer", subject, conversation=conversation.id, hold=hold
@@ -142,7 +158,8 @@ class Asking:
         payload = {"answer": id, "channel": place and place.channel, "task": vars(task)}
         # Research takes minutes, so it has its own slots and does not hold up the thread's other questions.
         kind, lane = ("research", None) if task.research else ("answer", f"conversation:{conversation.id}")
-        await self.queue.add(transaction, kind, payload, lane=lane)
+        await self.queue.add(transaction, "read_files" if task.files else kind, payload, lane=lane)
+        return id
 
     async def awaits_reply(self, conversation: Conversation, person: str) -> bool:
         latest = await self.records.latest(conversation.id)
@@ -151,7 +168,7 @@ class Asking:
     async def record(
         self, transaction: Transaction, answer: Answer, space: Space, outcome: Outcome, budget: Budget, finished: bool
     ) -> None:
-        if outcome.status is Status.FAILED and SCHEMA_MAY_HAVE_CHANGED.search(outcome.text):
+        if outcome.status is Status.FAILED and not space.uploads and SCHEMA_MAY_HAVE_CHANGED.search(outcome.text):
             payload, key = {"space": space.name}, f"checkup:{space.name}"
             await self.queue.add(transaction, "checkup", payload, key=key, priority=Priority.BACKGROUND)
         now = self.store.now()
@@ -161,3 +178,28 @@ class Asking:
         await self.records.save(
             transaction, answer.id, outcome, revision=space.revision, ran_at=now, finished=finished, **spent
         )
+
+    async def _begin(
+        self, actor: Actor, space: Space, question: str, conversation_id: str | None, **columns: Any
+    ) -> Answer:
+        conversation = await self.records.conversation(conversation_id) if conversation_id else None
+        if conversation and (conversation.space, conversation.owner) != (space.name, actor.id):
+            raise NotFound(f"You have no conversation {conversation_id} in {space.name}.")
+        async with self.store.write() as transaction:
+            await self._count(transaction, actor)
+            conversation = conversation or await self.records.start(transaction, space, actor.id, question)
+            id = await self.records.add(
+                transaction, conversation, actor.id, question, lens=space.lens.stored(), **columns
+            )
+        return await self.records.answer(id)
+
+
+async def _read_file(path: Path, most_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = await asyncio.to_thread(file.read, most_bytes + 1)
+    except OSError as error:
+        raise BadInput(f"{error.strerror}.") from None
+    if len(content) > most_bytes:
+        raise too_large(most_bytes)
+    return content

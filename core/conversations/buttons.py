@@ -9,6 +9,7 @@ from core.conversations.asking import Asking, Task
 from core.conversations.exports import Exports
 from core.conversations.records import Records, message_key
 from core.conversations.sight import Click, Sight
+from core.conversations.uploads import Uploads
 from core.errors import BadInput, Conflict, NotAllowed, NotFound, explain
 from core.jobs.outbox import Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
@@ -31,6 +32,7 @@ class Buttons:
     records: Records
     asking: Asking
     exports: Exports
+    uploads: Uploads
 
     async def download(self, click: Click) -> bool:
         """Says whether it may take a while."""
@@ -116,6 +118,7 @@ class Buttons:
         assert before.query
         if not space.lens.covers(answer.lens):  # Its SQL may hold values from rows that are now withheld.
             raise NotAllowed(RULES_CHANGED)
+        space = await self.uploads.attach(space, answer)
         outcome = await self.analyst.run(await self.datasets.of(space), before.query)
         unchanged = outcome.result == before.result
         async with self.store.write() as transaction:

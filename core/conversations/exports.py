@@ -8,6 +8,7 @@ from core.access import Action, Actor, Gate
 from core.answers.outcome import Query
 from core.answers.verified import bind
 from core.conversations.records import Answer, Records
+from core.conversations.uploads import Uploads
 from core.errors import NotFound, Unavailable, explain
 from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
@@ -31,10 +32,12 @@ class Exports:
     spaces: Spaces
     datasets: Datasets
     records: Records
+    uploads: Uploads
 
-    async def write(self, actor: Actor, space_name: str, query: Query) -> tuple[Path, int]:
-        """The file, which the caller must move or remove, and its row count."""
-        return await self._write(await self.spaces.open(actor, Action.ASK, space_name), query)
+    async def write(self, actor: Actor, space_name: str, query: Query, own: Answer | None = None) -> tuple[Path, int]:
+        """The file, which the caller must move or remove, and its row count. `own` is the answer just given, if any."""
+        space = await self.spaces.open(actor, Action.ASK, space_name)
+        return await self._write(await self.uploads.attach(space, own) if own else space, query)
 
     async def submit(self, transaction: Transaction, actor: Actor, answer: Answer) -> bool:
         payload = {"answer": answer.id, "person": actor.id}
@@ -63,7 +66,7 @@ class Exports:
     async def _upload(self, job: Job, actor: Actor, answer: Answer, place: Place) -> None:
         space = await self.spaces.open(actor, Action.ASK, answer.space)
         assert answer.outcome.query
-        path, rows = await self._write(space, answer.outcome.query)
+        path, rows = await self._write(await self.uploads.attach(space, answer), answer.outcome.query)
         try:
             # Writing it may have taken minutes.
             now = await self.spaces.open(actor, Action.ASK, answer.space)

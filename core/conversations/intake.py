@@ -1,7 +1,7 @@
 """What people say in Slack: saved first, then sent to the right space, conversation and place."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select, update
 
 from core.access import Action, Actor, Channel, Gate, serves
-from core.conversations.asking import Asking, Task, tidy_question
+from core.conversations.asking import SHARED, Asking, Task, tidy_question
+from core.conversations.attachments import Attachment, Attachments, data_files
 from core.conversations.choices import Choices
-from core.conversations.records import Conversation, Records
+from core.conversations.records import Conversation, Origin, Records
 from core.conversations.smalltalk import is_greeting, is_thanks
 from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
 from core.jobs.outbox import Notice, Outbox, Place
@@ -49,6 +50,7 @@ class Said:
     space: str | None = None
     research: bool = False
     at: float | None = None  # by Slack's clock, which gives a thread its true order
+    files: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Intake:
     choices: Choices
     records: Records
     asking: Asking
+    attachments: Attachments
     # Takes a message that answers a person's question, rather than asks one, and says whether it did.
     relay: Callable[[Said, Conversation], Awaitable[bool]] | None = None
 
@@ -152,13 +155,16 @@ class Intake:
         if conversation is None and await self._names_awaited_space(said):
             await self.use(actor, said.channel, said.text)
             return await self._drop(said)
-        if conversation and not said.to_others and self.relay and await self.relay(said, conversation):
+        # Only a data file is reason enough to speak unasked, but a question about any other deserves a refusal.
+        files = await self.attachments.named(said.files)
+        files = files if said.to_bot else data_files(files)
+        if conversation and not said.to_others and not files and self.relay and await self.relay(said, conversation):
             return await self._drop(said)
         awaited = conversation is not None and await self.asking.awaits_reply(conversation, said.person)
         mine = conversation is not None and conversation.owner == said.person
-        if not said.to_bot and (not (mine or awaited) or said.to_others or is_greeting(said.text)):
+        if not said.to_bot and (not (mine or awaited) or said.to_others or (is_greeting(said.text) and not files)):
             return await self._overhear(said, conversation)
-        if said.typed and is_thanks(said.text) and not awaited:
+        if said.typed and is_thanks(said.text) and not awaited and not files:
             return await self._drop(said)
 
         if name := conversation.space if conversation else said.space:
@@ -173,6 +179,10 @@ class Intake:
                 await self.outbox.tell(transaction, f"moved:{said.key}", aside, why)
         if len(candidates) > 1:
             return await self._offer_choice(said, place, candidates)
+        may_have_missed = conversation is None or conversation.crowded or not here
+        if may_have_missed and not files and said.to_bot and said.in_thread and said.thread:
+            files = await self.attachments.earlier(said.channel, said.thread, said.at)
+        said = replace(said, files=files)
         # Taken to a DM, a colleague's question must not become part of the owner's conversation.
         return await self._begin(said, channel, place, candidates[0], conversation if here or mine else None, awaited)
 
@@ -185,27 +195,40 @@ class Intake:
     async def _begin(
         self, said: Said, channel: Channel, place: Place, space: Space, conversation: Conversation | None, awaited: bool
     ) -> None:
-        question, here = "" if is_greeting(said.text) else tidy_question(said.text), place.channel == said.channel
+        asks_nothing = is_greeting(said.text) or (said.files and is_thanks(said.text) and not awaited)
+        question, here = "" if asks_nothing else tidy_question(said.text), place.channel == said.channel
         async with self._closing(said) as transaction:
             if conversation is None:
-                conversation = await self.records.start(transaction, space, said.person, question)
-            elif question and (conversation.crowded or not conversation.title):
-                await self.records.change(
-                    transaction, conversation.id, crowded=False, title=conversation.title or question
+                conversation = await self.records.start(
+                    transaction, space, said.person, question or SHARED * bool(said.files)
                 )
+            elif question and ((untitled := conversation.title in ("", SHARED)) or conversation.crowded):
+                title = question if untitled else conversation.title
+                await self.records.change(transaction, conversation.id, crowded=False, title=title)
             if not here:
                 await transaction.execute(update(inbox).where(_THIS), said_key=said.key, moved_to=conversation.id)
             first_dm = bool(channel.dm_with) and await self._is_first_dm(transaction, said)
+            reading = await self._read_files(transaction, said, place, conversation)
             if question:
                 overheard = not said.to_bot and not awaited
-                task = Task(overheard, overheard and conversation.crowded, first_dm and said.typed, said.research)
+                interrupts, offer_samples = overheard and conversation.crowded, first_dm and said.typed
+                task = Task(overheard, interrupts, offer_samples, said.research, after=reading)
                 repeat = not (here and said.typed)
                 await self.asking.submit(
                     transaction, conversation, Actor(said.person), question, place, task, repeat_question=repeat
                 )
-            else:
+            elif reading is None:
                 key, about = f"welcome:{said.key}", {"space": space.name}
                 await self.outbox.add(transaction, key, place, "welcome", about, conversation=conversation.id)
+
+    async def _read_files(
+        self, transaction: Transaction, said: Said, place: Place, conversation: Conversation
+    ) -> int | None:
+        """The answer that will say what was read. It shares the conversation's lane, so later questions wait for it."""
+        if not (files := await self.attachments.take_new(transaction, conversation.id, said.files)):
+            return None
+        actor, task = Actor(said.person), Task(files=files)
+        return await self.asking.submit(transaction, conversation, actor, SHARED, place, task, origin=Origin.FILE)
 
     async def _moved(self, said: Said) -> Conversation | None:
         """The person's conversation that began in this thread and went on by DM."""

@@ -18,6 +18,14 @@ from core.store.tables import answers, conversations, messages
 
 RECALLED_ANSWERS = 8
 
+
+class Origin(StrEnum):
+    ASKED = "asked"
+    CORRECTION = "correction"  # by a manager
+    EDIT = "edit"  # by an editor
+    FILE = "file"  # no answer to a question, but what was read from shared files
+
+
 _OUTCOME = TypeAdapter(Outcome)
 _RESEARCH = TypeAdapter(Research)
 _THIS = answers.c.id == bindparam("answer")
@@ -30,6 +38,7 @@ _EARLIER = (
         answers.c.conversation == bindparam("conversation"),
         func.coalesce(answers.c.regenerates, answers.c.id) < bindparam("before"),
         answers.c.status.not_in([Status.PENDING, Status.IGNORED]),
+        answers.c.origin != Origin.FILE,
     )
     .order_by(answers.c.id.desc())
     .limit(RECALLED_ANSWERS)
@@ -43,12 +52,6 @@ _IN_THREAD = (
     .limit(1)
 )
 _CHANGE = update(conversations).where(conversations.c.id == bindparam("conversation"))
-
-
-class Origin(StrEnum):
-    ASKED = "asked"
-    CORRECTION = "correction"  # by a manager
-    EDIT = "edit"  # by an editor
 
 
 class Verdict(StrEnum):
@@ -97,6 +100,11 @@ class Answer:
     @property
     def first_version(self) -> int:
         return self.regenerates or self.id
+
+    @property
+    def reads_upload(self) -> bool:
+        """Whether it rests on a shared file, so that it means nothing outside its conversation."""
+        return self.origin is Origin.FILE or bool(self.outcome.uploads)
 
     @property
     def message_key(self) -> str:

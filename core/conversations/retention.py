@@ -7,6 +7,7 @@ from sqlalchemy import delete, exists, func, select
 from core.answers.outcome import Outcome, Status
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, Verdict
+from core.conversations.uploads import Uploads
 from core.errors import NotFound
 from core.jobs.outbox import Outbox
 from core.settings import Settings
@@ -26,6 +27,7 @@ class Retention:
     outbox: Outbox
     records: Records
     privacy: Privacy
+    uploads: Uploads
 
     async def expire(self) -> None:
         expired = 0
@@ -77,7 +79,7 @@ class Retention:
                     await self.records.save_research(transaction, answer.id, replace(research, findings=findings))
         async with self.store.write() as transaction:
             await transaction.execute(delete(evidence).where(evidence.c.created_at < before))
-        return len(rows)
+        return len(rows) + await self.uploads.expire(before)
 
 
 def _emptied(answer: Answer) -> Outcome:

@@ -11,6 +11,10 @@ from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 
 BEYOND_LENS = "That answer may hold rows or columns that you may not see, so only its question can be read."
+NOT_TEACHABLE = (
+    "This uses a file that belongs to its conversation alone, so it cannot become an instruction or a benchmark. "
+    "A manager can add the file to the space's data."
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Sight:
                 raise NotAllowed("That conversation is private, so only its questions can be read.")
             if not await self.covers(seen.space, seen.answer):
                 raise NotAllowed(BEYOND_LENS)
+        if action is Action.TEACH and seen.answer.reads_upload:
+            raise NotAllowed(NOT_TEACHABLE)
         return seen
 
     async def oversight(self, actor: Actor, answer: Answer) -> Action:
@@ -76,14 +82,15 @@ class Sight:
 
     async def history(self, click: Click, seen: Seen) -> tuple[Exchange, ...]:
         """What came before an answer, unless the person may read that answer alone."""
-        on_message = seen.place and seen.place.channel == click.channel
-        if (
-            on_message
+        return await self.records.history(seen.answer, seen.space.lens) if await self.reads_all(click, seen) else ()
+
+    async def reads_all(self, click: Click, seen: Seen) -> bool:
+        """Whether someone who may see an answer may also see the rest of its conversation."""
+        return (
+            (seen.place is not None and seen.place.channel == click.channel)
             or click.actor.id == seen.conversation.owner
             or await self.gate.allows(click.actor, Action.MONITOR, seen.space.spec)
-        ):
-            return await self.records.history(seen.answer, seen.space.lens)
-        return ()
+        )
 
     async def reply_place(self, seen: Seen) -> Place | None:
         """Where the asker can be answered now: their thread, or else their DM, or nowhere."""

@@ -10,7 +10,8 @@ from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Query, Request, Status
 from core.conversations.asking import Asking, Task
 from core.conversations.records import Answer, Origin, Records, Verdict
-from core.conversations.sight import Click, Seen, Sight
+from core.conversations.sight import NOT_TEACHABLE, Click, Seen, Sight
+from core.conversations.uploads import Uploads
 from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, QueryError
 from core.feedback.remarks import Remarks
 from core.feedback.reviews import ALREADY_RESOLVED, UNDECIDED, Reviews
@@ -62,9 +63,10 @@ class Corrections:
     asking: Asking
     remarks: Remarks
     reviews: Reviews
+    uploads: Uploads
 
-    async def subject(self, click: Click) -> Subject:
-        seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
+    async def subject(self, click: Click, *, to_teach: bool = False) -> Subject:
+        seen = await self.sight.anywhere(click, Action.TEACH if to_teach else Action.EDIT_ANSWER)
         as_manager = await self.gate.allows(click.actor, Action.REVIEW, seen.space.spec)
         asked = [*(exchange.question for exchange in await self.sight.history(click, seen)), seen.answer.question]
         # Counting private ones would tell a manager what SQL they got.
@@ -76,7 +78,7 @@ class Corrections:
     async def preview(self, click: Click, sql: str) -> Outcome:
         seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
         try:
-            return await self.analyst.run(await self.datasets.of(seen.space), Query(sql))
+            return await self.analyst.run(await self.datasets.of(await self._with_files(click, seen)), Query(sql))
         except (QueryError, OverLimit) as error:
             raise BadField("sql", str(error)) from None
 
@@ -87,9 +89,8 @@ class Corrections:
         request = Request(
             seen.answer.question, await self.sight.history(click, seen), rejected=rejected, complaint=complaint
         )
-        outcome = await self.analyst.answer(
-            seen.space, request, self.analyst.model.budget(seen.space.spec), lambda _: None
-        )
+        space = await self._with_files(click, seen)
+        outcome = await self.analyst.answer(space, request, self.analyst.model.budget(space.spec), lambda _: None)
         if not outcome.result:
             raise BadField("complaint", f"I have no SQL to propose. {outcome.text}")
         return outcome
@@ -99,7 +100,10 @@ class Corrections:
         seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
         actor, answer = click.actor, seen.answer
         as_manager = await self.gate.allows(actor, Action.REVIEW, seen.space.spec)
-        if (await self.preview(click, correction.sql)).sql == answer.outcome.sql:
+        previewed = await self.preview(click, correction.sql)
+        if previewed.uploads and (correction.as_example or correction.as_benchmark):
+            raise BadField("sql", NOT_TEACHABLE)
+        if previewed.sql == answer.outcome.sql:
             raise BadField("sql", "This is the SQL that the answer already has.")
         topics = [Topic.EXAMPLES] * correction.as_example + [Topic.BENCHMARKS] * correction.as_benchmark
         fields = {"question": correction.question, "sql": correction.sql, "mode": "chat"}
@@ -118,6 +122,8 @@ class Corrections:
             await self._replace(
                 transaction, actor, seen, place, correction, Origin.CORRECTION if as_manager else Origin.EDIT
             )
+        # A file says nothing about the answers of other conversations.
+        correction = replace(correction, tell_others=correction.tell_others and not previewed.uploads)
         if as_manager:
             await self._correct_alike(actor, seen.space, answer, replace(correction, note=""))
 
@@ -130,6 +136,11 @@ class Corrections:
         except AskwellError as error:
             done.append(f"It could not be saved in the space. {error}")
         return " ".join(done)
+
+    async def _with_files(self, click: Click, seen: Seen) -> Space:
+        """Someone who may read one answer alone gets only the files that it read."""
+        only = None if await self.sight.reads_all(click, seen) else seen.answer.outcome.uploads
+        return await self.uploads.attach(seen.space, seen.answer, only)
 
     async def _correct_alike(self, manager: Actor, space: Space, answer: Answer, correction: Correction) -> None:
         """Every copy is marked wrong, and each conversation gets one correction."""
@@ -149,7 +160,7 @@ class Corrections:
         """Where the correction goes, once it is clear that its recipient may run it."""
         theirs = seen.space.seen_through(await self.gate.lens(Actor(seen.answer.asker), seen.space.spec))
         try:
-            (await self.datasets.of(theirs)).check(sql)
+            (await self.datasets.of(await self.uploads.attach(theirs, seen.answer))).check(sql)
         except QueryError as error:
             raise BadField("sql", f"It will run with the asker's rights, and for them: {error}") from None
         return await self.sight.reply_place(seen)
@@ -189,6 +200,8 @@ class Corrections:
             answers.c.sql == (answer.outcome.sql or ""),
             answers.c.verdict.in_(UNDECIDED),
         )
+        if answer.reads_upload:  # Elsewhere, a table of that name is another file.
+            query = query.where(answers.c.conversation == answer.conversation)
         rows = await self.store.all(query.join_from(answers, conversations).order_by(answers.c.id.desc()))
         # Over rows that the manager cannot see, they cannot know that it was wrong.
         readable = (row for row in rows if space.lens.covers(Lens.load(row.lens)))

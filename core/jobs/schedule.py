@@ -21,7 +21,7 @@ class Schedule:
     def __init__(self, store: Store, queue: Queue) -> None:
         self._store, self._queue = store, queue
         self.chores: list[Callable[[], Awaitable[None]]] = []  # done by any one replica
-        self.local_chores: list[Callable[[], None]] = []  # done by each
+        self.local_chores: list[Callable[[], Awaitable[None]]] = []  # done by each
 
     def start(self) -> Callable[[], None]:
         """Returns the way to stop it."""
@@ -38,7 +38,8 @@ class Schedule:
             async with self._store.write() as transaction:
                 await self._queue.add(transaction, "chores", {}, key="chores", priority=Priority.BACKGROUND)
         for chore in self.local_chores:
-            chore()
+            with suppress(Unavailable):
+                await chore()
 
     async def run_chores(self, _: Job) -> None:
         for chore in self.chores:

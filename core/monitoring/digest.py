@@ -138,7 +138,7 @@ class Digests:
         failed = (
             select(answers.c.id)
             .filter_by(space=space.name, status=Status.FAILED)
-            .where(answers.c.created_at.between(start, end))
+            .where(answers.c.created_at.between(start, end), answers.c.origin != Origin.FILE)
         )
         disliked = {id: False for (id,) in await self.store.all(rated.order_by(ratings.c.created_at.desc()))}
         listed = disliked | {id: True for (id,) in await self.store.all(failed.order_by(answers.c.created_at.desc()))}

@@ -20,6 +20,7 @@ from core.sql.results import Kind, Result
 from core.sql.schema import Schema
 from core.sql.syntax import written_name
 from core.warehouse.base import Column, Table, Warehouse
+from core.warehouse.uploads import Upload
 
 MAX_ROWS = 5000
 
@@ -33,6 +34,7 @@ class Space:
     through: Lens | None = None
     suspended: frozenset[str] = frozenset()
     draft: str = ""  # names a spec that is being tried, and is not that revision's
+    uploads: tuple[Upload, ...] = ()  # only while it is open for one conversation
 
     @cached_property
     def lens(self) -> Lens:
@@ -53,6 +55,8 @@ class Space:
 
 
 class Dataset:
+    limitation = ""  # why some questions about the space cannot be answered from it
+
     def __init__(
         self, space: Space, warehouse: Warehouse, catalog: Iterable[Table], version: str, audit: Audit | None = None
     ) -> None:

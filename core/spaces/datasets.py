@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from core.access import Lens
 from core.audit import Audit
@@ -11,11 +12,15 @@ from core.errors import BadInput, Unavailable
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.spaces.row_access import needed_tables
+from core.spaces.uploads import DatasetWithUploads
 from core.warehouse.base import Limits, Warehouse
+from core.warehouse.duck import DuckWarehouse
 from core.warehouse.sources import open_warehouse
+from core.warehouse.uploads import UploadsAlone
 from core.warehouse.urls import holds_secret
 
 KEPT_REVISIONS = 4
+KEPT_CONVERSATIONS = 32
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -23,7 +28,7 @@ class Datasets:
     def __init__(self, settings: Settings, audit: Audit) -> None:
         self._audit = audit
         self.scratch = settings.home / "scratch"
-        self._limits = Limits(
+        self.limits = Limits(
             query_seconds=settings.askwell_query_timeout,
             export_seconds=settings.askwell_export_timeout,
             memory_mb=settings.askwell_query_memory_mb,
@@ -32,6 +37,7 @@ class Datasets:
         self._warehouses: dict[tuple[str, str], Warehouse] = {}
         # A benchmark run or a draft holds on to its own while people use the latest.
         self._latest: dict[tuple[object, ...], dict[Lens, Dataset]] = {}
+        self._with_uploads: dict[tuple[object, ...], DatasetWithUploads] = {}
         self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
@@ -42,10 +48,40 @@ class Datasets:
                     "Put the URL in an environment variable, and write ${WAREHOUSE_URL}."
                 )
             source = _REFERENCE.sub(_from_environment, data)
-            self._warehouses[data, timezone] = open_warehouse(source, timezone, self._limits, self.scratch)
+            self._warehouses[data, timezone] = open_warehouse(source, timezone, self.limits, self.scratch)
         return self._warehouses[data, timezone]
 
+    def joins_uploads(self, space: Space) -> bool:
+        return isinstance(self.warehouse(space.spec.data, space.spec.timezone), DuckWarehouse)
+
     async def of(self, space: Space) -> Dataset:
+        if not space.uploads:
+            return await self._of(space)
+        base = await self._of(replace(space, uploads=())) if self.joins_uploads(space) else None
+        key = space.view, space.revision, space.uploads
+        dataset = self._with_uploads.pop(key, None)
+        if dataset is None or dataset.base is not base:
+            warehouse = base.warehouse if base else self._for_uploads_alone(space.spec.timezone)
+            dataset = DatasetWithUploads(space, warehouse, base, self._audit)
+        self._with_uploads[key] = dataset
+        for stale in list(self._with_uploads)[:-KEPT_CONVERSATIONS]:
+            del self._with_uploads[stale]
+        return dataset
+
+    def uploads_held(self) -> set[str]:
+        held = (upload for dataset in self._with_uploads.values() for upload in dataset.space.uploads)
+        return {upload.id for upload in held if not upload.table.problem}
+
+    def forget_uploads(self, ids: set[str]) -> None:
+        for key, dataset in list(self._with_uploads.items()):
+            if any(upload.id in ids for upload in dataset.space.uploads):
+                del self._with_uploads[key]
+
+    def _for_uploads_alone(self, timezone: str) -> Warehouse:
+        alone = UploadsAlone(self.scratch / "uploads", timezone, self.limits, self.scratch)
+        return self._warehouses.setdefault(("", timezone), alone)
+
+    async def _of(self, space: Space) -> Dataset:
         warehouse = self.warehouse(space.spec.data, space.spec.timezone)
         version = await warehouse.version()
         async with self._describing[space.name]:

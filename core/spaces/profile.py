@@ -14,6 +14,7 @@ from sqlalchemy import select
 from core.access import Lens, acting
 from core.errors import OverLimit, QueryError
 from core.spaces.dataset import Dataset
+from core.spaces.uploads import DatasetWithUploads
 from core.spaces.words import COMMON_WORDS, stem, words
 from core.sql.results import Kind
 from core.store.database import Store
@@ -117,6 +118,8 @@ class Profiles:
 
     async def of(self, dataset: Dataset, patience: float | None = None) -> ValueIndex | None:
         """Sampling goes on in the background. Meanwhile the old values serve, or none once patience runs out."""
+        if isinstance(dataset, DatasetWithUploads):
+            return await _with_uploads(dataset, await self.of(dataset.base, patience) if dataset.base else None)
         name, scope = dataset.space.view, self._scope(dataset)
         index = self._indexes.get(name)
         # Values sampled for another set of columns could include one that is now hidden.
@@ -168,6 +171,21 @@ class Profiles:
                 await transaction.execute(self._store.upsert(profiles, **key, profile=stored))
         self._indexes[name] = await asyncio.to_thread(ValueIndex, profile)
         return self._indexes[name]
+
+
+async def _with_uploads(dataset: DatasetWithUploads, base: ValueIndex | None) -> ValueIndex:
+    async def build() -> ValueIndex:
+        acting.set(None)
+        tables = [upload.table.key for upload in dataset.space.uploads if not upload.table.problem]
+        samples = [sample for table in tables for sample in await _sample(dataset, table)]
+        return await asyncio.to_thread(
+            ValueIndex, Profile("", "", 0, (*samples, *(base.profile.samples if base else ())))
+        )
+
+    if (key := (ValueIndex, base)) not in dataset.derived:
+        dataset.derived[key] = await asyncio.create_task(build())  # A task, so that only it stops acting for someone.
+    index: ValueIndex = dataset.derived[key]
+    return index
 
 
 async def stored_spellings(dataset: Dataset, table: str, column: str, text: str) -> list[str]:

@@ -49,6 +49,8 @@ class Samples:
         self._generated: WeakKeyDictionary[Dataset, list[str]] = WeakKeyDictionary()
 
     async def of(self, space: Space) -> tuple[SampleQuestion, ...]:
+        if space.uploads:
+            return ()  # They are about the space, and that conversation is about its files.
         questions = space.spec.sample_questions or await self._generate(space)
         return tuple(SampleQuestion(space.name, text) for text in dict.fromkeys(questions))
 

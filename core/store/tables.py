@@ -10,6 +10,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     text,
@@ -133,6 +134,23 @@ answers = Table(
     Index("answers_by_time", "space", "created_at"),
     *(Index(f"answers_by_{name}", "space", name, "created_at") for name in ("asker", "status", "rating", "flagged")),
     sqlite_autoincrement=True,  # Buttons hold these ids, so one is never used again.
+)
+
+# One row for each table of a shared file.
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("conversation", ForeignKey("conversations.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("answer", Serial, nullable=False),  # the one that says what was read
+    Column("channel", Text, nullable=False),  # where that was said; empty for the command line
+    Column("file", Text, nullable=False),
+    Column("sheet", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("columns", Text, nullable=False),
+    Column("problem", Text, nullable=False),  # why it has no rows
+    Column("created_at", Double, nullable=False),
+    Column("parquet", LargeBinary),  # last, or SQLite would read through it to reach the others
 )
 
 ratings = Table(

@@ -45,9 +45,9 @@ def convert(
     body.unlink()
     names = _names(connection, layout)
     refuse_footers(connection, list(names))
-    # Where 1.234 means thousands, files are separated by semicolons. A sheet's text gives no such sign.
+    # Where 1.234 means thousands, files are not separated by commas. A sheet's text gives no such sign.
     types = column_types(
-        connection, names, {f"c{n}" for n in numeric or ()}, layout.delimiter != ";" and numeric is None
+        connection, names, {f"c{n}" for n in numeric or ()}, layout.delimiter == "," and numeric is None
     )
     figures = {
         column: typed.sql for column, typed in types.items() if typed.is_number and not holds_codes(names[column])
@@ -80,7 +80,8 @@ def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path
         f"delim = {literal(layout.delimiter)}, quote = '\"', escape = '\"', new_line = '\\n', "
         f"hive_partitioning = false, max_line_size = {_LINE_BYTES}, columns = {dict.fromkeys(columns, 'VARCHAR')})"
     )
-    tidy = ", ".join(f"nullif(nfc_normalize(trim({column})), '') AS {column}" for column in columns)
+    # A space that does not break looks like any other, but would split a group or miss a filter.
+    tidy = ", ".join(f"nullif(nfc_normalize(trim(replace({each}, chr(160), ' '))), '') AS {each}" for each in columns)
     # Files that were joined end to end repeat their header.
     is_header = " AND ".join(f"coalesce({column}, '') = {literal(name)}" for column, name in columns.items())
     is_data = f"coalesce({', '.join(columns)}) IS NOT NULL" + (f" AND NOT ({is_header})" if len(columns) > 1 else "")

@@ -18,7 +18,7 @@ MAY_BE_TOTALS = "Some rows say Total here, and may be totals of the others."
 
 
 def refuse_footers(connection: DuckDBPyConnection, columns: Sequence[str]) -> None:
-    """Looks at the last row of `raw` before any type is chosen, since its label would spoil the column that it is in."""
+    """Looks at the last row of `raw` before any type is chosen, since its label would spoil its column."""
     label, filled = f"coalesce({', '.join(columns)})", " + ".join(f"({each} IS NOT NULL)::INT" for each in columns)
     is_note = f"{len(columns)} > 1 AND {filled} = 1 AND {_matches(label, _NOTE)}"
     last = "FROM raw WHERE n > 1 AND n = (SELECT count(*) FROM raw)"
@@ -71,7 +71,8 @@ def _first_total(connection: DuckDBPyConnection, is_suspect: str, figure: str) -
             FROM marked
         ), tried AS (
             SELECT n, whole.size > 1 AND ({equals("whole.plain")} OR {equals("(whole.total - x)")}) AS is_whole,
-                CASE WHEN {equals("above.total")} THEN above.size WHEN {equals("below.total")} THEN below.size END AS sums
+                CASE WHEN {equals("above.total")} THEN above.size
+                    WHEN {equals("below.total")} THEN below.size END AS sums
             FROM marked CROSS JOIN whole
             LEFT JOIN runs above ON above.run = marked.run - 1 LEFT JOIN runs below ON below.run = marked.run
             WHERE suspect AND x <> 0

@@ -82,7 +82,7 @@ class DuckWarehouse(Warehouse):
         connection = new_instance(self._timezone, memory_mb, self._scratch)
         try:
             folders, files = self._set_up(connection)
-            lock_down(connection, [self._scratch / "exports", *folders], files)
+            lock_down(connection, [self._scratch / "exports", self._scratch / "uploads", *folders], files)
         except BaseException:
             connection.close()
             raise

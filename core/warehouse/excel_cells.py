@@ -87,7 +87,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
     """From A1, so that a line's number is its row's. A label that is merged over several rows goes to each."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges():
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
             for row in rows[top + 1 : bottom + 1] if rows and left < len(rows[0]) else ():
                 if isinstance(rows[top][left], int | float):
                     raise Unfit(
@@ -122,7 +122,9 @@ def main(source: str, folder: str, most_bytes: str, memory_bytes: str) -> None:
         found = {"problem": str(error)}
     except PasswordError:
         found = {"problem": "it has a password. Save a copy without one."}
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit exceeded" in str(error):
+            raise MemoryError from error
         found = {"problem": "it is not a whole Excel workbook. Open it, and save it as .xlsx or 'CSV UTF-8'."}
     print(json.dumps(found))
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.slack.files import attachments
 from bot.slack.ids import Do
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
@@ -36,6 +37,7 @@ def register(edge: Edge) -> None:
             to_bot=bot_user in called or event.get("channel_type") == "im" or event["type"] == "app_mention",
             to_others=bool(called - {bot_user}),
             at=float(event["ts"]),
+            files=attachments(event),
         )
         await intake.receive(said)
 

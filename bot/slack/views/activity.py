@@ -32,6 +32,7 @@ MARKS = {
     Verdict.CORRECTED: "✏️ Corrected",
     Origin.CORRECTION: "Correction",
     Origin.EDIT: "Edited SQL",
+    Origin.FILE: "File",
 }
 
 

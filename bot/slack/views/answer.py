@@ -19,7 +19,10 @@ LONGEST_TEXT = 1500
 LONGEST_SQL = 2500
 MOST_SUGGESTIONS = 5
 MOST_CSV_TEXT_ROWS = 50
+LONGEST_READING = 9000
+MOST_PARAGRAPHS = 45
 WORKING = "Working on it…"
+READING = "Reading the file…"
 FEEDBACK = (("Yes", Do.APPROVE), ("Fix it", Do.FIX), ("Request review", Do.REQUEST_REVIEW))
 PRIVACY = {
     False: ("Managers can read this conversation, and editors what you rate.", "Make private", Do.MAKE_PRIVATE),
@@ -29,6 +32,8 @@ PRIVACY = {
 
 def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     answer, outcome = message.answer, message.answer.outcome
+    if answer.origin is Origin.FILE:
+        return _files_message(message)
     blocks = []
     if message.repeat_question:
         blocks.append(b.paragraph(b.person(answer.asker), b.span(f" asked: {answer.question}", 500), quoted=True))
@@ -60,9 +65,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
         blocks.append(b.note("Reply in this thread."))
-    if message.private is not None:
-        text, label, action = PRIVACY[message.private]
-        blocks.append(b.section(b.plain_text(text), b.button(label, action, answer.id)))
+    blocks += _privacy(message)
     if footer := _footer(answer):
         blocks.append(b.context(b.mrkdwn(footer)))
     if outcome.suggestions and answer.verdict is not Verdict.CORRECTED:
@@ -101,6 +104,26 @@ def teaching_menu(answer: Answer) -> list[tuple[str, Do, int]]:
     return [(label, action, answer.id) for label, action in (*items, ("Debug, or learn from it", Do.DEBUG))]
 
 
+def _files_message(message: AnswerMessage) -> Rendered:
+    answer, text = message.answer, message.answer.outcome.text
+    if answer.outcome.status is Status.PENDING:
+        return Rendered([b.note(f"⏳ {READING}")], READING)
+    blocks = [b.paragraph(b.span(part)) for part in clip(text, LONGEST_READING).split("\n\n")[:MOST_PARAGRAPHS]]
+    blocks += [*b.actions([b.menu([_deleting(answer)])]), *_privacy(message)]
+    return Rendered(blocks, text.partition("\n")[0], text)
+
+
+def _privacy(message: AnswerMessage) -> list[Block]:
+    if message.private is None:
+        return []
+    text, label, action = PRIVACY[message.private]
+    return [b.section(b.plain_text(text), b.button(label, action, message.answer.id))]
+
+
+def _deleting(answer: Answer) -> tuple[str, Do, int]:
+    return "Delete conversation", Do.DELETE, answer.id
+
+
 def _banner(answer: Answer) -> list[Block]:
     if answer.verdict is Verdict.CORRECTED:
         return [b.paragraph(b.span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
@@ -120,7 +143,7 @@ def _banner(answer: Answer) -> list[Block]:
 
 
 def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
-    outcome, deleting = answer.outcome, ("Delete conversation", Do.DELETE, answer.id)
+    outcome, deleting = answer.outcome, _deleting(answer)
     if answer.verdict is Verdict.CORRECTED:
         return [b.menu([deleting])]
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS

@@ -34,7 +34,7 @@ def conversation_view(transcript: Transcript) -> Block:
 
 def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
     answer = turn.answer
-    if answer and answer.origin is not Origin.ASKED:
+    if answer and answer.origin in (Origin.CORRECTION, Origin.EDIT):
         blocks = [b.paragraph(b.person(answer.author or ""), b.span(" replaced the SQL", bold=True))]
     else:
         blocks = [b.paragraph(b.person(turn.asker), b.span(f" {turn.question}", 1500, bold=True))]
@@ -55,7 +55,7 @@ def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
 
 
 def _controls(answer: Answer, transcript: Transcript) -> list[Block]:
-    settled = answer.outcome.status is not Status.PENDING
+    settled = answer.outcome.status is not Status.PENDING and answer.origin is not Origin.FILE
     reviews = settled and transcript.is_manager
     offered = [
         ("Claim", Do.CLAIM, reviews and answer.verdict is Verdict.REQUESTED),

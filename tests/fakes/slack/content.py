@@ -1,6 +1,7 @@
 """Messages, views and files, read the way a person would read them."""
 
 import html
+import mimetypes
 import re
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -255,5 +256,6 @@ class File:
         return self.content.decode("utf-8-sig")
 
     def as_json(self):
+        kind = {"mimetype": mimetypes.guess_type(self.name)[0] or "application/octet-stream"}
         urls = dict.fromkeys(("url_private", "url_private_download", "permalink"), self.url)
-        return {"id": self.id, "name": self.name, "title": self.title, "size": self.size, **urls}
+        return {"id": self.id, "name": self.name, "title": self.title, "size": self.size, **kind, **urls}

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from tests.fakes.slack import api_chat, api_views, forms
-from tests.fakes.slack.content import Message, View
+from tests.fakes.slack.content import File, Message, View
 from tests.fakes.slack.schema import INPUTS
 from tests.fakes.slack.workspace import Refusal
 
@@ -43,13 +43,21 @@ class People:
         """Asks Socket Mode clients to reconnect, or with warn=False just closes on them."""
         await self.transport.disconnect(warn)
 
-    async def say(self, user, channel, text, thread=None, *, deliver=True, **fields):
-        """`thread` is a message or a ts. `fields`, such as subtype or files, are added to the message."""
+    def file(self, name, content, size=None):
+        """A file for someone to attach to what they say. `size` is what Slack announces."""
+        id, content = self.new_id("F"), content.encode() if isinstance(content, str) else content
+        self.uploads[id] = File(id, name, size or len(content), f"{self.base_url}/files/{id}", content=content)
+        return self.uploads[id]
+
+    async def say(self, user, channel, text, thread=None, *, deliver=True, files=(), **fields):
+        """`thread` is a message or a ts. `fields`, such as subtype, are added to the message."""
         sender = self.users[user]
         payload = {"text": encode(text), "team": sender.team, **({"bot_id": f"B{user[1:]}"} if sender.bot else {})}
         if self.channels[channel].shared:
             payload["user_team"] = sender.team
-        message = self.add_message(channel, user, payload | fields, thread)
+        message = self.add_message(
+            channel, user, payload | ({"subtype": "file_share"} if files else {}) | fields, thread, files=list(files)
+        )
         self._prepare_events(message, message.as_json())
         if deliver:
             await self.redeliver(message, retry=0)

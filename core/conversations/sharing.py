@@ -1,0 +1,108 @@
+"""Taking in shared files: each is fetched, read and named, and the person is told what was read."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import PurePath
+
+from core.answers.outcome import Outcome, Status
+from core.conversations.records import Answer
+from core.conversations.uploads import Uploads
+from core.errors import BadInput, OverLimit, too_large
+from core.phrases import counted, listed, shortened
+from core.spaces.dataset import Space
+from core.spaces.datasets import Datasets
+from core.spaces.uploads import cannot_join
+from core.sql.results import Kind
+from core.sql.syntax import needs_quotes
+from core.warehouse.base import Column
+from core.warehouse.file_reader import SUFFIXES, FileReader, place_of
+from core.warehouse.uploads import Parsed, parse
+
+MOST_TABLES = 30
+UNPACKED_FACTOR = 10
+LISTED_COLUMNS = 60  # for a file, shared among its sheets
+LONGEST_NAME = 50
+_TYPES = {Kind.INTEGER: "whole number", Kind.DECIMAL: "decimal", Kind.FLOAT: "decimal", Kind.TEXT: "text"}
+_TYPES |= {Kind.BOOLEAN: "true or false", Kind.DATE: "date", Kind.TIMESTAMP: "date and time"}
+
+
+@dataclass(frozen=True)
+class Shared:
+    name: str
+    size: int  # as far as it is known beforehand
+    fetch: Callable[[int], Awaitable[bytes]]  # refuses to go past that many bytes
+
+
+@dataclass
+class Sharing:
+    most_mb: int
+    datasets: Datasets
+    uploads: Uploads
+
+    async def take(self, answer: Answer, space: Space, files: Sequence[Shared]) -> Outcome:
+        """What was read, a paragraph for each table. It has failed if any file gave none."""
+        refusals, said = [], []
+        for number, file in enumerate(files):
+            try:
+                if file.name in [each.name for each in files[:number]]:
+                    raise BadInput("another of these files has the same name. Rename it.")
+                said += await self._take(answer, space, file)
+            except (BadInput, OverLimit) as error:
+                refusals.append(f"I cannot read {file.name}: {str(error)[0].lower()}{str(error)[1:]}")
+        if said and not self.datasets.joins_uploads(space):
+            said.append(cannot_join(space.name))
+        return Outcome(Status.FAILED if refusals else Status.ANSWERED, "\n\n".join([*refusals, *said]))
+
+    async def _take(self, answer: Answer, space: Space, file: Shared) -> list[str]:
+        sheets, notes = await self._read(file)
+        here, others = await self.uploads.channel_of(answer), await self.uploads.of(answer.conversation)
+        replaced = [row for row in others if (row.file, row.channel) == (file.name, here)]
+        taken = {row.name for row in others if row not in replaced}
+        if len(taken) + len(sheets) > MOST_TABLES:
+            raise OverLimit(f"a conversation holds up to {MOST_TABLES} files and sheets. Start a new one, with fewer.")
+        tables: dict[str, Parsed] = {}
+        for sheet in sheets:
+            wanted = f"{PurePath(file.name).stem[:LONGEST_NAME]} {sheet.sheet}"
+            tables[_table_name(wanted, {*taken, *tables, *map(str.lower, space.spec.tables)})] = sheet
+        await self.uploads.put(answer, file.name, tables, [row.id for row in replaced])
+        # What this answer stored itself is only there because its job is running again.
+        if any(row.answer != answer.id for row in replaced):
+            notes = (*notes, f"This replaces the earlier {file.name}.")
+        room = max(3, LISTED_COLUMNS // len(tables))
+        return [*(_description(file.name, *each, room) for each in tables.items()), *[" ".join(notes)] * bool(notes)]
+
+    async def _read(self, file: Shared) -> tuple[list[Parsed], tuple[str, ...]]:
+        suffix, most_bytes = PurePath(file.name).suffix.lower(), self.most_mb * 10**6
+        if suffix not in SUFFIXES:
+            raise BadInput("the files that I read are CSV, TSV, Excel and Parquet. Save it as one of those.")
+        if file.size > most_bytes:
+            raise too_large(most_bytes)
+        reader = FileReader(self.datasets.limits, self.datasets.scratch, most_bytes * UNPACKED_FACTOR)
+        sheets, notes = await parse(reader, suffix, await file.fetch(most_bytes))
+        if all(sheet.problem for sheet in sheets):
+            raise BadInput(f"in sheet {sheets[0].sheet}, " * bool(sheets[0].sheet) + sheets[0].problem)
+        return sheets, notes
+
+
+def _table_name(wanted: str, taken: set[str]) -> str:
+    """One that needs no quotes where the letters allow, since models forget them."""
+    name = "_".join(re.findall(r"[^\W_]+", wanted.lower()))
+    if needs_quotes(name):
+        name = f"file_{name}".rstrip("_")
+    candidates = chain([name, f"{name}_file"], (f"{name}_file_{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken)
+
+
+def _description(file: str, name: str, table: Parsed, most_columns: int) -> str:
+    if table.problem:
+        return f"I cannot read {place_of(file, table.sheet)}, so it is left out: {table.problem}"
+    size = f"{counted(table.rows, 'row')} and {counted(len(table.columns), 'column')}"
+    columns = listed(list(map(_column, table.columns)), most_columns)
+    return f"I read {place_of(file, table.sheet)} as the table {name}: {size}.\n{columns}"
+
+
+def _column(column: Column) -> str:
+    about = "; ".join(filter(None, [_TYPES.get(column.kind, column.type.lower()[:20]), column.comment.rstrip(".")]))
+    return f"{shortened(' '.join(column.name.split()), LONGEST_NAME)} ({about})"

@@ -1,0 +1,100 @@
+"""A space as one conversation sees it: with the files that were shared there."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from core.audit import Audit
+from core.errors import Conflict
+from core.phrases import listed
+from core.spaces.dataset import Dataset, Space
+from core.spaces.spec import SpaceSpec, TableSpec
+from core.sql.grant import Checked, GrantedTable, Parameter
+from core.sql.guard import Forbidden, parse
+from core.sql.scopes import Scopes
+from core.warehouse.base import Warehouse
+from core.warehouse.duck_sql import parquet_rows
+from core.warehouse.uploads import Upload
+
+_CALLED = ("file", "upload", "spreadsheet")
+
+
+class DatasetWithUploads(Dataset):
+    """`base` is the space's own dataset, or None where its tables are not in DuckDB and so cannot be joined."""
+
+    def __init__(self, space: Space, warehouse: Warehouse, base: Dataset | None, audit: Audit) -> None:
+        self.base, self._listed = base, {key.lower() for key in space.spec.tables}
+        # What is worked out from the files is kept here, and in no cache of the space's, so that it goes with them.
+        self.derived: dict[object, Any] = {}
+        for upload in space.uploads:
+            if upload.table.key in self._listed:
+                raise Conflict(
+                    f"{space.name} now has a table with the same name as {upload.origin}. Share that file again."
+                )
+        if base:
+            super().__init__(space, warehouse, base.catalog.values(), base.version, audit)
+        else:
+            super().__init__(replace(space, spec=_bare(space.spec), through=space.lens), warehouse, (), "", audit)
+            self.limitation = cannot_join(space.name)
+        readable = {upload.table.key: upload for upload in space.uploads if not upload.table.problem}
+        self.unreadable |= {each.origin: each.table.problem for each in space.uploads if each.table.problem}
+        self.tables = {key: upload.table for key, upload in readable.items()} | self.tables
+        described = {key: _described(upload) for key, upload in readable.items()}
+        self.spec = self.spec.model_copy(update={"tables": described | self.spec.tables})
+        granted = {key: _granted(upload) for key, upload in readable.items()}
+        self.grant = replace(self.grant, tables={**granted, **self.grant.tables})
+
+    def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
+        try:
+            return super().check(sql, parameters)
+        except Forbidden:
+            names = {name for table in parse(sql, self.grant.dialect).find_all(exp.Table) for name in _names(table)}
+            if self.limitation and names & self._listed:
+                raise Forbidden(self.limitation) from None
+            if gone := [each for each in self.space.uploads if each.table.problem and each.table.key in names]:
+                raise Forbidden(f"I cannot read {gone[0].origin}: {gone[0].table.problem}") from None
+            raise
+
+
+def cannot_join(space: str) -> str:
+    return (
+        f"The tables of {space} are not in DuckDB, so they cannot be joined with a file, and this conversation is "
+        "now about its files alone. Ask about those tables in a new one."
+    )
+
+
+def uploads_read(query: Checked, dataset: Dataset) -> tuple[str, ...]:
+    """The keys of the conversation's own tables that a query reads."""
+    if not dataset.space.uploads:
+        return ()
+    used = set(map(Scopes(dataset.grant).table_key, query.tree.find_all(exp.Table)))
+    return tuple(upload.table.key for upload in dataset.space.uploads if upload.table.key in used)
+
+
+def upload_note(read: tuple[str, ...], space: Space) -> list[str]:
+    """A file and the space may both hold "orders", so an answer says which it is from."""
+    used = [upload.origin for upload in space.uploads if upload.table.key in read]
+    return [f"This uses {listed(used, 5) if used else 'no file that was shared here'}."] * bool(space.uploads)
+
+
+def _bare(spec: SpaceSpec) -> SpaceSpec:
+    about = f"Only these files. Nothing can be said of, or joined with: {listed(list(spec.tables), 10)}."
+    nothing = dict.fromkeys(("joins", "definitions", "functions", "examples"), ())
+    return spec.model_copy(update={**nothing, "tables": {}, "instructions": "", "description": about})
+
+
+def _described(upload: Upload) -> TableSpec:
+    about = f"From {upload.origin}, which the user has shared. Prefer it to other tables."
+    return TableSpec(description=about, synonyms=_CALLED)
+
+
+def _granted(upload: Upload) -> GrantedTable:
+    # Read by its path. A view of that name would take the place of an unlisted table in the space's views and filters.
+    names = tuple(column.name for column in upload.table.columns)
+    return GrantedTable("main", upload.table.name, names, source=f"(FROM {parquet_rows(upload.copy)})")
+
+
+def _names(table: exp.Table) -> tuple[str, str]:
+    return table.name.lower(), f"{table.db}.{table.name}".lower()

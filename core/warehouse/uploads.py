@@ -1,0 +1,79 @@
+"""A shared file on its way to being a table: read once into Parquet, then queried from a local copy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from core.sql.grant import Checked
+from core.warehouse.base import Column, Table
+from core.warehouse.bounds import out_of_memory
+from core.warehouse.duck import DuckWarehouse
+from core.warehouse.duck_instances import SharedInstance
+from core.warehouse.duck_sql import parquet_rows
+from core.warehouse.file_reader import FileReader, Sheet
+from core.warehouse.threads import Stop, in_thread
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """One table of a shared file, or why it is none."""
+
+    sheet: str
+    problem: str = ""
+    rows: int = 0
+    columns: tuple[Column, ...] = ()
+    parquet: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Upload:
+    id: str
+    origin: str  # the file's name, and the sheet's where it has several
+    table: Table
+    copy: Path
+
+
+async def parse(reader: FileReader, suffix: str, content: bytes) -> tuple[list[Parsed], tuple[str, ...]]:
+    """A file's tables and the reader's notes. Nothing of it stays on the disk."""
+
+    def parsed(sheet: Sheet) -> Parsed:
+        if sheet.problem:
+            return Parsed(sheet.name, sheet.problem)
+        with reader.connect() as connection:
+            [(rows,)] = connection.execute(f"SELECT count(*) FROM {parquet_rows(sheet.parquet)}").fetchall()
+            return Parsed(sheet.name, "", rows, sheet.columns(connection), sheet.parquet.read_bytes())
+
+    def read(stop: Stop) -> tuple[list[Parsed], tuple[str, ...]]:
+        (folder := reader.scratch / "reading").mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as work:
+            (source := Path(work, f"source{suffix}")).write_bytes(content)
+            contents = reader.read(source, Path(work), stop)
+            return list(map(parsed, contents.sheets)), contents.notes
+
+    try:
+        return await in_thread(read, reader.limits.export_seconds, "Share a smaller file, or one in Parquet.")
+    except duckdb.OutOfMemoryException:
+        raise out_of_memory(reader.limits) from None
+
+
+class UploadsAlone(DuckWarehouse):
+    """Has no tables of its own. It runs queries on uploads for the spaces whose data is not in DuckDB."""
+
+    async def describe(self, keys: object = None) -> tuple[Table, ...]:
+        return ()
+
+    def _version(self) -> str:
+        return "uploads"
+
+    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
+        return [], []
+
+    @contextmanager
+    def _cursor_for(self, query: Checked, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:
+        with instance.cursor(self._version()) as cursor, stop.through(cursor.interrupt):
+            yield cursor
