@@ -1,10 +1,8 @@
-"""PostgreSQL, through psycopg."""
+"""PostgreSQL, through psycopg. That is slow to import, so only a space that uses it does."""
 
 from collections.abc import Mapping
 from typing import Any
 
-import psycopg
-from psycopg.types.string import TextLoader
 from sqlalchemy import Connection
 
 from core.errors import AskwellError
@@ -41,6 +39,8 @@ class Postgres(Server):
         connection.exec_driver_sql(f"SELECT {calls}", settings)
 
     def _cursor(self, driver: Any) -> Any:
+        from psycopg.types.string import TextLoader
+
         cursor = driver.cursor()
         for name in _AS_TEXT:
             cursor.adapters.register_loader(name, TextLoader)
@@ -48,6 +48,8 @@ class Postgres(Server):
 
     def _stream(self, cursor: Any, statement: Statement, seconds: float) -> Rows:
         """Like a named cursor, this takes one statement only. Unlike one, it allows a parallel plan."""
+        import psycopg
+
         yield from cursor.stream(*statement, size=BATCH_ROWS if psycopg.capabilities.has_stream_chunked() else 1)
 
     def _names(self, cursor: Any) -> list[str]:
@@ -59,6 +61,8 @@ class Postgres(Server):
         driver.cancel_safe(timeout=CONNECT_SECONDS)
 
     def _explain(self, error: BaseException) -> AskwellError:
+        import psycopg
+
         if not isinstance(error, psycopg.Error) or not error.sqlstate:
             return super()._explain(error)
         if error.sqlstate.startswith(_OUTAGES):
