@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from bot.manifests import MANIFESTS
+from tests.conftest import POSTGRES
 from tests.fakes.model import Reply
 from tests.harness import ASKER, BY_REGION, COUNT, SALES, SPACE, is_prose, sql_prompts
 
@@ -90,10 +91,22 @@ def test_the_demo_answers_all_its_verified_questions_with_no_model():
     assert printed.stdout.count("✓ Verified") == len(examples) + 1 == 13 and "OPENAI_API_KEY" in printed.stdout
 
 
-def test_help_imports_nothing_slow():
-    script = "import sys, bot.cli.main; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"sqlalchemy", "sqlglot", "duckdb", "openai", "pydantic", "slack_bolt"} & set(loaded)
+@pytest.mark.parametrize(
+    ("arguments", "also_unused"),
+    [
+        (["--help"], {"sqlalchemy", "sqlglot", "duckdb", "pydantic", "rich", "asyncio", "mcp"}),
+        (["sql", "sales", COUNT, "--json"], {"rich.syntax", "mcp"}),
+        (["ask", "sales", "How many customers do we have?"], {"mcp"}),
+        (["mcp", "--as", ASKER], set()),
+    ],
+)
+def test_a_command_imports_nothing_slow_that_it_does_not_use(sales, arguments, also_unused):
+    command = [sys.executable, "-X", "importtime", *ASKWELL[1:], *arguments]
+    timings = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
+    unused = {"openai", "alembic", "vl_convert", "apscheduler", "aiohttp", "slack_sdk", "python_calamine"}
+    unused |= set() if POSTGRES else {"psycopg"}
+    assert "typer" in loaded and loaded & (unused | also_unused) == set()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import json
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
-from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
@@ -26,6 +25,8 @@ def say(console: Console, text: str, style: str = "") -> None:
 
 
 def show_result(console: Console, outcome: Outcome) -> None:
+    from rich.syntax import Syntax  # Slow to import, and JSON does without it.
+
     if outcome.sql:
         listing = Syntax(harmless(outcome.sql), "sql", theme="ansi_dark", background_color="default", word_wrap=True)
         console.print(Padding(listing, (0, 0, 1, 2), expand=False))

@@ -1,5 +1,7 @@
 """The `askwell` command. Each command imports the engine when it runs, so that --help stays quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -34,4 +36,8 @@ def run() -> None:
     # The same bytes on every platform, as space files and JSON are redirected to files.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # A third of a short command would go on searching its imports for garbage, as they load and again at exit.
+    atexit.register(gc.freeze)
+    if sys.argv[1:2] != ["serve"]:  # The bot is better off with short pauses.
+        gc.set_threshold(100_000)
     app()
