@@ -24,4 +24,4 @@ async def read_truth(sql: str, dataset: Dataset) -> Checked:
 
 
 async def try_truth(sql: str, dataset: Dataset) -> None:
-    await dataset.try_out((await read_truth(sql, dataset)).display)
+    await dataset.try_out((await read_truth(sql, dataset)).display if _CALL.search(sql) else sql)

@@ -104,14 +104,12 @@ class Checkup:
             (answers.c.rating == "up") & (answers.c.verdict == Verdict.NONE) | (answers.c.verdict == Verdict.CONFIRMED),
             ~conversations.c.private,
         )
-        approvals, questions, joins = Counter[str](), {}, Counter[str]()
+        approvals, questions = Counter[str](), {}
         for row in await self.store.all(query.order_by(answers.c.id.desc()).limit(MOST_APPROVED)):
             if dataset.space.lens.covers(Lens.load(row.lens)):
                 approvals[row.sql] += row.ups + (row.verdict == Verdict.CONFIRMED)
                 questions[row.sql] = row.question
-        for sql, count in approvals.items():
-            with suppress(QueryError):
-                joins.update(dict.fromkeys(_unlisted_joins(sql, dataset), count))
+        joins = await asyncio.to_thread(_approved_joins, approvals, dataset)
         often = {sql: n for sql, n in approvals.most_common(10) if n >= OFTEN}
         unsaved = [sql for sql in often if not await match_example(questions[sql], dataset)]
         return [
@@ -187,6 +185,14 @@ def _duplicates(dataset: Dataset) -> Iterator[Finding]:
 
 def _titles(examples: list[Example]) -> str:
     return " and ".join(f"“{example.question}”" for example in examples)
+
+
+def _approved_joins(approvals: Counter[str], dataset: Dataset) -> Counter[str]:
+    joins = Counter[str]()
+    for sql, count in approvals.items():
+        with suppress(QueryError):
+            joins.update(dict.fromkeys(_unlisted_joins(sql, dataset), count))
+    return joins
 
 
 def _unlisted_joins(sql: str, dataset: Dataset) -> Iterator[str]:
