@@ -17,6 +17,8 @@ from tests.fakes.model import FakeModel
 from tests.fakes.slack import FakeSlack
 from tests.harness import EDITOR, MANAGER, REVIEWS, SALES, add_people, free_port
 
+ASKWELL = sys.executable, "-c", "from bot.cli.main import run; run()"
+
 
 def write_demo_space(home, **changes):
     build_company(home / "demo.duckdb", datetime.now(UTC).date())
@@ -41,8 +43,7 @@ async def staging(transport="socket", **space_changes):
 
 
 async def start_serve(folder, environment=None, command=("serve",), **options):
-    command = sys.executable, "-c", "from bot.cli.main import run; run()", *command
-    return await asyncio.create_subprocess_exec(*command, env=environment, cwd=folder, **options)
+    return await asyncio.create_subprocess_exec(*ASKWELL, *command, env=environment, cwd=folder, **options)
 
 
 @asynccontextmanager

@@ -42,7 +42,7 @@ LABELS = "category city code country currency description language level name ow
 VALUES = "active closed draft high low open pending standard Berlin Canada France London"
 
 
-def add_filler(database, count):
+def add_filler(database, count, examples=EXAMPLES):
     """Tables whose names and values share everyday words with any question, as a company's do."""
     chance, space = random.Random(5), {"tables": {}, "joins": [], "examples": []}
     names = ["_".join(parts) for parts in itertools.product(AREAS.split(), THINGS.split())]
@@ -63,7 +63,7 @@ def add_filler(database, count):
         for number, text in zip(numbers, texts[:3], strict=False):
             question = f"What is the {number} of each {name} by {text}?".replace("_", " ")
             questions[question] = f'SELECT "{text}", sum("{number}") FROM {name} GROUP BY 1'
-    chosen = chance.sample(sorted(questions), EXAMPLES)
+    chosen = chance.sample(sorted(questions), examples)
     return space | {"examples": [{"question": question, "sql": questions[question]} for question in chosen]}
 
 
