@@ -35,8 +35,8 @@ def span(text: str, most: int = 3000, **style: bool) -> Block:
 
 
 def person(id: str) -> Block:
-    """Also takes an author who is not in Slack, such as the command line."""
-    return {"type": "user", "user_id": id} if is_member_id(id) else span(f"the {id}")
+    """Also takes an author who is not in Slack, such as the command line, or an email given to `askwell mcp`."""
+    return {"type": "user", "user_id": id} if is_member_id(id) else span(id if "@" in id else f"the {id}")
 
 
 def paragraph(*spans: Block, quoted: bool = False) -> Block:
