@@ -124,6 +124,17 @@ async def test_rights_are_checked_on_every_call(sales, engine, shop):
         assert "needs CAN EDIT" in await assistant.refused("run_sql", space="sales", sql=COUNT)
 
 
+async def test_an_answer_is_withheld_if_the_rules_change_while_it_is_worked_out(sales, engine, shop, model):
+    async def narrow(_body):
+        await shop.apply(engine, access=NAMED, row_access=[region([ASKER], "North")])
+        return NAMES
+
+    model.respond = narrow
+    async with assisting(ASKER) as assistant:
+        assert "Ask again" in await assistant.refused("ask", space="sales", question="Names?")
+        assert (await assistant("ask", space="sales", question="Names?"))["rows"] == [["Alpha Mills"]]
+
+
 async def test_without_slack_only_a_persons_own_name_counts(engine, shop):
     rules = [region(["Editor@Example.com"], "South"), region(["@north", "everyone", EDITOR], "North")]
     async with assisting("EDITOR@example.com") as assistant:
@@ -187,14 +198,19 @@ async def test_a_large_result_is_cut_and_says_so(sales):
 async def test_a_large_space_is_described_in_pages(engine, shop):
     names, columns = [f"t{n}" for n in range(60)], ", ".join(f"column_{n} INTEGER" for n in range(40))
     shop.load(";".join(f"CREATE TABLE {name} ({columns})" for name in names))
-    await shop.apply(engine, access=NAMED, tables={name: {} for name in names}, examples=None, sample_questions=None)
-    async with assisting(ASKER) as assistant:
+    definitions = [{"name": name, "sql": f"sum({name}.column_1)", "description": "x" * 4000} for name in names[:5]]
+    tables = {name: {} for name in names}
+    await shop.apply(engine, access=NAMED, tables=tables, definitions=definitions, examples=None, sample_questions=None)
+    async with assisting(EDITOR) as assistant:
         pages = [await assistant("describe_space", space="sales")]
         while pages[-1]["truncated"]:
             pages.append(await assistant("describe_space", space="sales", offset=pages[-1]["next_offset"]))
         (found,) = (await assistant("describe_space", space="sales", containing="T42"))["tables"]
     assert len(pages) == 3 and [table["name"] for each in pages for table in each["tables"]] == names
-    assert found["name"] == "t42"
+    assert found["name"] == "t42" and (pages[0]["definitions"], pages[0]["definitions_left_out"]) == (
+        definitions[:2],
+        3,
+    )
 
 
 async def test_agent_mode_reports_its_progress_and_bounds_its_steps(sales, model):
@@ -268,6 +284,16 @@ async def test_a_run_stops_when_its_runner_loses_the_right(sales, engine, shop, 
     async with assisting(EDITOR) as assistant:
         assert "needs CAN EDIT" in await assistant.refused("run_benchmark", space="sales", repeat=10)
     assert (await cli.json("benchmark", "show", 1))["status"] == "failed" and len(model.requests) <= 2
+
+
+async def test_a_manager_sees_the_question_in_slack(bot, slack, monkeypatch):
+    await bot.apply(access=NAMED | {"ask": ["asker@example.com"]})
+    monkeypatch.delenv("SLACK_BOT_TOKEN")
+    async with assisting("asker@example.com") as assistant:
+        await assistant("ask", space="sales", question="How many customers do we have?")
+    await bot.click(await bot.home(MANAGER), "Activity", MANAGER)
+    opened = await bot.open(slack.home(MANAGER), "Open", MANAGER)
+    assert "asker@example.com" in opened.text and "the asker@" not in opened.text and "Customers: 3" in opened.text
 
 
 async def test_it_leaves_slacks_jobs_to_the_bot(bot, slack, model):

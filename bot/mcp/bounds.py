@@ -37,6 +37,16 @@ def page(name: str, items: Sequence[Any], offset: int) -> Document:
     return {name: items[offset:end], "truncated": end < len(items), "next_offset": end if end < len(items) else None}
 
 
+def with_short_lists(document: Document) -> Document:
+    """For the lists that come with a page. Each that is cut gets a count of what was left out."""
+    short = {}
+    for name, value in document.items():
+        short[name] = with_short_lists(value) if isinstance(value, dict) else value
+        if isinstance(value, list | tuple) and (kept := _how_many_fit(value, ROOM // 4)) < len(value):
+            short |= {name: value[:kept], f"{name}_left_out": len(value) - kept}
+    return short
+
+
 def _with_fewer_rows(table: Document, most: int, room: int) -> Document:
     kept = _how_many_fit(table["rows"][:most], room)
     return table | {"rows": table["rows"][:kept], "truncated": table["truncated"] or kept < len(table["rows"])}

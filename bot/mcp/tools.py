@@ -12,13 +12,13 @@ from pydantic import Field
 
 from bot.documents import Document, answer_document, run_document
 from bot.mcp import outline
-from bot.mcp.bounds import bounded_answer, page
+from bot.mcp.bounds import bounded_answer, page, with_short_lists
 from bot.mcp.tasks import Tasks
 from core.access import Action, Actor
 from core.answers.outcome import Status
 from core.benchmarks.runs import Plan
 from core.engine import Engine
-from core.errors import AskwellError
+from core.errors import AskwellError, Conflict
 from core.spaces.dataset import MAX_ROWS
 
 ROWS = 100
@@ -71,7 +71,7 @@ class Tools:
         return {
             "dialect": dataset.grant.dialect,
             "timezone": dataset.spec.timezone,
-            **(outline.set_up(dataset) if with_set_up else {}),
+            **(with_short_lists(outline.set_up(dataset)) if with_set_up else {}),
             **page("tables", outline.tables(dataset, containing), offset),
         }
 
@@ -97,6 +97,9 @@ class Tools:
         answer, budget = await self.engine.asking.ask(
             self.actor, space, question, conversation_id=conversation, prose=summary, agent=agent, progress=progress
         )
+        # It may have taken minutes.
+        if not await self.engine.sight.covers(await self.engine.spaces.open(self.actor, Action.ASK, space), answer):
+            raise Conflict("What you may see has changed since you asked. Ask again.")
         if answer.outcome.status is Status.FAILED:
             raise AskwellError(answer.outcome.text)
         return bounded_answer(answer_document(answer.outcome, answer.conversation, budget, answer.research), max_rows)
@@ -139,8 +142,8 @@ class Tools:
             if task.done() and self._runs.get(run) is task:
                 self._runs.pop(run).result()  # It may have been refused.
         document = run_document(await self.engine.evaluations.evaluation(self.actor, run))
-        results = [each for each in document["results"] if not misses_only or each["grade"] != "good"]
-        return document | page("results", results, offset)
+        results = [each for each in document.pop("results") if not misses_only or each["grade"] != "good"]
+        return with_short_lists(document) | page("results", results, offset)
 
     async def run_benchmark(
         self,
