@@ -32,6 +32,7 @@ FORMS = {
     "windows": "\ufeff" + saved([HEADER, *ROWS]).replace("\n", "\r\n"),
     "semicolons": "sep=;\n" + saved([HEADER, *ROWS], delimiter=";"),
     "tabs, all quoted": saved([HEADER, *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
+    "pasted": saved([HEADER, *ROWS]).replace("ã", "a\u0303").replace(" ", "\xa0"),
     "title": saved([["Questions"], ["Exported on", "1 May"], [], HEADER, *ROWS]),
     "empty rows": saved([[], HEADER, [""] * 5, ROWS[0], [" "], *ROWS[1:], []]),
     "empty columns": saved([["", *row, "", ""] for row in [HEADER, *ROWS]]),

@@ -4,12 +4,20 @@ import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
+from types import SimpleNamespace
 
 import duckdb
 import pytest
 from sqlalchemy import select
 
+from core.access import Actor
+from core.conversations.records import Verdict
+from core.conversations.sight import Click
+from core.errors import BadField
+from core.feedback.corrections import Correction
 from core.settings import Settings
+from core.store.database import Interrupted
 from core.store.tables import answers, metadata, uploads
 from tests.fakes.model import Reply
 from tests.harness import ASKER, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, RANDOM, SALES, sql_prompts
@@ -43,7 +51,7 @@ async def is_kept(bot, text):
 @pytest.mark.parametrize("transport", ["socket", "http"])
 async def test_the_bot_says_what_it_read_and_then_answers(bot, model):
     read, answer = await drop(bot, "What is the total target?", TOTAL)
-    assert "I read Targets.csv as the table targets: 2 rows and 3 columns." in read.text
+    assert "I read Targets.csv as the table targets: 2 rows and 3 columns, from the header on line 3" in read.text
     assert "region (text), target (decimal) and owner (text)" in read.text
     assert answer.table[1] == ["1,200.75"] and "This uses Targets.csv." in answer.text
     assert "'Quillon'" in sql_prompts(model)[0]
@@ -146,6 +154,32 @@ async def test_an_editor_who_may_read_one_answer_cannot_query_the_other_files(bo
     assert "not available" in form.text + str(form.errors)
 
 
+async def test_a_correction_stays_with_its_file(bot):
+    (_, one), (_, other) = [await drop(bot, "What is the total target?", TOTAL) for _ in range(2)]
+    corrections, click = bot.engine.corrections, Click(Actor(MANAGER), 2, SALES)
+    correction = Correction(f"{TOTAL} WHERE region = 'North'", Verdict.NONE, question="Target?", tell_others=True)
+    assert (await corrections.subject(click)).others == 0
+    with pytest.raises(BadField, match="its conversation alone"):
+        await corrections.send(click, replace(correction, as_benchmark=True))
+    await corrections.send(click, correction)
+    await bot.settle()
+    assert "was wrong" in one.text and "was wrong" not in other.text
+
+
+async def test_reading_that_is_done_twice_leaves_one_table(bot, monkeypatch):
+    put = bot.engine.uploads.put
+
+    async def put_and_lose_the_job(*arguments):
+        await put(*arguments)
+        monkeypatch.setattr(bot.engine.uploads, "put", put)
+        raise Interrupted
+
+    monkeypatch.setattr(bot.engine.uploads, "put", put_and_lose_the_job)
+    read, answer = await drop(bot, "What is the total target?", TOTAL)
+    assert "table targets:" in read.text and "replaces" not in read.text and answer.table[1] == ["1,200.75"]
+    assert len(await bot.engine.store.all(select(uploads))) == 1
+
+
 async def test_beside_another_engine_it_is_asked_about_alone(bot, slack, shop):
     with closing(sqlite3.connect(shop.folder / "shop.sqlite")) as database:
         database.executescript("CREATE TABLE customers (name, region); INSERT INTO customers VALUES ('Alpha', 'North')")
@@ -165,6 +199,26 @@ async def test_sheets_become_tables_and_what_is_left_out_is_said_each_time(bot):
     read, answer = await drop(bot, "What is the sum of n?", sql, name="2026.xlsx", content=book)
     assert "cannot read sheet Mar" in read.text and "hidden sheet Pay was not read" in read.text
     assert answer.table[1] == ["3"] and "cannot read it right now: sheet Mar of 2026.xlsx" in answer.text
+
+
+async def test_zeros_that_are_only_a_format_are_mentioned(bot):
+    book = workbook(lambda book: setattr(book["a"]["A2"], "number_format", "00000"), a=[["zip"], [123]])
+    (read,) = await drop(bot, "", name="a.xlsx", content=book)
+    assert "Leading zeros that come only from a cell's format" in read.text
+
+
+async def test_a_file_from_another_company_is_looked_up(bot, slack):
+    stub = {"id": slack.file("targets.csv", TARGETS).id, "file_access": "check_file_info"}
+    assert "2 rows" in (await bot.ask("", files=[SimpleNamespace(name="", as_json=lambda: stub)])).text
+
+
+async def test_it_is_in_the_prompt_of_a_space_that_does_not_fit(bot, shop, model):
+    names = [f"biggest_{n}" for n in range(200)]
+    columns = ", ".join(f"measure_{n} INT" for n in range(20))
+    shop.load(";".join(f"CREATE TABLE {name} ({columns})" for name in names))
+    await bot.apply(tables={name: {} for name in names}, examples=None)
+    await drop(bot, "Which is biggest?", "SELECT max(target) FROM targets")
+    assert "CREATE TABLE targets" in sql_prompts(model)[0] and sql_prompts(model)[0].count("CREATE TABLE") < 50
 
 
 def parquet(path, select):
@@ -256,7 +310,8 @@ async def test_retention_removes_it(bot, setenv, term):
         assert "Targets.csv: it is no longer stored" in bot.aside()
 
 
-async def test_the_command_line_takes_files(cli, shop, model, tmp_path):
+async def test_the_command_line_takes_files(cli, shop, model, tmp_path, setenv):
+    setenv({"ASKWELL_HOME": tmp_path / "home [1]"})
     await cli("space", "apply", shop.file())
     (tmp_path / "targets.csv").write_text(TARGETS)
     parquet(tmp_path / "rates.parquet", "SELECT 2 AS rate")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -73,7 +74,8 @@ def _decoded(content: bytes) -> str:
     if len(content) > MAX_BYTES:
         raise BadInput(f"The file is over the limit of {MAX_BYTES // 10**6} MB. Split it, and import each part.")
     try:
-        return content.decode("utf-8-sig")
+        # Pasted text can look right and match nothing in the data, which would make a wrong truth.
+        return unicodedata.normalize("NFC", content.decode("utf-8-sig")).replace("\xa0", " ")
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
         raise BadInput(f'Line {line}: this is not UTF-8 text. Save the file as "CSV UTF-8".') from None

@@ -99,6 +99,7 @@ def _description(file: str, name: str, table: Parsed, most_columns: int) -> str:
     if table.problem:
         return f"I cannot read {place_of(file, table.sheet)}, so it is left out: {table.problem}"
     size = f"{counted(table.rows, 'row')} and {counted(len(table.columns), 'column')}"
+    size += f", from the header on line {table.header_line} down" * (table.header_line > 1)
     columns = listed(list(map(_column, table.columns)), most_columns)
     return f"I read {place_of(file, table.sheet)} as the table {name}: {size}.\n{columns}"
 

@@ -141,5 +141,6 @@ def _describe_syntax(path: Path, error: yaml.MarkedYAMLError) -> str:
     began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
     return (
         f"{where}: this is not valid YAML: {error.problem}{began}.\n"
-        "Indent with spaces, not tabs, and put quotes around text that has `: `, #, @, { or [ in it."
+        "Use plain spaces, not tabs or the non-breaking ones of pasted text, "
+        "and put quotes around text that has `: `, #, @, { or [ in it."
     )

@@ -31,8 +31,8 @@ _FAULTS = {
 
 def convert(
     connection: DuckDBPyConnection, source: Path, target: Path, stop: Stop, numeric: Collection[int] | None = None
-) -> dict[str, str]:
-    """Write `target`, using its folder for work files, and return what the columns' comments should say.
+) -> tuple[dict[str, str], int]:
+    """Write `target`, using its folder for work files, and return the columns' comments and the header's line.
 
     A CSV that was made from a sheet comes with `numeric`: the columns whose fractions were numbers there, not text.
     """
@@ -57,7 +57,8 @@ def convert(
     columns = ", ".join(typed.sql for typed in types.values())
     renamed = ", ".join(map(identifier, names.values()))
     connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} {_IN_ORDER}")
-    return {names[column]: MAY_BE_TOTALS if column in doubtful else typed.comment for column, typed in types.items()}
+    comments = {names[each]: MAY_BE_TOTALS if each in doubtful else typed.comment for each, typed in types.items()}
+    return comments, layout.header_line
 
 
 def _copy_body(source: Path, body: Path, delimiters: str, stop: Stop) -> Layout:

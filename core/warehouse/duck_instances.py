@@ -1,5 +1,6 @@
 """DuckDB instances: how one is set up and locked down, and how long it stays open."""
 
+import glob
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -34,9 +35,12 @@ def new_instance(timezone: str, memory_mb: int, scratch: Path) -> DuckDBPyConnec
 
 
 def lock_down(connection: DuckDBPyConnection, folders: Sequence[Path], files: Sequence[str] = ()) -> None:
+    def listed(paths: Sequence[Path | str]) -> str:
+        """DuckDB checks the pattern that names a file as well as the file."""
+        return ", ".join(literal(each) for path in paths for each in (path, glob.escape(str(path))))
+
     connection.execute(
-        f"SET allowed_directories = [{', '.join(map(literal, folders))}];"
-        f"SET allowed_paths = [{', '.join(map(literal, files))}];"
+        f"SET allowed_directories = [{listed(folders)}]; SET allowed_paths = [{listed(files)}];"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
 

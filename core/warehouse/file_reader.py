@@ -1,5 +1,6 @@
 """The one reader of data files, for folders and uploads. Whatever is not Parquet becomes Parquet, by the CSV rules."""
 
+import glob
 import json
 import subprocess
 import sys
@@ -31,6 +32,7 @@ class Sheet:
     parquet: Path
     name: str = ""  # only where the file has several
     comments: Mapping[str, str] = field(default_factory=dict)
+    header_line: int = 1
     problem: str = ""
 
     def columns(self, connection: DuckDBPyConnection) -> tuple[Column, ...]:
@@ -70,7 +72,7 @@ class FileReader:
     ) -> Sheet:
         try:
             with self.connect() as connection, stop.through(connection.interrupt):
-                return Sheet(target, name, convert(connection, source, target, stop, numeric))
+                return Sheet(target, name, *convert(connection, source, target, stop, numeric))
         except Misread as error:
             return Sheet(target, name, problem=str(error))
 
@@ -107,7 +109,7 @@ class FileReader:
             try:
                 # Repeated values take no room even before compression, so each counts as a byte at least.
                 size = "SELECT sum(greatest(total_uncompressed_size, num_values)) FROM parquet_metadata(?)"
-                [(unpacked,)] = connection.execute(size, [str(source)]).fetchall()
+                [(unpacked,)] = connection.execute(size, [glob.escape(str(source))]).fetchall()
                 if (unpacked or 0) > self.unpacked_bytes:
                     raise Misread(TOO_LARGE)
                 connection.execute(f"SELECT max(hash(*COLUMNS(*))) FROM {parquet_rows(source)}").fetchall()

@@ -1,6 +1,5 @@
 """A folder of data files as a warehouse. Each file's stem is a table, and each sheet where a workbook has several."""
 
-import glob
 import os
 import re
 from collections import defaultdict
@@ -66,8 +65,7 @@ class Folder(DuckWarehouse):
         return digest(str(self._path), versions)
 
     def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
-        parquet = [str(path) for path in self._files() if is_parquet(path)]
-        return [self._cache.folder], [*parquet, *map(glob.escape, parquet)]
+        return [self._cache.folder], [str(path) for path in self._files() if is_parquet(path)]
 
     @contextmanager
     def _cursor_for(self, query: Checked, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:

@@ -28,6 +28,7 @@ class Parsed:
     rows: int = 0
     columns: tuple[Column, ...] = ()
     parquet: bytes | None = None
+    header_line: int = 1
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ async def parse(reader: FileReader, suffix: str, content: bytes) -> tuple[list[P
             return Parsed(sheet.name, sheet.problem)
         with reader.connect() as connection:
             [(rows,)] = connection.execute(f"SELECT count(*) FROM {parquet_rows(sheet.parquet)}").fetchall()
-            return Parsed(sheet.name, "", rows, sheet.columns(connection), sheet.parquet.read_bytes())
+            return Parsed(
+                sheet.name, "", rows, sheet.columns(connection), sheet.parquet.read_bytes(), sheet.header_line
+            )
 
     def read(stop: Stop) -> tuple[list[Parsed], tuple[str, ...]]:
         (folder := reader.scratch / "reading").mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ HELP = """\
 *Ask about your data in plain words.*
 • Mention me in a space's channel, or send me a direct message.
 • Reply in the thread to follow up: "only 2025", "now by region".
+• Drop a CSV, TSV, Excel or Parquet file in the thread, and ask about it.
 • `/askwell ask QUESTION` asks from anywhere.
 • `/askwell research QUESTION` looks into a "why" with several queries.
 • `/askwell use SPACE` changes the space that I use for you here.
