@@ -30,6 +30,7 @@ class Action(Enum):
     REVIEW = "Reviewing answers", Role.MANAGE
     MONITOR = "Reading other people's conversations and the digest", Role.MANAGE
     DELETE = "Deleting someone else's conversation", Role.MANAGE
+    STOP_SCHEDULED = "Stopping someone else's scheduled question", Role.MANAGE
     GOVERN = "Changing data, tables, hidden columns, access or channels", Role.MANAGE
 
     def __init__(self, label: str, role: Role) -> None:

@@ -46,6 +46,8 @@ from core.jobs.worker import Worker
 from core.llm import Model
 from core.monitoring.activity import Activity
 from core.monitoring.digest import Digests
+from core.scheduled.questions import ScheduledQuestions
+from core.scheduled.sending import Sending
 from core.scratch import sweep
 from core.settings import Settings
 from core.spaces.audience import Audience
@@ -121,6 +123,9 @@ class Engine:
         self.privacy = privacy = Privacy(store, outbox, gate, records, sight)
         self.retention = Retention(settings, store, outbox, records, privacy, uploads)
 
+        self.scheduled = scheduled = ScheduledQuestions(store, outbox, gate, spaces, datasets, records, sight)
+        self.sending = Sending(store, queue, outbox, spaces, datasets, analyst, records, exports, scheduled)
+
         self.questions = Questions(spaces, datasets, analyst)
         self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching)
         examiner = Examiner(settings, datasets, analyst, researcher)
@@ -147,9 +152,10 @@ class Engine:
         self._register_messages()
         self._register_jobs()
         self.intake.relay = remarks.relay
-        privacy.on_private += [reviews.withdraw, self.curator.forget]
+        privacy.on_private += [reviews.withdraw, self.curator.forget, scheduled.make_private]
+        reviews.on_corrected.append(scheduled.end_corrected)
         privacy.on_delete += [self.digests.forget, self.curator.forget, uploads.forget]
-        schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due]
+        schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due, self.sending.queue_due]
         schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
         schedule.chores += [self.checkup.check_daily, self.retention.expire, usage.forget_past]
         schedule.local_chores += [lambda: asyncio.to_thread(sweep, settings), uploads.sweep]
@@ -176,6 +182,7 @@ class Engine:
         register("research", self.answering.answer, slots=4, last_resort=self.answering.give_up)
         register("read_files", self.answering.read_files, slots=2, last_resort=self.answering.give_up)
         register("refresh", self.buttons.run_refresh, slots=8)
+        register("scheduled", self.sending.send, slots=4)
         register("export", self.exports.export, slots=2)
         register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise)
         register("tell_managers", self.managers.deliver, slots=4)

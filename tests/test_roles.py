@@ -15,6 +15,7 @@ from core.curator.evidence import Way
 from core.errors import AskwellError, NotAllowed
 from core.feedback.corrections import Correction
 from core.monitoring.activity import Filter
+from core.scheduled.questions import Wish
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson
 from tests.harness import ASKER, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, SALES
@@ -37,6 +38,10 @@ ACTIONS = {
     "intake.choose": (OWNER, "waiting", "sales"),
     "overviews.of": (ASK,),
     **{f"buttons.{name}": (ASK,) for name in ("download", "as_csv_text", "regenerate", "dig_deeper", "refresh")},
+    "scheduled.offer": (ASK,),
+    "scheduled.add": (ASK, Wish("Orders", "mon", "09:00")),
+    "scheduled.mine": (NOBODY,),
+    "scheduled.stop": (MANAGE, 1),
     "buttons.stop": (MANAGE,),
     "privacy.switch": (OWNER,),
     "privacy.deletable": (MANAGE,),
@@ -118,6 +123,7 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     waiting = await bot.say("Which space?")
     await engine.choices.remember(Actor(ASKER), SALES, "sales")
     await bot.say("How many orders?")
+    await engine.scheduled.add(Click(Actor(ASKER), 1, SALES), *ACTIONS["scheduled.add"][1:])
     special = {"spaces.change": (space, space.spec, ""), "intake.choose": (f"{SALES}:{waiting.ts}", "sales")}
     inquiry = Inquiry(Way.DEBUG, space, [])
     special |= {"curator.start": (inquiry,), "curator.work_through": (inquiry, print)}

@@ -13,10 +13,23 @@ from bot.slack.api import SlackApi
 from bot.slack.delivery import SlackSender
 from bot.slack.files import SlackFiles
 from bot.slack.identity import Installation, SlackDirectory
-from bot.slack.listeners import answers, benchmarks, commands, curator, feedback, home, questions, reviews, teaching
+from bot.slack.listeners import (
+    answers,
+    benchmarks,
+    commands,
+    curator,
+    feedback,
+    home,
+    questions,
+    reviews,
+    scheduled,
+    teaching,
+)
 from bot.slack.listeners.edge import Edge
 from core.engine import Engine
 from core.settings import Settings
+
+LISTENERS = (questions, commands, answers, scheduled, feedback, reviews, teaching, benchmarks, curator, home)
 
 # Bolt warns at every start that it ignores the SLACK_BOT_TOKEN which we hand it ourselves.
 bolt_log = logging.getLogger("askwell.bolt")
@@ -47,7 +60,7 @@ async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -
         )
         async with Engine(settings, directory, SlackSender(api, me), clock, SlackFiles(api)) as engine:
             edge = Edge(app, api, me, directory, engine)
-            for listeners in (questions, commands, answers, feedback, reviews, teaching, benchmarks, curator, home):
+            for listeners in LISTENERS:
                 listeners.register(edge)
             # Slack resends whatever goes unacknowledged.
             app.event(re.compile(".*"))(_acknowledge)

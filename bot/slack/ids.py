@@ -17,6 +17,8 @@ class Do(StrEnum):
     STOP = auto()
     SAMPLE = auto()
     CHOOSE = auto()
+    SCHEDULE = auto()
+    UNSCHEDULE = auto()
 
     APPROVE = auto()
     FIX = auto()

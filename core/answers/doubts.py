@@ -11,6 +11,7 @@ from core.answers.checks.additions import unasked_filters
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
 from core.answers.outcome import Request
+from core.answers.periods import pinned_period
 from core.answers.prompt import RECALLED_ROWS
 from core.answers.repairs.values import strays
 from core.answers.shape import as_text
@@ -65,6 +66,9 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
     for year in omissions.omitted_years(usage, asked):
         reason = f"You asked about {year}, but the query does not name it."
         yield Doubt(reason, f"The question says {year}, but the query does not filter on it.")
+    if period := pinned_period(asked.text, usage.query):
+        reason = f"You asked about “{period}”, but the query has fixed dates, which will not move with the calendar."
+        yield Doubt(reason, f"Write “{period}” against the current date, not as fixed dates.")
     # What a space's own function does cannot be seen from here, but its arguments can.
     for check in _OF_ARGUMENTS if calls_listed(usage.query, context.dataset.grant) else _OF_QUESTION:
         for gap in check(usage, asked):

@@ -1,12 +1,17 @@
-"""Dates, months and quarters in prose, held against those in a result and its filters."""
+"""Dates, months and quarters in a question or in prose, held against those in a query and its result."""
 
 import calendar
 import re
 from contextlib import suppress
 from datetime import date
 
+from sqlglot import exp
+
 from core.answers.shape import shape_of
 from core.spaces.words import words
+from core.sql.clauses import conditions
+from core.sql.clock import reads_clock
+from core.sql.grant import Checked
 from core.sql.results import Result
 
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?(?!\d)")
@@ -32,6 +37,11 @@ _DAY = re.compile(
 )
 _WEEKDAYS = [name.lower() for name in calendar.day_name]
 _RELATIVE = re.compile(r"\b(?:(?:last|this|next|previous|past) (?:week|month|quarter|year)|today|yesterday)\b")
+_MOVING = re.compile(
+    r"\b((last|this|next|previous|past|current)( \w+)? (day|week|month|quarter|year)s?\b(?! of\b)"
+    r"|today|yesterday|[ymq]td|(year|quarter|month).to.date)\b"
+)
+_FIXED = re.compile(r"\b(19|20)\d\d(-\d\d.*)?\b")
 _QUARTER = re.compile(r"\bq([1-4])\b|\b(first|second|third|fourth) quarter\b")
 _NAMED = re.compile(
     rf"{_ISO_DATE.pattern}|(?:{_DAY.pattern}|\b(?:{_MONTH})\b)(?:,? (?:of |de )?(?:19|20)\d\d\b)?|{_QUARTER.pattern}"
@@ -40,6 +50,21 @@ _NAMED = re.compile(
 
 def named_periods(lowered: str) -> list[re.Match[str]]:
     return list(_NAMED.finditer(lowered))
+
+
+def has_fixed_dates(query: Checked) -> bool:
+    """Whether its period stays put, as neither the clock nor the data's latest date moves it."""
+    tests = (*conditions(query.tree), *query.tree.find_all(exp.Case, exp.Filter))
+    dated = any(_FIXED.fullmatch(node.name) for test in tests for node in test.find_all(exp.Literal))
+    return dated and not reads_clock(query.tree) and not any(test.find(exp.Max) for test in tests)
+
+
+def pinned_period(question: str, query: Checked) -> str | None:
+    """Words such as "last month", when the query has made fixed dates of them."""
+    asked = question.lower()
+    moving = _MOVING.search(asked)
+    names_its_own = named_periods(asked) or _FIXED.search(asked)
+    return moving[0] if moving and not names_its_own and has_fixed_dates(query) else None
 
 
 def falls_in(cell: object, period: str) -> bool:

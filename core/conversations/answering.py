@@ -45,6 +45,7 @@ class AnswerMessage:
     answer: Answer
     repeat_question: bool
     private: bool | None = None  # said only in a DM
+    scheduled: int | None = None  # the scheduled question that sent it
 
 
 @dataclass
@@ -108,7 +109,7 @@ class Answering:
             return Notice(f"Data from {space.name} is no longer shown here. Ask me in a direct message.")
         if is_dm(subject["channel"]):
             private = (await self.records.conversation(answer.conversation)).private
-        return AnswerMessage(answer, subject["repeat_question"], private)
+        return AnswerMessage(answer, subject["repeat_question"], private, subject.get("scheduled"))
 
     async def report_undeliverable(self, subject: dict[str, Any], error: Undeliverable) -> None:
         if subject["sent_version"] > 1:
@@ -135,7 +136,6 @@ class Answering:
                 raise Later(0)  # It was worked out under rules that no longer hold.
             outcome = await self._tactful(answer, task, outcome)
             finished = not self.analyst.has_prose_for(space, outcome)
-            result = outcome.result
             async with self.store.write() as transaction:
                 await self.asking.record(transaction, answer, space, outcome, budget, finished=finished)
                 await self.outbox.touch(transaction, answer.message_key)
@@ -143,8 +143,7 @@ class Answering:
                     await self.outbox.touch_cards(transaction, answer.conversation)
                 if outcome.status is Status.IGNORED:
                     await self.records.change(transaction, answer.conversation, crowded=True)
-                if result and not result.truncated and not self.outbox.sender.shows_whole(result):
-                    await self.exports.submit(transaction, Actor(answer.asker), answer)
+                await self.exports.submit_if_cut(transaction, Actor(answer.asker), answer.id, outcome.result)
             if finished:
                 return
         outcome = await _or_else(self.analyst.with_prose(space, request, outcome, budget), lambda _: outcome)

@@ -39,7 +39,7 @@ class Buttons:
         answer = (await self.sight.on_message(click)).answer
         async with self.store.write() as transaction:
             await self.asking.usage.count_question(transaction, click.actor.id)
-            if not await self.exports.submit(transaction, click.actor, answer):
+            if not await self.exports.submit(transaction, click.actor, answer.id):
                 raise Conflict("That CSV is already on its way.")
         return bool(answer.outcome.result and answer.outcome.result.truncated)
 

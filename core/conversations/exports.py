@@ -18,6 +18,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.spaces.words import words
 from core.sql.clauses import without_limit
+from core.sql.results import Result
 from core.store.database import Store, Transaction
 
 MOST_ATTEMPTS = 3
@@ -39,10 +40,14 @@ class Exports:
         space = await self.spaces.open(actor, Action.ASK, space_name)
         return await self._write(await self.uploads.attach(space, own) if own else space, query)
 
-    async def submit(self, transaction: Transaction, actor: Actor, answer: Answer) -> bool:
-        payload = {"answer": answer.id, "person": actor.id}
-        key = f"export:{answer.id}"
+    async def submit(self, transaction: Transaction, actor: Actor, answer: int) -> bool:
+        payload, key = {"answer": answer, "person": actor.id}, f"export:{answer}"
         return await self.queue.add(transaction, "export", payload, key=key, priority=Priority.BACKGROUND)
+
+    async def submit_if_cut(self, transaction: Transaction, actor: Actor, answer: int, result: Result | None) -> None:
+        """A result that is at hand, but too large for its message, is sent unasked."""
+        if result and not result.truncated and not self.outbox.sender.shows_whole(result):
+            await self.submit(transaction, actor, answer)
 
     async def export(self, job: Job) -> None:
         try:

@@ -24,6 +24,7 @@ class Origin(StrEnum):
     CORRECTION = "correction"  # by a manager
     EDIT = "edit"  # by an editor
     FILE = "file"  # no answer to a question, but what was read from shared files
+    SCHEDULED = "scheduled"  # sent again; its note says how often
 
 
 _OUTCOME = TypeAdapter(Outcome)

@@ -1,6 +1,7 @@
 """Requests for a manager to look at an answer: the card, claiming, confirming and reminding."""
 
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -70,6 +71,7 @@ class Reviews:
     sight: Sight
     privacy: Privacy
     remarks: Remarks
+    on_corrected: list[Callable[[Transaction, Answer], Awaitable[None]]] = field(default_factory=list)
 
     async def requestable(self, click: Click) -> Seen:
         seen = await self.sight.on_message(click, Action.GIVE_FEEDBACK)
@@ -139,6 +141,8 @@ class Reviews:
         )
         closing = closing.values(state=State.CLOSED if verdict is Verdict.NONE else State(verdict), manager=manager.id)
         requesters = (await transaction.execute(closing.returning(reviews.c.requester))).scalars()
+        for hook in self.on_corrected if verdict is Verdict.CORRECTED else ():
+            await hook(transaction, answer)
         await self.changed(transaction, answer)
         return tuple(dict.fromkeys([answer.asker, *requesters]))
 

@@ -1,9 +1,11 @@
 """Recurring work. APScheduler only ticks: what is due is keyed by its period, so it runs once and catches up."""
 
+import calendar
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
+from itertools import count
 from zoneinfo import ZoneInfo
 
 from core.errors import Unavailable
@@ -15,6 +17,13 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 30
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+DAYS = {
+    "daily": "every day",
+    "weekdays": "every weekday",
+    **{key: f"every {name}" for key, name in zip(WEEKDAYS, calendar.day_name, strict=True)},
+    **{str(day): f"on day {day} of each month" for day in range(1, 29)},
+    "last": "on the last day of each month",
+}
 
 
 class Schedule:
@@ -60,11 +69,22 @@ class Schedule:
 
 
 def last_due(now: float, timezone: str, day: str, at: str) -> datetime:
-    """The latest such moment that has passed, by the zone's own clocks. `day` is a weekday or "daily"."""
+    """The latest such moment that has passed, by the zone's own clocks. `day` is one of DAYS."""
+    return next(due for due in _moments(now, timezone, day, at, step=-1) if due.timestamp() <= now)
+
+
+def next_due(now: float, timezone: str, day: str, at: str) -> datetime:
+    return next(due for due in _moments(now, timezone, day, at, step=1) if due.timestamp() > now)
+
+
+def _moments(now: float, timezone: str, day: str, at: str, step: int) -> Iterator[datetime]:
     zone, (hour, minute) = ZoneInfo(timezone), map(int, at.split(":"))
     today = datetime.fromtimestamp(now, zone).date()
-    moments = (datetime.combine(today - timedelta(back), time(hour, minute), zone) for back in range(8))
-    return next(due for due in moments if day in ("daily", WEEKDAYS[due.weekday()]) and due.timestamp() <= now)
+    for each in (today + timedelta(offset) for offset in count(0, step)):
+        names = ["daily", WEEKDAYS[each.weekday()], str(each.day)]
+        names += ["weekdays"] * (each.weekday() < 5) + ["last"] * ((each + timedelta(1)).day == 1)
+        if day in names:
+            yield datetime.combine(each, time(hour, minute), zone)
 
 
 def a_working_day_after(moment: float, timezone: str) -> float:

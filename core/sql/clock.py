@@ -47,6 +47,10 @@ def set_clock(nodes: Iterable[exp.Expr], grant: Grant, now: datetime | None) -> 
             node.replace(exp.Literal.string(now.strftime(_TIMESTAMP)))
 
 
+def reads_clock(tree: exp.Expr) -> bool:
+    return any(call_name(node) in (*_READINGS, "curdate", "age") or _is_now(node) for node in tree.walk())
+
+
 def _localise(call: exp.Expr, at: int, now: datetime) -> None:
     """SQLite knows only UTC and the host's zone, so shift by the space's present offset instead."""
     if len(call.expressions) == at:

@@ -192,6 +192,31 @@ comments = Table(
     sqlite_autoincrement=True,
 )
 
+# It keeps its own copy of the query, so it outlives the conversation that it came from.
+scheduled = Table(
+    "scheduled",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("space", ForeignKey("spaces.name"), nullable=False),
+    Column("owner", Text, nullable=False, index=True),
+    Column("dm", Text, nullable=False),  # the owner's
+    Column("title", Text, nullable=False),
+    Column("day", Text, nullable=False),
+    Column("time", Text, nullable=False),
+    Column("channel", Text),
+    Column("only", Text, nullable=False),
+    Column("answer", Serial, nullable=False),
+    Column("conversation", Text, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("sql", Text, nullable=False),  # as people read it
+    Column("lens", JSON(none_as_null=True)),
+    Column("fingerprint", Text),  # of the last result
+    Column("failing", Boolean, nullable=False, default=False),  # and the owner has been told
+    Column("due_at", Double, nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
+
 runs = Table(
     "runs",
     metadata,

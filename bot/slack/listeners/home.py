@@ -14,6 +14,7 @@ from bot.slack.views.activity import ANY, activity_blocks
 from bot.slack.views.digest import digest_message
 from bot.slack.views.messages import notice
 from bot.slack.views.runs import run_list
+from bot.slack.views.scheduled import scheduled_blocks
 from bot.slack.views.teaching import topic_blocks
 from core.access import Action, Actor
 from core.conversations.intake import Said, first_dm_key
@@ -47,6 +48,8 @@ async def _tab(
                 actor, space, chosen, (before[0], before[1]) if before else None, state.get("reviews_from", 0)
             )
             return activity_blocks(space, page, chosen, is_first_page=not before, now=engine.store.now())
+        case "scheduled":
+            return scheduled_blocks(await engine.scheduled.mine(actor))
         case "digest":
             return digest_message(await engine.digests.now(actor, space)).blocks
         case "teach":

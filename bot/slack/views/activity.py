@@ -33,6 +33,7 @@ MARKS = {
     Origin.CORRECTION: "Correction",
     Origin.EDIT: "Edited SQL",
     Origin.FILE: "File",
+    Origin.SCHEDULED: "⏰ Scheduled",
 }
 
 

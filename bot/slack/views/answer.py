@@ -8,6 +8,7 @@ from bot.slack.ids import Do
 from bot.slack.text import clip, escape, principal, when
 from bot.slack.views.chart import native_chart, title
 from bot.slack.views.research import cited_blocks, progress_blocks
+from bot.slack.views.scheduled import stop_button
 from bot.slack.views.table import Fitted, fit, table, text_table
 from core.answers.charts import Plot, plot
 from core.answers.outcome import Confidence, Outcome, Status
@@ -60,7 +61,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
     if answer.research:
         blocks += cited_blocks(answer.research)
-    blocks += b.actions(_buttons(answer, fitted))
+    blocks += b.actions(_buttons(answer, fitted, message.scheduled))
     if outcome.status is not Status.CLARIFY and answer.verdict is not Verdict.CORRECTED:
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
@@ -70,7 +71,8 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks.append(b.context(b.mrkdwn(footer)))
     if outcome.suggestions and answer.verdict is not Verdict.CORRECTED:
         blocks += [b.divider(), b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
-    standing = {Verdict.CORRECTED: "This answer was wrong."}.get(answer.verdict, "Corrected:" * bool(answer.author))
+    opening = f"{answer.question}:" if message.scheduled else "Corrected:" * bool(answer.author)
+    standing = "This answer was wrong." if answer.verdict is Verdict.CORRECTED else opening
     summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
 
@@ -129,6 +131,9 @@ def _banner(answer: Answer) -> list[Block]:
         return [b.paragraph(b.span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
     if answer.origin is Origin.ASKED:
         return []
+    if answer.origin is Origin.SCHEDULED:
+        title = b.span(f"⏰ {answer.question}", 500, bold=True)
+        return [b.paragraph(title, b.span(f"\nSent {answer.note} for "), b.person(answer.asker))]
     reviewed = answer.origin is Origin.CORRECTION
     mark, deed = ("✅ Reviewed: ", " corrected the answer to") if reviewed else ("✏️ ", " edited the SQL for")
     said = (
@@ -142,28 +147,32 @@ def _banner(answer: Answer) -> list[Block]:
     ]
 
 
-def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
+def _buttons(answer: Answer, fitted: Fitted | None, scheduled: int | None) -> list[Block]:
     outcome, deleting = answer.outcome, _deleting(answer)
     if answer.verdict is Verdict.CORRECTED:
         return [b.menu([deleting])]
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS
+    runs_again = outcome.query and outcome.status is Status.ANSWERED
     offered = [
         ("Download CSV", Do.DOWNLOAD, fitted),
         ("Show as CSV", Do.CSV_TEXT, small),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(outcome.sql or "") > LONGEST_SQL),
-        ("Refresh data", Do.REFRESH, outcome.query and outcome.status is Status.ANSWERED),
+        ("Refresh data", Do.REFRESH, runs_again),
         ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
         ("Dig deeper", Do.DIG_DEEPER, fitted),
+        ("Schedule", Do.SCHEDULE, runs_again and not scheduled and not answer.reads_upload),
     ]
-    menu = [*teaching_menu(answer), deleting]
-    return [*(b.button(label, action, answer.id) for label, action, applies in offered if applies), b.menu(menu)]
+    buttons = [b.button(label, action, answer.id) for label, action, applies in offered if applies]
+    stopping = [stop_button("Stop sending", scheduled)] if scheduled else []
+    return [*buttons, *stopping, b.menu([*teaching_menu(answer), deleting])]
 
 
 def _footer(answer: Answer) -> str:
     parts = []
     if answer.outcome.confidence:
-        source = "Query written by AI" if answer.origin is Origin.ASKED else "Query checked by a person"
-        if answer.outcome.query and answer.outcome.query.example:
+        query = answer.outcome.query
+        source = "Query checked by a person" if query and query.doubts is None else "Query written by AI"
+        if query and query.example:
             source = "⚠️ An editor has since changed or removed this saved query, so ask again"
         if answer.outcome.confidence is Confidence.VERIFIED:
             source = f"✅ Verified: {answer.outcome.voucher}"

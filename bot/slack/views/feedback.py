@@ -11,7 +11,7 @@ from core.feedback.ratings import PROBLEMS
 SHARING = "The managers of {} will be able to read this whole conversation, with its answers, SQL and results."
 DELETING = (
     "Its questions, answers, stored results and files, feedback and review cards will be deleted, with my messages and "
-    "files in Slack. People's own messages and files stay, and so does anything that an editor saved from it. "
+    "files in Slack. People's own messages and files stay, and so does anything that was saved or scheduled from it. "
     "The audit trail keeps who ran which SQL and when, with no results. This cannot be undone."
 )
 

@@ -17,7 +17,14 @@ from core.jobs.outbox import Place
 from core.monitoring.activity import MyRequest
 
 INTRODUCTION = "Ask me in a direct message, or mention me in a space's channel. Reply in the thread to follow up."
-TABS = {"ask": Role.ASK, "activity": Role.EDIT, "teach": Role.EDIT, "benchmarks": Role.EDIT, "digest": Role.MANAGE}
+TABS = {
+    "ask": Role.ASK,
+    "scheduled": Role.ASK,
+    "activity": Role.EDIT,
+    "teach": Role.EDIT,
+    "benchmarks": Role.EDIT,
+    "digest": Role.MANAGE,
+}
 # What the spaces may take of a view's hundred blocks.
 SPACE_BLOCKS = 70
 MOST_SPACES = 14
@@ -37,8 +44,6 @@ def choose_tab(overview: Overview, state: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def tabs(overview: Overview, current: str, space: str) -> list[Block]:
-    if not _spaces_for(overview, Role.EDIT):
-        return []
     offered = [tab for tab, role in TABS.items() if _spaces_for(overview, role)]
     controls = [go(tab.title(), "primary" if tab == current else None, tab=tab) for tab in offered]
     if space in _spaces_for(overview, Role.MANAGE):

@@ -1,0 +1,33 @@
+"""Scheduling an answer, and stopping it."""
+
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.home import publish
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views.scheduled import ME, schedule_form, scheduled_view
+from core.jobs.outbox import Notice
+from core.scheduled.questions import When, Wish
+
+
+def register(edge: Edge) -> None:
+    scheduled = edge.engine.scheduled
+
+    @edge.opens(Do.SCHEDULE)
+    async def on_schedule(interaction: Interaction) -> Block:
+        return schedule_form(await scheduled.offer(interaction.click))
+
+    @edge.submits(Do.SCHEDULE)
+    async def on_schedule_sent(interaction: Interaction) -> Block:
+        fields = interaction.fields
+        channel = None if fields["channel"] == ME else fields["channel"]
+        wish = Wish(fields["title"], fields["day"], fields["time"], channel, When(fields["when"]))
+        return scheduled_view(await scheduled.add(interaction.click, wish))
+
+    @edge.on(Do.UNSCHEDULE)
+    async def on_stop(interaction: Interaction) -> None:
+        await scheduled.stop(interaction.actor, int(interaction.value))
+        if "home" in interaction.state:
+            await publish(edge, interaction.actor, interaction.state["home"])
+        else:
+            await edge.tell(interaction, Notice("Stopped. It will not be sent again."))

@@ -1,0 +1,61 @@
+"""The form that schedules an answer, and Home's list of a person's scheduled questions."""
+
+from collections.abc import Sequence
+
+from bot.slack import blocks as b
+from bot.slack import forms
+from bot.slack.blocks import Block
+from bot.slack.ids import Do
+from bot.slack.text import channel_link, escape, one_line, when
+from core.jobs.schedule import DAYS
+from core.scheduled.questions import Offer, Scheduled, When
+
+ME = "me"
+CONDITIONS = {
+    When.ALWAYS: "Every time",
+    When.HAS_ROWS: "Only when it has rows",
+    When.CHANGED: "Only when it has changed",
+}
+
+
+def schedule_form(offer: Offer) -> Block:
+    answer = offer.seen.answer
+    days = {day: text[0].upper() + text[1:] for day, text in DAYS.items()}
+    places = {ME: "Me, by direct message"} | {channel.id: f"#{channel.name}" for channel in offer.channels}
+    clock = {"type": "timepicker", "action_id": "time", "initial_time": "09:00"}
+    about = "I run this answer's SQL again, with your rights. "
+    about += "Its dates are fixed, and will not move." if offer.has_fixed_dates else "Relative dates move with it."
+    blocks = [
+        b.note(about),
+        *forms.line("title", "Title", offer.title),
+        forms.field("How often", b.select("day", days, "mon")),
+        forms.field("At", clock, hint=f"In the space's time zone, {offer.seen.space.spec.timezone}."),
+        forms.field("Send it to", b.select("channel", places, ME)),
+        forms.choices("when", "Send it", "radio_buttons", {str(k): v for k, v in CONDITIONS.items()}, [When.ALWAYS]),
+    ]
+    return forms.form(Do.SCHEDULE, "Schedule", "Schedule", blocks, answer=answer.id)
+
+
+def scheduled_view(entry: Scheduled) -> Block:
+    return b.modal("Scheduled", [b.section(_summary(entry)), b.note("Your scheduled questions are in my Home tab.")])
+
+
+def scheduled_blocks(entries: Sequence[Scheduled]) -> list[Block]:
+    listed = [b.section(_summary(entry), stop_button("Stop", entry.id)) for entry in entries]
+    return [b.header("Your scheduled questions"), *(listed or [b.note("None yet. Press Schedule under an answer.")])]
+
+
+def stop_button(label: str, id: int) -> Block:
+    return b.button(label, Do.UNSCHEDULE, id, confirm="It will not be sent again. What was sent stays.")
+
+
+def _summary(entry: Scheduled) -> Block:
+    wish = entry.wish
+    to = channel_link(wish.channel) if wish.channel else "you"
+    condition = "" if wish.when is When.ALWAYS else f", {CONDITIONS[wish.when].lower()}"
+    lines = [
+        f"*{one_line(wish.title, 300)}*  ·  {escape(entry.space)}",
+        f"To {to} {wish.rhythm}{condition}. Next: {when(entry.due_at)}.",
+        *["⚠️ It could not be sent last time. I told you why by direct message."] * entry.failing,
+    ]
+    return b.mrkdwn("\n".join(lines))
