@@ -219,7 +219,7 @@ async def test_a_saved_query_runs_only_on_a_whole_match_with_sound_values(engine
         {"question": "Orders over {least} since {day}", "sql": f"{COUNT} WHERE amount > :least AND ordered_at >= :day"},
     ]
     await shop.apply(engine, examples=SPACE["examples"] + examples)
-    model.reply(f"{COUNT} WHERE year(ordered_at) >= 2025")
+    model.reply(f"{COUNT} WHERE year(ordered_at) BETWEEN 2025 AND year(current_date)")
     outcome = await ask(engine, question)
     expected = (True, count, 0) if count else (False, 5, 1)
     assert (outcome.confidence == "verified", outcome.result.rows[0][0], len(sql_prompts(model))) == expected

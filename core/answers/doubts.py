@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from core.answers.checks import omissions, operations, structure
+from core.answers.checks import counting, omissions, operations, structure
 from core.answers.checks.additions import unasked_filters
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
@@ -16,25 +16,38 @@ from core.answers.prompt import RECALLED_ROWS
 from core.answers.repairs.values import strays
 from core.answers.shape import as_text
 from core.answers.wording import Wording, numbers_in
-from core.spaces.dataset import Dataset
 from core.sql.calls import calls_listed
 from core.sql.clauses import conditions, row_limit
 from core.sql.fanout import double_counted
 from core.sql.grant import Checked
 from core.sql.results import Result
+from core.sql.scopes import passes_rows, sources
 
 _SAME_AGAIN = re.compile(r"\b(again|refresh|rerun|repeat|sure|chart|graph|plot|csv|export)\b", re.IGNORECASE)
-_OF_STRUCTURE = (structure.keyless_joins, structure.unjoined_tables, structure.contradictions, structure.groups_of_one)
+_OF_STRUCTURE = (
+    structure.keyless_joins,
+    structure.unjoined_tables,
+    structure.contradictions,
+    structure.groups_of_one,
+    structure.idle_conditions,
+    structure.one_figure_for_all,
+    structure.loose_groups,
+)
 _OF_ARGUMENTS = (omissions.omitted_numbers, omissions.omitted_values)
 _OF_QUESTION = (
     omissions.omitted_numbers,
     omissions.omitted_values,
     omissions.omitted_names,
     omissions.omitted_conditions,
+    omissions.omitted_period,
     operations.missing_negation,
     operations.missing_totals,
     operations.missing_ranking,
+    operations.missing_order,
     operations.missing_intersection,
+    counting.uncounted,
+    counting.miscounted,
+    counting.absence_by_row,
 )
 
 
@@ -83,17 +96,30 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
 async def doubts_of_data(query: Checked, result: Result, context: Context) -> tuple[str, ...]:
     """These can come and go as the data changes, so every run looks for them anew."""
     absent = dict.fromkeys([f"{stray}." async for stray in strays(query.tree, context)])
-    return tuple(absent) or _doubt_of_nothing(query, result, context.dataset)
+    usage = Usage(query, context.dataset)
+    return tuple(absent) or _doubt_of_nothing(usage, result) or _doubt_of_repeats(usage, result)
 
 
-def _doubt_of_nothing(query: Checked, result: Result, dataset: Dataset) -> tuple[str, ...]:
+def _doubt_of_nothing(usage: Usage, result: Result) -> tuple[str, ...]:
     """A quiet day or a high threshold explains an empty result. Across tables, a mistake is the likelier cause."""
-    usage = Usage(query, dataset)
-    filtered = (usage.scopes.stored(node) for test in conditions(query.tree) for node in test.find_all(exp.Column))
+    filtered = (usage.scopes.stored(node) for test in conditions(usage.tree) for node in test.find_all(exp.Column))
     is_dated = any(usage.schema.kinds[place].is_time for place in filtered if place)
     is_empty = all(cell is None for row in result.rows for cell in row)
-    if is_empty and not is_dated and len(list(query.tree.find_all(exp.Table))) > 1:
+    if is_empty and not is_dated and len(list(usage.tree.find_all(exp.Table))) > 1:
         return ("The query found nothing, which may come from the way it combines its tables.",)
+    return ()
+
+
+def _doubt_of_repeats(usage: Usage, result: Result) -> tuple[str, ...]:
+    """A list of customers that names each once for every order. Two customers of one name are no such case."""
+    tree, scopes = usage.tree, usage.scopes
+    if isinstance(tree, exp.Select) and passes_rows(tree) and len(set(result.rows)) < len(result.rows):
+        columns = (column for node in tree.expressions for column in node.find_all(exp.Column))
+        shown = {place[0] for place in map(scopes.stored, columns) if place}
+        unshown = set(map(scopes.table_key, sources(tree))) - shown
+        for many, _, one, _ in usage.schema.links:
+            if one in shown and many in unshown:
+                return (f"Some rows are repeated, since the query lists {one} once for every matching row of {many}.",)
     return ()
 
 

@@ -59,12 +59,15 @@ def has_fixed_dates(query: Checked) -> bool:
     return dated and not reads_clock(query.tree) and not any(test.find(exp.Max) for test in tests)
 
 
-def pinned_period(question: str, query: Checked) -> str | None:
-    """Words such as "last month", when the query has made fixed dates of them."""
+def moving_period(question: str) -> str | None:
+    """Words such as "last month", unless the question has a date of its own that they may go by."""
     asked = question.lower()
     moving = _MOVING.search(asked)
-    names_its_own = named_periods(asked) or _FIXED.search(asked)
-    return moving[0] if moving and not names_its_own and has_fixed_dates(query) else None
+    return moving[0] if moving and not named_periods(asked) and not _FIXED.search(asked) else None
+
+
+def pinned_period(question: str, query: Checked) -> str | None:
+    return moving_period(question) if has_fixed_dates(query) else None
 
 
 def falls_in(cell: object, period: str) -> bool:

@@ -20,6 +20,7 @@ from core.sql.scopes import (
     output_name,
     own_nodes,
     passes_rows,
+    projected,
     source_name,
     sources,
     unwrap,
@@ -78,6 +79,16 @@ def double_counted(
     return None
 
 
+def undetermined(
+    select: exp.Select,
+    scopes: Scopes,
+    unique: Mapping[str, Collection[tuple[str, ...]]],
+    joins: Collection[tuple[str, str, str, str]],
+) -> list[exp.Expr]:
+    """The columns that a grouped SELECT shows, although the rows of a group may differ in them."""
+    return _Analysis(select, scopes, unique, joins).undetermined(list(map(unwrap, select.expressions)))
+
+
 def _is_total(node: exp.Expr) -> bool:
     return call_name(node) in _TOTALS and is_aggregate(node) and not node.find(exp.Distinct, exp.Query)
 
@@ -110,6 +121,12 @@ class _Analysis:
             f"{self._show(total)} counts each row of {relations[counted].name} "
             f"once for every matching row of {repeater.name}."
         )
+
+    def undetermined(self, shown: list[exp.Expr]) -> list[exp.Expr]:
+        pinned, fixed = self._pinned([], self.grouped), self.grouped | self.joined.constant
+        fixed |= {far for near, far in self.joined.equal if near in fixed or near.relation in pinned}
+        refs = ((node, self._ref(node, ())) for node in shown)
+        return [node for node, ref in refs if ref and ref not in fixed and ref.relation not in pinned]
 
     def _is_harmless(self, total: exp.Expr, owners: list[Path]) -> bool:
         one_owner_per_group = set(owners) <= self._pinned([], self.grouped)
@@ -261,14 +278,7 @@ def grouping(select: exp.Select) -> list[exp.Expr]:
         return values if select.args.get("distinct") else []
     if group.args.get("all"):
         return [value for value in values if not value.find(exp.AggFunc)]
-    named = {output_name(node).lower(): unwrap(node) for node in select.expressions if isinstance(node, exp.Alias)}
-    named |= {str(position): value for position, value in enumerate(values, 1)}
-    return [
-        named.get(node.name.lower(), node)
-        if isinstance(node, exp.Literal | exp.Column) and not node.text("table")
-        else node
-        for node in group.expressions
-    ]
+    return [projected(node, select) for node in group.expressions]
 
 
 def _is_test(column: exp.Expr, total: exp.Expr) -> bool:

@@ -73,6 +73,14 @@ def output_name(projection: exp.Expr) -> str:
     return named.alias_or_name if isinstance(named, exp.Alias | exp.Column) else ""
 
 
+def projected(node: exp.Expr, select: exp.Select) -> exp.Expr:
+    """What an item of GROUP BY or ORDER BY stands for, with a position or an alias looked up."""
+    named = {output_name(each).lower(): each for each in select.expressions if isinstance(each, exp.Alias)}
+    named |= {str(position): each for position, each in enumerate(select.expressions, 1)}
+    is_bare = isinstance(node, exp.Literal | exp.Column) and not node.text("table")
+    return unwrap(named.get(node.name.lower(), node)) if is_bare else node
+
+
 def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
     """The parts of `a AND (b AND c)`, in order."""
     parts = []
@@ -228,6 +236,12 @@ class Scopes:
         node = unwrap(node)
         origin = self.origin(node) if isinstance(node, exp.Column) else None
         return origin.stored if origin and not origin.hidden else None
+
+    def reaches_out(self, node: exp.Expr) -> bool:
+        """Whether it may read anything besides the sources of its own subqueries."""
+        inside = {id(source) for select in node.find_all(exp.Select) for source in sources(select)}
+        origins = map(self.origin, node.find_all(exp.Column))
+        return any(origin is None or id(origin.path[0].source) not in inside for origin in origins)
 
     def outputs(self, source: exp.Expr) -> Outputs:
         if id(source) not in self._outputs:

@@ -8,9 +8,12 @@ from sqlglot import exp
 from core.answers.checks.usage import Usage
 from core.answers.listing import literal
 from core.answers.mentions import OPERATIONS, Mention
+from core.answers.periods import moving_period
+from core.answers.shape import PERIOD_WORDS
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import spoken, terms
 from core.sql.clauses import conditions
+from core.sql.clock import reads_clock
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _THRESHOLD = re.compile(
@@ -26,6 +29,15 @@ def omitted_years(usage: Usage, wording: Wording) -> Iterator[int]:
         # "After 2025" can start in 2026, and a fiscal year in the one before.
         if not any(str(near) in usage.query.display for near in (year - 1, year, year + 1)):
             yield year
+
+
+def omitted_period(usage: Usage, wording: Wording) -> Iterator[str]:
+    """Except "today", which often means no more than "so far"."""
+    period, tree = moving_period(wording.text), usage.tree
+    is_dated = any(column.kind.is_time for table in usage.tables for column in usage.dataset.tables[table].columns)
+    reads_time = any(usage.schema.kinds[place].is_time for place in usage.places) or usage.words & PERIOD_WORDS
+    if period and period != "today" and is_dated and not reads_time and not reads_clock(tree):
+        yield f"“{period}”, but the query looks at no date"
 
 
 def omitted_numbers(usage: Usage, wording: Wording) -> Iterator[str]:

@@ -8,6 +8,7 @@ from sqlglot import exp
 from core.answers.checks.usage import Usage
 from core.answers.wording import Wording
 from core.spaces.words import COMMON_WORDS, words
+from core.sql.clauses import row_limit
 from core.sql.scopes import own_nodes
 from core.sql.syntax import is_aggregate
 
@@ -22,6 +23,9 @@ _SHARES = {"ratio", "proportion", "percentage", "fraction", "pct", "rate"}
 _TWO_WRONGS = re.compile(r"\b(ignor|exclud|omit|skip|leav)\w* .*(\bno|n['’]t|\bwithout|\bnever)")
 _HOW_MANY = re.compile(r"\bhow many\b|\b(the|and) (total )?number of\b")
 _FOR_EACH = re.compile(r"\b(for|in|of|by|from|does) (each|every) \w+")
+_TOTAL = re.compile(r"\b(the total|in total|sum of)\b")
+_DIRECTION = re.compile(r"\b((?P<down>descending|decreasing|highest to lowest)|ascending|increasing|lowest to highest)")
+_BOTH = re.compile(r"\b(both|shared by|common to)\b.* and ")
 _HIGHEST = re.compile(r"(?<!\bat )\b(most(?! recent)|highest|largest|greatest|biggest|maximum)\b")
 _LOWEST = re.compile(r"(?<!\bat )\b(least|lowest|smallest|fewest|minimum)\b")
 
@@ -60,6 +64,13 @@ def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
         yield "how many, but the query counts nothing"
     if (each := _FOR_EACH.search(text)) and any(map(is_aggregate, shown)) and not tree.find(*_SPLITTING):
         yield f"“{each[0]}”, but the query gives one figure for all"
+    elif each and row_limit(usage.query) == 1 and not tree.find(*_SPLITTING):
+        yield f"“{each[0]}”, but the query gives one row"
+    if len(re.findall(r"\bhow many\b", text)) > 1 and len(tree.expressions) == 1 and not tree.find(exp.Group):
+        yield "several counts, but the query gives one"
+    adds = tree.find(exp.Sum, exp.Count, exp.Add, exp.Window, exp.Star) or "total" in usage.words | usage.calls
+    if _TOTAL.search(text) and not adds and (tree.find(exp.Join) or not figures):
+        yield "a total, but the query adds nothing up"
 
 
 def missing_ranking(usage: Usage, wording: Wording) -> Iterator[str]:
@@ -78,8 +89,22 @@ def missing_ranking(usage: Usage, wording: Wording) -> Iterator[str]:
             yield f"the {extreme[0]}, but the query sorts the other way"
 
 
+def missing_order(usage: Usage, wording: Wording) -> Iterator[str]:
+    asked = list(_DIRECTION.finditer(wording.text.lower()))
+    if len(asked) != 1 or not re.search(r"\b(order|sort)", wording.text, re.IGNORECASE):
+        return
+    if not (order := usage.tree.args.get("order")):
+        yield "an order, but the query sorts nothing"
+        return
+    by = order.expressions[0]
+    place = usage.scopes.stored(by.this)
+    # Ascending age is descending date of birth.
+    if bool(by.args.get("desc")) != bool(asked[0]["down"]) and not (place and usage.schema.kinds[place].is_time):
+        yield f"“{asked[0][0]}”, but the query sorts the other way"
+
+
 def missing_intersection(usage: Usage, wording: Wording) -> Iterator[str]:
     tree = usage.tree
     either = tree.find(exp.Or, exp.Union) or any(len(test.expressions) > 1 for test in tree.find_all(exp.In))
-    if either and re.search(r"\bboth\b.* and ", wording.text) and not tree.find(exp.Intersect, exp.AggFunc):
+    if either and _BOTH.search(wording.text) and not tree.find(exp.Intersect, exp.AggFunc):
         yield "“both”, but the query is content with either"

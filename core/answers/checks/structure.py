@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 
 from sqlglot import exp
 
 from core.answers.checks.usage import Usage
 from core.answers.repairs.subqueries import memberships
+from core.sql.fanout import undetermined
 from core.sql.schema import Place
 from core.sql.scopes import conjuncts, own_nodes, sources, unwrap
 from core.sql.syntax import is_aggregate
+
+_BOUNDS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
 def keyless_joins(usage: Usage) -> Iterator[str]:
@@ -44,12 +48,54 @@ def unjoined_tables(usage: Usage) -> Iterator[str]:
 
 def contradictions(usage: Usage) -> Iterator[str]:
     for where in usage.tree.find_all(exp.Where):
-        required: dict[exp.Expr, exp.EQ] = {}
+        tests = [t for t in conjuncts(where.this) if isinstance(t, _BOUNDS) and isinstance(t.right, exp.Literal)]
+        for one, other in permutations(tests, 2):
+            if one.left == other.left and _excludes(one, other):
+                yield f"No row can have both {usage.show(one)} and {usage.show(other)}."
+                break
+
+
+def _excludes(one: exp.Binary, other: exp.Binary) -> bool:
+    if isinstance(one, exp.EQ) and isinstance(other, exp.EQ):
+        return one.right.name != other.right.name
+    is_range = isinstance(one, exp.GT | exp.GTE) and isinstance(other, exp.LT | exp.LTE)
+    return (
+        is_range and one.right.is_number and other.right.is_number and float(one.right.name) > float(other.right.name)
+    )
+
+
+def idle_conditions(usage: Usage) -> Iterator[str]:
+    """A condition that was meant to look at each row, and is the same for all."""
+    for where in usage.tree.find_all(exp.Where):
         for test in conjuncts(where.this):
-            if isinstance(test, exp.EQ) and isinstance(test.right, exp.Literal):
-                first = required.setdefault(test.left, test)
-                if first.right.name != test.right.name:
-                    yield f"No row can have both {usage.show(first)} and {usage.show(test)}."
+            if test.find(exp.Query) and not usage.scopes.reaches_out(test):
+                yield "One of the query's conditions is the same for every row, so it keeps all of them or none."
+            elif isinstance(test, exp.EQ) and isinstance(test.left, exp.Column) and test.left == test.right:
+                yield f"The condition {usage.show(test)} compares a column with itself."
+
+
+def one_figure_for_all(usage: Usage) -> Iterator[str]:
+    shown = list(map(unwrap, usage.tree.expressions))
+    figures = [node for node in shown if not usage.scopes.stored(node)]
+    if (
+        figures
+        and figures != shown
+        and all(node.find(exp.Query) and not usage.scopes.reaches_out(node) for node in figures)
+    ):
+        yield "The query works out one figure for all, and repeats it on every row."
+
+
+def loose_groups(usage: Usage) -> Iterator[str]:
+    """Some databases show any one row's value for a column that is not grouped by."""
+    tree, schema = usage.tree, usage.schema
+    if not isinstance(tree, exp.Select) or not tree.args.get("group") or tree.find(exp.Min, exp.Max):
+        return
+    if all(node.find(exp.AggFunc) for node in tree.expressions) and not tree.args.get("limit"):
+        yield "The query gives a figure for each of several groups, and does not say which is which."
+    # With no key to go by, a column may well be the same throughout a group.
+    for node in undetermined(tree, usage.scopes, schema.unique, schema.links):
+        if (place := usage.scopes.stored(node)) and schema.unique[place[0]]:
+            yield f"The query shows the {node.name} of just any one row in each group."
 
 
 def groups_of_one(usage: Usage) -> Iterator[str]:

@@ -10,7 +10,7 @@ from core.answers.wording import Wording
 from core.sql.dialects import DIALECTS
 from core.sql.results import Kind
 from core.sql.schema import Schema
-from core.sql.scopes import Scopes, conjuncts, own_nodes, unwrap
+from core.sql.scopes import Scopes, conjuncts, own_nodes, passes_rows, projected, unwrap
 from core.sql.syntax import is_aggregate
 
 
@@ -22,19 +22,41 @@ def mend_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         plain = [unwrap(node) for node in select.expressions if scopes.stored(node)]
         aggregates = [node for node in own_nodes(select) if is_aggregate(node)]
         # `SELECT name, max(age)` asks for one row, which no grouping gives.
-        if group or not plain or not aggregates or any(isinstance(node, exp.Min | exp.Max) for node in aggregates):
-            continue
+        lacks_group = plain and aggregates and not any(isinstance(node, exp.Min | exp.Max) for node in aggregates)
         tests = conjuncts(where.this) if where else []
         of_groups = [test for test in tests if any(map(is_aggregate, own_nodes(test)))]
         # `WHERE age > avg(age)` compares each row with the whole.
-        if any(not column.find_ancestor(exp.AggFunc) for test in of_groups for column in test.find_all(exp.Column)):
+        of_rows = any(not each.find_ancestor(exp.AggFunc) for test in of_groups for each in test.find_all(exp.Column))
+        if of_rows or not (group or lacks_group):
             continue
         if of_groups:
             select.set("where", None)
             select.where(*(test for test in tests if test not in of_groups), copy=False)
             select.having(*of_groups, copy=False)
-        select.group_by(*(node.copy() for node in plain), copy=False)
-        yield f"The query had no grouping, so I grouped by {', '.join(node.name for node in plain)}."
+        if not group:
+            select.group_by(*(node.copy() for node in plain), copy=False)
+            yield f"The query had no grouping, so I grouped by {', '.join(node.name for node in plain)}."
+
+
+def mend_counted_tests(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    """`count(status = 'paid')` counts the rows where that is false too."""
+    for count in list(tree.find_all(exp.Count)):
+        test = unwrap(count.this) if count.this else None
+        if isinstance(test, exp.Predicate | exp.And | exp.Not) and not test.find(exp.Query):
+            count.set("this", exp.case().when(test, exp.Literal.number(1)))
+            yield f"I counted only the rows where {test.sql(wording.schema.grant.dialect)} is true."
+
+
+def mend_repeats(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    """A plain list, of what was asked for without repeats."""
+    asked = re.search(
+        r"\b(the|all|list|show) (distinct|different|unique)\b|\b(no|not \w+|without) duplicates", wording.text, re.I
+    )
+    if asked and not wording.follows_up and isinstance(tree, exp.Select) and passes_rows(tree):
+        shown, order = list(map(unwrap, tree.expressions)), tree.args.get("order")
+        if not order or all(projected(each.this, tree) in shown for each in order.expressions):
+            tree.distinct(copy=False)
+            yield "I listed each row once."
 
 
 def mend_partial_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
@@ -101,10 +123,10 @@ def _is_whole(node: exp.Expr, scopes: Scopes, schema: Schema) -> bool:
 
 
 def mend_last_day(tree: exp.Expr, wording: Wording) -> Iterator[str]:
-    """A timestamp that is at most a date stops at that day's first instant."""
+    """A timestamp that equals a date, or is at most one, stops at that day's first instant."""
     scopes = Scopes(wording.schema.grant)
     names_a_time = re.search(r"\d:\d\d|midnight", wording.text)
-    for test in () if names_a_time else list(tree.find_all(exp.Between, exp.LTE)):
+    for test in () if names_a_time else list(tree.find_all(exp.Between, exp.LTE, exp.EQ)):
         place, end = scopes.stored(test.this), test.args.get("high") or test.expression
         text = (end.this if isinstance(end, exp.Cast) else end).name
         if (
@@ -117,11 +139,12 @@ def mend_last_day(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             day = date.fromisoformat(text)
         except ValueError:
             continue
-        if day.day == 1:  # More often the start of the next period than the end of this one.
+        # The first of a month is more often the start of the next period than the end of this one.
+        if day.day == 1 and not isinstance(test, exp.EQ):
             continue
         mended: exp.Expr = test.this.copy() < exp.Literal.string(day + timedelta(days=1))
-        if isinstance(test, exp.Between):
-            mended = exp.and_(test.this.copy() >= test.args["low"], mended)
+        if not isinstance(test, exp.LTE):
+            mended = exp.and_(test.this.copy() >= (test.args.get("low") or end), mended)
             mended = mended if isinstance(test.parent, exp.Where | exp.And) else exp.paren(mended)
         test.replace(mended)
         yield f"I included the whole of {day}, which the query cut off at its first instant."

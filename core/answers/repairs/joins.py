@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from core.answers.repairs.nodes import column_of, identifier, spell, table_of
+from core.answers.repairs.nodes import Guess, column_of, identifier, spell, table_of
 from core.answers.wording import Wording
 from core.sql.schema import Link, Place, Schema
 from core.sql.scopes import Scopes, conjuncts, own_nodes, source_name, sources, unwrap
@@ -41,7 +41,8 @@ def mend_joins(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         ]
         if wrong and (added := relink(select, wording.schema, without=wrong)) is not None:
             instead = f"joined on {spell(added)} instead" if added else "left it out"
-            yield f"A join followed no key, so I {instead}."
+            # A model that gets this wrong has often misread the tables in other ways too.
+            yield Guess(f"A join followed no key, so I {instead}.")
 
 
 def mend_absence(tree: exp.Expr, wording: Wording) -> Iterator[str]:

@@ -118,15 +118,18 @@ def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:
 
 
 def _called(written: str, source: exp.Expr, scopes: Scopes, exact: bool) -> list[str]:
-    """Loosely, `customer_name` and `Name` are the same in a table of customers. `net_amount` is never `amount`."""
+    """Loosely, `customer_name` and `Name` are the same in a table of customers, and so are `sale_date` and
+    `sale_date_time`. `net_amount` is never `amount`.
+    """
     key = scopes.table_key(source)
     names = scopes.grant.tables[key].columns if key else list(scopes.outputs(source).columns)
     if exact:
         return [name for name in names if name.lower() == written.lower()]
     own = set(name_words(scopes.grant.tables[key].name)) if key else set()
-    return [name for name in names if _squashed(name) == _squashed(written)] or [
-        name for name in names if _squashed(name, own) == _squashed(written, own)
-    ]
+    for without in ((), own):
+        if alike := [name for name in names if _squashed(name, without) == _squashed(written, without)]:
+            return alike
+    return [name for name in names if name_words(name) == [*name_words(written), "time"] and "date" in name.lower()]
 
 
 def misplaced(sql: str, schema: Schema) -> str:

@@ -1,14 +1,14 @@
-"""Mends `key IN (SELECT ...)`, which runs happily on the wrong column."""
+"""Mends `key IN (SELECT ...)` and EXISTS, which run happily on the wrong column."""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 
 from core.answers.repairs.names import mend_column
-from core.answers.repairs.nodes import identifier
+from core.answers.repairs.nodes import column_of, identifier, spell
 from core.answers.wording import Wording
 from core.sql.schema import Place, Schema
-from core.sql.scopes import Scopes, sources, unwrap
+from core.sql.scopes import Scopes, conjuncts, source_name, sources, unwrap
 
 
 def memberships(tree: exp.Expr) -> Iterator[tuple[exp.In, exp.Select, exp.Column]]:
@@ -32,6 +32,26 @@ def mend_memberships(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             yield from mend_column(column, inner, scopes, wording) if origin.stored == outer else ()
         elif schema.cannot_match(outer, origin.stored) and scopes.table_key(source):
             yield from _rekey(column, origin.stored, outer, schema) or _rekey(test.this, outer, origin.stored, schema)
+
+
+def mend_correlation(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    """An EXISTS whose names both fell to its own table says the same of every row."""
+    schema, scopes = wording.schema, Scopes(wording.schema.grant)
+    for exists in list(tree.find_all(exp.Exists)):
+        inner, outer = exists.this.unnest(), exists.parent_select
+        where, own = inner.args.get("where"), sources(inner)
+        if not where or not outer or len(own) != 1 or scopes.reaches_out(exists):
+            continue
+        stuck = [
+            t for t in conjuncts(where.this) if isinstance(t, exp.EQ) and all(map(scopes.stored, (t.left, t.right)))
+        ]
+        read = {scopes.table_key(source): source for source in sources(outer)}
+        links = [link for link in schema.links_from.get(scopes.table_key(own[0]) or "", ()) if link[2] in read]
+        if len(stuck) == len(links) == 1:
+            _, near, table, far = links[0]
+            stuck[0].replace(column_of(source_name(own[0]), near).eq(column_of(source_name(read[table]), far)))
+            yield f"A subquery compared its table with itself, so I matched {spell(links)}."
+            return
 
 
 def _rekey(column: exp.Expr, place: Place, other: Place, schema: Schema) -> list[str]:

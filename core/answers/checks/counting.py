@@ -1,0 +1,90 @@
+"""Questions that count a table's rows, or ask for what has none. Each finding follows "You asked about"."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from core.answers.checks.usage import Usage
+from core.answers.figures import NUMBER_WORDS
+from core.answers.wording import Wording
+from core.spaces.words import name_words, terms
+from core.sql.scopes import conjuncts, own_nodes, projected, sources, unwrap
+
+_N = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
+_THINGS = r"(?:different |distinct |unique )?(?P<things>\w+(?: \w+)?)"
+_QUOTA = re.compile(
+    rf"\b(?:(?:(?:more|fewer|less) than|at least(?! (?:one|1)\b)|at most|exactly) {_N}"
+    rf"|{_N} (?:or \w+|to {_N})) {_THINGS}"
+)
+_CONTEST = re.compile(rf"(?<!\bat )\b(?:most|fewest|least|(?:\w+est|most|least) number of) {_THINGS}")
+_TALLY = re.compile(rf"\b(?:how many|(?:number|count) of) {_THINGS}")
+_LACK = re.compile(r"((\bnot|n['’]t|\bnever)( have| \w+( \w+)? any)|\bwithout|\b(with|have|has|had) no)\b.*")
+
+
+def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
+    tree = usage.tree
+    for phrase, table in _counted(_QUOTA, wording):
+        if not tree.find(exp.Count, exp.Sum, exp.Window, exp.Exists) and not _is_stored(table, usage):
+            yield f"“{phrase}”, but the query counts nothing"
+    for phrase, table in _counted(_CONTEST, wording):
+        if isinstance(tree, exp.Select) and (order := tree.args.get("order")) and not _is_stored(table, usage):
+            key = projected(order.expressions[0].this, tree)
+            if all(map(usage.scopes.stored, key.find_all(exp.Column))) and not key.find(exp.AggFunc):
+                yield f"“{phrase}”, but the query does not rank by their number"
+
+
+def miscounted(usage: Usage, wording: Wording) -> Iterator[str]:
+    """`count(*)` counts the rows of the finest table in the join, whichever was asked about."""
+    tree, schema, asked = usage.tree, usage.schema, list(_counted(_TALLY, wording))
+    counts = [node for node in own_nodes(tree) if isinstance(node, exp.Count) and not node.find(exp.Distinct)]
+    if len(asked) != 1 or not counts:
+        return
+    (phrase, table), read = asked[0], set(map(usage.scopes.table_key, sources(tree)))
+    for finer in (link[0] for link in schema.links if link[2] == table != link[0] and {link[0], table} <= read):
+        # For each concert, the rows that link it to singers are as many as its singers.
+        links_two = len({link[2] for link in schema.links if link[0] == finer}) > 1
+        is_one_each = any((link[1],) in schema.unique[finer] for link in schema.links if link[::2] == (finer, table))
+        is_outer = any(join.side for join in tree.args.get("joins") or ())
+        if not is_one_each and not (links_two and tree.args.get("group")) and not (is_outer and tree.find(exp.Is)):
+            yield f"“{phrase}”, but the query counts each once for every row of {finer}"
+
+
+def absence_by_row(usage: Usage, wording: Wording) -> Iterator[str]:
+    """To have no cat is not to have a pet that is no cat."""
+    tree, schema, lack = usage.tree, usage.schema, _LACK.search(wording.text.lower())
+    where = tree.args.get("where")
+    if not lack or not where or tree.find(exp.Is, exp.Having, exp.Exists):
+        return
+    subjects = wording.context.names.in_question(wording.text[: lack.start()])
+    owners = {table for mention in subjects for table in mention.tables}
+    for test in conjuncts(where.this):
+        inner = unwrap(test.this) if isinstance(test, exp.Not) else test
+        place = usage.scopes.stored(inner.this) if isinstance(inner, exp.Predicate) else None
+        negates = isinstance(test, exp.Not | exp.NEQ) or test.args.get("negate")
+        if not negates or not place or place[0] in owners or (schema.identifies(place) or ("",))[0] in owners:
+            continue
+        ways = (schema.way([owner], [place[0]]) or () for owner in owners)
+        if any(step not in schema.links for way in ways for step in way):
+            yield f"“{lack[0].strip('?. ')[:60]}”, but the query tests each row of {place[0]} by itself"
+
+
+def _counted(pattern: re.Pattern[str], wording: Wording) -> Iterator[tuple[str, str]]:
+    """Each phrase of the pattern that ends in a table's name, and that table."""
+    for match in pattern.finditer(wording.text.lower()):
+        first = name_words(match["things"])[0]
+        for mention in wording.context.names.in_question(match["things"])[:1]:
+            if len(mention.tables) == 1 and mention.words[0] == first:
+                said = " ".join(match["things"].split()[: len(mention.words)])
+                yield match.string[match.start() : match.start("things")] + said, mention.tables[0]
+
+
+def _is_stored(table: str, usage: Usage) -> bool:
+    """Whether the query reads a figure that may be the count already, such as `order_count` or `quantity`."""
+    telling = terms(table, "count num number quantity qty total units")
+    return any(
+        usage.schema.kinds[place].is_number
+        and not usage.schema.identifies(place)
+        and telling & terms(place[1], usage.dataset.description(place[0], usage.dataset.column(*place)))
+        for place in usage.places
+    )
