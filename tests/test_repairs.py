@@ -50,17 +50,24 @@ CASES = {
         [(1,), (2,)],
         None,
     ),
-    "a join on the wrong key": (
-        "How many orders in the North?",
-        "SELECT count(*) FROM orders o JOIN customers c ON c.id = o.id WHERE c.region = 'North'",
-        [(3,)],
-        "A join followed no key, so I joined on orders.customer_id = customers.id instead.",
+    "an EXISTS that looks only at its own table": (
+        "Which orders have no items?",
+        "SELECT id FROM orders WHERE NOT EXISTS (SELECT 1 FROM items WHERE order_id = order_id)",
+        [(3,), (4,), (5,)],
+        "so I matched items.order_id = orders.id",
     ),
-    "a join that skips a table": (
-        "Quantity for the North",
-        "SELECT sum(quantity) FROM customers c JOIN items i ON i.customer_id = c.id WHERE region = 'North'",
-        [(8,)],
-        "customers.id = orders.customer_id and orders.id = items.order_id",
+    "a count of a test": ("How many are paid?", "SELECT count(status = 'paid') FROM orders", [(3,)], "counted only"),
+    "a count in WHERE, with its grouping": (
+        "Which statuses have more than 2 orders?",
+        "SELECT status FROM orders WHERE count(*) > 2 GROUP BY status",
+        [("paid",)],
+        None,
+    ),
+    "repeats that were not wanted": (
+        "List the different statuses",
+        "SELECT status FROM orders",
+        [("open",), ("paid",)],
+        "each row once",
     ),
     "a subquery of the wrong key": (
         "Which customers have open orders?",
@@ -180,6 +187,18 @@ async def test_a_value_found_in_another_table_is_only_a_guess(engine, model):
     [
         ("Who is in the South?", "SELECT id FROM customers WHERE name = 'South'", ((2,),), "in customers.region"),
         ("How many orders?", f"{COUNT} JOIN items ON order_id = id", ((5,),), "I left out items"),
+        (
+            "How many orders in the North?",
+            "SELECT count(*) FROM orders o JOIN customers c ON c.id = o.id WHERE c.region = 'North'",
+            ((3,),),
+            "A join followed no key, so I joined on orders.customer_id = customers.id instead.",
+        ),
+        (
+            "Quantity for the North",
+            "SELECT sum(quantity) FROM customers c JOIN items i ON i.customer_id = c.id WHERE region = 'North'",
+            ((8,),),
+            "customers.id = orders.customer_id and orders.id = items.order_id",
+        ),
     ],
 )
 async def test_a_repair_that_could_spoil_a_right_query_is_unsure(engine, model, question, sql, rows, doubt):
@@ -208,6 +227,25 @@ async def test_a_range_of_timestamps_keeps_its_last_day(engine, shop, model):
     model.reply("SELECT count(*) FROM visits WHERE seen_at BETWEEN '2026-03-01' AND '2026-03-31'")
     outcome = await ask(engine, "Visits in March 2026")
     assert outcome.result.rows == ((1,),) and "the whole of 2026-03-31" in outcome.notes[0]
+
+
+async def test_a_timestamp_that_equals_a_date_is_that_whole_day(engine, shop, model):
+    shop.load("CREATE TABLE visits AS FROM (VALUES (TIMESTAMP '2026-03-01 15:00'), ('2026-03-02')) v(visit_date_time)")
+    await shop.apply(engine, tables={"visits": {}}, examples=None)
+    model.reply("SELECT count(*) FROM visits WHERE visit_date = '2026-03-01'")
+    assert (await ask(engine, "Visits on 1 March 2026")).result.rows == ((1,),)
+
+
+async def test_sqlite_s_pick_of_any_row_in_a_group_is_doubted(engine, shop, model):
+    with sqlite3.connect(shop.folder / "teams.sqlite") as database:
+        database.executescript("""
+            CREATE TABLE teams (id INTEGER PRIMARY KEY, name TEXT, city TEXT, wins INT);
+            INSERT INTO teams VALUES (1, 'Owls', 'Lyon', 2), (2, 'Elks', 'Lyon', 3)
+        """)
+    await shop.apply(engine, data="teams.sqlite", tables={"teams": {}}, examples=None)
+    model.reply(*(f"SELECT name, sum(wins) FROM teams GROUP BY {column}" for column in ("city", "id")))
+    doubts = [(await ask(engine, "Wins by name", prose=False)).doubts for _ in range(2)]
+    assert doubts == [("The query shows the name of just any one row in each group.",), ()]
 
 
 async def test_joins_are_found_from_names_and_sqlite_keeps_its_fractions(engine, shop, model):

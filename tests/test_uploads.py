@@ -14,7 +14,7 @@ from sqlalchemy import select
 from core.access import Actor
 from core.conversations.records import Verdict
 from core.conversations.sight import Click
-from core.errors import BadField
+from core.errors import BadField, BadInput
 from core.feedback.corrections import Correction
 from core.settings import Settings
 from core.store.database import Interrupted
@@ -324,3 +324,16 @@ async def test_the_command_line_takes_files(cli, shop, model, tmp_path, setenv):
     assert (tmp_path / "out.csv").read_text().split()[1] == "2401.50"
     missing = await cli.json("ask", "sales", "How many customers do we have?", "--file", "no.csv", exit_code=1)
     assert "I cannot read no.csv: no such file" in missing["text"]
+
+
+async def test_the_curator_takes_nothing_from_a_conversation_about_a_file(bot):
+    await drop(bot, "What is the total target?", TOTAL)
+    with pytest.raises(BadInput, match="nothing from the last"):
+        await bot.engine.curator.usage(Actor(MANAGER), "sales")
+
+
+async def test_an_answer_from_a_file_cannot_be_scheduled(bot):
+    _, answer = await drop(bot, "What is the total target?", TOTAL)
+    assert "Refresh data" in answer.buttons and "Schedule" not in answer.buttons
+    with pytest.raises(BadInput, match="shared file"):
+        await bot.engine.scheduled.offer(Click(Actor(ASKER), 2, SALES))

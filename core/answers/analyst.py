@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -24,7 +24,7 @@ from core.llm import NO_MODEL, Budget, Model
 from core.phrases import counted
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
-from core.spaces.profile import Profiles, StoredValue
+from core.spaces.profile import Profiles
 from core.spaces.row_access import row_notes
 from core.spaces.samples import Samples
 from core.spaces.uploads import DatasetWithUploads, upload_note, uploads_read
@@ -38,13 +38,6 @@ ASKS_WHAT_IS_HERE = re.compile(
     r"|what(['’]s| is) in (this|the) space|what does (this|the) space contain",
     re.IGNORECASE,
 )
-
-
-class _ContextWithUploads(Context):
-    def write(self, asked: str, earlier_sql: str, matched: Sequence[StoredValue], tokens: int) -> tuple[str, str]:
-        """Where not all tables fit, the files come first, as the tables of an earlier query do."""
-        names = (upload.table.key for upload in self.dataset.space.uploads)
-        return super().write(asked, " ".join([earlier_sql, *names]), matched, tokens)
 
 
 class Analyst:
@@ -121,11 +114,10 @@ class Analyst:
         name = dataset.space.view
         values = await self._profiles.of(dataset, patience) if dataset.spec.share_data_with_model else None
         contexts = dataset.derived if isinstance(dataset, DatasetWithUploads) else self._contexts
-        build = _ContextWithUploads if dataset.space.uploads else Context
         async with self._building[name]:
             context = contexts.get(name)
             if context is None or context.dataset is not dataset or context.values is not values:
-                context = contexts[name] = await asyncio.to_thread(build, dataset, values)
+                context = contexts[name] = await asyncio.to_thread(Context, dataset, values)
         return context
 
     async def _answer(self, dataset: Dataset, request: Request, budget: Budget, progress: Progress) -> Outcome:

@@ -82,7 +82,8 @@ class Context:
         if self._whole_tokens <= tokens:
             return self._whole, examples
         definitions = self._definitions.nearest(asked_terms, 10)
-        needed = " ".join([earlier_sql, *(entry.sql for entry in definitions)])
+        shared = (upload.table.key for upload in self.dataset.space.uploads)
+        needed = " ".join([earlier_sql, *shared, *(entry.sql for entry in definitions)])
         ranked = self._rank_tables(asked, needed, " ".join(entry.sql for entry in nearest[:2]), matched)
         return self._excerpt(ranked, definitions, asked_terms, tokens), examples
 

@@ -32,6 +32,8 @@ _OF_STRUCTURE = (
     structure.idle_conditions,
     structure.one_figure_for_all,
     structure.loose_groups,
+    structure.groups_of_equals,
+    structure.loose_alternatives,
 )
 _OF_ARGUMENTS = (omissions.omitted_numbers, omissions.omitted_values)
 _OF_QUESTION = (
@@ -47,6 +49,7 @@ _OF_QUESTION = (
     operations.missing_intersection,
     counting.uncounted,
     counting.miscounted,
+    counting.counted_by_trait,
     counting.absence_by_row,
 )
 
@@ -101,12 +104,16 @@ async def doubts_of_data(query: Checked, result: Result, context: Context) -> tu
 
 
 def _doubt_of_nothing(usage: Usage, result: Result) -> tuple[str, ...]:
-    """A quiet day or a high threshold explains an empty result. Across tables, a mistake is the likelier cause."""
-    filtered = (usage.scopes.stored(node) for test in conditions(usage.tree) for node in test.find_all(exp.Column))
+    """A quiet day or a high threshold explains an empty result. Otherwise a mistake is the likelier cause."""
+    tests = conditions(usage.tree)
+    filtered = (usage.scopes.stored(node) for test in tests for node in test.find_all(exp.Column))
     is_dated = any(usage.schema.kinds[place].is_time for place in filtered if place)
-    is_empty = all(cell is None for row in result.rows for cell in row)
-    if is_empty and not is_dated and len(list(usage.tree.find_all(exp.Table))) > 1:
+    if is_dated or len(result.rows) > 1 or any(cell is not None for row in result.rows for cell in row):
+        return ()
+    if len(list(usage.tree.find_all(exp.Table))) > 1:
         return ("The query found nothing, which may come from the way it combines its tables.",)
+    if pattern := usage.tree.find(exp.Like, exp.ILike):
+        return (f"The query found nothing, which may come from its search for {usage.show(pattern)}.",)
     return ()
 
 

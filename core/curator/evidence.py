@@ -99,6 +99,8 @@ class Evidence:
             answers.c.created_at > self.store.now() - USAGE_DAYS * 86400,
             answers.c.origin == Origin.ASKED,
             answers.c.status.not_in([Status.IGNORED, Status.PENDING]),
+            # What is asked about a shared file says nothing about the space.
+            answers.c.conversation.not_in(select(answers.c.conversation).filter_by(origin=Origin.FILE).correlate(None)),
         )
         if not await self.gate.allows(actor, Action.MONITOR, space.spec):
             query = query.where(answers.c.flagged)

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from core.answers.checks.omissions import is_about
 from core.answers.checks.usage import Usage
+from core.answers.shape import PERIOD_WORDS
 from core.answers.wording import Wording
 from core.spaces.words import terms
 from core.sql.schema import Place
@@ -30,6 +31,9 @@ def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
 def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: Wording) -> bool:
     dataset, said = usage.dataset, terms(value.name)
     known = wording.terms | (said & wording.context.guidance)
+    # No adjective stands for a year.
+    if place and "year" in terms(place[1]) and len(value.name) == 4 and not said <= known:
+        return bool(wording.numbers or wording.terms & PERIOD_WORDS)
     if place:
         if usage.schema.kinds[place].is_time:
             return True

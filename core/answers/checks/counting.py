@@ -19,7 +19,7 @@ _QUOTA = re.compile(
 )
 _CONTEST = re.compile(rf"(?<!\bat )\b(?:most|fewest|least|(?:\w+est|most|least) number of) {_THINGS}")
 _TALLY = re.compile(rf"\b(?:how many|(?:number|count) of) {_THINGS}")
-_LACK = re.compile(r"((\bnot|n['’]t|\bnever)( have| \w+( \w+)? any)|\bwithout|\b(with|have|has|had) no)\b.*")
+_LACK = re.compile(r"(\bnot|n['’]t|\bnever|\bwithout|\b(with|have|has|had) no) .*")
 
 
 def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
@@ -48,6 +48,18 @@ def miscounted(usage: Usage, wording: Wording) -> Iterator[str]:
         is_outer = any(join.side for join in tree.args.get("joins") or ())
         if not is_one_each and not (links_two and tree.args.get("group")) and not (is_outer and tree.find(exp.Is)):
             yield f"“{phrase}”, but the query counts each once for every row of {finer}"
+
+
+def counted_by_trait(usage: Usage, wording: Wording) -> Iterator[str]:
+    """The number of different customers is not the number of their different regions."""
+    asked, counts = list(_counted(_TALLY, wording)), list(usage.tree.find_all(exp.Count))
+    if len(asked) != 1 or len(counts) != 1 or not isinstance(counts[0].this, exp.Distinct):
+        return
+    (phrase, table), place = asked[0], usage.scopes.stored(counts[0].this.expressions[0])
+    if place and place[0] == table and usage.schema.unique[table] and (place[1],) not in usage.schema.unique[table]:
+        is_label = terms(place[1]) & terms("name title id code email")
+        if not is_label and not any(place in mention.columns for mention in wording.mentions):
+            yield f"“{phrase}”, but the query counts the different values of {place[1]}"
 
 
 def absence_by_row(usage: Usage, wording: Wording) -> Iterator[str]:

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from core.answers.checks.usage import Usage
 from core.answers.repairs.subqueries import memberships
-from core.sql.fanout import undetermined
+from core.sql.fanout import grouping, undetermined
 from core.sql.schema import Place
 from core.sql.scopes import conjuncts, own_nodes, sources, unwrap
 from core.sql.syntax import is_aggregate
@@ -96,6 +96,21 @@ def loose_groups(usage: Usage) -> Iterator[str]:
     for node in undetermined(tree, usage.scopes, schema.unique, schema.links):
         if (place := usage.scopes.stored(node)) and schema.unique[place[0]]:
             yield f"The query shows the {node.name} of just any one row in each group."
+
+
+def groups_of_equals(usage: Usage) -> Iterator[str]:
+    for select in usage.tree.find_all(exp.Select):
+        grouped = set(map(usage.scopes.stored, grouping(select))) if select.args.get("group") else set()
+        for total in (node for node in own_nodes(select) if isinstance(node, exp.Sum | exp.Avg)):
+            if (place := usage.scopes.stored(total.this)) and place in grouped:
+                yield f"The query groups by {place[1]}, so {usage.show(total)} covers only equal values."
+
+
+def loose_alternatives(usage: Usage) -> Iterator[str]:
+    for either in usage.tree.find_all(exp.Or):
+        is_lopsided = isinstance(either.left, exp.And) != isinstance(either.right, exp.And)
+        if is_lopsided and isinstance(either.parent, exp.Where):
+            yield "The query mixes “and” with “or” and no brackets, so a condition may hold for only some of its rows."
 
 
 def groups_of_one(usage: Usage) -> Iterator[str]:

@@ -13,6 +13,8 @@ from core.sql.schema import Schema
 from core.sql.scopes import Scopes, conjuncts, own_nodes, passes_rows, projected, unwrap
 from core.sql.syntax import is_aggregate
 
+_NO_REPEATS = re.compile(r"\b(the|all|list|show) (distinct|different|unique)\b|\b(no|not \w+|without) duplicates")
+
 
 def mend_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """Counts beside plain columns are counts for each of them, and a test of a count belongs in HAVING."""
@@ -49,9 +51,7 @@ def mend_counted_tests(tree: exp.Expr, wording: Wording) -> Iterator[str]:
 
 def mend_repeats(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """A plain list, of what was asked for without repeats."""
-    asked = re.search(
-        r"\b(the|all|list|show) (distinct|different|unique)\b|\b(no|not \w+|without) duplicates", wording.text, re.I
-    )
+    asked = _NO_REPEATS.search(wording.text.lower())
     if asked and not wording.follows_up and isinstance(tree, exp.Select) and passes_rows(tree):
         shown, order = list(map(unwrap, tree.expressions)), tree.args.get("order")
         if not order or all(projected(each.this, tree) in shown for each in order.expressions):
