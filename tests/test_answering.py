@@ -70,7 +70,7 @@ async def test_a_space_can_keep_rows_and_values_from_the_model(engine, shop, mod
     model.reply(
         "SELECT name::INTEGER FROM customers",
         "SELECT name FROM customers WHERE region = 'north'",
-        COUNT,
+        f"{COUNT} JOIN customers c ON c.id = customer_id WHERE lower(region) = 'north'",
     )
     answer, _ = await engine.asking.ask(OPERATOR, "sales", "Who is in the north?")
     await ask(engine, "and their orders?", conversation_id=answer.conversation)
@@ -122,7 +122,7 @@ async def test_a_query_that_ignores_the_question_is_repaired_or_flagged(engine, 
     answer, _ = await engine.asking.ask(OPERATOR, "sales", "How many orders in 2025?")
     assert answer.outcome.doubts == ("You asked about 2025, but the query does not name it.",)
     outcome = await ask(engine, "only open ones", conversation_id=answer.conversation)
-    assert (outcome.confidence, outcome.result.rows) == ("checked", ((2,),))
+    assert (outcome.doubts, outcome.result.rows) == (answer.outcome.doubts, ((2,),))
 
 
 async def test_a_long_query_gets_a_higher_cap_and_a_runaway_does_not(engine, model):

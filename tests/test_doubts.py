@@ -111,6 +111,30 @@ async def test_a_follow_up_may_filter_on_what_the_last_result_showed(engine, mod
     assert (await ask(engine, "Orders of the first?", conversation_id=first.conversation)).confidence == "checked"
 
 
+OPEN = "SELECT id FROM orders WHERE status = 'open'"
+
+
+@pytest.mark.parametrize(
+    ("first", "question", "sql", "reason"),
+    [
+        (OPEN, "How many of those are there?", COUNT, "kept only status = 'open'"),
+        (OPEN, "Also show the amount", OPEN.replace("id", "amount"), "showed id"),
+        ("SELECT id FROM orders", "How many of those are there?", COUNT, "You asked about 'open'"),
+        ("SELECT id FROM orders", "How many of those are there?", f"{COUNT} WHERE status = 'open'", None),
+        ("SELECT id FROM orders", "How many customers?", "SELECT count(*) FROM customers", None),
+        (OPEN, "And how many of them in all, whatever the state?", COUNT, None),
+        (OPEN, "The amount of the first of those", "SELECT amount FROM orders WHERE id = 3", None),
+        (OPEN, "Only the paid ones", OPEN.replace("open", "paid"), None),
+        (OPEN, "How many orders are there?", COUNT, None),
+    ],
+)
+async def test_a_follow_up_is_held_against_what_it_builds_on(engine, model, first, question, sql, reason):
+    model.reply(first, sql, sql)
+    answer, _ = await engine.asking.ask(OPERATOR, "sales", "Which orders are open?", prose=False)
+    doubts = (await ask(engine, question, conversation_id=answer.conversation, prose=False)).doubts
+    assert reason in doubts[0] if reason else not doubts
+
+
 async def test_a_lecture_on_something_else_is_declined(engine, model):
     model.reply("ABOUT: Plants turn light into sugar.", "ABOUT: An order is one purchase.")
     assert (await ask(engine, "What is the point of photosynthesis?")).status == "declined"

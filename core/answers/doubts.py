@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from core.answers.checks import counting, omissions, operations, structure
+from core.answers.checks import counting, follow_ups, omissions, operations, structure
 from core.answers.checks.additions import unasked_filters
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
@@ -16,6 +16,7 @@ from core.answers.prompt import RECALLED_ROWS
 from core.answers.repairs.values import strays
 from core.answers.shape import as_text
 from core.answers.wording import Wording, numbers_in
+from core.errors import QueryError
 from core.sql.calls import calls_listed
 from core.sql.clauses import conditions, row_limit
 from core.sql.fanout import double_counted
@@ -68,17 +69,23 @@ def find_doubts(query: Checked, request: Request, context: Context) -> list[Doub
     found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
     if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
         found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
-    return list(dict.fromkeys([*found, *_against_question(usage, request, context)]))
-
-
-def _against_question(usage: Usage, request: Request, context: Context) -> Iterator[Doubt]:
-    earlier = request.history[-1].outcome.sql if request.history else None
-    if usage.query.display == earlier and not _SAME_AGAIN.search(request.question):
+    earlier = request.history[-1].outcome if request.history else None
+    if earlier and earlier.sql == query.display and not _SAME_AGAIN.search(request.question):
         remedy = f"That is the previous query, unchanged. Change it as asked: {request.question}"
-        yield Doubt("This is the same query as before, so it may not follow your last message.", remedy)
-        return
+        return [*found, Doubt("This is the same query as before, so it may not follow your last message.", remedy)]
+    found += _against_question(usage, request.question, context)
+    found += _against_earlier(usage, request, context)
+    # "The first of those" takes its filter from the previous result.
+    shown = earlier and earlier.result
+    said = f"{request.all_said} {as_text(shown.columns, shown.rows[:RECALLED_ROWS]) if shown else ''}"
+    for test in map(usage.show, unasked_filters(usage, Wording(said, context))):
+        found.append(Doubt(f"The query keeps only {test}, which you did not ask for."))
+    return list(dict.fromkeys(found))
+
+
+def _against_question(usage: Usage, question: str, context: Context) -> Iterator[Doubt]:
     # What follows the first line is background, such as a definition, and need not all be used.
-    asked = Wording(request.question.strip().partition("\n")[0], context)
+    asked = Wording(question.strip().partition("\n")[0], context)
     for year in omissions.omitted_years(usage, asked):
         reason = f"You asked about {year}, but the query does not name it."
         yield Doubt(reason, f"The question says {year}, but the query does not filter on it.")
@@ -89,11 +96,25 @@ def _against_question(usage: Usage, request: Request, context: Context) -> Itera
     for check in _OF_ARGUMENTS if calls_listed(usage.query, context.dataset.grant) else _OF_QUESTION:
         for gap in check(usage, asked):
             yield Doubt(f"You asked about {gap}.")
-    # "The first of those" takes its filter from the previous result.
-    shown = request.history[-1].outcome.result if request.history else None
-    said = f"{request.all_said} {as_text(shown.columns, shown.rows[:RECALLED_ROWS]) if shown else ''}"
-    for test in map(usage.show, unasked_filters(usage, Wording(said, context))):
-        yield Doubt(f"The query keeps only {test}, which you did not ask for.")
+
+
+def _against_earlier(usage: Usage, request: Request, context: Context) -> Iterator[Doubt]:
+    earlier = request.history[-1].outcome if request.history else None
+    if not earlier or not earlier.sql or not earlier.result:
+        return
+    try:
+        before = Usage(context.dataset.check(earlier.sql), context.dataset)
+    except QueryError:  # The space has changed since.
+        return
+    asked = Wording(request.question, context)
+    for test in map(before.show, follow_ups.dropped_filters(usage, before, earlier.result, asked)):
+        yield Doubt(f"The earlier query kept only {test}, and this one does not.", f"Keep the filter {test}.")
+    for name in follow_ups.dropped_columns(usage, before, asked):
+        yield Doubt(f"The earlier query showed {name}, and this one does not.", f"Show {name} as well.")
+    # A fault that the earlier query had is not cured by building on it.
+    for exchange in request.history if earlier.doubts and before.tables <= usage.tables else ():
+        standing = (doubt.reason for doubt in _against_question(usage, exchange.question, context))
+        yield from (Doubt(reason) for reason in standing if reason in earlier.doubts)
 
 
 async def doubts_of_data(query: Checked, result: Result, context: Context) -> tuple[str, ...]:
