@@ -33,7 +33,7 @@ from tests.harness import COLLEAGUE, MANAGER, is_prose
 
 ROUNDS = 3
 # The usual size. Each table has 50 columns, and they come on top of the demo company's.
-TABLES, EXAMPLES, BENCHMARKS, MESSAGES, ROWS = 20, 30, 50, 2000, 500
+TABLES, EXAMPLES, BENCHMARKS, MESSAGES, ROWS = 20, 30, 49, 2000, 500
 LIBRARIES = "import typer, duckdb, sqlglot, sqlalchemy.ext.asyncio, aiosqlite, pydantic_settings"
 QUESTION = "Which regions bring in the most, counting paid orders only?"
 VERIFIED = "What is revenue by region?"
@@ -108,7 +108,7 @@ class Shell:
 
 @asynccontextmanager
 async def prepared(scale, bytecode):
-    async with staging() as (_, model, home, environment):
+    async with staging() as (slack, model, home, environment):
         model.respond = reply
         write_inputs(home, scale)
         # As after an install, where each module is compiled once.
@@ -121,7 +121,7 @@ async def prepared(scale, bytecode):
             state.executescript(f"{OTHERS} {AUDIT} FROM answers ORDER BY id;")
         for _ in range(2):  # The second has one to be compared with.
             await shell.askwell("benchmark", "run", "demo")
-        yield shell
+        yield shell, slack, model
 
 
 def commands(shell, scale):
@@ -214,7 +214,7 @@ async def time_tools(shell, scale):
 async def measure(bytecode):
     times = {}
     for scale in (1, 10):
-        async with prepared(scale, bytecode) as shell:
+        async with prepared(scale, bytecode) as (shell, *_):
             times[scale] = {
                 name: seconds for timed in (time_tools, time_commands) async for name, seconds in timed(shell, scale)
             }
