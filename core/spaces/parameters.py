@@ -10,6 +10,7 @@ from core.errors import BadInput
 from core.spaces.dataset import Dataset
 from core.spaces.spec import Example
 from core.sql.clauses import parameter_columns
+from core.sql.dialects import DIALECTS
 from core.sql.grant import Parameter
 from core.sql.results import Kind
 
@@ -24,13 +25,9 @@ class Slot:
     column: tuple[str, str] | None = None
     sensible: range | None = None  # "top 0" and "in 25" are better left to the model
 
-    def read(self, text: str) -> Parameter | None:
+    def read(self, text: str) -> Parameter:
         value = parse_value(text, self.kind)
         return None if self.sensible and isinstance(value, int) and value not in self.sensible else value
-
-    @property
-    def stand_in(self) -> Parameter:
-        return date(2000, 1, 1) if self.kind.is_time else 1 if self.kind.is_number else ""
 
 
 def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
@@ -55,6 +52,22 @@ def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
     return found
 
 
+def stand_ins(example: Example, dataset: Dataset) -> dict[str, Parameter]:
+    """Values with which to try the query out."""
+
+    def stand_in(slot: Slot) -> Parameter:
+        if slot.kind.is_time:
+            return date(2000, 1, 1)
+        if slot.kind.is_number:
+            return 1
+        if slot.kind is Kind.BOOLEAN:
+            return True
+        # No enum or UUID can be empty. BigQuery, for one, refuses a comparison with NULL.
+        return None if slot.column and DIALECTS[dataset.grant.dialect].is_proven else ""
+
+    return {name: stand_in(slot) for name, slot in slots(example, dataset).items()}
+
+
 def _sensible(name: str, sql: str) -> range | None:
     if re.search(rf"\b(LIMIT|INTERVAL)\W*:{name}\b", sql, re.IGNORECASE):
         return range(1, 10**9)
@@ -62,7 +75,7 @@ def _sensible(name: str, sql: str) -> range | None:
     return range(1000, 10_000) if is_year and is_year[0].endswith(f":{name}") else None
 
 
-def parse_value(text: str, kind: Kind) -> Parameter | None:
+def parse_value(text: str, kind: Kind) -> Parameter:
     if kind.is_number and re.fullmatch(r"-?[0-9]{1,18}", text):
         return int(text)
     if kind in (Kind.DECIMAL, Kind.FLOAT) and re.fullmatch(r"-?[0-9]{1,18}\.([0-9]{1,2}|[0-9]{4,9})", text):

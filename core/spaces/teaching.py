@@ -8,10 +8,10 @@ from core.errors import BadField, BadInput, Conflict, OverLimit, QueryError
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.entries import FIELDS, Entry, Topic, entries, noun, require_visible, with_entry
-from core.spaces.parameters import slots
+from core.spaces.parameters import stand_ins
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
-from core.spaces.validation import definition_query
+from core.spaces.validation import check_definition
 from core.sql.grant import Checked
 
 CHANGED = "Someone has changed or removed that since you opened it. Look at the list again."
@@ -82,16 +82,12 @@ class Teaching:
         try:
             if entry.topic is Topic.EXAMPLES:
                 example = next(each for each in spec.examples if each.question == entry.title)
-                query = dataset.check(example.sql, {name: s.stand_in for name, s in slots(example, dataset).items()})
+                await dataset.run(dataset.check(example.sql, stand_ins(example, dataset)), 1)
             elif entry.topic is Topic.DEFINITIONS:
-                definition = next(each for each in spec.definitions if each.name == entry.title)
-                sql = definition_query(definition, dataset)
                 # Tried, not run: over several tables it would be their cross product.
-                await dataset.try_out(sql)
-                return
+                await check_definition(next(each for each in spec.definitions if each.name == entry.title), dataset)
             else:
-                query = await self.read_truth(entry.fields["sql"], dataset)
-            await dataset.run(query, 1)
+                await dataset.run(await self.read_truth(entry.fields["sql"], dataset), 1)
         except (QueryError, BadInput, OverLimit) as error:
             raise BadField("sql", str(error)[0].upper() + str(error)[1:]) from None
 

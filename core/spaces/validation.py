@@ -9,7 +9,7 @@ from core.access import lens_of
 from core.errors import BadInput, OverLimit, QueryError, QueryRefused
 from core.spaces.dataset import Dataset
 from core.spaces.file import Mistake
-from core.spaces.parameters import slots
+from core.spaces.parameters import stand_ins
 from core.spaces.spec import Definition, Example, Function
 from core.spaces.words import did_you_mean
 from core.sql.guard import parse
@@ -30,7 +30,7 @@ async def mistakes(dataset: Dataset) -> list[Mistake]:
 
 
 async def check_example(example: Example, dataset: Dataset) -> None:
-    await dataset.try_out(example.sql, {name: slot.stand_in for name, slot in slots(example, dataset).items()})
+    await dataset.try_out(example.sql, stand_ins(example, dataset))
 
 
 async def check_definition(definition: Definition, dataset: Dataset) -> None:

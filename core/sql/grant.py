@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-Parameter = bool | int | Decimal | date | str
+Parameter = bool | int | Decimal | date | str | None
 
 
 @dataclass(frozen=True)

@@ -217,8 +217,8 @@ def _used_parameters(placeholders: list[exp.Placeholder], given: Mapping[str, Pa
 
 
 def _literal(value: Parameter, place: exp.Expr, dialect: str) -> exp.Expr:
-    if isinstance(value, bool):
-        return exp.Boolean(this=value)
+    if value is None or isinstance(value, bool):
+        return exp.convert(value)
     if isinstance(value, int | Decimal):
         number = exp.Literal.number(f"{value:f}" if isinstance(value, Decimal) else value)
         bare = isinstance(number, exp.Literal) or isinstance(place.parent, exp.Predicate | exp.Paren)

@@ -87,6 +87,18 @@ async def test_a_row_filter_may_read_an_unlisted_table(apply, bot):
     assert "past row filters" in (await apply(1, row_access=[rule], functions=[LARGEST])).stderr
 
 
+@only("postgres")
+async def test_a_parameter_may_be_an_enum_or_a_boolean(server, apply, cli):
+    server.execute(
+        "CREATE TYPE stage AS ENUM ('new', 'done'); CREATE TABLE tickets (stage stage, urgent boolean);"
+        "INSERT INTO tickets VALUES ('new', true), ('new', true), ('new', false), ('done', true)"
+    )
+    sql = "SELECT count(*) FROM tickets WHERE stage = :stage AND urgent = :urgent"
+    await apply(tables={"tickets": {}}, examples=[{"question": "Tickets {stage}, urgent {urgent}", "sql": sql}])
+    answer = await cli.json("ask", "sales", "Tickets New, urgent true")
+    assert (answer["rows"], answer["confidence"]) == ([[2]], "verified")
+
+
 async def test_a_misspelt_table_gets_a_suggestion(apply):
     assert "Did you mean" in (await apply(tables={"order": {}}, exit_code=1)).output
 
