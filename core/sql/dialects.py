@@ -26,6 +26,7 @@ class Facts:
     divides_whole: bool = False  # 7 / 2 is 3
     suggests_columns: bool = False  # its errors name columns that resemble a missing one
     names_results_by_text: bool = False  # an unnamed result is headed by its SQL, quotes and all
+    names_results_by_source: bool = False  # an unnamed `at::date` is called at, and `count(*)` is called count
     today: str = "current_date"
     one: str = "1.0"  # what makes a division keep its whole fraction
     is_server: bool = False
@@ -124,6 +125,7 @@ _KNOWN = {
         ),
         divides_whole=True,
         is_server=True,
+        names_results_by_source=True,
         longest_name=63,
         dots_run_code=True,
         intervals_are_literal=True,

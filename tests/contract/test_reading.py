@@ -79,6 +79,22 @@ async def test_common_sql_means_the_same_everywhere(door, sql, rows):
     await door.try_out(sql)
 
 
+@only("postgres")
+@pytest.mark.parametrize(
+    ("sql", "value"),
+    [
+        ("WITH m AS (SELECT ordered_at::date FROM orders) SELECT min(m.ordered_at) FROM m", "2025-01-15"),
+        ("SELECT sum(m.amount) FROM (SELECT (o.amount::int)::bigint FROM orders o) m", 1561),
+        ("WITH m AS (SELECT status, count(*) FROM orders GROUP BY 1) SELECT max(m.count) FROM m", 3),
+        ("SELECT m.sum FROM (SELECT sum(id) FILTER (WHERE id > 3)::int FROM orders) m", 9),
+        ("SELECT max(m.rank) FROM (SELECT rank() OVER (ORDER BY id) FROM orders UNION SELECT 0) m", 5),
+        ("SELECT max(m.extract) FROM (SELECT extract(year FROM ordered_at) FROM orders) m", 2026),
+    ],
+)
+async def test_postgres_names_a_result_after_its_column_or_function(door, sql, value):
+    assert await door.rows(sql) == [(value,)]
+
+
 IDIOMS = {
     "postgres": [
         ("interval '14 months', 'infinity'::date, '\\x00ff'::bytea", ("1 year 2 mons", "infinity", "0x00FF")),
