@@ -184,6 +184,14 @@ async def test_without_a_review_channel_to_post_in_the_card_goes_by_dm(bot, slac
     assert slack.bot_messages(REVIEWS) == [] and "Confirmed by" in card(slack, slack.dm(EDITOR)).text
 
 
+@pytest.mark.parametrize("reference", [REVIEWS, "#reviews"])
+async def test_no_card_goes_to_a_channel_that_outsiders_are_invited_to(bot, slack, reference):
+    slack.channels[REVIEWS].invited_outsiders = True
+    await bot.apply(review_channel=reference)
+    await request(bot)
+    assert slack.bot_messages(REVIEWS) == [] and QUESTION in card(slack, slack.dm(MANAGER)).text
+
+
 @pytest.mark.parametrize("channel", [RANDOM, REVIEWS])
 async def test_where_others_can_read_a_card_holds_no_results_and_nothing_from_dms(bot, slack, channel):
     slack.channels[REVIEWS].members.append(COLLEAGUE)
@@ -261,6 +269,35 @@ async def test_a_typed_answer_to_a_managers_question_reaches_the_manager(bot, sl
     await bot.submit(MANAGER, {"Message": "Which year?"})
     await bot.say("Last year.", thread=answer, mention=False)
     assert "Last year." in card(slack).text and len(sql_prompts(model)) == 1
+
+
+@pytest.mark.parametrize("mark", "?？")
+async def test_a_new_question_is_not_taken_for_the_answer_to_a_managers(bot, slack, mark):
+    answer = await request(bot)
+    await bot.open(card(slack), "Comment", MANAGER)
+    await bot.submit(MANAGER, {"Message": "Which year?"})
+    await bot.say(f"And paid orders{mark}", RIGHT, thread=answer, mention=False)
+    assert slack.replies(answer)[-1].table[1] == ["3"] and "And paid orders" not in card(slack).text
+
+
+@pytest.mark.parametrize(
+    ("wrong_for", "right_for"),
+    [
+        ("Orders with id < 3", "Orders with id > 3"),
+        ("Orders with id over -3", "Orders with id over 3"),
+        ("Orders with id over 3%", "Orders with id over 3"),
+        ("US orders with id over 3", "Orders with id over 3"),
+        ("Orders of type A with id over 3", "Orders of type S with id over 3"),
+    ],
+)
+async def test_a_correction_spares_a_question_that_differs_by_a_sign(bot, slack, wrong_for, right_for):
+    sql = f"{COUNT} WHERE id > 3"
+    right = await bot.ask(right_for, sql, user=COLLEAGUE)
+    wrong, copy = await bot.ask(wrong_for, sql), await bot.ask(f"Please show the {wrong_for}?", sql)
+    await bot.open(wrong, "Edit SQL", MANAGER)
+    await bot.submit(MANAGER, {"SQL": RIGHT})
+    await bot.submit(MANAGER, {"Also": ["tell_others"]})
+    assert ["This answer was wrong" in each.text for each in (copy, right)] == [True, False]
 
 
 async def test_a_failure_is_closed_and_not_confirmed(bot, slack):

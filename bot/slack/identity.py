@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from bot.slack.api import SlackApi, SlackRefused
@@ -70,12 +70,7 @@ class SlackDirectory:
             return Channel(id, joined=False)
         if info.get("is_im"):
             return Channel(id, dm_with=info["user"])
-        external = bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared"))
-        joined = bool(info.get("is_member")) and not info.get("is_archived")
-        channel = Channel(
-            id, info.get("name", ""), external=external, joined=joined, public=not info.get("is_private", True)
-        )
-        return replace(channel, external=True) if self._seen_shared.get(id, 0) > self._clock() else channel
+        return self._described(info, joined=bool(info.get("is_member")))
 
     async def dm(self, person: str) -> str:
         if channel := await self._look_up("conversations.open", "channel", users=person):
@@ -87,7 +82,7 @@ class SlackDirectory:
 
     async def joined_channels(self) -> Sequence[Channel]:
         listed = await self._look_up("users.conversations", "channels", types="public_channel,private_channel") or ()
-        return [Channel(each["id"], each["name"], external=bool(each.get("is_ext_shared"))) for each in listed]
+        return [channel for each in listed if (channel := self._described(each, joined=True)).joined]
 
     async def with_email(self, email: str) -> str | None:
         user = await self._look_up("users.lookupByEmail", "user", email=email)
@@ -102,6 +97,16 @@ class SlackDirectory:
             info = known.result() or {}
             if not info.get("is_member") and not info.get("is_im"):
                 del self._cache["conversations.info", channel]
+
+    def _described(self, info: dict[str, Any], *, joined: bool) -> Channel:
+        shared = info.get("is_ext_shared") or info.get("is_pending_ext_shared")
+        return Channel(
+            info["id"],
+            info.get("name", ""),
+            external=bool(shared) or self._seen_shared.get(info["id"], 0) > self._clock(),
+            joined=joined and not info.get("is_archived"),
+            public=not info.get("is_private", True),
+        )
 
     async def _look_up(self, method: str, field: str, **argument: str) -> Any:
         """Questions that arrive together share one call. A failure is never remembered."""

@@ -1,6 +1,5 @@
 """What people have said about an answer, and the short messages that pass it on."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -14,6 +13,8 @@ from core.errors import BadField, NotFound
 from core.jobs.outbox import Outbox, Place
 from core.store.database import Store, Transaction
 from core.store.tables import answers, comments, messages, ratings, reviews
+
+QUESTION_MARKS = frozenset("?？؟")
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,10 @@ class Remarks:
         """When a reviewer has just asked something in the thread, what the asker types next is their reply."""
         query = select(comments, answers.c.asker).join(answers).where(answers.c.conversation == conversation.id)
         last = await self.store.first(query.order_by(comments.c.id.desc()).limit(1))
-        if not last or last.asker != said.person or last.author == said.person or not re.search("[?？]", last.text):
+        if not last or last.asker != said.person or last.author == said.person or not QUESTION_MARKS & set(last.text):
             return False
         latest = await self.records.latest(conversation.id)
-        if (latest and latest.created_at > last.created_at) or not said.text or said.text.endswith("?"):
+        if (latest and latest.created_at > last.created_at) or not said.text or said.text[-1] in QUESTION_MARKS:
             return False
         await self.comment(Click(Actor(said.person), last.answer, said.channel), said.text)
         return True

@@ -10,6 +10,8 @@ from rapidfuzz import fuzz, process
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
+# What `words` drops or FILLER holds, and yet changes a question: "over -3%", "US orders", "plan A".
+_TELLING = re.compile(r"[<>=≤≥≠%+#$€£¥]|!=|(?<!\w)-(?=\d)|\bUS\b|(?<=\s)[AS]\b")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 COMMON_WORDS = frozenset(
@@ -49,7 +51,7 @@ def name_words(name: str) -> list[str]:
 
 def gist(question: str) -> tuple[str, ...]:
     """The same for two wordings only when they surely ask the same."""
-    return tuple(stem(word) for word in words(question) if word not in FILLER)
+    return *(stem(word) for word in words(question) if word not in FILLER), *_TELLING.findall(question)
 
 
 def spoken(name: str) -> str:

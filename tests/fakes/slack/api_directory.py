@@ -122,6 +122,6 @@ def _channel(slack, channel):
         "is_mpim": False,
         "is_private": channel.private,
         "is_shared": channel.shared,
-        "is_pending_ext_shared": False,
+        "is_pending_ext_shared": channel.invited_outsiders,
         "is_member": slack.bot_user in channel.members,
     }

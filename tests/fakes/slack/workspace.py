@@ -73,6 +73,7 @@ class Channel:
     private: bool = False
     shared: bool = False
     archived: bool = False
+    invited_outsiders: bool = False
 
     @property
     def type(self):
