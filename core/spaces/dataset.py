@@ -17,7 +17,7 @@ from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import guard
 from core.sql.results import Kind, Result
-from core.sql.schema import Schema
+from core.sql.schema import Link, Schema
 from core.sql.syntax import written_name
 from core.warehouse.base import Column, Table, Warehouse
 from core.warehouse.uploads import Upload
@@ -193,7 +193,7 @@ class Dataset:
         return [table.name] if key == table.name else [table.schema, table.name]
 
     @cached_property
-    def joins(self) -> tuple[tuple[str, str, str, str], ...]:
+    def joins(self) -> tuple[Link, ...]:
         """Many-to-one joins between visible columns, from the space and from the database's own keys."""
         listed = [join.ends for join in self.spec.joins]
         return tuple(
@@ -221,7 +221,7 @@ def _is_enum(column: Column) -> bool:
     return "ENUM(" in column.type.upper()
 
 
-def foreign_key_joins(tables: Iterable[Table]) -> list[tuple[str, str, str, str]]:
+def foreign_key_joins(tables: Iterable[Table]) -> list[Link]:
     return [
         (table.key, key.columns[0], key.table, key.references[0])
         for table in tables

@@ -54,9 +54,8 @@ class Entry:
     @property
     def id(self) -> str:
         """It changes with the content, so that nobody overwrites an edit that they have not seen."""
-        return hashlib.sha256(repr([self.fields.get(name, "") for name in FIELDS[self.topic]]).encode()).hexdigest()[
-            :12
-        ]
+        content = [self.fields.get(name, "") for name in FIELDS[self.topic]]
+        return hashlib.sha256(repr(content).encode()).hexdigest()[:12]
 
 
 def noun(topic: Topic) -> str:

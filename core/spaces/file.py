@@ -100,10 +100,12 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
+def is_path(data: str) -> bool:
+    return not data.startswith("${") and "://" not in data
+
+
 def _anchored(spec: SpaceSpec, folder: Path) -> SpaceSpec:
-    if spec.data.startswith("${") or "://" in spec.data:
-        return spec
-    return spec.changed(data=str(folder / Path(spec.data).expanduser()))
+    return spec.changed(data=str(folder / Path(spec.data).expanduser())) if is_path(spec.data) else spec
 
 
 def _cause(fault: ErrorDetails) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from core.errors import BadInput
 from core.spaces.dataset import foreign_key_joins
 from core.spaces.datasets import Datasets
-from core.spaces.file import dump
+from core.spaces.file import dump, is_path
 from core.spaces.importers.dbt import with_dbt
 from core.spaces.importers.report import Report
 from core.spaces.links import guessed_joins
@@ -83,7 +83,7 @@ async def starter_file(
 
 def located(data: str) -> str:
     """In a form that finds the data wherever the printed file is saved."""
-    if data.startswith("${") or "://" in data:
+    if not is_path(data):
         return data
     path = Path(data).expanduser().resolve()
     if not path.exists():

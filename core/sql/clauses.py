@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from core.phrases import shortened
 from core.sql.grant import Checked, Grant
 from core.sql.guard import parse
 from core.sql.results import Kind
@@ -44,8 +45,7 @@ def conditions(tree: exp.Expr) -> list[exp.Expr]:
 def filters(query: Checked) -> tuple[str, ...]:
     """The conditions that may have left a result empty."""
     texts = (condition.sql(query.dialect, normalize_functions="lower") for condition in conditions(query.tree))
-    short = (text if len(text) <= _MAX_FILTER_LENGTH else f"{text[: _MAX_FILTER_LENGTH - 1]}…" for text in texts)
-    return tuple(dict.fromkeys(short))
+    return tuple(dict.fromkeys(shortened(text, _MAX_FILTER_LENGTH) for text in texts))
 
 
 def _is_join(condition: exp.Expr, select: exp.Select) -> bool:

@@ -5,13 +5,14 @@ pinned once one of its keys is fixed. One that is left loose, and is known to ho
 repeats them. When in doubt, nothing is claimed.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from core.sql.grant import Checked, Grant
+from core.sql.schema import Keys, Link
 from core.sql.scopes import (
     Origin,
     Scopes,
@@ -60,16 +61,8 @@ class Joined:
     narrowed: set[Path] = field(default_factory=set)  # by conditions that may leave one row, for all we know
 
 
-def double_counted(
-    query: Checked,
-    grant: Grant,
-    unique: Mapping[str, Collection[tuple[str, ...]]],
-    joins: Collection[tuple[str, str, str, str]],
-) -> str | None:
-    """A sentence about the first aggregate whose rows the joins repeat.
-
-    `unique` holds each table's unique sets of columns, and `joins` are (many table, its column, one table, its column).
-    """
+def double_counted(query: Checked, grant: Grant, unique: Keys, joins: Collection[Link]) -> str | None:
+    """A sentence about the first aggregate whose rows the joins repeat. Each join is many to one."""
     scopes = Scopes(grant)
     for select in query.tree.find_all(exp.Select):
         if totals := [node for node in own_nodes(select) if _is_total(node)]:
@@ -79,12 +72,7 @@ def double_counted(
     return None
 
 
-def undetermined(
-    select: exp.Select,
-    scopes: Scopes,
-    unique: Mapping[str, Collection[tuple[str, ...]]],
-    joins: Collection[tuple[str, str, str, str]],
-) -> list[exp.Expr]:
+def undetermined(select: exp.Select, scopes: Scopes, unique: Keys, joins: Collection[Link]) -> list[exp.Expr]:
     """The columns that a grouped SELECT shows, although the rows of a group may differ in them."""
     return _Analysis(select, scopes, unique, joins).undetermined(list(map(unwrap, select.expressions)))
 
@@ -94,13 +82,7 @@ def _is_total(node: exp.Expr) -> bool:
 
 
 class _Analysis:
-    def __init__(
-        self,
-        select: exp.Select,
-        scopes: Scopes,
-        unique: Mapping[str, Collection[tuple[str, ...]]],
-        joins: Collection[tuple[str, str, str, str]],
-    ) -> None:
+    def __init__(self, select: exp.Select, scopes: Scopes, unique: Keys, joins: Collection[Link]) -> None:
         self.scopes, self.unique, self.joins = scopes, unique, joins
         self.dialect = scopes.grant.dialect
         self.joined = Joined()

@@ -15,7 +15,7 @@ from core.sql.dialects import DIALECTS, Facts
 from core.sql.grant import Grant, GrantedTable
 from core.sql.scopes import Scopes, find_cte, unwrap
 from core.sql.spelling import unify_spellings
-from core.sql.syntax import called
+from core.sql.syntax import called, enclosed
 
 _CTE_LETTERS = 14  # With its number, the name fits the 63 bytes that PostgreSQL keeps.
 
@@ -84,16 +84,16 @@ def _visible_part(table: GrantedTable, facts: Facts) -> str:
         raise QueryRefused(f"A name in {table.name} holds a quote or a backslash. Hide that column, or use a view.")
     if table.source:
         return table.source
-    name = ".".join(_quote(part, facts.quote) for part in (table.schema, table.name) if part)
+    name = ".".join(enclosed(part, facts.quote) for part in (table.schema, table.name) if part)
     if not table.columns:
-        columns = f"NULL AS {_quote('no visible columns', facts.quote)}"
+        columns = f"NULL AS {enclosed('no visible columns', facts.quote)}"
     elif facts.suggests_columns:
         # Were a listed column dropped, naming it would draw "Did you mean ...?" with the hidden ones.
-        listed = ", ".join(_quote(column, "'") for column in table.columns)
+        listed = ", ".join(enclosed(column, "'") for column in table.columns)
         columns = f"COLUMNS(lambda c: c IN ({listed}))"
     else:
-        own = _quote(table.name, facts.quote)
-        columns = ", ".join(f"{own}.{_quote(column, facts.quote)}" for column in table.columns)
+        own = enclosed(table.name, facts.quote)
+        columns = ", ".join(f"{own}.{enclosed(column, facts.quote)}" for column in table.columns)
     return f"(SELECT {columns} FROM {name})"
 
 
@@ -141,16 +141,12 @@ def _is_many(projection: exp.Expr) -> bool:
     )
 
 
-def _quote(text: str, mark: str) -> str:
-    return mark + text.replace(mark, mark * 2) + mark
-
-
 @cache
 def _writer(dialect: str) -> type[Generator]:
     """Quotes every name: what sqlglot read as one must not be a keyword to the engine, or several words."""
     base = Dialect.get_or_raise(dialect).generator_class
     facts = DIALECTS[dialect]
-    changes: dict[str, object] = {"identifier_sql": lambda _, node: _quote(node.name, facts.quote)}
+    changes: dict[str, object] = {"identifier_sql": lambda _, node: enclosed(node.name, facts.quote)}
     if facts.is_server:  # Its warehouse puts the driver's own marks in their place.
         changes["TRANSFORMS"] = {**base.TRANSFORMS, exp.Placeholder: lambda _, node: f":{node.name}"}
     return type(f"Quoting{base.__name__}", (base,), changes)

@@ -10,6 +10,7 @@ from core.sql.results import Kind
 
 Place = tuple[str, str]  # a table's key and one of its columns
 Link = tuple[str, str, str, str]  # a place on each side of a join
+Keys = Mapping[str, Collection[tuple[str, ...]]]  # each table's unique sets of columns
 LONGEST_WAY = 3
 
 
@@ -17,7 +18,7 @@ LONGEST_WAY = 3
 class Schema:
     grant: Grant
     kinds: Mapping[Place, Kind]
-    unique: Mapping[str, Collection[tuple[str, ...]]]
+    unique: Keys
     declared: Collection[Link]  # each is many to one
     guessed: Collection[Link]
 

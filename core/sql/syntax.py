@@ -96,7 +96,11 @@ def needs_quotes(name: str) -> bool:
 
 
 def written_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"' if needs_quotes(name) else name
+    return enclosed(name, '"') if needs_quotes(name) else name
+
+
+def enclosed(text: str, mark: str) -> str:
+    return mark + text.replace(mark, mark * 2) + mark
 
 
 @cache

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from core.sql.csv_text import FORMULA_STARTS, NEGATIVE_NUMBER
 from core.sql.results import Kind
+from core.sql.syntax import enclosed
 
 _KINDS = {
     Kind.INTEGER: r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|DECIMAL\(\d+,0\)",
@@ -25,11 +26,11 @@ _NESTED = re.compile(r".*\]|(STRUCT|MAP|TUPLE)\(.*\)", re.DOTALL)
 
 
 def literal(text: object) -> str:
-    return "'" + str(text).replace("'", "''") + "'"
+    return enclosed(str(text), "'")
 
 
 def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return enclosed(name, '"')
 
 
 def parquet_rows(path: Path) -> str:

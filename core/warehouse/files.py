@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from core.errors import Unavailable
+from core.phrases import shortened
 
 LOCK_WAIT_SECONDS = 3.0
 
@@ -48,5 +49,4 @@ def short_message(error: BaseException, *secrets: Path) -> str:
     text = _PATH.sub("(a file)", re.split(r"\n+LINE \d+:", str(error))[0])
     for path in secrets:
         text = text.replace(str(path), "(a file)")
-    text = " ".join(text.split())
-    return text if len(text) <= _MESSAGE_LENGTH else text[: _MESSAGE_LENGTH - 1] + "…"
+    return shortened(" ".join(text.split()), _MESSAGE_LENGTH)
