@@ -152,6 +152,7 @@ class Engine:
         self._register_messages()
         self._register_jobs()
         self.intake.relay = remarks.relay
+        self.answering.report_unsent = self.sending.report_unposted
         privacy.on_private += [reviews.withdraw, self.curator.forget, scheduled.make_private]
         reviews.on_corrected.append(scheduled.end_corrected)
         privacy.on_delete += [self.digests.forget, self.curator.forget, uploads.forget]

@@ -148,6 +148,8 @@ async def test_it_is_mended(engine, model, question, sql, rows, note):
         ("Names that contain s at the end", "SELECT name FROM customers WHERE name LIKE '%s'"),
         ("Names that start with Al", "SELECT name FROM customers WHERE name LIKE 'Al%'"),
         ("Orders to 2 March 2026", f"{COUNT} WHERE ordered_at BETWEEN '2026-01-01' AND '2026-03-02'"),
+        ("List the statuses of the different customers", "SELECT status FROM orders"),
+        ("List the different statuses and their customers", "SELECT status, customer_id FROM orders"),
         ("Orders beside the total", "SELECT id, sum(amount) OVER () FROM orders"),
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 
 from core.jobs.schedule import next_due
 from core.scheduled import questions, sending
-from tests.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, MANAGER, REVIEWS, SALES, SPACE
+from tests.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
 
 DAY = 86400
 PARIS = ZoneInfo("Europe/Paris")
@@ -86,6 +86,9 @@ async def test_a_moving_period_that_was_written_as_fixed_dates_is_not_scheduled(
     pinned = f"{COUNT} WHERE ordered_at >= '2026-03-01' AND ordered_at < '2026-04-01'"
     await bot.click(await bot.ask("How many orders last month?", pinned, pinned), "Schedule")
     assert "fixed dates for “last month”" in bot.aside()
+    await bot.say("only paid", f"{pinned} AND status = 'paid'", thread=slack.bot_messages()[0].thread_ts)
+    await bot.click(slack.bot_messages()[-1], "Schedule")
+    assert len(slack.ephemerals(ASKER)) == 2
     form = await bot.open(await bot.ask("How many orders in March 2026?", pinned), "Schedule")
     assert "Its dates are fixed" in form.text
 
@@ -221,3 +224,41 @@ async def test_there_is_a_limit(bot, slack, monkeypatch):
     answer = await bot.ask("Orders?", COUNT)
     await schedule(bot, answer)
     assert "the limit" in (await schedule(bot, answer, day="fri")).text
+
+
+async def test_making_a_sent_message_private_lasts(bot, slack):
+    await schedule(bot, await bot.ask("Orders?", COUNT))
+    await bot.pass_time(DAY)
+    await bot.click(sent(slack)[0], "Make private")
+    await bot.pass_time(DAY)
+    assert "🔒 Private" in sent(slack)[1].text
+
+
+async def test_a_channel_that_refuses_it_is_reported_once_and_the_change_is_not_lost(bot, slack, shop):
+    bot.expected_refusals.add(refusal := "restricted_action_read_only_channel")
+    await schedule(bot, await bot.ask("Orders?", COUNT), channel=SALES, when="changed")
+    shop.load(NEW_ORDER)
+    for _ in range(2):
+        slack.fail("chat.postMessage", refusal)
+        await bot.pass_time(DAY)
+    await bot.pass_time(DAY)
+    assert ["could not send “Orders?”" in each.text for each in bot.dms()] == [True]
+    assert [each.table[1] for each in sent(slack)] == [["6"]]
+
+
+async def test_whoever_has_lost_every_space_can_still_stop_theirs(bot, slack):
+    await schedule(bot, await bot.ask("Orders?", COUNT))
+    await bot.apply(access={"manage": [MANAGER]})
+    await bot.click(await bot.home(), "Stop")
+    await bot.pass_time(DAY)
+    assert "Orders?" not in slack.home(ASKER).text and bot.dms() == []
+
+
+async def test_what_was_asked_by_dm_does_not_come_back_to_the_channel(bot, slack, model):
+    first = await bot.ask("Orders?", COUNT)
+    await bot.apply(channels=[])
+    await bot.say("And the secret ones?", LARGE, thread=first.thread_ts)
+    await bot.apply()
+    await bot.say("Revenue by region", BY_REGION, thread=first.thread_ts, user=COLLEAGUE)
+    await bot.open(slack.bot_messages(SALES)[-1], "Schedule", COLLEAGUE)
+    assert slack.values(COLLEAGUE)["Title"] == "Orders? / Revenue by region" and "secret" not in sql_prompts(model)[-1]

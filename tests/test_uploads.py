@@ -305,7 +305,7 @@ async def test_retention_removes_it(bot, setenv, term):
     await bot.pass_time(86401)
     assert not await is_kept(bot, "Quillon") and copies() == []
     if await bot.engine.store.all(select(answers)):
-        assert "no longer stored" in (await follow_up(bot, answer, COUNT)).text
+        assert "no longer have the files" in (await follow_up(bot, answer, COUNT)).text
         await bot.click(answer, "Refresh data")
         assert "Targets.csv: it is no longer stored" in bot.aside()
 
@@ -337,3 +337,25 @@ async def test_an_answer_from_a_file_cannot_be_scheduled(bot):
     assert "Refresh data" in answer.buttons and "Schedule" not in answer.buttons
     with pytest.raises(BadInput, match="shared file"):
         await bot.engine.scheduled.offer(Click(Actor(ASKER), 2, SALES))
+
+
+@pytest.mark.parametrize(
+    ("content", "total", "join", "inflated"),
+    [
+        ("status,goal\npaid,100\nopen,5\n", "goal", "ON g.status = o.status", True),
+        ("status,goal\npaid,100\nopen,5\n", "amount", "USING (status)", False),
+        ("status,goal\npaid,100\npaid,5\n", "amount", "USING (status)", True),
+    ],
+)
+async def test_a_total_that_a_join_with_a_file_inflates_is_doubted(bot, content, total, join, inflated):
+    bot.model.respond = lambda _: f"SELECT sum({total}) AS total FROM orders o JOIN goals g {join}"
+    _, answer = await drop(bot, "What does it come to?", name="goals.csv", content=content)
+    assert ("once for every matching row" in answer.text) == inflated
+
+
+async def test_a_file_whose_replacement_is_refused_no_longer_answers(bot):
+    first, _ = await drop(bot, "What is the total target?", TOTAL)
+    await drop(bot, "", content="region,target\nNorth,1,2,3\nSouth\n", thread=first.thread_ts)
+    assert "no longer use the earlier Targets.csv" in bot.slack.bot_messages()[-1].text
+    await bot.say("What is the total target?", thread=first.thread_ts)
+    assert "no longer have the files" in bot.slack.bot_messages()[-1].text

@@ -122,7 +122,7 @@ class Analyst:
 
     async def _answer(self, dataset: Dataset, request: Request, budget: Budget, progress: Progress) -> Outcome:
         if dataset.space.uploads and all(upload.table.problem for upload in dataset.space.uploads):
-            raise NotFound("The files of this conversation are no longer stored. Share them again, or start a new one.")
+            raise NotFound("I no longer have the files of this conversation. Share them again, or start a new one.")
         if not dataset.tables:
             raise Unavailable("I cannot read any of this space's tables right now. `askwell doctor` says why.")
         wants_another_way = request.rejected and request.rejected.result and self.model.configured

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from core.answers.checks import counting, follow_ups, omissions, operations, structure
 from core.answers.checks.additions import unasked_filters
+from core.answers.checks.inflation import inflated_total
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
 from core.answers.outcome import Request
@@ -19,7 +20,6 @@ from core.answers.wording import Wording, numbers_in
 from core.errors import QueryError
 from core.sql.calls import calls_listed
 from core.sql.clauses import conditions, row_limit
-from core.sql.fanout import double_counted
 from core.sql.grant import Checked
 from core.sql.results import Result
 from core.sql.scopes import passes_rows, sources
@@ -61,13 +61,13 @@ class Doubt:
     remedy: str = ""  # what to tell the model, when another try could remove the doubt
 
 
-def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
+async def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
     dataset = context.dataset
     usage = Usage(query, dataset)
     if not query.tree.find(exp.Table) and not calls_listed(query, dataset.grant):
         return [Doubt("This query reads no table, so its result does not come from your data.")]
     found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
-    if reason := double_counted(query, dataset.grant, dataset.unique, dataset.joins):
+    if reason := await inflated_total(usage, context):
         found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
     earlier = request.history[-1].outcome if request.history else None
     if earlier and earlier.sql == query.display and not _SAME_AGAIN.search(request.question):
@@ -121,10 +121,10 @@ async def doubts_of_data(query: Checked, result: Result, context: Context) -> tu
     """These can come and go as the data changes, so every run looks for them anew."""
     absent = dict.fromkeys([f"{stray}." async for stray in strays(query.tree, context)])
     usage = Usage(query, context.dataset)
-    return tuple(absent) or _doubt_of_nothing(usage, result) or _doubt_of_repeats(usage, result)
+    return tuple(absent) or _doubt_of_nothing(usage, result, context) or _doubt_of_repeats(usage, result)
 
 
-def _doubt_of_nothing(usage: Usage, result: Result) -> tuple[str, ...]:
+def _doubt_of_nothing(usage: Usage, result: Result, context: Context) -> tuple[str, ...]:
     """A quiet day or a high threshold explains an empty result. Otherwise a mistake is the likelier cause."""
     tests = conditions(usage.tree)
     filtered = (usage.scopes.stored(node) for test in tests for node in test.find_all(exp.Column))
@@ -133,8 +133,9 @@ def _doubt_of_nothing(usage: Usage, result: Result) -> tuple[str, ...]:
         return ()
     if len(list(usage.tree.find_all(exp.Table))) > 1:
         return ("The query found nothing, which may come from the way it combines its tables.",)
-    if pattern := usage.tree.find(exp.Like, exp.ILike):
-        return (f"The query found nothing, which may come from its search for {usage.show(pattern)}.",)
+    for search in usage.tree.find_all(exp.Like, exp.ILike):
+        for held in (context.values.like(search.expression.name) if context.values else [])[:1]:
+            return (f"The query found nothing, but {held.table}.{held.column} holds what it searched for.",)
     return ()
 
 

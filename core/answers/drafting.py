@@ -99,7 +99,7 @@ class Drafting:
     async def _run(self, mended: Mended) -> Attempt:
         dataset = self.context.dataset
         checked = dataset.check(mended.sql)
-        doubts = find_doubts(checked, self.request, self.context)
+        doubts = await find_doubts(checked, self.request, self.context)
         query = Query(
             mended.sql,
             unasked_limit=unasked_limit(checked, self.request.all_asked),

@@ -9,8 +9,7 @@ from sqlglot import exp
 
 from core.answers.shape import shape_of
 from core.spaces.words import words
-from core.sql.clauses import conditions
-from core.sql.clock import reads_clock
+from core.sql.clock import is_clock
 from core.sql.grant import Checked
 from core.sql.results import Result
 
@@ -53,10 +52,23 @@ def named_periods(lowered: str) -> list[re.Match[str]]:
 
 
 def has_fixed_dates(query: Checked) -> bool:
-    """Whether its period stays put, as neither the clock nor the data's latest date moves it."""
-    tests = (*conditions(query.tree), *query.tree.find_all(exp.Case, exp.Filter))
-    dated = any(_FIXED.fullmatch(node.name) for test in tests for node in test.find_all(exp.Literal))
-    return dated and not reads_clock(query.tree) and not any(test.find(exp.Max) for test in tests)
+    """Whether its period starts on a set day, as neither the clock nor the data's latest date moves that."""
+    movers = (node for node in query.tree.walk() if is_clock(node) or isinstance(node, exp.Max))
+    return any(map(_is_date, query.tree.find_all(exp.Literal))) and not any(map(_moves_start, movers))
+
+
+def _is_date(literal: exp.Literal) -> bool:
+    test = literal.find_ancestor(exp.Predicate, exp.Func, exp.Alias)
+    of_years = test is not None and re.search("year|date|fy|yr", test.sql(), re.IGNORECASE)
+    return bool(_FIXED.fullmatch(literal.name) and (literal.is_string or of_years))
+
+
+def _moves_start(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Max) and node.parent_select is node.root():
+        return False  # It is a figure of the result.
+    while node.parent and not isinstance(node.parent, exp.Predicate):
+        node = node.parent
+    return node.arg_key != "high" and not (node.arg_key == "expression" and isinstance(node.parent, exp.LT | exp.LTE))
 
 
 def moving_period(question: str) -> str | None:

@@ -45,7 +45,6 @@ class AnswerMessage:
     answer: Answer
     repeat_question: bool
     private: bool | None = None  # said only in a DM
-    scheduled: int | None = None  # the scheduled question that sent it
 
 
 @dataclass
@@ -63,6 +62,7 @@ class Answering:
     exports: Exports
     attachments: Attachments
     sharing: Sharing
+    report_unsent: Callable[[Answer, Undeliverable], Awaitable[None]] | None = None  # for a scheduled answer
 
     async def answer(self, job: Job) -> None:
         with suppress(NotFound):  # The conversation was deleted meanwhile.
@@ -109,13 +109,16 @@ class Answering:
             return Notice(f"Data from {space.name} is no longer shown here. Ask me in a direct message.")
         if is_dm(subject["channel"]):
             private = (await self.records.conversation(answer.conversation)).private
-        return AnswerMessage(answer, subject["repeat_question"], private, subject.get("scheduled"))
+        return AnswerMessage(answer, subject["repeat_question"], private)
 
     async def report_undeliverable(self, subject: dict[str, Any], error: Undeliverable) -> None:
         if subject["sent_version"] > 1:
             return  # The answer itself got there.
         with suppress(NotFound):
             answer = await self.records.answer(subject["answer"])
+            if answer.scheduled and self.report_unsent:
+                await self.report_unsent(answer, error)
+                return
             place = Place(await self.gate.directory.dm(answer.asker))
             notice = Notice(f"I could not post the answer to your question. {error} You can ask me here instead.")
             async with self.store.write() as transaction:

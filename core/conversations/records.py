@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Text, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Text, bindparam, exists, func, insert, select, update
 
 from core.access import Lens
 from core.answers.outcome import Exchange, Outcome, Status
@@ -52,6 +52,7 @@ _IN_THREAD = (
     .order_by((conversations.c.owner == bindparam("person")).desc(), conversations.c.created_at.desc())
     .limit(1)
 )
+_own = messages.alias("own")
 _CHANGE = update(conversations).where(conversations.c.id == bindparam("conversation"))
 
 
@@ -96,6 +97,7 @@ class Answer:
     flagged: bool = False
     research: Research | None = None
     revision: int | None = None
+    scheduled: int | None = None  # the scheduled question that sent it
     lens: Lens = field(default_factory=Lens)
 
     @property
@@ -118,6 +120,16 @@ def message_key(answer_id: int) -> str:
 
 def message_key_of(answer_id: ColumnElement[int]) -> ColumnElement[str]:
     return "answer:" + answer_id.cast(Text)
+
+
+# A conversation can move from a channel to a DM and back. What was said by DM stays there.
+_HEARD = _EARLIER.where(
+    ~exists().where(
+        messages.c.key == message_key_of(answers.c.id),
+        messages.c.channel.startswith("D"),
+        messages.c.channel != select(_own.c.channel).where(_own.c.key == bindparam("message")).scalar_subquery(),
+    )
+)
 
 
 class Records:
@@ -206,7 +218,9 @@ class Records:
 
     async def history(self, answer: Answer, lens: Lens) -> tuple[Exchange, ...]:
         """What came before the question, as far as the lens may see it. Of an answer's versions, the latest counts."""
-        rows = await self._store.all(_EARLIER, conversation=answer.conversation, before=answer.first_version)
+        rows = await self._store.all(
+            _HEARD, conversation=answer.conversation, before=answer.first_version, message=answer.message_key
+        )
         latest = {row.regenerates or row.id: row for row in reversed(rows)}
         earlier = [_answer(row) for row in (latest[first] for first in sorted(latest))]
         # The questions of a DM are the asker's own, and still say what a follow-up is about.

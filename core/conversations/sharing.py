@@ -51,6 +51,8 @@ class Sharing:
                 said += await self._take(answer, space, file)
             except (BadInput, OverLimit) as error:
                 refusals.append(f"I cannot read {file.name}: {str(error)[0].lower()}{str(error)[1:]}")
+                if await self.uploads.withdraw(answer, file.name):
+                    refusals.append(f"I no longer use the earlier {file.name}.")
         if said and not self.datasets.joins_uploads(space):
             said.append(cannot_join(space.name))
         return Outcome(Status.FAILED if refusals else Status.ANSWERED, "\n\n".join([*refusals, *said]))

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, delete, exists, insert, select, update
 
 from core.access import is_dm
 from core.conversations.records import Answer, Conversation, Origin
@@ -23,6 +23,7 @@ from core.warehouse.file_reader import place_of
 from core.warehouse.uploads import Parsed, Upload
 
 EXPIRED = "it is no longer stored. Share it again."
+REPLACED = "its newer version could not be read. Share it again."
 
 _COLUMNS = TypeAdapter(tuple[Column, ...])
 _ABOUT = select(*(column for column in uploads.c if column is not uploads.c.parquet)).order_by(uploads.c.name)
@@ -74,10 +75,18 @@ class Uploads:
         transaction.after_commit.append(partial(self._drop_copies, set(found.scalars())))
 
     async def expire(self, before: float) -> int:
+        return await self._empty(EXPIRED, uploads.c.created_at < before)
+
+    async def withdraw(self, answer: Answer, file: str) -> int:
+        """Whoever shares a newer version does not want answers from the older."""
+        same = uploads.c.conversation == answer.conversation, uploads.c.channel == await self.channel_of(answer)
+        return await self._empty(REPLACED, *same, uploads.c.file == file, uploads.c.answer != answer.id)
+
+    async def _empty(self, problem: str, *conditions: ColumnElement[bool]) -> int:
         """The name stays, so that a later question is told what is missing."""
-        old = update(uploads).where(uploads.c.created_at < before, uploads.c.problem == "")
+        old = update(uploads).where(*conditions, uploads.c.problem == "")
         async with self.store.write() as transaction:
-            gone = await transaction.execute(old.values(parquet=None, problem=EXPIRED).returning(uploads.c.id))
+            gone = await transaction.execute(old.values(parquet=None, problem=problem).returning(uploads.c.id))
             ids = set(gone.scalars())
         self._drop_copies(ids)
         return len(ids)

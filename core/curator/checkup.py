@@ -127,7 +127,7 @@ class Checkup:
 
 def _missing(dataset: Dataset) -> Iterator[Finding]:
     for join in dataset.spec.joins:
-        if not all(key in dataset.tables and dataset.column(key, name) for key, name in (join.ends[:2], join.ends[2:])):
+        if any(key in dataset.tables and not dataset.column(key, name) for key, name in (join.ends[:2], join.ends[2:])):
             yield Finding(f"The join from {join.many} to {join.one} has lost a column.")
     for key, cause in dataset.unreadable.items():
         yield Finding(f"The table {key} cannot be read.", detail=cause)

@@ -24,7 +24,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.sql.results import Result
 from core.store.database import Record, Store, Transaction
-from core.store.tables import scheduled
+from core.store.tables import answers, scheduled
 
 MOST_EACH = 30
 LONGEST_TITLE = 300
@@ -110,14 +110,14 @@ class ScheduledQuestions:
             raise NotAllowed(RULES_CHANGED)
         dataset = await self.datasets.of(space)
         checked = dataset.check(query.sql, bind(query, dataset))
-        if period := pinned_period(answer.question, checked):
+        # "Only the north" means nothing away from its thread.
+        asked = [*(each.question for each in await self.records.history(answer, space.lens)), answer.question][-3:]
+        title = " / ".join(asked)[-LONGEST_TITLE:]
+        if period := pinned_period(title, checked):
             raise BadInput(
-                f"This query has fixed dates for “{period}”, so it would send the same period for ever. "
+                f"This query has fixed dates for “{period}”, so its period would not move. "
                 "Reply “use dates relative to today”, and schedule that answer."
             )
-        # "Only the north" means nothing away from its thread.
-        asked = [each.question for each in await self.records.history(answer, space.lens)]
-        title = " / ".join([*asked[-2:], answer.question])[-LONGEST_TITLE:]
         served = [each for each in await self.gate.directory.joined_channels() if serves(space.spec, each)]
         channels = [each for each in served if await self.may_send(click.actor, space, each.id)]
         return Offer(seen, " ".join(title.split()), tuple(channels), has_fixed_dates(checked))
@@ -177,17 +177,15 @@ class ScheduledQuestions:
         return shown and owner.id in await self.gate.directory.members(channel)
 
     async def make_private(self, transaction: Transaction, conversation: Conversation) -> None:
-        await transaction.execute(update(scheduled).filter_by(conversation=conversation.id).values(private=True))
+        """Whether it is the conversation that was scheduled from, or one that was sent."""
+        senders = select(answers.c.scheduled).filter_by(conversation=conversation.id)
+        related = (scheduled.c.conversation == conversation.id) | scheduled.c.id.in_(senders)
+        await transaction.execute(update(scheduled).where(related).values(private=True))
 
     async def end_corrected(self, transaction: Transaction, answer: Answer) -> None:
         """Whether it is the answer that was scheduled, or one of those that were sent."""
-        await self._end(
-            transaction,
-            "A manager found its query wrong. Schedule the corrected answer instead.",
-            scheduled.c.space == answer.space,
-            scheduled.c.sql == (answer.outcome.sql or ""),
-            (scheduled.c.answer == answer.id) | (scheduled.c.title == answer.question),
-        )
+        related = (scheduled.c.answer == answer.id) | (scheduled.c.id == answer.scheduled)
+        await self._end(transaction, "A manager found its query wrong. Schedule the corrected answer instead.", related)
 
     async def _end(self, transaction: Transaction, reason: str, *conditions: ColumnElement[bool]) -> None:
         for row in await transaction.execute(delete(scheduled).where(*conditions).returning(*scheduled.c)):

@@ -12,9 +12,9 @@ from core.answers.outcome import Outcome, Query
 from core.answers.verified import match_example, saved_example
 from core.conversations.buttons import RULES_CHANGED
 from core.conversations.exports import Exports
-from core.conversations.records import Origin, Records, message_key
+from core.conversations.records import Answer, Origin, Records, message_key
 from core.errors import Conflict, NotAllowed, NotFound, Unavailable
-from core.jobs.outbox import Notice, Outbox, Place
+from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.jobs.schedule import next_due
 from core.scheduled.questions import Scheduled, ScheduledQuestions, When, fingerprint
@@ -23,7 +23,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.spaces.spec import PLACEHOLDER
 from core.store.database import Store, Transaction
-from core.store.tables import scheduled
+from core.store.tables import answers, scheduled
 
 # About a quarter of an hour of waiting for the data or for Slack.
 MOST_ATTEMPTS = 20
@@ -62,6 +62,19 @@ class Sending:
             else:
                 await self._deliver(entry, space, outcome)
 
+    async def report_unposted(self, answer: Answer, error: Undeliverable) -> None:
+        """Its owner has been told already if Slack refused the one before it too."""
+        assert answer.scheduled
+        entry = await self.questions.get(answer.scheduled)
+        earlier = select(answers.c.id).filter_by(scheduled=entry.id).where(answers.c.id < answer.id)
+        before = await self.store.first(earlier.order_by(answers.c.id.desc()).limit(1))
+        is_news = before is None or await self.outbox.was_added(message_key(before.id))
+        async with self.store.write() as transaction:
+            # A change that nobody has seen is still a change.
+            await transaction.execute(update(scheduled).filter_by(id=entry.id).values(failing=True, fingerprint=None))
+            if is_news:
+                await self._tell(transaction, entry, Notice(str(error)))
+
     async def _run(self, entry: Scheduled) -> tuple[Space, Outcome]:
         space = await self._as_owner(entry)
         dataset = await self.datasets.of(space)
@@ -95,22 +108,30 @@ class Sending:
             if entry.private:
                 await self.records.change(transaction, conversation.id, private=True)
             id = await self.records.add(
-                transaction, conversation, entry.owner, wish.title, origin=Origin.SCHEDULED, note=wish.rhythm
+                transaction,
+                conversation,
+                entry.owner,
+                wish.title,
+                origin=Origin.SCHEDULED,
+                note=wish.rhythm,
+                scheduled=entry.id,
             )
             basis = {"revision": space.revision, "lens": space.lens.stored(), "ran_at": self.store.now()}
             await self.records.save(transaction, id, outcome, finished=True, **basis)
             place, subject = Place(wish.channel or entry.dm), {"answer": id, "repeat_question": False}
-            subject["scheduled"] = entry.id
             await self.outbox.add(transaction, message_key(id), place, "answer", subject, conversation=conversation.id)
             await self.exports.submit_if_cut(transaction, Actor(entry.owner), id, outcome.result)
 
     async def _report(self, entry: Scheduled, cause: Notice) -> None:
-        opening = f"I could not send “{entry.wish.title}”. I will try again {entry.wish.rhythm}"
-        notice = replace(cause, text=f"{opening}, and keep quiet until it works. {cause.text}")
         space = await self.spaces.get(entry.space)
         async with self.store.write() as transaction:
             if await self._move_on(transaction, entry, space, failing=True) and not entry.failing:
-                await self.outbox.tell(transaction, f"unsent:{entry.id}:{entry.due_at}", Place(entry.dm), notice)
+                await self._tell(transaction, entry, cause)
+
+    async def _tell(self, transaction: Transaction, entry: Scheduled, cause: Notice) -> None:
+        opening = f"I could not send “{entry.wish.title}”, and will keep trying {entry.wish.rhythm}."
+        notice = replace(cause, text=f"{opening}\n{cause.text}")
+        await self.outbox.tell(transaction, f"unsent:{entry.id}:{entry.due_at}", Place(entry.dm), notice)
 
     async def _move_on(self, transaction: Transaction, entry: Scheduled, space: Space, **values: Any) -> bool:
         """True once for each time that it is due. Those missed during a stop are made up for by this one."""

@@ -47,8 +47,8 @@ def set_clock(nodes: Iterable[exp.Expr], grant: Grant, now: datetime | None) -> 
             node.replace(exp.Literal.string(now.strftime(_TIMESTAMP)))
 
 
-def reads_clock(tree: exp.Expr) -> bool:
-    return any(call_name(node) in (*_READINGS, "curdate", "age") or _is_now(node) for node in tree.walk())
+def is_clock(node: exp.Expr) -> bool:
+    return call_name(node) in (*_READINGS, "curdate", "age") or _is_now(node)
 
 
 def _localise(call: exp.Expr, at: int, now: datetime) -> None:

@@ -119,6 +119,7 @@ answers = Table(
     Column("note", Text, nullable=False, default=""),  # from that author
     Column("verdict", Text, nullable=False, default="none"),
     Column("reviewer", Text),
+    Column("scheduled", Serial, index=True),  # the scheduled question that sent it
     Column("stop", Boolean, nullable=False, default=False),
     # Copied from the ratings, reviews and outcome, so that monitoring reads one index and no results.
     Column("ups", Integer, nullable=False, default=0),

@@ -19,6 +19,7 @@ from bot.slack.views.teaching import topic_blocks
 from core.access import Action, Actor
 from core.conversations.intake import Said, first_dm_key
 from core.conversations.overview import Overview
+from core.errors import NotAllowed
 from core.jobs.outbox import Notice
 from core.monitoring.activity import Filter
 
@@ -30,7 +31,10 @@ async def publish(edge: Edge, actor: Actor, state: dict[str, Any]) -> None:
         blocks = [*home.tabs(overview, tab, space), *await _tab(edge, actor, overview, tab, space, state)]
         view = b.home(blocks, **state | {"tab": tab, "space": space})
     except Exception as error:
-        view = b.home([b.header("Askwell"), *notice(Notice.of(error)).blocks])
+        # Whoever has lost their last space can still stop what they scheduled.
+        entries = await edge.engine.scheduled.mine(actor) if isinstance(error, NotAllowed) else []
+        listed = scheduled_blocks(entries) if entries else []
+        view = b.home([b.header("Askwell"), *notice(Notice.of(error)).blocks, *listed])
     await edge.api.call("views.publish", user_id=actor.id, view=view)
 
 

@@ -12,7 +12,7 @@ from bot.slack.views.scheduled import stop_button
 from bot.slack.views.table import Fitted, fit, table, text_table
 from core.answers.charts import Plot, plot
 from core.answers.outcome import Confidence, Outcome, Status
-from core.conversations.answering import AnswerMessage
+from core.conversations.answering import FILE_UNREAD, AnswerMessage
 from core.conversations.records import Answer, Origin, Verdict
 from core.spaces.samples import SampleQuestion
 
@@ -61,8 +61,8 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
     if answer.research:
         blocks += cited_blocks(answer.research)
-    blocks += b.actions(_buttons(answer, fitted, message.scheduled))
-    if outcome.status is not Status.CLARIFY and answer.verdict is not Verdict.CORRECTED:
+    blocks += b.actions(_buttons(answer, fitted))
+    if outcome.status is not Status.CLARIFY and outcome.text != FILE_UNREAD and answer.verdict is not Verdict.CORRECTED:
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
         blocks.append(b.note("Reply in this thread."))
@@ -71,7 +71,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks.append(b.context(b.mrkdwn(footer)))
     if outcome.suggestions and answer.verdict is not Verdict.CORRECTED:
         blocks += [b.divider(), b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
-    opening = f"{answer.question}:" if message.scheduled else "Corrected:" * bool(answer.author)
+    opening = f"{answer.question}:" if answer.scheduled else "Corrected:" * bool(answer.author)
     standing = "This answer was wrong." if answer.verdict is Verdict.CORRECTED else opening
     summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
@@ -147,7 +147,7 @@ def _banner(answer: Answer) -> list[Block]:
     ]
 
 
-def _buttons(answer: Answer, fitted: Fitted | None, scheduled: int | None) -> list[Block]:
+def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
     outcome, deleting = answer.outcome, _deleting(answer)
     if answer.verdict is Verdict.CORRECTED:
         return [b.menu([deleting])]
@@ -160,10 +160,10 @@ def _buttons(answer: Answer, fitted: Fitted | None, scheduled: int | None) -> li
         ("Refresh data", Do.REFRESH, runs_again),
         ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
         ("Dig deeper", Do.DIG_DEEPER, fitted),
-        ("Schedule", Do.SCHEDULE, runs_again and not scheduled and not answer.reads_upload),
+        ("Schedule", Do.SCHEDULE, runs_again and not answer.scheduled and not answer.reads_upload),
     ]
     buttons = [b.button(label, action, answer.id) for label, action, applies in offered if applies]
-    stopping = [stop_button("Stop sending", scheduled)] if scheduled else []
+    stopping = [stop_button("Stop sending", answer.scheduled)] if answer.scheduled else []
     return [*buttons, *stopping, b.menu([*teaching_menu(answer), deleting])]
 
 

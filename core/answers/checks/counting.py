@@ -8,7 +8,7 @@ from sqlglot import exp
 from core.answers.checks.usage import Usage
 from core.answers.figures import NUMBER_WORDS
 from core.answers.wording import Wording
-from core.spaces.words import name_words, terms
+from core.spaces.words import COMMON_WORDS, name_words, stem, terms
 from core.sql.scopes import conjuncts, own_nodes, projected, sources, unwrap
 
 _N = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
@@ -30,15 +30,16 @@ def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
     for phrase, table in _counted(_CONTEST, wording):
         if isinstance(tree, exp.Select) and (order := tree.args.get("order")) and not _is_stored(table, usage):
             key = projected(order.expressions[0].this, tree)
-            if all(map(usage.scopes.stored, key.find_all(exp.Column))) and not key.find(exp.AggFunc):
+            is_stored = all(map(usage.scopes.stored, key.find_all(exp.Column)))
+            if is_stored and not key.find(exp.AggFunc) and len(list(tree.find_all(exp.Order))) == 1:
                 yield f"“{phrase}”, but the query does not rank by their number"
 
 
 def miscounted(usage: Usage, wording: Wording) -> Iterator[str]:
     """`count(*)` counts the rows of the finest table in the join, whichever was asked about."""
     tree, schema, asked = usage.tree, usage.schema, list(_counted(_TALLY, wording))
-    counts = [node for node in own_nodes(tree) if isinstance(node, exp.Count) and not node.find(exp.Distinct)]
-    if len(asked) != 1 or not counts:
+    counts = [node for node in own_nodes(tree) if isinstance(node, exp.Count)]
+    if len(asked) != 1 or not counts or any(count.find(exp.Distinct) for count in counts):
         return
     (phrase, table), read = asked[0], set(map(usage.scopes.table_key, sources(tree)))
     for finer in (link[0] for link in schema.links if link[2] == table != link[0] and {link[0], table} <= read):
@@ -66,7 +67,7 @@ def absence_by_row(usage: Usage, wording: Wording) -> Iterator[str]:
     """To have no cat is not to have a pet that is no cat."""
     tree, schema, lack = usage.tree, usage.schema, _LACK.search(wording.text.lower())
     where = tree.args.get("where")
-    if not lack or not where or tree.find(exp.Is, exp.Having, exp.Exists):
+    if not lack or not where or tree.find(exp.Is, exp.Having, exp.Exists, exp.Sum, exp.Avg, exp.Group):
         return
     subjects = wording.context.names.in_question(wording.text[: lack.start()])
     owners = {table for mention in subjects for table in mention.tables}
@@ -86,14 +87,17 @@ def _counted(pattern: re.Pattern[str], wording: Wording) -> Iterator[tuple[str, 
     for match in pattern.finditer(wording.text.lower()):
         first = name_words(match["things"])[0]
         for mention in wording.context.names.in_question(match["things"])[:1]:
-            if len(mention.tables) == 1 and mention.words[0] == first:
-                said = " ".join(match["things"].split()[: len(mention.words)])
+            said = " ".join(match["things"].split()[: len(mention.words)])
+            # "Bike repairs" are no bikes: the plural comes last.
+            last, following = said.split()[-1], match["things"].split()[-1]
+            is_head = stem(last) != last or stem(following) == following or following in COMMON_WORDS
+            if len(mention.tables) == 1 and mention.words[0] == first and is_head:
                 yield match.string[match.start() : match.start("things")] + said, mention.tables[0]
 
 
 def _is_stored(table: str, usage: Usage) -> bool:
     """Whether the query reads a figure that may be the count already, such as `order_count` or `quantity`."""
-    telling = terms(table, "count num number quantity qty total units")
+    telling = terms(table, "capacity count num number quantity qty stock total units")
     return any(
         usage.schema.kinds[place].is_number
         and not usage.schema.identifies(place)

@@ -13,7 +13,7 @@ from core.answers.shape import PERIOD_WORDS
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import spoken, terms
 from core.sql.clauses import conditions
-from core.sql.clock import reads_clock
+from core.sql.clock import is_clock
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _THRESHOLD = re.compile(
@@ -22,6 +22,8 @@ _THRESHOLD = re.compile(
 )
 _WITHDRAWAL = re.compile(r"^\W*(now |and |please )?(drop|remove|ignore|forget)\b", re.IGNORECASE)
 _CLOSING_CLAUSE = re.compile(r"\b(?:that|who|with|have|has|having)((?: [\w-]+){2,5})[?. ]*$")
+_NARROWING = (exp.Case, exp.Filter, exp.Limit, exp.SetOperation, exp.Subquery)
+_OF_PERIODS = terms("hourly daily weekly monthly quarterly yearly annual")
 
 
 def omitted_years(usage: Usage, wording: Wording) -> Iterator[int]:
@@ -35,8 +37,8 @@ def omitted_period(usage: Usage, wording: Wording) -> Iterator[str]:
     """Except "today", which often means no more than "so far"."""
     period, tree = moving_period(wording.text), usage.tree
     is_dated = any(column.kind.is_time for table in usage.tables for column in usage.dataset.tables[table].columns)
-    reads_time = any(usage.schema.kinds[place].is_time for place in usage.places) or usage.words & PERIOD_WORDS
-    if period and period != "today" and is_dated and not reads_time and not reads_clock(tree):
+    reads_time = usage.reads_time or usage.words & PERIOD_WORDS
+    if period and period != "today" and is_dated and not reads_time and not any(map(is_clock, tree.walk())):
         yield f"“{period}”, but the query looks at no date"
 
 
@@ -62,6 +64,7 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
             continue
         value = near[0]
         is_named = value.value[1:] in wording.text and len(value.value) > 2 and not value.value.isdigit()
+        is_named = is_named and not (said <= _OF_PERIODS and usage.reads_time)
         if is_named and not said & usage.words and not said <= wording.context.terms | OPERATIONS:
             yield f"{literal(value.value)}, but the query does not look at {value.table}.{value.column}"
 
@@ -69,7 +72,7 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
 def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
     """A closing clause of words that the space does not know, beside a query that filters nothing."""
     clause = _CLOSING_CLAUSE.search(wording.text)
-    if not clause or conditions(usage.tree) or usage.tree.find(exp.Case, exp.Filter, exp.Limit, exp.SetOperation):
+    if not clause or conditions(usage.tree) or usage.tree.find(*_NARROWING):
         return
     said = terms(clause[1])
     described = terms(*(usage.dataset.description(t, usage.dataset.column(t, name)) for t, name in usage.places))

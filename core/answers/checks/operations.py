@@ -57,8 +57,7 @@ def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
     if (share := wording.terms & _SHARES - {"pct", "rate"}) and not divides:
         yield f"a {min(share)}, but the query divides nothing"
     shown = [node for part in getattr(tree, "selects", ()) for node in own_nodes(part)]
-    places = [usage.scopes.stored(node) for node in shown if isinstance(node, exp.Column)]
-    figures = [p for p in places if not p or (usage.schema.kinds[p].is_number and not usage.schema.identifies(p))]
+    figures = [node for node in shown if isinstance(node, exp.Column) and not usage.is_label(node)]
     counts = any(map(is_aggregate, tree.find_all(exp.Func))) or tree.find(exp.Window, exp.Sub, exp.Star)
     if _HOW_MANY.search(text) and not counts and not figures and "number" not in usage.words:
         yield "how many, but the query counts nothing"
@@ -96,10 +95,10 @@ def missing_order(usage: Usage, wording: Wording) -> Iterator[str]:
     if not (order := usage.tree.args.get("order")):
         yield "an order, but the query sorts nothing"
         return
-    by = order.expressions[0]
-    place = usage.scopes.stored(by.this)
+    places = filter(None, (usage.scopes.stored(by.this) for by in order.expressions))
     # Ascending age is descending date of birth.
-    if bool(by.args.get("desc")) != bool(asked[0]["down"]) and not (place and usage.schema.kinds[place].is_time):
+    is_dated = any(usage.schema.kinds[place].is_time for place in places)
+    if not is_dated and all(bool(by.args.get("desc")) != bool(asked[0]["down"]) for by in order.expressions):
         yield f"“{asked[0][0]}”, but the query sorts the other way"
 
 

@@ -75,13 +75,14 @@ def idle_conditions(usage: Usage) -> Iterator[str]:
 
 
 def one_figure_for_all(usage: Usage) -> Iterator[str]:
+    """Beside a row's own figure, such as its price, one for all is there to be compared with."""
     shown = list(map(unwrap, usage.tree.expressions))
-    figures = [node for node in shown if not usage.scopes.stored(node)]
-    if (
-        figures
-        and figures != shown
-        and all(node.find(exp.Query) and not usage.scopes.reaches_out(node) for node in figures)
-    ):
+    figures = [node for node in shown if not usage.is_label(node)]
+    are_constant = all(
+        node.find(exp.Query) and not usage.scopes.reaches_out(node) and not any(map(is_aggregate, own_nodes(node)))
+        for node in figures
+    )
+    if figures and figures != shown and are_constant:
         yield "The query works out one figure for all, and repeats it on every row."
 
 
@@ -101,6 +102,7 @@ def loose_groups(usage: Usage) -> Iterator[str]:
 def groups_of_equals(usage: Usage) -> Iterator[str]:
     for select in usage.tree.find_all(exp.Select):
         grouped = set(map(usage.scopes.stored, grouping(select))) if select.args.get("group") else set()
+        grouped -= set(map(usage.scopes.stored, select.expressions))  # "Revenue at each price" shows the price.
         for total in (node for node in own_nodes(select) if isinstance(node, exp.Sum | exp.Avg)):
             if (place := usage.scopes.stored(total.this)) and place in grouped:
                 yield f"The query groups by {place[1]}, so {usage.show(total)} covers only equal values."

@@ -17,10 +17,16 @@ class Usage:
         self.places = {place for column in self.tree.find_all(exp.Column) if (place := scopes.stored(column))}
         self.literals = [node.name for node in self.tree.find_all(exp.Literal)]
         self.calls = {call_name(node) for node in self.tree.find_all(exp.Func)}
+        self.reads_time = any(self.schema.kinds[place].is_time for place in self.places)
         self.near = set(self.schema.near(self.tables))
         # Without its aliases, which are only claims.
         names = [*self.tables, *(column for _, column in self.places), *self.literals]
         self.words = {word for name in names for word in name_words(name)}
+
+    def is_label(self, node: exp.Expr) -> bool:
+        """Whether it is a stored column that says what a row is, and measures nothing."""
+        place = self.scopes.stored(node)
+        return bool(place and (not self.schema.kinds[place].is_number or self.schema.identifies(place)))
 
     def show(self, node: exp.Expr) -> str:
         return node.sql(self.query.dialect, normalize_functions="lower")[:120]

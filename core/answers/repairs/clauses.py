@@ -13,7 +13,8 @@ from core.sql.schema import Schema
 from core.sql.scopes import Scopes, conjuncts, own_nodes, passes_rows, projected, unwrap
 from core.sql.syntax import is_aggregate
 
-_NO_REPEATS = re.compile(r"\b(the|all|list|show) (distinct|different|unique)\b|\b(no|not \w+|without) duplicates")
+_THE_DIFFERENT = re.compile(r"(what are|list|show|find|give)( me)?( all)?( the)? (distinct|different|unique) ")
+_NO_DUPLICATES = re.compile(r"\b(no|not \w+|without) duplicates")
 
 
 def mend_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
@@ -50,13 +51,14 @@ def mend_counted_tests(tree: exp.Expr, wording: Wording) -> Iterator[str]:
 
 
 def mend_repeats(tree: exp.Expr, wording: Wording) -> Iterator[str]:
-    """A plain list, of what was asked for without repeats."""
-    asked = _NO_REPEATS.search(wording.text.lower())
-    if asked and not wording.follows_up and isinstance(tree, exp.Select) and passes_rows(tree):
-        shown, order = list(map(unwrap, tree.expressions)), tree.args.get("order")
-        if not order or all(projected(each.this, tree) in shown for each in order.expressions):
-            tree.distinct(copy=False)
-            yield "I listed each row once."
+    """A plain list that was asked for without repeats. "Costs of the different regions" is none."""
+    if wording.follows_up or not isinstance(tree, exp.Select) or not passes_rows(tree):
+        return
+    text, shown, order = wording.text.lower(), list(map(unwrap, tree.expressions)), tree.args.get("order")
+    is_asked = _NO_DUPLICATES.search(text) or (_THE_DIFFERENT.match(text) and len(shown) == 1)
+    if is_asked and (not order or all(projected(each.this, tree) in shown for each in order.expressions)):
+        tree.distinct(copy=False)
+        yield "I listed each row once."
 
 
 def mend_partial_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:

@@ -37,3 +37,7 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_scheduled_due_at"), "scheduled", ["due_at"], unique=False)
     op.create_index(op.f("ix_scheduled_owner"), "scheduled", ["owner"], unique=False)
+    op.add_column(
+        "answers", sa.Column("scheduled", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True)
+    )
+    op.create_index(op.f("ix_answers_scheduled"), "answers", ["scheduled"], unique=False)
