@@ -109,7 +109,7 @@ async def test_it_is_unsure_and_says_why(engine, model, question, sql, reason):
             "Amount by customer, without open orders",
             f"SELECT name, sum(amount) {JOINED} WHERE status <> 'open' GROUP BY 1",
         ),
-        ("Amounts by status, in descending order", "SELECT status, amount FROM orders ORDER BY 1, 2 DESC"),
+        ("Amounts per status, in descending order", "SELECT status, amount FROM orders ORDER BY 1, 2 DESC"),
         ("How many customer orders are there?", f"SELECT count(*) {JOINED} WHERE name IS NOT NULL"),
         ("How many customers, and how many trips?", f"SELECT count(DISTINCT c.id), count(*) {JOINED}"),
         ("Takings at each amount", "SELECT amount, sum(amount) FROM orders GROUP BY amount"),

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from core.access import Actor
+from core.conversations.sight import Click
 from core.settings import Settings
 from core.store.database import state_url
-from tests.harness import ASKER, MANAGER
+from core.store.tables import answers
+from tests.harness import ASKER, COLLEAGUE, MANAGER, SALES
 from tests.test_monitoring import activity
 
 RELEASES = sorted(Path(__file__).with_name("states").glob("*.sql"))
@@ -26,7 +29,7 @@ def state(request, shop, clock):
 
 async def test_the_command_line_reads_it_all_and_goes_on_from_it(cli, model):
     asked = {each["question"]: each for each in await cli.json("activity", "sales")}
-    assert len(asked) == 6 and "GROUP BY" in asked["Revenue by region"]["sql"]
+    assert len(asked) >= 6 and "GROUP BY" in asked["Revenue by region"]["sql"]
     assert len(await cli.json("audit", "sales")) > 6
     assert "How many sales have we made?" in (await cli("space", "export", "sales")).stdout
     assert "2025-02-01" in (await cli("benchmark", "show", 1)).stdout
@@ -49,3 +52,14 @@ async def test_slack_shows_its_conversations_and_keeps_the_private_one_private(b
         assert said in str(opened)
     assert not any("How many orders?" in each and "COUNT" in each for each in opened)
     assert "Waiting for a manager" in (await bot.home(ASKER)).text
+
+
+@pytest.mark.parametrize("state", RELEASES[1:], indirect=True, ids=lambda path: path.stem)
+async def test_its_file_can_be_queried_and_its_scheduled_question_is_sent(bot, slack):
+    (row,) = await bot.engine.store.all(answers.select().filter_by(question="What is the total target?"))
+    outcome = await bot.engine.corrections.preview(
+        Click(Actor(MANAGER), row.id, SALES), "SELECT sum(target) FROM targets"
+    )
+    assert bot.dms(COLLEAGUE) == []
+    await bot.pass_time(86400)
+    assert float(outcome.result.rows[0][0]) == 1200.75 and bot.dms(COLLEAGUE)[0].table[1] == ["3"]

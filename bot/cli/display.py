@@ -13,6 +13,7 @@ from bot.documents import answer_document
 from core.answers.outcome import Confidence, Outcome, Status
 from core.answers.research import Research
 from core.llm import Budget
+from core.phrases import shortened
 from core.sql.results import Result
 from core.sql.values import display
 
@@ -60,7 +61,7 @@ def _show_table(console: Console, result: Result) -> None:
         )
     for row in result.rows[:MOST_ROWS]:
         texts = (display(cell, column) for cell, column in zip(row, columns, strict=False))
-        table.add_row(*(Text(harmless(text[:LONGEST_CELL]) + "…" * (len(text) > LONGEST_CELL)) for text in texts))
+        table.add_row(*(Text(harmless(shortened(text, LONGEST_CELL))) for text in texts))
     console.print(table)
     if len(result.rows) > MOST_ROWS:
         say(console, f"The first {MOST_ROWS} of {'more than ' * result.truncated}{len(result.rows):,} rows.", "dim")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Create, change and inspect spaces.", no_args_is_help=True, rich_markup_mode=None)
 
 MOST_CHANGES = 12
-DATA = "A DuckDB or SQLite file, a folder of CSV and Parquet files, or a warehouse URL as ${NAME}."
+DATA = "A DuckDB or SQLite file, a folder of CSV, Excel and Parquet files, or a warehouse URL as ${NAME}."
 
 
 @app.command()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.slack.ids import Do
-from bot.slack.text import clip, is_member_id
+from bot.slack.text import is_member_id
+from core.phrases import shortened
 
 Block = dict[str, Any]
 
@@ -22,7 +23,7 @@ class Rendered:
 
 
 def plain_text(text: str, most: int = 3000) -> Block:
-    return {"type": "plain_text", "text": clip(text, most) if text.strip() else "–", "emoji": False}
+    return {"type": "plain_text", "text": shortened(text, most) if text.strip() else "–", "emoji": False}
 
 
 def mrkdwn(markup: str) -> Block:
@@ -31,7 +32,7 @@ def mrkdwn(markup: str) -> Block:
 
 
 def span(text: str, most: int = 3000, **style: bool) -> Block:
-    return {"type": "text", "text": clip(text, most) or "–"} | ({"style": style} if style else {})
+    return {"type": "text", "text": shortened(text, most) or "–"} | ({"style": style} if style else {})
 
 
 def person(id: str) -> Block:
@@ -129,7 +130,7 @@ def collapsed(title: str, children: Sequence[Block]) -> Block:
 
 
 def image(file: str, description: str) -> Block:
-    return {"type": "image", "slack_file": {"id": file}, "alt_text": clip(description, 2000)}
+    return {"type": "image", "slack_file": {"id": file}, "alt_text": shortened(description, 2000)}
 
 
 def modal(title: str, blocks: Sequence[Block], **state: object) -> Block:

@@ -56,10 +56,6 @@ def one_line(text: str, most: int) -> str:
     return escape(" ".join(text.split()), most)
 
 
-def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 def is_member_id(name: str) -> bool:
     return bool(re.fullmatch(r"[UW][A-Z0-9]+", name))
 

@@ -3,6 +3,7 @@
 import re
 
 from core.answers.shape import number, shape_of
+from core.phrases import shortened
 from core.spaces.dataset import Dataset
 from core.spaces.words import spoken
 from core.sql.clauses import filters
@@ -74,7 +75,7 @@ def _title(column: Heading) -> str:
 
 def _cell(result: Result, row: Row, index: int) -> str:
     text = " ".join(display(row[index], result.columns[index]).split())
-    return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"
+    return shortened(text, LONGEST_CELL)
 
 
 def _sentence(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
+from core.phrases import shortened
 from core.spaces.dataset import Dataset
 from core.spaces.words import spoken
 from core.sql.clauses import conditions, row_limit
@@ -51,7 +52,7 @@ def how_read(query: Checked, dataset: Dataset) -> str:
         order, offset = query.tree.args.get("order"), query.tree.args.get("offset")
         text += f"; {limit:,} after the first {teller.say(offset.expression)}" if offset else f"; first {limit:,}"
         text += f" by {teller.say(order.expressions[0])}" if order else ""
-    return f"Read as: {text if len(text) <= LONGEST_LINE else text[:LONGEST_LINE] + '…'}."
+    return f"Read as: {shortened(text, LONGEST_LINE)}."
 
 
 def _has_steps(tree: exp.Expr) -> bool:
@@ -181,5 +182,5 @@ class _Teller:
 
 
 def _joined(texts: Iterable[str], between: str) -> str:
-    parts = [text if len(text) <= LONGEST_PART else f"{text[:LONGEST_PART]}…" for text in dict.fromkeys(texts)]
+    parts = [shortened(text, LONGEST_PART) for text in dict.fromkeys(texts)]
     return between.join(parts[:MOST_PARTS]) + (f" and {len(parts) - MOST_PARTS} more" if parts[MOST_PARTS:] else "")

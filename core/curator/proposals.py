@@ -263,4 +263,4 @@ def _may_read(actor: Actor, space: Space, proposal: Proposal) -> bool:
 def _wording(body: Body) -> list[str]:
     """Any other word, number or operator can turn a wrong change into the right one."""
     said = " ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"
-    return [*(word for word in gist(said) if word not in EMPHASIS), *re.findall(r"!=|[<>=+*/]| - ", said)]
+    return [*(word for word in gist(said) if word not in EMPHASIS), *re.findall(r"[*/]| - ", said)]

@@ -1,17 +1,19 @@
 """`pytest tests/states/record.py` writes this release's state for the migration test. Once released, it stays."""
 
 import sqlite3
+import tomllib
 from contextlib import closing
-from importlib.metadata import version
 from pathlib import Path
 
 from core.settings import Settings
 from core.store.database import state_url
-from tests.harness import ASKER, BY_REGION, COUNT, EDITOR, MANAGER
+from tests.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, MANAGER, no_prose
 from tests.test_curator import BENCHMARKS, RULE, debug
 from tests.test_monitoring import rate_down
 from tests.test_research import WHY, Analyst
 from tests.test_review import RIGHT, card, request
+from tests.test_scheduled import schedule
+from tests.test_uploads import TOTAL, drop
 
 
 async def test_record(bot, slack, model, shop):
@@ -30,6 +32,11 @@ async def test_record(bot, slack, model, shop):
     await debug(bot, f"INSTRUCTION: {RULE} [1]")
     await bot.command("run", EDITOR, command="/benchmark")
 
+    model.respond = no_prose
+    await drop(bot, "What is the total target?", TOTAL, user=COLLEAGUE)
+    await schedule(bot, await bot.ask("How many customers do we have?", user=COLLEAGUE), COLLEAGUE)
+
     with closing(sqlite3.connect(state_url(Settings()).database)) as state:
         dump = "\n".join(state.iterdump()).replace(str(shop.folder), "{folder}")
-    Path(__file__).with_name(f"{version('askwell')}.sql").write_text(f"{dump}\n")
+    version = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]["version"]
+    Path(__file__).with_name(f"{version}.sql").write_text(f"{dump}\n")

@@ -18,12 +18,13 @@ from bot.slack.forms import block_of, refilled, with_more_room, with_status
 from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.ids import Do
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.text import clip, incoming, inert
+from bot.slack.text import incoming, inert
 from bot.slack.views.messages import notice
 from core.access import Actor
 from core.engine import Engine
 from core.errors import BadField
 from core.jobs.outbox import Notice, Place
+from core.phrases import shortened
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +149,7 @@ class Edge:
             return {"response_action": "update", "view": b.modal(view["title"]["text"], [b.note(WORKING)])}
         error = task.exception()
         if isinstance(error, BadField) and (block := block_of(view, error.field)):
-            return {"response_action": "errors", "errors": {block: clip(str(error), 600)}}
+            return {"response_action": "errors", "errors": {block: shortened(str(error), 600)}}
         if isinstance(error, Exception):
             return {"response_action": "update", "view": _failed(view, error)}
         self._start(self._refresh_home(interaction))

@@ -3,7 +3,7 @@
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip, one_line, principal, when
+from bot.slack.text import one_line, principal, when
 from bot.slack.views.answer import tally
 from bot.slack.views.card import standing
 from bot.slack.views.digest import duration
@@ -11,6 +11,7 @@ from bot.slack.views.home import go
 from core.answers.outcome import Status
 from core.conversations.records import Origin, Verdict
 from core.monitoring.activity import Filter, Item, Page
+from core.phrases import shortened
 
 ANY = "any"
 DAYS = {ANY: "Any time", "1": "Last 24 hours", "7": "Last 7 days", "30": "Last 30 days", "90": "Last 90 days"}
@@ -83,4 +84,4 @@ def _filters(chosen: Filter) -> list[Block]:
     if chosen != Filter():
         controls.append(go("Clear", days=None, rating=None, status=None, user=None))
     # A new id for each state, or Slack would keep showing a choice that has been cleared.
-    return [block | {"block_id": clip(repr(chosen), 255)} for block in b.actions(controls)]
+    return [block | {"block_id": shortened(repr(chosen), 255)} for block in b.actions(controls)]

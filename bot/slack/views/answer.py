@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.slack import blocks as b
 from bot.slack.blocks import Block, Rendered
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal, when
+from bot.slack.text import escape, principal, when
 from bot.slack.views.chart import native_chart, title
 from bot.slack.views.research import cited_blocks, progress_blocks
 from bot.slack.views.scheduled import stop_button
@@ -14,6 +14,7 @@ from core.answers.charts import Plot, plot
 from core.answers.outcome import Confidence, Outcome, Status
 from core.conversations.answering import FILE_UNREAD, AnswerMessage
 from core.conversations.records import Answer, Origin, Verdict
+from core.phrases import shortened
 from core.spaces.samples import SampleQuestion
 
 LONGEST_TEXT = 1500
@@ -58,7 +59,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if drawn := plot_of(outcome):
         blocks += filter(None, [b.image(png, title(drawn)) if png else native_chart(drawn)])
     if outcome.sql:
-        blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
+        blocks.append(b.collapsed("SQL", [b.code(shortened(outcome.sql, LONGEST_SQL), "sql")]))
     if answer.research:
         blocks += cited_blocks(answer.research)
     blocks += b.actions(_buttons(answer, fitted))
@@ -110,7 +111,7 @@ def _files_message(message: AnswerMessage) -> Rendered:
     answer, text = message.answer, message.answer.outcome.text
     if answer.outcome.status is Status.PENDING:
         return Rendered([b.note(f"⏳ {READING}")], READING)
-    blocks = [b.paragraph(b.span(part)) for part in clip(text, LONGEST_READING).split("\n\n")[:MOST_PARAGRAPHS]]
+    blocks = [b.paragraph(b.span(part)) for part in shortened(text, LONGEST_READING).split("\n\n")[:MOST_PARAGRAPHS]]
     blocks += [*b.actions([b.menu([_deleting(answer)])]), *_privacy(message)]
     return Rendered(blocks, text.partition("\n")[0], text)
 
@@ -139,7 +140,7 @@ def _banner(answer: Answer) -> list[Block]:
     said = (
         b.span(" " + mark, bold=True),
         b.person(answer.author or ""),
-        b.span(f"{deed} “{clip(answer.question, 200)}”"),
+        b.span(f"{deed} “{shortened(answer.question, 200)}”"),
     )
     return [
         b.paragraph(b.person(answer.asker), *said),
@@ -181,11 +182,11 @@ def _footer(answer: Answer) -> str:
 
 
 def _plain(outcome: Outcome, summary: str, fitted: Fitted | None) -> str:
-    parts = [clip(summary, 700), *outcome.notes]
+    parts = [shortened(summary, 700), *outcome.notes]
     if fitted:
         rows, shown = text_table(fitted, 1800)
         cut = f"Showing {shown} of the {len(fitted.result.rows):,} rows." if shown < len(fitted.lines) - 1 else ""
         parts += [f"```\n{rows}\n```", cut or fitted.left_out]
     if outcome.sql:
-        parts.append(f"```\n{clip(outcome.sql, 800).replace('```', '')}\n```")
+        parts.append(f"```\n{shortened(outcome.sql, 800).replace('```', '')}\n```")
     return "\n".join(filter(None, parts))

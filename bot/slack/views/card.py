@@ -6,12 +6,13 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Block, Rendered
 from bot.slack.identity import Installation
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal, when
+from bot.slack.text import escape, principal, when
 from bot.slack.views.answer import LONGEST_SQL
 from bot.slack.views.table import fit, table
 from core.conversations.records import Verdict
 from core.feedback.remarks import Comment, Remark
 from core.feedback.reviews import Card, Review, State
+from core.phrases import shortened
 
 CARD_ROWS = 5
 CARD_COMMENTS = 4
@@ -47,7 +48,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
             fitted = fit(outcome.result, CARD_ROWS)
             blocks += [table(fitted), *[b.note(fitted.left_out)] * bool(fitted.left_out)]
         if outcome.sql:
-            blocks.append(b.collapsed("SQL", [b.code(clip(outcome.sql, LONGEST_SQL), "sql")]))
+            blocks.append(b.collapsed("SQL", [b.code(shortened(outcome.sql, LONGEST_SQL), "sql")]))
         blocks += comment_blocks(card.comments[-CARD_COMMENTS:], longest=400)
     elif review.state is not State.WITHDRAWN:
         blocks.append(b.note("Not everyone here may see the details, so they are behind the button."))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from bot.slack.blocks import Block
-from bot.slack.text import clip
 from core.answers.charts import Plot
+from core.phrases import shortened
 from core.spaces.words import spoken
 
 MOST_POINTS = 20
@@ -17,8 +17,8 @@ def title(plot: Plot) -> str:
 
 
 def native_chart(plot: Plot) -> Block | None:
-    names = {clip(name, LONGEST_LABEL): values for name, values in plot.series.items()}
-    labels = [clip(label, LONGEST_LABEL) for label in plot.labels]
+    names = {shortened(name, LONGEST_LABEL): values for name, values in plot.series.items()}
+    labels = [shortened(label, LONGEST_LABEL) for label in plot.labels]
     distinct = len(set(labels)) == len(labels) and len(names) == len(plot.series) and all(map(str.strip, names))
     # Slack needs a point for every category, and a gap is not a zero.
     if len(labels) > MOST_POINTS or not distinct or any(None in values for values in names.values()):
@@ -28,7 +28,7 @@ def native_chart(plot: Plot) -> Block | None:
         for name, values in names.items()
     ]
     chart = {"type": plot.kind, "series": series, "axis_config": {"categories": labels}}
-    return {"type": "data_visualization", "title": clip(title(plot), 50), "chart": chart}
+    return {"type": "data_visualization", "title": shortened(title(plot), 50), "chart": chart}
 
 
 def png_chart(plot: Plot) -> bytes:
@@ -51,7 +51,7 @@ def png_chart(plot: Plot) -> bytes:
         series = {"field": "series", "type": "nominal", "title": None, "sort": None}
         encoding |= {"color": series} | ({"yOffset": series} if plot.kind == "bar" else {})
     spec = {
-        "title": {"text": clip(title(plot), 80), "anchor": "start"},
+        "title": {"text": shortened(title(plot), 80), "anchor": "start"},
         "data": {"values": values},
         "mark": {"type": plot.kind, "color": "#1264a3", "point": plot.kind == "line" and len(plot.labels) <= 40},
         "encoding": encoding,

@@ -3,7 +3,7 @@
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, principal, when
+from bot.slack.text import escape, principal, when
 from bot.slack.views.answer import review_state, tally, teaching_menu
 from bot.slack.views.card import comment_blocks
 from bot.slack.views.table import preview
@@ -12,6 +12,7 @@ from core.conversations.records import Answer, Origin, Verdict
 from core.conversations.sight import BEYOND_LENS
 from core.feedback.reviews import UNDECIDED
 from core.monitoring.activity import Transcript, Turn
+from core.phrases import shortened
 
 LONGEST_SQL = 1500
 MOST_COMMENTS = 8
@@ -47,7 +48,7 @@ def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
     if outcome.result and outcome.result.rows:
         blocks += preview(outcome.result, 1000)
     if outcome.sql:
-        blocks.append(b.code(clip(outcome.sql, LONGEST_SQL), "sql"))
+        blocks.append(b.code(shortened(outcome.sql, LONGEST_SQL), "sql"))
     if state := "  ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs)])):
         blocks.append(b.context(b.mrkdwn(state)))
     comments = comment_blocks(turn.comments[-MOST_COMMENTS:], longest=3100)

@@ -6,12 +6,11 @@ from bot.slack import blocks as b
 from bot.slack import forms
 from bot.slack.blocks import Block, Rendered
 from bot.slack.ids import Do
-from bot.slack.text import clip
 from core.conversations.sight import Seen
 from core.curator.analyses import Report
 from core.curator.evidence import Item, Way
 from core.curator.proposals import Proposal, State
-from core.phrases import counted
+from core.phrases import counted, shortened
 
 TITLES = {
     Way.DEBUG: "Debugging an answer",
@@ -52,7 +51,7 @@ def proposal_message(proposal: Proposal) -> Rendered:
     body, effect, title = proposal.body, proposal.body.effect, f"Proposal {proposal.id}: {proposal.title.lower()}"
     blocks = [
         b.paragraph(b.span(title, bold=True), b.span(f" in {proposal.space}")),
-        b.code(clip(proposal.diff, LONGEST_DIFF), "diff"),
+        b.code(shortened(proposal.diff, LONGEST_DIFF), "diff"),
     ]
     standing = {
         State.TESTING: "⏳ Testing it again, on the space as it is now…",
@@ -66,10 +65,13 @@ def proposal_message(proposal: Proposal) -> Rendered:
     blocks.append(b.paragraph(b.span(verdict, 700, bold=True)))
     if effect:
         lines = [*(f"✓ {each}" for each in effect.fixes[:LINKS]), *(f"✗ {each}" for each in effect.breaks[:LINKS])]
-        blocks += [b.paragraph(b.span("\n".join(clip(line, 150) for line in lines)))] * bool(lines)
+        blocks += [b.paragraph(b.span("\n".join(shortened(line, 150) for line in lines)))] * bool(lines)
         for question, sql in effect.unjudged[:2]:
             change = "now gets this, which only you can judge:" if sql else "gets the same SQL as before."
-            blocks += [b.note(f"“{clip(question, 150)}” {change}"), *([b.code(clip(sql, 1200), "sql")] if sql else [])]
+            blocks += [
+                b.note(f"“{shortened(question, 150)}” {change}"),
+                *([b.code(shortened(sql, 1200), "sql")] if sql else []),
+            ]
     blocks += [b.note("Evidence:"), *_links(body.items)] * bool(body.items)
     helps = effect is not None and not harmful and bool(effect.fixes)
     offered = [
@@ -82,4 +84,6 @@ def proposal_message(proposal: Proposal) -> Rendered:
 
 def _links(items: Sequence[Item]) -> list[Block]:
     targets = [(item, Do.CONVERSATION if item.answer else Do.OPEN_TRIAL) for item in items[:LINKS]]
-    return b.actions([b.button(clip(item.question, 40), action, item.answer or item.trial) for item, action in targets])
+    return b.actions(
+        [b.button(shortened(item.question, 40), action, item.answer or item.trial) for item, action in targets]
+    )

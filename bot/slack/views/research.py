@@ -3,10 +3,10 @@
 from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip
 from bot.slack.views.table import preview
 from core.answers.research import Research
 from core.answers.research_report import Finding
+from core.phrases import shortened
 
 # For all the queries of one message together.
 MOST_CHARACTERS = 7000
@@ -18,7 +18,7 @@ def progress_blocks(research: Research, answer: int) -> list[Block]:
         step for step in research.plan if step not in (research.doing, *(each.question for each in research.findings))
     ]
     lines = [*steps, f"⏳ {research.doing}…".replace("?…", "?"), *(f"○ {step}" for step in later)]
-    listing = b.span("".join(f"\n{clip(line, 150)}" for line in lines))
+    listing = b.span("".join(f"\n{shortened(line, 150)}" for line in lines))
     return [b.paragraph(b.span("Looking into it", bold=True), listing), *b.actions([b.button("Stop", Do.STOP, answer)])]
 
 
@@ -39,4 +39,4 @@ def queries_view(research: Research) -> Block:
 
 def _evidence(finding: Finding, most: int) -> list[Block]:
     assert finding.outcome.result and finding.outcome.sql
-    return [*preview(finding.outcome.result, most // 2), b.code(clip(finding.outcome.sql, most // 2), "sql")]
+    return [*preview(finding.outcome.result, most // 2), b.code(shortened(finding.outcome.sql, most // 2), "sql")]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from rich.cells import cell_len
 
 from bot.slack.blocks import Block, code, note
-from bot.slack.text import clip
 from core.answers.shape import number
+from core.phrases import shortened
 from core.sql.results import Cell, Heading, Kind, Result
 from core.sql.values import display
 
@@ -22,7 +22,7 @@ PAGE_ROWS = 12
 class Fitted:
     result: Result
     lines: list[list[str]]  # the headings, then the rows
-    shortened: bool
+    is_cut: bool
 
     @property
     def left_out(self) -> str:
@@ -32,23 +32,23 @@ class Fitted:
         parts = [f"the first {rows} of {total} rows"] * (rows < len(result.rows) or result.truncated)
         parts += [f"{columns} of {len(result.columns)} columns"] * (columns < len(result.columns))
         showing = [f"Showing {' and '.join(parts)}."] * bool(parts)
-        return " ".join(showing + ["Long values are shortened."] * self.shortened)
+        return " ".join(showing + ["Long values are shortened."] * self.is_cut)
 
 
 def fit(result: Result, most_rows: int = MOST_ROWS) -> Fitted:
     columns = result.columns[:MOST_COLUMNS]
-    headings = [clip(column.name, 80) if column.name.strip() else "(unnamed)" for column in columns]
-    lines, room, shortened = [headings], MOST_CHARACTERS - len("".join(headings)), False
+    headings = [shortened(column.name, 80) if column.name.strip() else "(unnamed)" for column in columns]
+    lines, room, is_cut = [headings], MOST_CHARACTERS - len("".join(headings)), False
     longest = min(LONGEST_CELL, room // len(columns))
     for row in result.rows[:most_rows]:
         whole = [display(cell, column) for cell, column in zip(row, columns, strict=False)]
-        line = [clip(text, longest) for text in whole]
+        line = [shortened(text, longest) for text in whole]
         room -= len("".join(line))
         if room < 0:
             break
         lines.append(line)
-        shortened |= line != whole
-    return Fitted(result, lines, shortened)
+        is_cut |= line != whole
+    return Fitted(result, lines, is_cut)
 
 
 def table(fitted: Fitted) -> Block:
@@ -67,7 +67,7 @@ def table(fitted: Fitted) -> Block:
 
 def text_table(fitted: Fitted, most: int) -> tuple[str, int]:
     """For a message with no blocks: as many whole rows as fit, and their count."""
-    lines = [[clip(" ".join(text.split()), 60).replace("```", "'''") for text in line] for line in fitted.lines]
+    lines = [[shortened(" ".join(text.split()), 60).replace("```", "'''") for text in line] for line in fitted.lines]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     kept: list[str] = []
     for line in lines:

@@ -7,8 +7,9 @@ from bot.slack import blocks as b
 from bot.slack import forms
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
-from bot.slack.text import clip, escape, one_line, principal, when
+from bot.slack.text import escape, one_line, principal, when
 from bot.slack.views.table import preview
+from core.phrases import shortened
 from core.spaces.changes import Change
 from core.spaces.entries import FIELDS, Entry, Topic, entries, noun
 from core.spaces.revisions import Revision
@@ -121,8 +122,8 @@ def history(space: str, revisions: Sequence[Revision], latest: int, page: int, s
 
 def _change(change: Change) -> str:
     sides = (("-", change.before), ("+", change.after))
-    shown = [f"  {sign} {clip(' '.join(text.split()), 200)}" for sign, text in sides if text and text != "listed"]
-    return "\n".join([clip(str(change), 300), *shown])
+    shown = [f"  {sign} {shortened(' '.join(text.split()), 200)}" for sign, text in sides if text and text != "listed"]
+    return "\n".join([shortened(str(change), 300), *shown])
 
 
 def _said(text: str) -> list[Block]:

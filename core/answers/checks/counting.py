@@ -9,6 +9,7 @@ from core.answers.checks.usage import Usage
 from core.answers.figures import NUMBER_WORDS
 from core.answers.wording import Wording
 from core.spaces.words import COMMON_WORDS, name_words, stem, terms
+from core.sql.clauses import conditions
 from core.sql.scopes import conjuncts, own_nodes, projected, sources, unwrap
 
 _N = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
@@ -23,15 +24,16 @@ _LACK = re.compile(r"(\bnot|n['’]t|\bnever|\bwithout|\b(with|have|has|had) no)
 
 
 def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
-    tree = usage.tree
+    tree, orders = usage.tree, list(usage.tree.find_all(exp.Order))
     for phrase, table in _counted(_QUOTA, wording):
-        if not tree.find(exp.Count, exp.Sum, exp.Window, exp.Exists) and not _is_stored(table, usage):
+        is_stored = any(_holds_count(test, table, usage) for test in conditions(tree))
+        if not is_stored and not tree.find(exp.Count, exp.Sum, exp.Window, exp.Exists):
             yield f"“{phrase}”, but the query counts nothing"
     for phrase, table in _counted(_CONTEST, wording):
-        if isinstance(tree, exp.Select) and (order := tree.args.get("order")) and not _is_stored(table, usage):
-            key = projected(order.expressions[0].this, tree)
-            is_stored = all(map(usage.scopes.stored, key.find_all(exp.Column)))
-            if is_stored and not key.find(exp.AggFunc) and len(list(tree.find_all(exp.Order))) == 1:
+        if isinstance(tree, exp.Select) and orders == [tree.args.get("order")]:
+            key = projected(orders[0].expressions[0].this, tree)
+            is_plain = all(map(usage.scopes.stored, key.find_all(exp.Column))) and not key.find(exp.AggFunc)
+            if is_plain and not _holds_count(key, table, usage):
                 yield f"“{phrase}”, but the query does not rank by their number"
 
 
@@ -95,12 +97,12 @@ def _counted(pattern: re.Pattern[str], wording: Wording) -> Iterator[tuple[str, 
                 yield match.string[match.start() : match.start("things")] + said, mention.tables[0]
 
 
-def _is_stored(table: str, usage: Usage) -> bool:
-    """Whether the query reads a figure that may be the count already, such as `order_count` or `quantity`."""
+def _holds_count(node: exp.Expr, table: str, usage: Usage) -> bool:
+    """Whether it reads a figure that may be the count already, such as `order_count` or `quantity`."""
     telling = terms(table, "capacity count num number quantity qty stock total units")
     return any(
         usage.schema.kinds[place].is_number
         and not usage.schema.identifies(place)
         and telling & terms(place[1], usage.dataset.description(place[0], usage.dataset.column(*place)))
-        for place in usage.places
+        for place in filter(None, map(usage.scopes.stored, node.find_all(exp.Column)))
     )

@@ -95,10 +95,11 @@ def missing_order(usage: Usage, wording: Wording) -> Iterator[str]:
     if not (order := usage.tree.args.get("order")):
         yield "an order, but the query sorts nothing"
         return
-    places = filter(None, (usage.scopes.stored(by.this) for by in order.expressions))
+    # "For each city, in descending order" sorts by the city first.
+    keys = order.expressions if re.search(r"\b(each|every|per|within)\b", wording.text) else order.expressions[:1]
     # Ascending age is descending date of birth.
-    is_dated = any(usage.schema.kinds[place].is_time for place in places)
-    if not is_dated and all(bool(by.args.get("desc")) != bool(asked[0]["down"]) for by in order.expressions):
+    is_dated = any(usage.schema.kinds[place].is_time for by in keys if (place := usage.scopes.stored(by.this)))
+    if not is_dated and all(bool(by.args.get("desc")) != bool(asked[0]["down"]) for by in keys):
         yield f"“{asked[0][0]}”, but the query sorts the other way"
 
 

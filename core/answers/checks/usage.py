@@ -7,6 +7,7 @@ from core.spaces.words import name_words
 from core.sql.grant import Checked
 from core.sql.scopes import Scopes
 from core.sql.syntax import call_name
+from core.sql.values import holds_codes
 
 
 class Usage:
@@ -26,7 +27,9 @@ class Usage:
     def is_label(self, node: exp.Expr) -> bool:
         """Whether it is a stored column that says what a row is, and measures nothing."""
         place = self.scopes.stored(node)
-        return bool(place and (not self.schema.kinds[place].is_number or self.schema.identifies(place)))
+        if place is None:
+            return False
+        return not self.schema.kinds[place].is_number or bool(self.schema.identifies(place)) or holds_codes(place[1])
 
     def show(self, node: exp.Expr) -> str:
         return node.sql(self.query.dialect, normalize_functions="lower")[:120]
