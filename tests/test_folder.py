@@ -41,6 +41,16 @@ SAME = {
     "accountant's minus": CLEAN.replace("-0.75", "(0.75)"),
     "title": "Sales report\nExported,today\n\n" + CLEAN,
     "padded title": "Sales report,,,\n,,,\n" + CLEAN,
+    "title of two cells": "Sales report,,,Printed Monday\n\n" + CLEAN,
+    "title of three cells": "Sales report,,Printed,Monday\n\n" + CLEAN,
+    "long preamble": "Setting,on,,\n" * 15 + CLEAN,
+    "comments": "# a remark,,,\n" * 40 + CLEAN,
+    "double spacing": CLEAN.replace("\n", "\r\r\n"),
+    "currency after": CLEAN.replace(".50", ".50 EUR").replace(".75", ".75 EUR"),
+    "currency before": CLEAN.replace("1234", "CHF 1'234").replace("-0.", "CHF -0."),
+    "accounting": CLEAN.replace("1234.50", '" $  1,234.50 "').replace("-0.75", " $ (0.75)"),
+    "minus before currency": EUROPEAN.replace(",50", ",50 kr").replace("-0,75", "0,75- kr"),
+    "year first with points": CLEAN.replace("-01-", ".01.").replace("-03-", ".03."),
     "separator line": "sep=;\n" + EUROPEAN,
     "empty rows": CLEAN.replace("\n1", "\n\n,,,\n  \n1") + "\n,,,\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -75,6 +85,21 @@ async def test_untidy_file_reads_like_a_clean_one(folder, name):
         (",name\n0,a\n", [(0, "a")]),
         ("name,note\n#1,'a\n#2,b'\n", [("#1", "'a"), ("#2", "b'")]),
         ("a,b\n", []),
+        ("n\n$5.00\n $-   \n$(30.00)\n($2.00)\n", [("5.00",), ("0.00",), ("-30.00",), ("-2.00",)]),
+        ("n\n3 Sept 2026\n4 Oct. 2026\n5 September 2026\n", [("2026-09-03",), ("2026-10-04",), ("2026-09-05",)]),
+        ("version,release\n1.2.26,2026.01.31\n", [("1.2.26", "2026.01.31")]),
+        ("app\n1.2.26\n1.3.10\n2.0.1\n", [("1.2.26",), ("1.3.10",), ("2.0.1",)]),
+        ("sort_code,part_no,model\n20-11-26,CAD 100,CAD100\n", [("20-11-26", "CAD 100", "CAD100")]),
+        ("plan,$10,$20\nannual,1,2\n", [("annual", 1, 2)]),
+        ("mean,50%\n4%,5%\n", [(4, 5)]),
+        ("Blocked riders\n\nemail\na@example.com\nb@example.com\n", [("a@example.com",), ("b@example.com",)]),
+        ("Riders\nname,city\nAnn,Lyon\n", [("Ann", "Lyon")]),
+        ("Riders\nname,fare\nAnn,5\nBob,\nCy,\n", [("Ann", 5), ("Bob", None), ("Cy", None)]),
+        ("Riders,\n\nname,note\nAnn,\nBob,\n", [("Ann", None), ("Bob", None)]),
+        ("List,,Monday\n\nname,plan,city\nAnn,annual,Lyon\n", [("Ann", "annual", "Lyon")]),
+        ("By,Ann,\nFor,March,\n\nname,plan,city\nAnn,annual,Lyon\n", [("Ann", "annual", "Lyon")]),
+        ("name,,city\nAnn,a,Lyon\nBob,b,Lyon\n", [("Ann", "a", "Lyon"), ("Bob", "b", "Lyon")]),
+        ("name,n\na,1999\n\nb,2026\nc,5\n\nd,n/a\ne,7\n", [("a", 1999), ("b", 2026), ("c", 5), ("d", None), ("e", 7)]),
         ("city\nNew\xa0York\n", [("New York",)]),
     ],
 )
@@ -84,9 +109,9 @@ async def test_values(folder, content, expected):
 
 
 async def test_units_move_to_the_comment(folder):
-    table, found = await read(folder, "price,share\n$5.00,12%\n-$1.50,7%\n")
-    assert found == [("5.00", 12), ("-1.50", 7)]
-    assert [column.comment for column in table.columns] == ["In $.", "In percent: 12 means 12%."]
+    table, found = await read(folder, "price,share,fee\n$5.00,12%,3 EUR\n-$1.50,7%,4 EUR\n")
+    assert found == [("5.00", 12, 3), ("-1.50", 7, 4)]
+    assert [column.comment for column in table.columns] == ["In $.", "In percent: 12 means 12%.", "In EUR."]
 
 
 @pytest.mark.parametrize(("late", "kind", "cell"), [("0.5", "decimal", "0.5"), ("007", "text", "007")])
@@ -105,6 +130,24 @@ REFUSED = {
     "both orders": ("day\n13/02/2024\n02/13/2024\n", "data row 2"),
     "no such day": ("day\n2024-02-28\n2024-02-29\n2024-02-30\n", "data row 3"),
     "short years": ("day\n25/03/24\n", "two-digit years"),
+    "short years with dashes": ("day\n31-01-26\n01-02-26\n", "two-digit years"),
+    "short years with points": ("Lieferung\n1.2.26\n13.10.26\n", "two-digit years"),
+    "short years with names": ("day\n3 Sept 26\n", "two-digit years"),
+    "two currency codes": ("price\n$5 USD\n$6 CAD\n", "currencies"),
+    "no header over amounts": ("private,$10.00\nZoo,$20.00\n", "should name the columns"),
+    "no header over dates": ("private,3 Jan 2026\nZoo,4 Jan 2026\n", "should name the columns"),
+    "no header over addresses": ("private@example.com\nb@example.com\n", "should name the columns"),
+    "commas in one column": ("rider\nprivate, Ann\nJones, Bob\n", "quotes around such values"),
+    "title that touches the header": ("List,,Monday\nname,plan,city\nAnn,annual,Lyon\n", "lines 1 and 2"),
+    "header of two rows": ("station,rides\n,count\na,1\nb,5\n", "header takes two rows"),
+    "note beside the first row": ("name,plan,,\nAnn,a,private,x\nBob,b,,\nCy,c,,\n", "notes beside"),
+    "notes beside the last rows": ("name,\nAnn,\nBob,\nCy,private\nDi,x\n", "notes beside"),
+    "second table": ("name,n\na,1\nb,5\n\ncity,2026\nprivate,500\n", "second table seems to start on line 5"),
+    "second table of text": ("name,plan\na,b\n\nLeft,\nname,reason\nc,d\n", "second table"),
+    "second table of numbers": ("name,plan\na,b\nc,d\n\ncity,n\ne,5\n", "second table"),
+    "late second table": ("name,n\n" + "a,1\n" * 300_000 + ",\ncity,m\nb,2\n", "line 300003"),
+    "wider second table": ("name,n\na,1\nb,2\nc,5\n\nv,w,x,y,z\n" + "1,2,3,4,5\n" * 5, "Keep one table"),
+    "long list above a table": ("name\n" + "private\n" * 40 + "\nx,y\n" + "1,2\n" * 50, "Keep one table"),
     "day numbers": ("order_date\n45322\n", "day numbers"),
     "thousands or fraction": ("a;b\nx;1.234\n", "thousands or fractions"),
     "thousands or fraction, with tabs": ("a\tb\nx\t1.234\n", "thousands or fractions"),

@@ -88,6 +88,15 @@ async def test_doubtful_workbook_is_refused_with_its_cause(folder, name):
     assert cause in await read_workbook(folder, content)
 
 
+@pytest.mark.parametrize(("columns", "notes"), [(1, ["left"]), (2, [None, "called", "follow up"]), (2, ["rate", 5])])
+@pytest.mark.parametrize("beside", [3, 150, 200])
+async def test_notes_in_the_margin_cost_no_rows(folder, columns, notes, beside):
+    lines = [["rider", "plan"][:columns], *([f"Rider {n}", "annual"][:columns] for n in range(200))]
+    lines[beside] += notes
+    found = await read_workbook(folder, workbook(a=lines))
+    assert [row[0] for row in found] == [f"Rider {n}" for n in range(200)]
+
+
 async def test_each_of_several_sheets_is_a_table(folder):
     sheets = {"Q1 2024": [["n"], [1]], "Q2": [["n"], [2]], "Odd": [["a", "a"], [1, 2]]}
     (folder / "sales.xlsx").write_bytes(workbook(**sheets))
@@ -106,6 +115,13 @@ async def test_each_of_several_sheets_is_a_table(folder):
         ("Total,3|a,1|b,2", "data row 1 is a total"),
         ("a,1|b,2|,3", "data row 3 is a total"),
         ("a,10.01|b,20.01|Total (EUR),30.03", "data row 3 is a total"),
+        *(
+            (f"a,10|b,20|c,40|{label},70", "data row 4) is a total")
+            for label in ["All", "All stations", "Overall", "Insgesamt", "3 stations"]
+        ),
+        ("2023,100|2024,250|2025,400|,750", "data row 4) is a total"),
+        ("a,100|b,250|c,400|Network,750", "data row 4) is a total"),
+        ("a,12.34|b,5.10|Both,17.44", "data row 3) is a total"),
         ("a,1|b,2|Source: the ledger,", "data row 3) looks like a note"),
     ],
 )
@@ -120,10 +136,18 @@ async def test_rows_that_are_not_data_are_named(folder, lines, cause):
         ("a,1|b,2|Total,7|c,9", True),
         ("a,5|Total Wine,5|b,1", False),
         ("a,1|b,2|,4", False),
+        ("a,1|b,2|c,3", False),
+        ("a,0|b,0|All,0", False),
+        ("a,125|b,125", False),
+        ("a,125|b,0|c,125", False),
+        ("a,125|b,-125|c,375|d,375", False),
+        ("a,1|b,2|All Saints,4", False),
+        ("2023,100|2024,250|2025,400|2026,750", False),
+        ("a,5|b,10|c,15|d,30", True),
         ("a,1|b,2|Acme Ltd,", False),
     ],
 )
 async def test_rows_that_only_look_like_totals_are_kept(folder, lines, warns):
     table, found = await read(folder, "name,amount\n" + lines.replace("|", "\n"))
     assert len(found) == lines.count("|") + 1
-    assert ("may be totals" in table.columns[0].comment) == warns
+    assert ("may be" in table.columns[0].comment) == warns

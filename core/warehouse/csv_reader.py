@@ -2,16 +2,18 @@
 
 import glob
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from io import StringIO
 from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
 from core.sql.values import holds_codes
-from core.warehouse.csv_layout import DELIMITERS, Layout, Misread, find_layout
-from core.warehouse.csv_totals import MAY_BE_TOTALS, refuse_footers, refuse_totals
+from core.warehouse.csv_layout import DELIMITERS, Layout, Misread, find_layout, refuse_second_table
+from core.warehouse.csv_totals import MAY_BE_TOTALS, MAY_END_IN_TOTAL, refuse_footers, refuse_last_sum, refuse_totals
 from core.warehouse.csv_types import column_types
 from core.warehouse.duck_sql import identifier, literal, parquet_rows
 from core.warehouse.threads import Stop
@@ -58,6 +60,10 @@ def convert(
     renamed = ", ".join(map(identifier, names.values()))
     connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} {_IN_ORDER}")
     comments = {names[each]: MAY_BE_TOTALS if each in doubtful else typed.comment for each, typed in types.items()}
+    connection.execute(f"CREATE VIEW typed AS FROM {parquet_rows(target)} t({', '.join(names)})")
+    if refuse_last_sum(connection, [*names], texts, [*figures]):
+        first = next(iter(comments))
+        comments[first] = f"{comments[first]} {MAY_END_IN_TOTAL}".lstrip()
     return comments, layout.header_line
 
 
@@ -66,11 +72,22 @@ def _copy_body(source: Path, body: Path, delimiters: str, stop: Stop) -> Layout:
     with source.open(encoding="utf-8-sig") as text, body.open("w", encoding="utf-8", newline="") as copy:
         head = text.readlines(_BLOCK)
         layout = find_layout(head[:_SAMPLE_LINES], delimiters)
-        rest = iter(lambda: text.read(_BLOCK) + text.readline(), "")
-        for block in chain(["".join(head[layout.header_line :])], rest):
-            stop.check()
-            copy.write(_ONLY_SPACES.sub("\n", "\n" + block)[1:])
+        gap, has_gap = re.compile(rf'\n[ \t\xa0"{layout.delimiter}]*\n'), False
+        for block in chain(["".join(head[layout.header_line :])], _blocks(text, stop)):
+            lines = _ONLY_SPACES.sub("\n", "\n" + block)
+            has_gap = has_gap or bool(gap.search(lines))
+            copy.write(lines[1:])
+    if has_gap:  # Other files are spared this slow pass.
+        with body.open(encoding="utf-8") as text:
+            refuse_second_table(chain.from_iterable(map(StringIO, _blocks(text, stop))), layout)
     return layout
+
+
+def _blocks(text: TextIO, stop: Stop) -> Iterator[str]:
+    """Each ends with a whole line."""
+    while block := text.read(_BLOCK) + text.readline():
+        stop.check()
+        yield block
 
 
 def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path) -> None:
@@ -81,8 +98,7 @@ def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path
         f"delim = {literal(layout.delimiter)}, quote = '\"', escape = '\"', new_line = '\\n', "
         f"hive_partitioning = false, max_line_size = {_LINE_BYTES}, columns = {dict.fromkeys(columns, 'VARCHAR')})"
     )
-    # A space that does not break looks like any other, but would split a group or miss a filter.
-    tidy = ", ".join(f"nullif(nfc_normalize(trim(replace({each}, chr(160), ' '))), '') AS {each}" for each in columns)
+    tidy = ", ".join(f"{_tidy(each)} AS {each}" for each in columns)
     # Files that were joined end to end repeat their header.
     is_header = " AND ".join(f"coalesce({column}, '') = {literal(name)}" for column, name in columns.items())
     is_data = f"coalesce({', '.join(columns)}) IS NOT NULL" + (f" AND NOT ({is_header})" if len(columns) > 1 else "")
@@ -94,6 +110,13 @@ def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path
         fault = next((fault for sign, fault in _FAULTS.items() if sign in str(error)), "is not CSV. Export it again.")
         raise Misread(f"{place} {fault}") from error
     connection.execute(f"CREATE VIEW raw AS SELECT *, file_row_number + 1 AS n FROM {parquet_rows(raw)}")
+
+
+def _tidy(text: str) -> str:
+    """A space that does not break looks like any other, but would split a group or miss a filter."""
+    # Most values are ASCII with nothing to trim, and tidying them would double the time of the read.
+    is_tidy = f"strlen({text}) = length({text}) AND {text} NOT LIKE ' %' AND {text} NOT LIKE '% '"
+    return f"nullif(CASE WHEN {is_tidy} THEN {text} ELSE nfc_normalize(trim(replace({text}, chr(160), ' '))) END, '')"
 
 
 def _names(connection: DuckDBPyConnection, layout: Layout) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """Rows that are not data: totals, which a sum would count twice, and notes below the table."""
 
+import re
 from collections.abc import Sequence
+from math import isclose
 
 from duckdb import DuckDBPyConnection
 
@@ -12,9 +14,12 @@ _SURE = "grand totals?|sub[- ]?totals?|sous-total|total général|zwischensumme|
 _TOTAL = rf"(?i)({_WORD}|{_SURE}):?"
 _MENTIONS_TOTAL = rf"(?i)({_WORD}|{_SURE})[ :(].*|.* ({_WORD}|{_SURE}|ergebnis):?|{_TOTAL}"
 _NOTE = r"(?i)[*#©].* .*|[\pL ]+: .+|(\S+ +){4,}\S+|(generated|exported|printed|created|page|end of) .*|\(?\d+ rows.*"
+_EVERYTHING = r"(?i)(all|overall|combined|together|everything|alle|insgesamt|zusammen|ensemble|tous|todos)( .*|:)?"
 _MOST_FIGURES = 8
+_ROUNDING = 0.001  # Rounded rows do not add up exactly.
 _REMOVE = "which sums would count twice. Remove the rows that hold totals."
 MAY_BE_TOTALS = "Some rows say Total here, and may be totals of the others."
+MAY_END_IN_TOTAL = "The last row equals the sum of the others, and may be their total."
 
 
 def refuse_footers(connection: DuckDBPyConnection, columns: Sequence[str]) -> None:
@@ -54,11 +59,47 @@ def refuse_totals(
     return [column for column, found in zip(texts, said, strict=True) if found]
 
 
+def refuse_last_sum(
+    connection: DuckDBPyConnection, columns: Sequence[str], texts: Sequence[str], figures: Sequence[str]
+) -> bool:
+    """Tests the last row of `typed` against the others, whatever its label. Returns whether a doubt remains."""
+    first = columns[0]
+    [(size, named)] = connection.execute(f"SELECT count(*), count({first}) FROM typed").fetchall()
+    if size < 3 or not figures:
+        return False
+    cells = (f"{each}::{'DOUBLE' if each in figures else 'VARCHAR'}" for each in columns)
+    [row] = connection.execute(f"SELECT {', '.join(cells)} FROM typed OFFSET {size - 1}").fetchall()
+    last = dict(zip(columns, row, strict=True))
+    is_labelled = (last[first] is None and named == size - 1) or any(
+        re.fullmatch(rf"{_EVERYTHING}|{size - 1} \D+", last[each] or "") for each in texts
+    )
+    odds = {each: _odds(connection, each, last[each], is_labelled) for each in figures if last[each]}
+    # A full row with a date or a number of its own is one of the series.
+    if not is_labelled and first not in texts and None not in row and not odds.get(first):
+        return False
+    if sum(odds.values()) > 1:
+        raise Misread(f"its last row (data row {size}) is a total of the others, {_REMOVE}")
+    return any(odds.values())
+
+
+def _odds(connection: DuckDBPyConnection, figure: str, last: float, is_labelled: bool) -> int:
+    """How far from chance it is that `last` sums the rest: 0 for 1 + 2 = 3, and more with each term and digit."""
+    [(total, terms, as_large)] = connection.execute(
+        "SELECT sum(x) - $last, count(*) FILTER (x <> 0) - 1, count(*) FILTER (abs(x) >= abs($last)) - 1 "
+        f"FROM (SELECT {figure}::DOUBLE AS x FROM typed)",
+        {"last": last},
+    ).fetchall()
+    if is_labelled:
+        return 2 * isclose(total, last, rel_tol=_ROUNDING)
+    digits = len(f"{abs(last):.12g}".replace(".", "").strip("0"))
+    return max(terms + digits - 3, 0) if isclose(total, last) and not as_large else 0
+
+
 def _first_total(connection: DuckDBPyConnection, is_suspect: str, figure: str) -> int | None:
     """One suspect that equals all the other rows is proof. A short run can match by chance, so half of them must."""
 
     def equals(other: str) -> str:
-        return f"abs(x - {other}) < abs(x) / 1000"  # The rows may have been rounded.
+        return f"abs(x - {other}) < abs(x) * {_ROUNDING}"
 
     [(row,)] = connection.execute(f"""
         WITH marked AS (

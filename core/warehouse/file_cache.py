@@ -14,7 +14,7 @@ from core.warehouse.file_reader import FileReader, Sheet
 from core.warehouse.files import LOCKED, digest, file_version
 from core.warehouse.threads import Stop
 
-_READER_VERSION = 3  # Raise it when the rules for reading change, so that files are read again.
+_READER_VERSION = 4  # Raise it when the rules for reading change, so that files are read again.
 _SHEETS = TypeAdapter(list[Sheet])
 
 
