@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 import openpyxl
 import pytest
 
-from tests.test_folder import ROWS, read
+from tests.test_folder import CLEAN, ROWS, read
 from tests.test_warehouse import opened, rows
 
 TABLE = [
@@ -151,3 +151,8 @@ async def test_rows_that_only_look_like_totals_are_kept(folder, lines, warns):
     table, found = await read(folder, "name,amount\n" + lines.replace("|", "\n"))
     assert len(found) == lines.count("|") + 1
     assert ("may be" in table.columns[0].comment) == warns
+
+
+async def test_a_workbook_beside_its_export_leaves_that_table_as_it_was(folder):
+    (folder / "sales.xlsx").write_bytes(workbook(Sales=TABLE[:2]))
+    assert (await read(folder, CLEAN))[1] == ROWS

@@ -167,13 +167,19 @@ def _past_wide_title(rows: list[_Row], start: int) -> int:
         if rows[n].follows_gap and not rows[n + 1].follows_gap and may_be_names(n):
             is_list = n == start + 1 and len(usual) == 1 and _is_header(rows, n)
             if is_list or all(map(is_short, rows[start:n])):
-                return n
+                if _is_header(rows, n):
+                    return n
+                raise _two_headers(rows[start], rows[n])  # In a table of text, a first row looks like one too.
     if is_short(rows[start]) and may_be_names(start + 1):
-        raise Misread(
-            f"lines {rows[start].line} and {rows[start + 1].line} may both name the columns. "
-            "Keep one line of names, with a name for every column, and remove any title above it."
-        )
+        raise _two_headers(rows[start], rows[start + 1])
     return start
+
+
+def _two_headers(one: _Row, other: _Row) -> Misread:
+    return Misread(
+        f"lines {one.line} and {other.line} may both name the columns. "
+        "Keep one line of names, with a name for every column, and remove any title above it."
+    )
 
 
 def _holds_values(names: list[str], rows: list[list[str]]) -> bool:

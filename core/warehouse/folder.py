@@ -86,7 +86,10 @@ class Folder(DuckWarehouse):
                     name = "_".join([path.stem, *re.findall(r"\w+", sheet.name.lower())])
                     claims[name.lower()].append((name, path, sheet))
         sources = {}
-        for (name, path, sheet), *others in claims.values():
+        for rivals in claims.values():
+            # A workbook is often kept beside its export.
+            exports = [each for each in rivals if each[1].suffix.lower() not in WORKBOOKS]
+            (name, path, sheet), *others = exports or rivals
             for _, other, twin in others[:1]:
                 clash = f"{place_of(other.name, twin.name)} would be the same table. Rename or remove one of them."
                 sheet = replace(sheet, problem=clash)
