@@ -125,6 +125,13 @@ async def test_a_query_that_ignores_the_question_is_repaired_or_flagged(engine, 
     assert (outcome.doubts, outcome.result.rows) == (answer.outcome.doubts, ((2,),))
 
 
+async def test_a_list_that_the_model_reels_off_gets_no_higher_cap(engine, model):
+    places = ", ".join(f"'{number**5:x}'" for number in range(50, 130))
+    model.reply(Reply(f"SELECT 1 FROM customers WHERE region IN ({places}, 'x", finish_reason="length"), COUNT)
+    await ask(engine, "How many orders?", prose=False)
+    assert [body["max_tokens"] for body in model.requests] == [400, 400]
+
+
 async def test_a_long_query_gets_a_higher_cap_and_a_runaway_does_not(engine, model):
     model.reply(Reply("SELECT count(", "length"), COUNT, Reply("SELECT " + "id, " * 300, "length"), COUNT)
     for _ in range(2):
@@ -219,7 +226,7 @@ async def test_a_saved_query_runs_only_on_a_whole_match_with_sound_values(engine
         {"question": "Orders over {least} since {day}", "sql": f"{COUNT} WHERE amount > :least AND ordered_at >= :day"},
     ]
     await shop.apply(engine, examples=SPACE["examples"] + examples)
-    model.reply(f"{COUNT} WHERE year(ordered_at) BETWEEN 2025 AND year(current_date)")
+    model.reply(f"{COUNT} WHERE year(ordered_at) >= 2025")
     outcome = await ask(engine, question)
     expected = (True, count, 0) if count else (False, 5, 1)
     assert (outcome.confidence == "verified", outcome.result.rows[0][0], len(sql_prompts(model))) == expected

@@ -52,9 +52,6 @@ BY_STATUS = "SELECT status, count(*) AS n FROM orders GROUP BY 1"
         ("Odd ones", f"{COUNT} WHERE status = 'open' OR status = 'paid' AND amount > 0", "no brackets"),
         ("Who has ordered?", f"SELECT name {JOINED}", "lists customers once for every matching row of orders"),
         ("Orders last month", COUNT, "“last month”, but the query looks at no date"),
-        ("Orders last month", f"{COUNT} WHERE ordered_at >= '2026-04-01'", "has fixed dates"),
-        ("Orders this month", f"{COUNT} WHERE ordered_at BETWEEN '2026-04-01' AND today()", "has fixed dates"),
-        ("Orders this week", f"WITH p AS (SELECT DATE '2026-04-01' a) {COUNT}, p WHERE ordered_at > a", "fixed dates"),
         ("Top amount for each status", "SELECT status FROM orders ORDER BY amount DESC LIMIT 1", "gives one row"),
         ("How many are paid, and how many not?", f"{COUNT} WHERE status <> 'paid'", "several counts"),
         ("Names and the total amount", f"SELECT name, amount {JOINED}", "adds nothing up"),
@@ -114,6 +111,8 @@ async def test_it_is_unsure_and_says_why(engine, model, question, sql, reason):
         ("How many customers, and how many trips?", f"SELECT count(DISTINCT c.id), count(*) {JOINED}"),
         ("Takings at each amount", "SELECT amount, sum(amount) FROM orders GROUP BY amount"),
         ("Orders this month under 2000", f"{COUNT} WHERE amount < 2000 AND month(ordered_at) = month(today())"),
+        ("Amount by status", "SELECT status, sum(amount) FROM orders GROUP BY ROLLUP (status)"),
+        ("How many _ ", COUNT),
         ("The regions of orders", f"SELECT region, status {JOINED}"),
     ],
 )
@@ -142,15 +141,33 @@ OPEN = "SELECT id FROM orders WHERE status = 'open'"
         ("SELECT id FROM orders", "How many customers?", "SELECT count(*) FROM customers", None),
         (OPEN, "And how many of them in all, whatever the state?", COUNT, None),
         (OPEN, "The amount of the first of those", "SELECT amount FROM orders WHERE id = 3", None),
+        (OPEN, "Now the same for the whole company", "SELECT id FROM orders", None),
         (OPEN, "Only the paid ones", OPEN.replace("open", "paid"), None),
         (OPEN, "How many orders are there?", COUNT, None),
     ],
 )
 async def test_a_follow_up_is_held_against_what_it_builds_on(engine, model, first, question, sql, reason):
-    model.reply(first, sql, sql)
+    model.reply(first, sql)
     answer, _ = await engine.asking.ask(OPERATOR, "sales", "Which orders are open?", prose=False)
     doubts = (await ask(engine, question, conversation_id=answer.conversation, prose=False)).doubts
     assert reason in doubts[0] if reason else not doubts
+
+
+@pytest.mark.parametrize(
+    ("join", "inflated"),
+    [
+        ("", True),
+        ("AND r.year = 2026", False),
+        ("AND year(o.ordered_at) = r.year", False),
+        ("WHERE o.id = 1 GROUP BY r.year", False),
+    ],
+)
+async def test_without_keys_the_data_shows_whether_a_join_inflates(engine, shop, model, join, inflated):
+    shop.load("CREATE TABLE rates AS FROM (VALUES ('paid', 2025, 2), ('paid', 2026, 3)) v(status, year, rate)")
+    await shop.apply(engine, tables={"orders": {}, "rates": {}}, examples=None)
+    sql = f"SELECT max(r.year), sum(o.amount * r.rate) FROM orders o JOIN rates r ON r.status = o.status {join}"
+    model.respond = lambda _: sql
+    assert ("many to many" in str((await ask(engine, "Converted takings", prose=False)).doubts)) == inflated
 
 
 async def test_a_lecture_on_something_else_is_declined(engine, model):

@@ -150,6 +150,12 @@ async def test_it_is_mended(engine, model, question, sql, rows, note):
         ("Orders to 2 March 2026", f"{COUNT} WHERE ordered_at BETWEEN '2026-01-01' AND '2026-03-02'"),
         ("List the statuses of the different customers", "SELECT status FROM orders"),
         ("List the different statuses and their customers", "SELECT status, customer_id FROM orders"),
+        ("Letters of each name", "SELECT id, unnest(string_split(name, '')) FROM customers"),
+        ("Carried on", "SELECT id, last_value(amount IGNORE NULLS) OVER (ORDER BY id) FROM orders"),
+        ("Odd ones", "SELECT a.id FROM orders a JOIN orders b ON b.id = a.customer_id WHERE b.customer_id IS NULL"),
+        ("Names that contain s, but not so", "SELECT id FROM customers WHERE name LIKE '%s%' AND name NOT LIKE '%s'"),
+        ("Amounts without duplicates", "SELECT amount FROM orders WHERE status NOT LIKE 'duplicate%'"),
+        ("Odd ones", "SELECT id FROM customers WHERE EXISTS (SELECT 1 FROM orders WHERE amount = customer_id)"),
         ("Orders beside the total", "SELECT id, sum(amount) OVER () FROM orders"),
     ],
 )
@@ -236,6 +242,14 @@ async def test_a_timestamp_that_equals_a_date_is_that_whole_day(engine, shop, mo
     await shop.apply(engine, tables={"visits": {}}, examples=None)
     model.reply("SELECT count(*) FROM visits WHERE visit_date = '2026-03-01'")
     assert (await ask(engine, "Visits on 1 March 2026")).result.rows == ((1,),)
+
+
+@pytest.mark.parametrize(("question", "count"), [("Visits before 15 March", 0), ("Visits on or before 15 March", 1)])
+async def test_before_a_day_leaves_that_day_out(engine, shop, model, question, count):
+    shop.load("CREATE TABLE visits AS SELECT TIMESTAMP '2026-03-15 15:00' AS seen_at")
+    await shop.apply(engine, tables={"visits": {}}, examples=None)
+    model.reply("SELECT count(*) FROM visits WHERE seen_at <= '2026-03-15'")
+    assert (await ask(engine, question)).result.rows == ((count,),)
 
 
 async def test_sqlite_s_pick_of_any_row_in_a_group_is_doubted(engine, shop, model):

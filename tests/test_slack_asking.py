@@ -39,6 +39,7 @@ async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, s
         "Refresh data",
         "Regenerate",
         "Dig deeper",
+        "Schedule",
         "Yes",
         "Fix it",
         "Request review",

@@ -350,7 +350,7 @@ async def test_an_answer_from_a_file_cannot_be_scheduled(bot):
 async def test_a_total_that_a_join_with_a_file_inflates_is_doubted(bot, content, total, join, inflated):
     bot.model.respond = lambda _: f"SELECT sum({total}) AS total FROM orders o JOIN goals g {join}"
     _, answer = await drop(bot, "What does it come to?", name="goals.csv", content=content)
-    assert ("once for every matching row" in answer.text) == inflated
+    assert ("I am not sure" in answer.text) == inflated
 
 
 async def test_a_file_whose_replacement_is_refused_no_longer_answers(bot):

@@ -65,7 +65,6 @@ class Context:
         self.names = Names(dataset)
         taught = [f"{entry.name} {entry.sql} {entry.description}" for entry in spec.definitions]
         self.guidance = terms(spec.description, spec.instructions, *taught, *(entry.sql for entry in spec.examples))
-        self.repeats: dict[tuple[str, tuple[str, ...]], bool] = {}  # whether rows share values in these columns
         self._whole = self._listing.space(self._tables, spec.definitions)
         self._whole_tokens = estimate_tokens(self._whole)
 

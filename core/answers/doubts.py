@@ -12,7 +12,6 @@ from core.answers.checks.inflation import inflated_total
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
 from core.answers.outcome import Request
-from core.answers.periods import pinned_period
 from core.answers.prompt import RECALLED_ROWS
 from core.answers.repairs.values import strays
 from core.answers.shape import as_text
@@ -67,8 +66,10 @@ async def find_doubts(query: Checked, request: Request, context: Context) -> lis
     if not query.tree.find(exp.Table) and not calls_listed(query, dataset.grant):
         return [Doubt("This query reads no table, so its result does not come from your data.")]
     found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
-    if reason := await inflated_total(usage, context):
-        found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining."))
+    if reason := await inflated_total(usage):
+        # An average may be meant to weigh by the other table's rows, and a correction would take that away.
+        is_sure = not reason.startswith("avg")
+        found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining." * is_sure))
     earlier = request.history[-1].outcome if request.history else None
     if earlier and earlier.sql == query.display and not _SAME_AGAIN.search(request.question):
         remedy = f"That is the previous query, unchanged. Change it as asked: {request.question}"
@@ -89,9 +90,6 @@ def _against_question(usage: Usage, question: str, context: Context) -> Iterator
     for year in omissions.omitted_years(usage, asked):
         reason = f"You asked about {year}, but the query does not name it."
         yield Doubt(reason, f"The question says {year}, but the query does not filter on it.")
-    if period := pinned_period(asked.text, usage.query):
-        reason = f"You asked about “{period}”, but the query has fixed dates, which will not move with the calendar."
-        yield Doubt(reason, f"Write “{period}” against the current date, not as fixed dates.")
     # What a space's own function does cannot be seen from here, but its arguments can.
     for check in _OF_ARGUMENTS if calls_listed(usage.query, context.dataset.grant) else _OF_QUESTION:
         for gap in check(usage, asked):
@@ -107,10 +105,11 @@ def _against_earlier(usage: Usage, request: Request, context: Context) -> Iterat
     except QueryError:  # The space has changed since.
         return
     asked = Wording(request.question, context)
+    # These go by wording alone, so the model is not told: it would obey a false alarm too.
     for test in map(before.show, follow_ups.dropped_filters(usage, before, earlier.result, asked)):
-        yield Doubt(f"The earlier query kept only {test}, and this one does not.", f"Keep the filter {test}.")
+        yield Doubt(f"The earlier query kept only {test}, and this one does not.")
     for name in follow_ups.dropped_columns(usage, before, asked):
-        yield Doubt(f"The earlier query showed {name}, and this one does not.", f"Show {name} as well.")
+        yield Doubt(f"The earlier query showed {name}, and this one does not.")
     # A fault that the earlier query had is not cured by building on it.
     for exchange in request.history if earlier.doubts and before.tables <= usage.tables else ():
         standing = (doubt.reason for doubt in _against_question(usage, exchange.question, context))

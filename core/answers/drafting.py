@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from core.answers.context import Context
@@ -50,7 +51,7 @@ class Drafting:
                 if best.result:
                     return best
                 raise
-            if reply.cut_off and not _runs_away(reply.text):
+            if reply.cut_off and not _runs_away(reply.text, self.request.all_said):
                 cap *= 3
                 continue
             reading = read_reply(reply.text, self.context.dataset.grant.dialect)
@@ -80,6 +81,9 @@ class Drafting:
                 mended = await mend(sql, wording, failed=False)
                 return await self._run(mended)
             except QueryError:
+                if mended.sql != sql:
+                    with suppress(QueryError):  # It may be the repair that does not run.
+                        return await self._run(Mended(sql))
                 tried, mended = mended, await mend(sql, wording, failed=True)
                 if mended.sql == tried.sql:
                     raise
@@ -138,6 +142,8 @@ def _unreadable(cut_off: bool) -> Attempt:
     return Attempt(outcome, "Your reply was cut off. Be brief." if cut_off else "That is not a query.")
 
 
-def _runs_away(reply: str) -> bool:
-    """A model that is repeating itself would fill any cap. Such text packs far tighter than real SQL."""
-    return reply.count(reply[-50:]) > 2 or len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)
+def _runs_away(reply: str, asked: str) -> bool:
+    """A model that repeats itself, or reels off a list of its own, would fill any cap."""
+    reel = re.search(r"(?:'([^']*)',\s*){30}[^,]*$", reply[-1000:])
+    packs_tight = len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)  # far tighter than real SQL
+    return packs_tight or reply.count(reply[-50:]) > 2 or bool(reel and reel[1] not in asked)

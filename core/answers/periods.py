@@ -5,12 +5,8 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from sqlglot import exp
-
 from core.answers.shape import shape_of
 from core.spaces.words import words
-from core.sql.clock import is_clock
-from core.sql.grant import Checked
 from core.sql.results import Result
 
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?(?!\d)")
@@ -37,10 +33,10 @@ _DAY = re.compile(
 _WEEKDAYS = [name.lower() for name in calendar.day_name]
 _RELATIVE = re.compile(r"\b(?:(?:last|this|next|previous|past) (?:week|month|quarter|year)|today|yesterday)\b")
 _MOVING = re.compile(
-    r"\b((last|this|next|previous|past|current)( \w+)? (day|week|month|quarter|year)s?\b(?! of\b)"
-    r"|today|yesterday|[ymq]td|(year|quarter|month).to.date)\b"
+    r"\b((?<!from )(?<!than )(last|this|next|past|current)( \w+)? (hour|day|week|month|quarter|year)s?\b(?! of\b)"
+    r"|(?<!as of )today|yesterday|[ymq]td|(year|quarter|month).to.date)\b"
 )
-_FIXED = re.compile(r"\b(19|20)\d\d(-\d\d.*)?\b")
+_YEAR = re.compile(r"(?<!over )(?<!than )(?<!under )\b(19|20)\d\d\b")
 _QUARTER = re.compile(r"\bq([1-4])\b|\b(first|second|third|fourth) quarter\b")
 _NAMED = re.compile(
     rf"{_ISO_DATE.pattern}|(?:{_DAY.pattern}|\b(?:{_MONTH})\b)(?:,? (?:of |de )?(?:19|20)\d\d\b)?|{_QUARTER.pattern}"
@@ -51,35 +47,14 @@ def named_periods(lowered: str) -> list[re.Match[str]]:
     return list(_NAMED.finditer(lowered))
 
 
-def has_fixed_dates(query: Checked) -> bool:
-    """Whether its period starts on a set day, as neither the clock nor the data's latest date moves that."""
-    movers = (node for node in query.tree.walk() if is_clock(node) or isinstance(node, exp.Max))
-    return any(map(_is_date, query.tree.find_all(exp.Literal))) and not any(map(_moves_start, movers))
-
-
-def _is_date(literal: exp.Literal) -> bool:
-    test = literal.find_ancestor(exp.Predicate, exp.Func, exp.Alias)
-    of_years = test is not None and re.search("year|date|fy|yr", test.sql(), re.IGNORECASE)
-    return bool(_FIXED.fullmatch(literal.name) and (literal.is_string or of_years))
-
-
-def _moves_start(node: exp.Expr) -> bool:
-    if isinstance(node, exp.Max) and node.parent_select is node.root():
-        return False  # It is a figure of the result.
-    while node.parent and not isinstance(node.parent, exp.Predicate):
-        node = node.parent
-    return node.arg_key != "high" and not (node.arg_key == "expression" and isinstance(node.parent, exp.LT | exp.LTE))
+def names_date(question: str) -> bool:
+    return bool(named_periods(question.lower()) or _YEAR.search(question))
 
 
 def moving_period(question: str) -> str | None:
     """Words such as "last month", unless the question has a date of its own that they may go by."""
-    asked = question.lower()
-    moving = _MOVING.search(asked)
-    return moving[0] if moving and not named_periods(asked) and not _FIXED.search(asked) else None
-
-
-def pinned_period(question: str, query: Checked) -> str | None:
-    return moving_period(question) if has_fixed_dates(query) else None
+    moving = _MOVING.search(question.lower())
+    return moving[0] if moving and not names_date(question) else None
 
 
 def falls_in(cell: object, period: str) -> bool:

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, select, update
 
 from core.access import Action, Actor, Channel, Gate, Lens, serves
+from core.answers.checks.usage import Usage
 from core.answers.outcome import Query, Status
-from core.answers.periods import has_fixed_dates, pinned_period
 from core.answers.verified import bind
 from core.conversations.buttons import RULES_CHANGED
 from core.conversations.records import Answer, Conversation, Records, Verdict
@@ -19,6 +19,7 @@ from core.conversations.sight import Click, Seen, Sight
 from core.errors import BadField, BadInput, Conflict, NotAllowed, NotFound
 from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.schedule import DAYS, next_due
+from core.scheduled.dates import Dates, dates_of, period_asked
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
@@ -76,7 +77,7 @@ class Offer:
     seen: Seen
     title: str
     channels: tuple[Channel, ...]
-    has_fixed_dates: bool
+    dates: Dates
 
 
 def fingerprint(result: Result | None) -> str | None:
@@ -109,18 +110,18 @@ class ScheduledQuestions:
         if not space.lens.covers(answer.lens):
             raise NotAllowed(RULES_CHANGED)
         dataset = await self.datasets.of(space)
-        checked = dataset.check(query.sql, bind(query, dataset))
+        dates = dates_of(Usage(dataset.check(query.sql, bind(query, dataset)), dataset))
         # "Only the north" means nothing away from its thread.
         asked = [*(each.question for each in await self.records.history(answer, space.lens)), answer.question][-3:]
         title = " / ".join(asked)[-LONGEST_TITLE:]
-        if period := pinned_period(title, checked):
+        if dates is Dates.FIXED and (period := period_asked(asked)):
             raise BadInput(
                 f"This query has fixed dates for “{period}”, so its period would not move. "
                 "Reply “use dates relative to today”, and schedule that answer."
             )
         served = [each for each in await self.gate.directory.joined_channels() if serves(space.spec, each)]
         channels = [each for each in served if await self.may_send(click.actor, space, each.id)]
-        return Offer(seen, " ".join(title.split()), tuple(channels), has_fixed_dates(checked))
+        return Offer(seen, " ".join(title.split()), tuple(channels), dates)
 
     async def add(self, click: Click, wish: Wish) -> Scheduled:
         seen = (await self.offer(click)).seen

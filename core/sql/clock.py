@@ -48,7 +48,9 @@ def set_clock(nodes: Iterable[exp.Expr], grant: Grant, now: datetime | None) -> 
 
 
 def is_clock(node: exp.Expr) -> bool:
-    return call_name(node) in (*_READINGS, "curdate", "age") or _is_now(node)
+    name = call_name(node)
+    lacks_time = name in _TIME_ARGUMENT and len(list(node.iter_expressions())) <= _TIME_ARGUMENT[name]
+    return name in (*_READINGS, "curdate", "age") or lacks_time or _is_now(node)
 
 
 def _localise(call: exp.Expr, at: int, now: datetime) -> None:

@@ -50,7 +50,8 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-RESHAPING = words(functions.RESHAPING)
+AGGREGATES = words(functions.AGGREGATES)
+RESHAPING = AGGREGATES | words(functions.MAKING_ROWS)
 
 # Each engine escapes these strings in its own way, and sqlglot does not always follow.
 _ODD_STRINGS = (exp.ByteString, exp.National, exp.RawString)

@@ -104,18 +104,20 @@ bm25 changes fts* geopoly_* highlight last_insert_rowid load_extension match mat
 readfile rtree* snippet sqlite_* subtype total_changes writefile
 """
 
-# In any dialect, these make one row of many or many of one. So do those that are parsed as an `exp.AggFunc`.
-RESHAPING = """
-any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_max_null arg_max_nulls_last arg_min
-arg_min_null arg_min_nulls_last argmax argmin array_agg bit_and bit_or bit_xor bitstring_agg bool_and bool_or corr
-count_if count_star countif covar_pop covar_samp decimal_average entropy favg first fsum generate_subscripts geomean
-geometric_mean group_concat histogram histogram_exact json_group_array json_group_object json_group_structure
-jsonb_group_array jsonb_group_object kahan_sum kurtosis kurtosis_pop last list listagg lttb mad max_by mean median
-min_by percentile product quantile quantile_cont quantile_disc regexp_split_to_table regr_avgx regr_avgy regr_count
-regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy reservoir_quantile sem skewness stddev stddev_pop
-stddev_samp string_agg sum_no_overflow sumkahan total unlist unnest var_pop var_samp variance variant_group_array
-variant_group_object wavg weighted_avg
-approx_distinct approx_most_frequent approx_percentile approx_quantiles collect_list collect_set every json_agg
-json_arrayagg json_object_agg json_objectagg jsonb_agg jsonb_array_elements jsonb_array_elements_text jsonb_object_agg
-jsonb_object_keys logical_and logical_or map_agg percentile_approx std uniq
+# In any dialect, these make one row of many. So do those that are parsed as an `exp.AggFunc`.
+AGGREGATES = """
+any_value approx_count_distinct approx_distinct approx_most_frequent approx_percentile approx_quantile approx_quantiles
+approx_top_k arbitrary arg_max arg_max_null arg_max_nulls_last arg_min arg_min_null arg_min_nulls_last argmax argmin
+array_agg bit_and bit_or bit_xor bitstring_agg bool_and bool_or collect_list collect_set corr count_if count_star
+countif covar_pop covar_samp decimal_average entropy every favg first fsum geomean geometric_mean group_concat histogram
+histogram_exact json_agg json_arrayagg json_group_array json_group_object json_group_structure json_object_agg
+json_objectagg jsonb_agg jsonb_group_array jsonb_group_object jsonb_object_agg kahan_sum kurtosis kurtosis_pop last list
+listagg logical_and logical_or lttb mad map_agg max_by mean median min_by percentile percentile_approx product quantile
+quantile_cont quantile_disc regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy
+reservoir_quantile sem skewness std stddev stddev_pop stddev_samp string_agg sum_no_overflow sumkahan total uniq var_pop
+var_samp variance variant_group_array variant_group_object wavg weighted_avg
+"""
+
+MAKING_ROWS = """
+generate_subscripts jsonb_array_elements jsonb_array_elements_text jsonb_object_keys regexp_split_to_table unlist unnest
 """

@@ -15,7 +15,7 @@ from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from core.errors import QueryRefused
-from core.sql.dialects import DIALECTS, RESHAPING
+from core.sql.dialects import AGGREGATES, DIALECTS
 from core.sql.idioms import settle_idioms
 
 MAX_LENGTH = 100_000
@@ -30,6 +30,7 @@ OWN_SYNTAX = ("CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM", "TR
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _END_OF_VALUE = re.compile(r"""[\w'")\]]""")
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")
+_AROUND_CALLS = (exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
 
 
 def statements(sql: str, dialect: str) -> list[exp.Expr]:
@@ -86,9 +87,11 @@ def split_at_parameters(sql: str, dialect: str) -> list[str]:
 
 def is_aggregate(node: exp.Expr) -> bool:
     """Whether the node is a call that makes one value of many rows, and not over a window."""
-    call = node.parent if isinstance(node.parent, exp.Filter) else node
+    call = node
+    while isinstance(call.parent, _AROUND_CALLS) and call.arg_key == "this":
+        call = call.parent
     is_window = isinstance(call.parent, exp.Window) and call.arg_key == "this"
-    return not is_window and (isinstance(node, exp.AggFunc) or call_name(node) in RESHAPING)
+    return not is_window and (isinstance(node, exp.AggFunc) or call_name(node) in AGGREGATES)
 
 
 def needs_quotes(name: str) -> bool:

@@ -8,9 +8,11 @@ from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from bot.slack.text import channel_link, escape, one_line, when
 from core.jobs.schedule import DAYS
+from core.scheduled.dates import Dates
 from core.scheduled.questions import Offer, Scheduled, When
 
 ME = "me"
+DATES = {Dates.NONE: "", Dates.FIXED: "Its dates are fixed, and will not move.", Dates.MOVING: "Its dates move too."}
 CONDITIONS = {
     When.ALWAYS: "Every time",
     When.HAS_ROWS: "Only when it has rows",
@@ -23,10 +25,8 @@ def schedule_form(offer: Offer) -> Block:
     days = {day: text[0].upper() + text[1:] for day, text in DAYS.items()}
     places = {ME: "Me, by direct message"} | {channel.id: f"#{channel.name}" for channel in offer.channels}
     clock = {"type": "timepicker", "action_id": "time", "initial_time": "09:00"}
-    about = "I run this answer's SQL again, with your rights. "
-    about += "Its dates are fixed, and will not move." if offer.has_fixed_dates else "Relative dates move with it."
     blocks = [
-        b.note(about),
+        b.note(f"I run this answer's SQL again, with your rights. {DATES[offer.dates]}".strip()),
         *forms.line("title", "Title", offer.title),
         forms.field("How often", b.select("day", days, "mon")),
         forms.field("At", clock, hint=f"In the space's time zone, {offer.seen.space.spec.timezone}."),

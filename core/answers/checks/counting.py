@@ -87,13 +87,13 @@ def absence_by_row(usage: Usage, wording: Wording) -> Iterator[str]:
 def _counted(pattern: re.Pattern[str], wording: Wording) -> Iterator[tuple[str, str]]:
     """Each phrase of the pattern that ends in a table's name, and that table."""
     for match in pattern.finditer(wording.text.lower()):
-        first = name_words(match["things"])[0]
+        first = name_words(match["things"])[:1]
         for mention in wording.context.names.in_question(match["things"])[:1]:
             said = " ".join(match["things"].split()[: len(mention.words)])
             # "Bike repairs" are no bikes: the plural comes last.
             last, following = said.split()[-1], match["things"].split()[-1]
             is_head = stem(last) != last or stem(following) == following or following in COMMON_WORDS
-            if len(mention.tables) == 1 and mention.words[0] == first and is_head:
+            if len(mention.tables) == 1 and [mention.words[0]] == first and is_head:
                 yield match.string[match.start() : match.start("things")] + said, mention.tables[0]
 
 

@@ -11,10 +11,11 @@ from core.sql.results import Result
 from core.sql.scopes import conjuncts
 
 _REFERS_BACK = re.compile(
-    r"\b(those|these|them|their|the same|(split|break|sort) (it|that|this))\b|^\W*(and |now )?(by|per|only|just)\b"
+    r"\b((of|among|about) (those|these|them)|their|(split|break|sort) (it|that|this))\b|^\W*(and |now )?(by|per|only)\b"
 )
 _WIDENS = re.compile(
-    r"\b(all|any|every\w*|ever|overall|instead|regardless|includ\w+|ignor\w+|remove|drop|forget|other|rest|total)\b"
+    r"\b(all|any|every\w*|ever|entire|whole|lifetime|overall|total|instead|regardless|includ\w+|ignor\w+|remove|drop"
+    r"|forget|without|no|other|rest)\b"
 )
 
 
@@ -29,12 +30,15 @@ def dropped_filters(usage: Usage, before: Usage, shown: Result, wording: Wording
         for test in conjuncts(where.this):
             places = set(filter(None, map(before.scopes.stored, test.find_all(exp.Column))))
             is_join = isinstance(test, exp.EQ) and len(places) > 1
-            if places and not is_join and not test.find(exp.Query, exp.Is) and not places & usage.places:
+            # The period may have moved to another date, as from the order's to the refund's.
+            has_moved = usage.reads_time and any(usage.schema.kinds[place].is_time for place in places)
+            is_gone = not places & usage.places and any(place[0] in usage.tables for place in places)
+            if places and is_gone and not (is_join or has_moved or test.find(exp.Query, exp.Is)):
                 yield test
 
 
 def dropped_columns(usage: Usage, before: Usage, wording: Wording) -> Iterator[str]:
-    if re.search(r"\balso (show|list|give|include|add)\b|\b(show|list|give)\b.* (too|as well)\b", wording.text.lower()):
+    if re.search(r"\balso (show|list|give|include|add)\b", wording.text.lower()) and not usage.tree.find(exp.Group):
         for place in filter(None, map(before.scopes.stored, before.tree.expressions)):
             if place not in usage.places and not usage.tree.is_star:
                 yield place[1]

@@ -7,55 +7,90 @@ from contextlib import suppress
 from sqlglot import exp
 
 from core.answers.checks.usage import Usage
-from core.answers.context import Context
 from core.errors import OverLimit, QueryError
-from core.sql.fanout import double_counted
+from core.sql.fanout import double_counted, grouping
 from core.sql.schema import Place
-from core.sql.scopes import sources
+from core.sql.scopes import Origin, conjuncts, own_nodes, sources, unwrap
+
+Sides = dict[tuple[int, int], set[Place]]  # the columns on which one source meets another, by their identities
 
 
-async def inflated_total(usage: Usage, context: Context) -> str | None:
+async def inflated_total(usage: Usage) -> str | None:
     dataset = usage.dataset
     unique, joins = {table: list(dataset.unique[table]) for table in usage.tables}, list(dataset.joins)
-    is_cheap = dataset.grant.dialect == "duckdb"
-    for table, columns in _joined_on(usage) if is_cheap and usage.tree.find(exp.Sum, exp.Avg) else ():
-        with suppress(QueryError, OverLimit):
-            if await _repeats(table, columns, context):
-                joins += [(table, column, "", "") for column in columns]
-            else:
-                unique[table].append(columns)
+    for select in usage.tree.find_all(exp.Select) if dataset.grant.dialect == "duckdb" else ():
+        if not any(isinstance(node, exp.Sum | exp.Avg) for node in own_nodes(select)):
+            continue
+        repeated: dict[tuple[int, int], str] = {}
+        for (near, far), places in _undeclared_joins(select, usage).items():
+            source = next(each for each in sources(select) if id(each) == near)
+            grouped = (origin.stored for origin in _origins(grouping(select), usage) if _source(origin) == near)
+            table, columns = min(places)[0], sorted(column for _, column in places)
+            key = tuple(sorted({*columns, *(place[1] for place in grouped if place)}))
+            with suppress(QueryError, OverLimit):
+                if (repeats := await _repeats(source, key, select, usage)) and (far, near) in repeated:
+                    return f"Rows of {table} and {repeated[far, near]} match many to many, which inflates totals."
+                if repeats:
+                    repeated[near, far] = table
+                    joins += [(table, column, "", "") for column in columns]
+                elif repeats is not None:
+                    unique[table].append(key)
     return double_counted(usage.query, dataset.grant, unique, joins)
 
 
-def _joined_on(usage: Usage) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each side of each join that the space does not declare."""
+def _undeclared_joins(select: exp.Select, usage: Usage) -> Sides:
     declared = {frozenset([link[:2], link[2:]]) for link in usage.dataset.joins}
-    sides: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-    for one, other in _matched(usage):
-        if one[0] != other[0] and frozenset([one, other]) not in declared:
-            sides[one[0], other[0]].add(one[1])
-            sides[other[0], one[0]].add(other[1])
-    return ((table, tuple(sorted(columns))) for (table, _), columns in sides.items())
+    tables = {id(source) for source in sources(select) if usage.scopes.table_key(source)}
+    sides: Sides = defaultdict(set)
+    keyed = set()
+    for one, other in _matched(select, usage):
+        pair = _source(one), _source(other)
+        if one.stored and other.stored and pair[0] != pair[1] and tables.issuperset(pair):
+            sides[pair].add(one.stored)
+            sides[pair[1], pair[0]].add(other.stored)
+            keyed |= {pair, pair[::-1]} if frozenset([one.stored, other.stored]) in declared else set()
+    return {pair: places for pair, places in sides.items() if pair not in keyed}
 
 
-def _matched(usage: Usage) -> Iterator[tuple[Place, Place]]:
-    scopes = usage.scopes
-    for test in usage.tree.find_all(exp.EQ):
-        if (left := scopes.stored(test.left)) and (right := scopes.stored(test.right)):
-            yield left, right
-    for join in usage.tree.find_all(exp.Join):
+def _matched(select: exp.Select, usage: Usage) -> Iterator[tuple[Origin, Origin]]:
+    for test in filter(_is_match, _tests(select)):
+        if len(origins := list(_origins([test], usage))) == 2:
+            yield origins[0], origins[1]
+    for join in select.args.get("joins") or ():
         for name in join.args.get("using") or ():
-            origins = (scopes.outputs(source).columns.get(name.name.lower()) for source in sources(join.parent or join))
-            first, *others = [origin.stored for origin in origins if origin and origin.stored] or [("", "")]
-            yield from ((first, other) for other in others)
+            offered = (usage.scopes.outputs(source).columns.get(name.name.lower()) for source in sources(select))
+            holders = list(filter(None, offered))
+            yield from ((holders[0], other) for other in holders[1:])
 
 
-async def _repeats(table: str, columns: tuple[str, ...], context: Context) -> bool:
-    if (table, columns) not in context.repeats:
-        dataset = context.dataset
-        names = list(map(dataset.quoted, columns))
-        filled = " AND ".join(f"{name} IS NOT NULL" for name in names)
-        groups = f"GROUP BY {', '.join(names)} HAVING count(*) > 1"
-        sql = f"SELECT 1 FROM {dataset.quoted_table(table)} WHERE {filled} {groups} LIMIT 1"
-        context.repeats[table, columns] = bool((await dataset.warehouse.run(dataset.check(sql), 1)).rows)
-    return context.repeats[table, columns]
+async def _repeats(source: exp.Expr, key: tuple[str, ...], select: exp.Select, usage: Usage) -> bool | None:
+    """Whether the rows that the query keeps share values of the key. None when that depends on the other tables."""
+    dataset, own = usage.dataset, []
+    for test in _tests(select):
+        read = set(map(_source, _origins([test], usage)))
+        if read == {id(source)} and not test.find(exp.Query):
+            own.append(test.copy())
+        elif id(source) in read and not _is_match(test):
+            return None
+    names = [exp.column(name, quoted=True) for name in key]
+    probe = exp.select("1").from_(source.copy()).where(*own, *(name.is_(exp.null()).not_() for name in names))
+    sql = probe.group_by(*names).having("count(*) > 1").limit(1).sql(dataset.grant.dialect)
+    return bool((await dataset.warehouse.run(dataset.check(sql), 1)).rows)
+
+
+def _tests(select: exp.Select) -> list[exp.Expr]:
+    where = select.args.get("where")
+    clauses = [where and where.this, *(join.args.get("on") for join in select.args.get("joins") or ())]
+    return [test for clause in clauses for test in conjuncts(clause)]
+
+
+def _is_match(test: exp.Expr) -> bool:
+    return isinstance(test, exp.EQ) and all(isinstance(unwrap(side), exp.Column) for side in (test.left, test.right))
+
+
+def _origins(nodes: list[exp.Expr], usage: Usage) -> Iterator[Origin]:
+    return filter(None, (usage.scopes.origin(column) for node in nodes for column in node.find_all(exp.Column)))
+
+
+def _source(origin: Origin) -> int:
+    return id(origin.path[0].source)

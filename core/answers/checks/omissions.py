@@ -20,7 +20,9 @@ _THRESHOLD = re.compile(
     r"\b(?:than|at least|at most|over|under|above|below|top|exceed\w*) \$?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?|[a-z]+)\b"
     r"(?![.,:/-]\d| ?(%|percent|k\b|thousand|hundred|\w+illion|second|minute|hour|day|week|month|quarter|year))"
 )
-_WITHDRAWAL = re.compile(r"^\W*(now |and |please )?(drop|remove|ignore|forget)\b", re.IGNORECASE)
+_WITHDRAWAL = re.compile(
+    r"^\W*(now |and |please )?(drop|remove|ignore|forget)\b|^\W*(now|and) (for )?all\b", re.IGNORECASE
+)
 _CLOSING_CLAUSE = re.compile(r"\b(?:that|who|with|have|has|having)((?: [\w-]+){2,5})[?. ]*$")
 _NARROWING = (exp.Case, exp.Filter, exp.Limit, exp.SetOperation, exp.Subquery)
 _OF_PERIODS = terms("hourly daily weekly monthly quarterly yearly annual")

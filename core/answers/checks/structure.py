@@ -91,6 +91,8 @@ def loose_groups(usage: Usage) -> Iterator[str]:
     tree, schema = usage.tree, usage.schema
     if not isinstance(tree, exp.Select) or not tree.args.get("group") or tree.find(exp.Min, exp.Max):
         return
+    if tree.args["group"].find(exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple):
+        return
     if all(node.find(exp.AggFunc) for node in tree.expressions) and not tree.args.get("limit"):
         yield "The query gives a figure for each of several groups, and does not say which is which."
     # With no key to go by, a column may well be the same throughout a group.

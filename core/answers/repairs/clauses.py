@@ -14,6 +14,7 @@ from core.sql.scopes import Scopes, conjuncts, own_nodes, passes_rows, projected
 from core.sql.syntax import is_aggregate
 
 _THE_DIFFERENT = re.compile(r"(what are|list|show|find|give)( me)?( all)?( the)? (distinct|different|unique) ")
+_WHOLE = {"whole", "full", "complete", "round", "rounded", "floor", "integer"}
 _NO_DUPLICATES = re.compile(r"\b(no|not \w+|without) duplicates")
 
 
@@ -55,7 +56,8 @@ def mend_repeats(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     if wording.follows_up or not isinstance(tree, exp.Select) or not passes_rows(tree):
         return
     text, shown, order = wording.text.lower(), list(map(unwrap, tree.expressions)), tree.args.get("order")
-    is_asked = _NO_DUPLICATES.search(text) or (_THE_DIFFERENT.match(text) and len(shown) == 1)
+    is_marked = "dup" in tree.sql().lower()  # The data says which rows are duplicates.
+    is_asked = (_NO_DUPLICATES.search(text) and not is_marked) or (_THE_DIFFERENT.match(text) and len(shown) == 1)
     if is_asked and (not order or all(projected(each.this, tree) in shown for each in order.expressions)):
         tree.distinct(copy=False)
         yield "I listed each row once."
@@ -93,7 +95,7 @@ def mend_division(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     facts = DIALECTS[wording.schema.grant.dialect]
     for division in list(tree.find_all(exp.Div)) if facts.divides_whole else ():
         whole = _is_whole(division.left, scopes, wording.schema) and _is_whole(division.right, scopes, wording.schema)
-        if whole and not unwrap(division.right).is_number and not wording.terms & {"whole", "full", "complete"}:
+        if whole and not unwrap(division.right).is_number and not wording.terms & _WHOLE:
             division.set("this", exp.Mul(this=exp.Literal.number(facts.one), expression=division.left))
             yield "I kept the fraction in a division of whole numbers."
         elif facts.one != "1.0" and isinstance(product := unwrap(division.left), exp.Mul):
@@ -127,8 +129,12 @@ def _is_whole(node: exp.Expr, scopes: Scopes, schema: Schema) -> bool:
 def mend_last_day(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """A timestamp that equals a date, or is at most one, stops at that day's first instant."""
     scopes = Scopes(wording.schema.grant)
-    names_a_time = re.search(r"\d:\d\d|midnight", wording.text)
-    for test in () if names_a_time else list(tree.find_all(exp.Between, exp.LTE, exp.EQ)):
+    said = wording.text.lower()
+    names_a_time = re.search(r"\d:\d\d|midnight", said)
+    # Each of these may mean that first instant.
+    meant = {exp.LTE: r"(?<!or )\bbefore\b", exp.EQ: r"\b(start of|beginning of|opening)\b"}
+    kinds = [exp.Between, *(kind for kind, words in meant.items() if not re.search(words, said))]
+    for test in () if names_a_time else list(tree.find_all(*kinds)):
         place, end = scopes.stored(test.this), test.args.get("high") or test.expression
         text = (end.this if isinstance(end, exp.Cast) else end).name
         if (

@@ -52,6 +52,8 @@ def mend_absence(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         where, last = select.args.get("where"), next(reversed(select.args.get("joins") or []), None)
         if not where or not last or not _is_plain(last) or last.side:
             continue
+        if len(sources(select)) > len(set(map(scopes.table_key, sources(select)))):
+            continue  # A manager who has no manager is a row of an inner self-join.
         joined_on = [scopes.stored(column) for column in last.find_all(exp.Column)]
         for test in conjuncts(where.this):
             is_null = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null) and not test.args.get("negate")

@@ -53,9 +53,10 @@ def _is_unused(join: exp.Join, scopes: Scopes) -> bool:
 
 def mend_patterns(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """To contain a text is to have it anywhere."""
-    if re.search(r"\b(start|begin|end|prefix|suffix)", wording.text, re.IGNORECASE):
+    if re.search(r"\b(start|begin|end|prefix|suffix|first|last)", wording.text, re.IGNORECASE):
         return
-    for test in tree.find_all(exp.Like, exp.ILike):
+    tests = list(tree.find_all(exp.Like, exp.ILike))
+    for test in tests if len({each.expression.name.strip("%") for each in tests}) == len(tests) else ():
         pattern, text = test.expression, test.expression.name.strip("%")
         contained = re.search(rf"\b(contain\w*|substring)( \w+){{0,2}} \W?{re.escape(text)}(?!\w)", wording.text, re.I)
         if pattern.is_string and text and contained and pattern.name != f"%{text}%":

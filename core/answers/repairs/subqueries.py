@@ -42,9 +42,7 @@ def mend_correlation(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         where, own = inner.args.get("where"), sources(inner)
         if not where or not outer or len(own) != 1 or scopes.reaches_out(exists):
             continue
-        stuck = [
-            t for t in conjuncts(where.this) if isinstance(t, exp.EQ) and all(map(scopes.stored, (t.left, t.right)))
-        ]
+        stuck = [test for test in conjuncts(where.this) if isinstance(test, exp.EQ) and _is_stuck(test, scopes, schema)]
         read = {scopes.table_key(source): source for source in sources(outer)}
         links = [link for link in schema.links_from.get(scopes.table_key(own[0]) or "", ()) if link[2] in read]
         if len(stuck) == len(links) == 1:
@@ -52,6 +50,12 @@ def mend_correlation(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             stuck[0].replace(column_of(source_name(own[0]), near).eq(column_of(source_name(read[table]), far)))
             yield f"A subquery compared its table with itself, so I matched {spell(links)}."
             return
+
+
+def _is_stuck(test: exp.EQ, scopes: Scopes, schema: Schema) -> bool:
+    """`paid = amount` is a condition of its own."""
+    left, right = scopes.stored(test.left), scopes.stored(test.right)
+    return bool(left and right and (left == right or (schema.identifies(left) and schema.identifies(right))))
 
 
 def _rekey(column: exp.Expr, place: Place, other: Place, schema: Schema) -> list[str]:
