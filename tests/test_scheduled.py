@@ -104,6 +104,7 @@ async def test_a_moving_period_that_was_written_as_fixed_dates_is_not_scheduled(
         (f"{COUNT} WHERE ordered_at BETWEEN '2026-04-01' AND today()", Dates.FIXED),
         ("SELECT today() - ordered_at FROM orders WHERE strftime(ordered_at, '%Y%m') = '202612'", Dates.FIXED),
         (f"WITH p AS (SELECT DATE '2026-04-01' a, max(1) FROM orders) {COUNT}, p WHERE ordered_at > a", Dates.FIXED),
+        (f"{COUNT} WHERE ordered_at > '2026-04-01' AND today() >= ordered_at", Dates.FIXED),
         (f"WITH p AS (SELECT today() - 7 AS a) {COUNT}, p WHERE ordered_at > a", Dates.MOVING),
         (f"{COUNT} WHERE ordered_at > '2020-01-01' AND ordered_at > today() - 7", Dates.MOVING),
         (f"{COUNT} WHERE ordered_at < today() - 30", Dates.MOVING),

@@ -48,7 +48,7 @@ def named_periods(lowered: str) -> list[re.Match[str]]:
 
 
 def names_date(question: str) -> bool:
-    return bool(named_periods(question.lower()) or _YEAR.search(question))
+    return bool(named_periods(re.sub(r"\bmay (i|we)\b", "", question.lower())) or _YEAR.search(question))
 
 
 def moving_period(question: str) -> str | None:

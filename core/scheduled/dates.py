@@ -52,7 +52,8 @@ def _is_mover(node: exp.Expr, usage: Usage) -> bool:
 def _only_ends(node: exp.Expr) -> bool:
     while node.parent and not isinstance(node.parent, exp.Predicate):
         node = node.parent
-    return node.arg_key == "high" or (node.arg_key == "expression" and isinstance(node.parent, exp.LT | exp.LTE))
+    is_upper = isinstance(node.parent, exp.LT | exp.LTE if node.arg_key == "expression" else exp.GT | exp.GTE)
+    return is_upper or node.arg_key == "high"
 
 
 def _reads_time(node: exp.Expr, usage: Usage) -> bool:
