@@ -1,5 +1,8 @@
 """What makes an answer unsure, what must not, and the line that says how a question was read."""
 
+import re
+import sqlite3
+
 import pytest
 
 from core.access import OPERATOR
@@ -52,6 +55,8 @@ BY_STATUS = "SELECT status, count(*) AS n FROM orders GROUP BY 1"
         ("Odd ones", f"{COUNT} WHERE status = 'open' OR status = 'paid' AND amount > 0", "no brackets"),
         ("Who has ordered?", f"SELECT name {JOINED}", "lists customers once for every matching row of orders"),
         ("Orders last month", COUNT, "“last month”, but the query looks at no date"),
+        ("How many customers have more than 2 orders?", f"{COUNT} WHERE customer_id > 2", "compares no count"),
+        ("How many customers have both paid and open orders?", f"{COUNT} WHERE status IN ('paid', 'open')", "either"),
         ("Top amount for each status", "SELECT status FROM orders ORDER BY amount DESC LIMIT 1", "gives one row"),
         ("How many are paid, and how many not?", f"{COUNT} WHERE status <> 'paid'", "several counts"),
         ("Names and the total amount", f"SELECT name, amount {JOINED}", "adds nothing up"),
@@ -168,6 +173,46 @@ async def test_without_keys_the_data_shows_whether_a_join_inflates(engine, shop,
     sql = f"SELECT max(r.year), sum(o.amount * r.rate) FROM orders o JOIN rates r ON r.status = o.status {join}"
     model.respond = lambda _: sql
     assert ("many to many" in str((await ask(engine, "Converted takings", prose=False)).doubts)) == inflated
+
+
+async def test_slips_that_sqlite_lets_pass(engine, shop, model):
+    with sqlite3.connect(shop.folder / "leagues.sqlite") as database:
+        database.executescript("""
+            CREATE TABLE leagues (id INTEGER PRIMARY KEY, name TEXT, budget INT);
+            CREATE TABLE teams (league_id INT REFERENCES leagues (id), coach INT, city TEXT, budget INT);
+            INSERT INTO leagues VALUES (1, 'Premier', 50); INSERT INTO teams VALUES (1, 7, 'Lyon', 2), (1, 8, 'Lyon', 9)
+        """)
+    await shop.apply(engine, data="leagues.sqlite", tables={"leagues": {}, "teams": {}}, examples=None)
+    above = "SELECT budget FROM teams WHERE budget > (SELECT {} FROM teams WHERE city = 'Lyon')"
+    joined = "SELECT sum(t.budget) FROM teams t JOIN leagues ON id = league_id WHERE name = 'Premier'"
+    for question, sql, reason in [
+        ("Budgets above those in Lyon", above.format("budget"), "takes only the first"),
+        ("Budgets above those in Lyon", above.format("min(budget)"), ""),
+        ("The budget of Premier", joined, "leagues has its own"),
+        ("The budget of Premier's teams", joined, ""),
+        ("Teams with the coach Zed", "SELECT city FROM teams WHERE coach = 'Zed'", "No row of teams has coach 'Zed'"),
+    ]:
+        model.reply(sql)
+        doubts = (await ask(engine, question, prose=False)).doubts
+        assert reason in doubts[0] if reason else not doubts
+    model.reply("SELECT budget FROM teams WHERE 1 < budget < 5")
+    assert (await ask(engine, "Budgets between 1 and 5", prose=False)).result.rows == ((2,),)
+
+
+async def test_a_figure_from_the_model_s_memory_is_sent_back_for_a_query(engine, model):
+    model.reply("ABOUT: There are 731 orders.", COUNT)
+    assert (await ask(engine, "How many orders?", prose=False)).result.rows == ((5,),)
+
+
+@pytest.mark.parametrize(
+    ("question", "hinted"), [("Find nations", None), ("Asian ones", "Asia"), ("The nationnal one", "National Bank")]
+)
+async def test_only_a_likely_value_is_put_before_the_model(engine, shop, model, question, hinted):
+    shop.load("CREATE TABLE places AS SELECT unnest(['FIN', 'Asan', 'Asia', 'National Bank']) AS label")
+    await shop.apply(engine, tables={"places": {}}, examples=None)
+    model.reply("SELECT label FROM places")
+    await ask(engine, question, prose=False)
+    assert re.findall(r"label = '(.*?)'", model.requests[0]["messages"][-1]["content"]) == [hinted] * bool(hinted)
 
 
 async def test_a_lecture_on_something_else_is_declined(engine, model):

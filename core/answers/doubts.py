@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from core.answers.checks import counting, follow_ups, omissions, operations, structure
-from core.answers.checks.additions import unasked_filters
+from core.answers.checks.additions import borrowed_measures, unasked_filters
 from core.answers.checks.inflation import inflated_total
 from core.answers.checks.usage import Usage
 from core.answers.context import Context
@@ -31,6 +31,7 @@ _OF_STRUCTURE = (
     structure.groups_of_one,
     structure.idle_conditions,
     structure.one_figure_for_all,
+    structure.first_of_many,
     structure.loose_groups,
     structure.groups_of_equals,
     structure.loose_alternatives,
@@ -47,6 +48,7 @@ _OF_QUESTION = (
     operations.missing_ranking,
     operations.missing_order,
     operations.missing_intersection,
+    borrowed_measures,
     counting.uncounted,
     counting.miscounted,
     counting.counted_by_trait,

@@ -57,6 +57,8 @@ class Drafting:
             reading = read_reply(reply.text, self.context.dataset.grant.dialect)
             if reply.cut_off or reading.intent is Intent.UNREADABLE:
                 attempt = _unreadable(reply.cut_off)
+            elif self._answers_from_memory(reading, turns):
+                attempt = Attempt(Outcome(Status.DECLINED, NOT_HERE), "That figure must come from a query.")
             elif reading.intent is not Intent.SQL:
                 return best if best.result else self._without_query(reading, turns)
             else:
@@ -112,11 +114,18 @@ class Drafting:
         )
         return Attempt(await self.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 
+    def _is_grounded(self, text: str, turns: list[Turn]) -> bool:
+        """No query ran, so a figure that the model was not told is one that it made up."""
+        told = re.findall(r"\d+", f"{turns[0]['content']} {self.request.all_asked}")
+        return set(told).issuperset(re.findall(r"\d+", text))
+
+    def _answers_from_memory(self, reading: Reading, turns: list[Turn]) -> bool:
+        asks_figure = re.match(r"how (many|much)\b(?! (tables|columns))", self.request.question.lower())
+        return bool(asks_figure) and reading.intent is Intent.ABOUT and not self._is_grounded(reading.text, turns)
+
     def _without_query(self, reading: Reading, turns: list[Turn]) -> Outcome:
         text, request = plain(reading.text), self.request
-        # No query ran, so a figure that the model was not told is one that it made up.
-        told = set(re.findall(r"\d+", f"{turns[0]['content']} {request.all_asked}"))
-        grounded = text if told.issuperset(re.findall(r"\d+", text)) else ""
+        grounded = text if self._is_grounded(text, turns) else ""
         match reading.intent:
             case Intent.CHAT if request.overheard:
                 return Outcome(Status.IGNORED)

@@ -9,6 +9,7 @@ from core.answers.listing import literal, one_line
 from core.answers.mentions import OPERATIONS
 from core.answers.outcome import Exchange, Outcome, Request, Status
 from core.answers.shape import as_text
+from core.answers.wording import PLAIN_WORDS
 from core.llm import Turn, estimate_tokens
 from core.spaces.profile import StoredValue
 from core.sql.dialects import DIALECTS
@@ -35,7 +36,7 @@ def sql_prompt(request: Request, context: Context, today: date, tokens: int) -> 
     facts = DIALECTS[context.dataset.grant.dialect]
     rules = RULES.format(dialect=facts.title, today=today, now=facts.today)
     history = _recent(request.history, tokens // 4)
-    known = context.terms | OPERATIONS
+    known = context.terms | OPERATIONS | PLAIN_WORDS | {"people", "person"}
     matched = context.values.matching(request.question, known)[:MOST_VALUES] if context.values else []
     last = [
         _last_result(request.history) if context.dataset.spec.share_data_with_model else "",

@@ -10,7 +10,7 @@ from core.spaces.words import name_words, terms, words
 from core.sql.schema import Place
 
 # They shape a query, but never call for a filter or a table of their own.
-_PLAIN = terms(
+PLAIN_WORDS = terms(
     """above after along alphabetical alphabetically ascending before below between biggest both but calculate
     common compute contain containing corresponding database descending display either equal every fewer fewest find
     greater greatest higher id including larger less letter lower name named old older oldest ordered out over
@@ -40,7 +40,7 @@ class Wording:
     def unexplained(self) -> set[str]:
         """Words such as "active" or "loyal", which could account for anything that a query does."""
         named = {word for mention in self.mentions for word in mention.words}
-        left = terms(_IMPERATIVE.sub("", self.text)) - named - self.unspecific - _PLAIN - NUMBER_WORDS.keys()
+        left = terms(_IMPERATIVE.sub("", self.text)) - named - self.unspecific - PLAIN_WORDS - NUMBER_WORDS.keys()
         return {word for word in left if not word.isdigit() and (len(word) > 1 or not word.isascii())}
 
     def lacks(self, place: Place) -> bool:

@@ -100,9 +100,17 @@ class ValueIndex:
         explained = {stem(word) for holders in named for word in words(holders[0].value)} | schema_terms
         for word in [stem(word) for word in words(question) if word not in COMMON_WORDS][:30]:
             if len(word) >= 4 and word.isalpha() and word not in explained:
-                near = process.extractOne(word, self._by_initial.get(word[0], ()), scorer=fuzz.ratio, score_cutoff=85)
-                found += self._by_word[near[0]][:3] if near else ()
+                found += self._near(word)[:3]
         return list(dict.fromkeys(found))
+
+    def _near(self, word: str) -> list[StoredValue]:
+        """A model filters on whatever it is shown, so "find" must not bring up 'FIN', nor "nations" 'National Bank'."""
+        if word in self._by_word:
+            return self._by_word[word]
+        alike = process.extract(word, self._by_initial.get(word[0], ()), scorer=fuzz.ratio, score_cutoff=85)
+        spellings = [each for each, *_ in alike if len(each) >= 4 and not each.startswith(word)]
+        # "Asian" is 'Asia' before it is a slip for 'Asan'.
+        return self._by_word[max(spellings, key=word.startswith)] if spellings else []
 
 
 View = tuple[str, Lens]

@@ -1,4 +1,4 @@
-"""Filters that nothing in the question or the space calls for."""
+"""Filters and tables that nothing in the question or the space calls for."""
 
 from collections.abc import Iterator
 
@@ -26,6 +26,18 @@ def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
             is_plain = (place or isinstance(subject, exp.Count)) and all(isinstance(v, exp.Literal) for v in values)
             if is_plain and not any(_is_called_for(value, place, usage, wording) for value in values):
                 yield test
+
+
+def borrowed_measures(usage: Usage, wording: Wording) -> Iterator[str]:
+    """A country's population, taken from its cities although nobody spoke of cities."""
+    schema, shown = usage.schema, (node for each in usage.tree.expressions for node in each.find_all(exp.Column))
+    spoken_of = wording.tables | {value.table for holders in wording.values for value in holders[:1]}
+    for table, column in {place for node in shown if not usage.is_label(node) and (place := usage.scopes.stored(node))}:
+        owners = (link[2] for link in schema.links if link[0] == table and link[2] in usage.tables)
+        is_taught = terms(table) <= wording.context.guidance
+        for owner in (each for each in owners if (each, column) in schema.kinds and (each, column) not in usage.places):
+            if table not in spoken_of and not is_taught:
+                yield f"{column}, and the query takes that of {table} although {owner} has its own"
 
 
 def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: Wording) -> bool:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from core.answers.checks.usage import Usage
 from core.answers.figures import NUMBER_WORDS
-from core.answers.wording import Wording
+from core.answers.wording import Wording, numbers_in
 from core.spaces.words import COMMON_WORDS, name_words, stem, terms
 from core.sql.clauses import conditions
 from core.sql.scopes import conjuncts, own_nodes, projected, sources, unwrap
@@ -27,8 +27,14 @@ def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
     tree, orders = usage.tree, list(usage.tree.find_all(exp.Order))
     for phrase, table in _counted(_QUOTA, wording):
         is_stored = any(_holds_count(test, table, usage) for test in conditions(tree))
-        if not is_stored and not tree.find(exp.Count, exp.Sum, exp.Window, exp.Exists):
+        if is_stored:
+            continue
+        quota = {f"{number:g}" for number in numbers_in(phrase)}
+        on_column = (t for t in conditions(tree) if isinstance(t, exp.Binary) and usage.scopes.stored(t.left))
+        if not tree.find(exp.Count, exp.Sum, exp.Window, exp.Exists):
             yield f"“{phrase}”, but the query counts nothing"
+        elif not tree.find(exp.Group, exp.Subquery) and any(test.right.name in quota for test in on_column):
+            yield f"“{phrase}”, but the query compares no count with that number"
     for phrase, table in _counted(_CONTEST, wording):
         if isinstance(tree, exp.Select) and orders == [tree.args.get("order")]:
             key = projected(orders[0].expressions[0].this, tree)

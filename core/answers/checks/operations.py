@@ -18,6 +18,7 @@ _NEGATION = re.compile(
 )
 _NEGATING = (exp.Not, exp.NEQ, exp.NullSafeNEQ, exp.Except, exp.Is, exp.Boolean, exp.LT, exp.LTE, exp.Case)
 _SPLITTING = (exp.Group, exp.Filter, exp.Case)
+_INTERSECTING = (exp.Intersect, exp.Exists, exp.Sum, exp.Avg, exp.Min, exp.Max, *_SPLITTING)
 _FALSE = {"0", "f", "false", "n", "no", "non", "none", "not"}
 _SHARES = {"ratio", "proportion", "percentage", "fraction", "pct", "rate"}
 _TWO_WRONGS = re.compile(r"\b(ignor|exclud|omit|skip|leav)\w* .*(\bno|n['’]t|\bwithout|\bnever)")
@@ -106,5 +107,5 @@ def missing_order(usage: Usage, wording: Wording) -> Iterator[str]:
 def missing_intersection(usage: Usage, wording: Wording) -> Iterator[str]:
     tree = usage.tree
     either = tree.find(exp.Or, exp.Union) or any(len(test.expressions) > 1 for test in tree.find_all(exp.In))
-    if either and _BOTH.search(wording.text) and not tree.find(exp.Intersect, exp.AggFunc):
+    if either and _BOTH.search(wording.text) and not tree.find(*_INTERSECTING):
         yield "“both”, but the query is content with either"

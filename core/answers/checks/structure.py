@@ -8,6 +8,8 @@ from sqlglot import exp
 
 from core.answers.checks.usage import Usage
 from core.answers.repairs.subqueries import memberships
+from core.spaces.words import terms
+from core.sql.clauses import conditions
 from core.sql.fanout import grouping, undetermined
 from core.sql.schema import Place
 from core.sql.scopes import conjuncts, own_nodes, sources, unwrap
@@ -72,6 +74,22 @@ def idle_conditions(usage: Usage) -> Iterator[str]:
                 yield "One of the query's conditions is the same for every row, so it keeps all of them or none."
             elif isinstance(test, exp.EQ) and isinstance(test.left, exp.Column) and test.left == test.right:
                 yield f"The condition {usage.show(test)} compares a column with itself."
+
+
+def first_of_many(usage: Usage) -> Iterator[str]:
+    """Where other databases fail, SQLite compares with a subquery's first row."""
+    for test in usage.tree.find_all(*_BOUNDS) if usage.query.dialect == "sqlite" else ():
+        inner = test.expression.this if isinstance(test.expression, exp.Subquery) else None
+        if not isinstance(inner, exp.Select) or inner.args.get("limit") or not sources(inner):
+            continue
+        picked = (usage.scopes.stored(each.this) for each in conditions(inner) if isinstance(each, exp.EQ))
+        is_one = any(
+            (column,) in usage.schema.unique[table] or terms(column) & {"name", "title"}
+            for table, column in filter(None, picked)
+        )
+        is_total = any(map(is_aggregate, own_nodes(inner))) and not inner.args.get("group")
+        if not is_one and not is_total and usage.scopes.table_key(sources(inner)[0]):
+            yield "The query compares with a subquery that may give several values, and takes only the first."
 
 
 def one_figure_for_all(usage: Usage) -> Iterator[str]:

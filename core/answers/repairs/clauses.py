@@ -14,6 +14,7 @@ from core.sql.scopes import Scopes, conjuncts, own_nodes, passes_rows, projected
 from core.sql.syntax import is_aggregate
 
 _THE_DIFFERENT = re.compile(r"(what are|list|show|find|give)( me)?( all)?( the)? (distinct|different|unique) ")
+_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 _WHOLE = {"whole", "full", "complete", "round", "rounded", "floor", "integer"}
 _NO_DUPLICATES = re.compile(r"\b(no|not \w+|without) duplicates")
 
@@ -40,6 +41,15 @@ def mend_grouping(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         if not group:
             select.group_by(*(node.copy() for node in plain), copy=False)
             yield f"The query had no grouping, so I grouped by {', '.join(node.name for node in plain)}."
+
+
+def mend_chains(tree: exp.Expr, wording: Wording) -> Iterator[str]:
+    """`1 < x < 9` compares the truth of its first half with 9."""
+    for outer in list(tree.find_all(*_ORDERINGS)):
+        if isinstance(inner := outer.this, _ORDERINGS):
+            second = type(outer)(this=inner.expression.copy(), expression=outer.expression)
+            outer.replace(exp.paren(exp.and_(inner, second)))
+    yield from ()
 
 
 def mend_counted_tests(tree: exp.Expr, wording: Wording) -> Iterator[str]:

@@ -20,6 +20,7 @@ FOR_FAILURES = (
 FOR_ALL = (
     joins.mend_joins,
     joins.mend_absence,
+    clauses.mend_chains,
     clauses.mend_single_values,
     subqueries.mend_memberships,
     subqueries.mend_correlation,

@@ -49,7 +49,7 @@ async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
             alike = context.values.like(node.name) if context.values else ()
             if node.name not in spellings:
                 yield Stray(node, place, spellings or [each.value for each in alike if each.place == place], filtered)
-        elif kind.is_number and node.name[0].isalpha() and dataset.schema.identifies(place):
+        elif kind.is_number and node.name[0].isalpha() and not await stored_spellings(dataset, *place, node.name):
             yield Stray(node, place, [], filtered)
 
 
@@ -92,7 +92,8 @@ def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
     (meant,) = found
     is_key = bool(schema.identifies(stray.place))
     # Between `status` and `previous_status` the model chose with care, and the true answer is none.
-    if not is_key and name_words(meant.column)[-1:] == name_words(stray.place[1])[-1:]:
+    is_sister = name_words(meant.column)[-1:] == name_words(stray.place[1])[-1:]
+    if is_sister and not is_key and schema.kinds[stray.place] is Kind.TEXT:
         return
     source = read.get(meant.table) or table_of(meant.table, schema.grant)
     note = f"{stray}, so I looked for {literal(meant.value)} in {meant.table}.{meant.column}."
