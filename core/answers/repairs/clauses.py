@@ -66,7 +66,8 @@ def mend_repeats(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     if wording.follows_up or not isinstance(tree, exp.Select) or not passes_rows(tree):
         return
     text, shown, order = wording.text.lower(), list(map(unwrap, tree.expressions)), tree.args.get("order")
-    is_marked = "dup" in tree.sql().lower()  # The data says which rows are duplicates.
+    # The data may say which rows are duplicates.
+    is_marked = any("dup" in node.name.lower() for node in tree.find_all(exp.Column, exp.Literal))
     is_asked = (_NO_DUPLICATES.search(text) and not is_marked) or (_THE_DIFFERENT.match(text) and len(shown) == 1)
     if is_asked and (not order or all(projected(each.this, tree) in shown for each in order.expressions)):
         tree.distinct(copy=False)
