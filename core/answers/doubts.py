@@ -127,9 +127,7 @@ async def doubts_of_data(query: Checked, result: Result, context: Context) -> tu
 
 def _doubt_of_nothing(usage: Usage, result: Result, context: Context) -> tuple[str, ...]:
     """A quiet day or a high threshold explains an empty result. Otherwise a mistake is the likelier cause."""
-    tests = conditions(usage.tree)
-    filtered = (usage.scopes.stored(node) for test in tests for node in test.find_all(exp.Column))
-    is_dated = any(usage.schema.kinds[place].is_time for place in filtered if place)
+    is_dated = any(usage.schema.kinds[place].is_time for place in usage.scopes.stored_in(*conditions(usage.tree)))
     if is_dated or len(result.rows) > 1 or any(cell is not None for row in result.rows for cell in row):
         return ()
     if len(list(usage.tree.find_all(exp.Table))) > 1:
@@ -144,8 +142,7 @@ def _doubt_of_repeats(usage: Usage, result: Result) -> tuple[str, ...]:
     """A list of customers that names each once for every order. Two customers of one name are no such case."""
     tree, scopes = usage.tree, usage.scopes
     if isinstance(tree, exp.Select) and passes_rows(tree) and len(set(result.rows)) < len(result.rows):
-        columns = (column for node in tree.expressions for column in node.find_all(exp.Column))
-        shown = {place[0] for place in map(scopes.stored, columns) if place}
+        shown = {table for table, _ in scopes.stored_in(*tree.expressions)}
         unshown = set(map(scopes.table_key, sources(tree))) - shown
         for many, _, one, _ in usage.schema.links:
             if one in shown and many in unshown:

@@ -57,5 +57,5 @@ def _only_ends(node: exp.Expr) -> bool:
 
 
 def _reads_time(node: exp.Expr, usage: Usage) -> bool:
-    places = filter(None, map(usage.scopes.stored, node.find_all(exp.Column)))
+    places = usage.scopes.stored_in(node)
     return any(usage.schema.kinds[place].is_time or _OF_TIME.search(place[1].lower()) for place in places)

@@ -237,6 +237,10 @@ class Scopes:
         origin = self.origin(node) if isinstance(node, exp.Column) else None
         return origin.stored if origin and not origin.hidden else None
 
+    def stored_in(self, *nodes: exp.Expr) -> set[tuple[str, str]]:
+        """The visible columns that the nodes read, at any depth."""
+        return {place for node in nodes for column in node.find_all(exp.Column) if (place := self.stored(column))}
+
     def reaches_out(self, node: exp.Expr) -> bool:
         """Whether it may read anything besides the sources of its own subqueries."""
         inside = {id(source) for select in node.find_all(exp.Select) for source in sources(select)}

@@ -110,5 +110,5 @@ def _holds_count(node: exp.Expr, table: str, usage: Usage) -> bool:
         usage.schema.kinds[place].is_number
         and not usage.schema.identifies(place)
         and telling & terms(place[1], usage.dataset.description(place[0], usage.dataset.column(*place)))
-        for place in filter(None, map(usage.scopes.stored, node.find_all(exp.Column)))
+        for place in usage.scopes.stored_in(node)
     )

@@ -22,13 +22,14 @@ _WIDENS = re.compile(
 def dropped_filters(usage: Usage, before: Usage, shown: Result, wording: Wording) -> Iterator[exp.Expr]:
     """The earlier filters that are gone, although the message builds on that result and does not withdraw them."""
     text = wording.text.lower()
+    if _WIDENS.search(text) or not _REFERS_BACK.search(text):
+        return
     # "The first of those" names a row, and then needs no filter that led to it.
-    picks_a_row = {str(cell) for row in shown.rows for cell in row} & set(usage.literals) - set(before.literals)
-    if picks_a_row or _WIDENS.search(text) or not _REFERS_BACK.search(text):
+    if {str(cell) for row in shown.rows for cell in row} & set(usage.literals) - set(before.literals):
         return
     for where in before.tree.find_all(exp.Where):
         for test in conjuncts(where.this):
-            places = set(filter(None, map(before.scopes.stored, test.find_all(exp.Column))))
+            places = before.scopes.stored_in(test)
             is_join = isinstance(test, exp.EQ) and len(places) > 1
             # The period may have moved to another date, as from the order's to the refund's.
             has_moved = usage.reads_time and any(usage.schema.kinds[place].is_time for place in places)

@@ -15,7 +15,7 @@ class Usage:
         self.query, self.tree, self.dataset, self.schema = query, query.tree, dataset, dataset.schema
         self.scopes = scopes = Scopes(dataset.grant)
         self.tables = {key for table in self.tree.find_all(exp.Table) if (key := scopes.table_key(table))}
-        self.places = {place for column in self.tree.find_all(exp.Column) if (place := scopes.stored(column))}
+        self.places = scopes.stored_in(self.tree)
         self.literals = [node.name for node in self.tree.find_all(exp.Literal)]
         self.calls = {call_name(node) for node in self.tree.find_all(exp.Func)}
         self.reads_time = any(self.schema.kinds[place].is_time for place in self.places)
