@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Protocol, TypedDict
 
+from core.files.reader import SUFFIXES
 from core.store.database import Store, Transaction
 from core.store.tables import inbox
-from core.warehouse.file_reader import SUFFIXES
 
 MOST_FROM_THREAD = 10
 

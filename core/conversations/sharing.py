@@ -10,6 +10,7 @@ from core.answers.outcome import Outcome, Status
 from core.conversations.records import Answer
 from core.conversations.uploads import Uploads
 from core.errors import BadInput, OverLimit, too_large
+from core.files.reader import SUFFIXES, place_of
 from core.phrases import counted, listed, shortened
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
@@ -17,7 +18,6 @@ from core.spaces.uploads import cannot_join
 from core.sql.results import Kind
 from core.sql.syntax import needs_quotes
 from core.warehouse.base import Column
-from core.warehouse.file_reader import SUFFIXES, FileReader, place_of
 from core.warehouse.uploads import Parsed, parse
 
 MOST_TABLES = 30
@@ -81,8 +81,10 @@ class Sharing:
             raise BadInput("the files that I read are CSV, TSV, Excel and Parquet. Save it as one of those.")
         if file.size > most_bytes:
             raise too_large(most_bytes)
-        reader = FileReader(self.datasets.limits, self.datasets.scratch, most_bytes * UNPACKED_FACTOR)
-        sheets, notes = await parse(reader, suffix, await file.fetch(most_bytes))
+        content = await file.fetch(most_bytes)
+        sheets, notes = await parse(
+            suffix, content, self.datasets.limits, self.datasets.scratch, most_bytes * UNPACKED_FACTOR
+        )
         if all(sheet.problem for sheet in sheets):
             raise BadInput(f"in sheet {sheets[0].sheet}, " * bool(sheets[0].sheet) + sheets[0].problem)
         return sheets, notes

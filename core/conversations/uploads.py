@@ -13,13 +13,13 @@ from sqlalchemy import ColumnElement, delete, exists, insert, select, update
 from core.access import is_dm
 from core.conversations.records import Answer, Conversation, Origin
 from core.errors import NotFound
+from core.files.reader import place_of
 from core.jobs.outbox import Outbox
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, uploads
 from core.warehouse.base import Column, Table
-from core.warehouse.file_reader import place_of
 from core.warehouse.uploads import Parsed, Upload
 
 EXPIRED = "it is no longer stored. Share it again."

@@ -11,11 +11,11 @@ from core.errors import Conflict
 from core.phrases import listed
 from core.spaces.dataset import Dataset, Space
 from core.spaces.spec import SpaceSpec, TableSpec
+from core.sql.duckdb_text import parquet_rows
 from core.sql.grant import Checked, GrantedTable, Parameter
 from core.sql.guard import Forbidden, parse
 from core.sql.scopes import Scopes
 from core.warehouse.base import Warehouse
-from core.warehouse.duck_sql import parquet_rows
 from core.warehouse.uploads import Upload
 
 _CALLED = ("file", "upload", "spreadsheet")

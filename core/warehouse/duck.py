@@ -12,13 +12,14 @@ from sqlglot import exp
 
 from core.errors import AskwellError, QueryFailed, Unavailable
 from core.sql.csv_text import BOM, csv_line
+from core.sql.duckdb_text import literal
 from core.sql.grant import Checked
 from core.sql.results import Heading, Result
 from core.sql.values import to_cell
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.bounds import bounded_export, out_of_memory, take_rows
 from core.warehouse.duck_instances import SharedInstance, lock_down, new_instance
-from core.warehouse.duck_sql import kind_of, literal, select_cells, select_fields
+from core.warehouse.duck_sql import kind_of, select_cells, select_fields
 from core.warehouse.files import UNREADABLE, short_message
 from core.warehouse.threads import Stop, in_thread
 

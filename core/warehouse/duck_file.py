@@ -11,11 +11,12 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from core.errors import Unavailable
+from core.sql.duckdb_text import identifier, literal
 from core.sql.grant import Checked
 from core.warehouse.base import Column, ForeignKey, Table
 from core.warehouse.duck import DuckWarehouse
 from core.warehouse.duck_instances import SharedInstance
-from core.warehouse.duck_sql import identifier, kind_of, literal
+from core.warehouse.duck_sql import kind_of
 from core.warehouse.files import LOCK_WAIT_SECONDS, LOCKED, UNREADABLE, database_version, short_message
 from core.warehouse.keys import table_key, with_resolved_keys
 from core.warehouse.threads import Stop, in_thread

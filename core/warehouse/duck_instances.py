@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.warehouse.duck_sql import literal
+from core.sql.duckdb_text import literal
 
 _LINGER_SECONDS = 0.5
 _MAX_SPILL = "20GB"

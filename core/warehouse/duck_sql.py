@@ -4,14 +4,12 @@ Some values must become text before the driver sees them: it makes 14 months 420
 and drops nanoseconds. The CSV fields mirror `core.sql.csv_text`, and a test holds the two equal.
 """
 
-import glob
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from core.sql.csv_text import FORMULA_STARTS, NEGATIVE_NUMBER
+from core.sql.duckdb_text import literal
 from core.sql.results import Kind
-from core.sql.syntax import enclosed
 
 _KINDS = {
     Kind.INTEGER: r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|BIGNUM|DECIMAL\(\d+,0\)",
@@ -23,19 +21,6 @@ _KINDS = {
     Kind.TEXT: r"VARCHAR( COLLATE [\w.]+)?|ENUM\(.*\)",
 }
 _NESTED = re.compile(r".*\]|(STRUCT|MAP|TUPLE)\(.*\)", re.DOTALL)
-
-
-def literal(text: object) -> str:
-    return enclosed(str(text), "'")
-
-
-def identifier(name: str) -> str:
-    return enclosed(name, '"')
-
-
-def parquet_rows(path: Path) -> str:
-    """No part of the path is taken for a pattern or a partition."""
-    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
 
 
 def kind_of(type_name: str) -> Kind:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter
 
 from core.errors import Unavailable
-from core.warehouse.file_reader import FileReader, Sheet
+from core.files.reader import FileReader, Sheet
 from core.warehouse.files import LOCKED, digest, file_version
 from core.warehouse.threads import Stop
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -13,15 +14,16 @@ from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
 from core.errors import Unavailable
+from core.files.reader import NOT_PARQUET, SUFFIXES, WORKBOOKS, FileReader, Sheet, is_parquet, place_of
 from core.phrases import listed
+from core.sql.duckdb_text import identifier, parquet_rows
 from core.sql.grant import Checked
 from core.sql.results import Result
 from core.warehouse.base import Limits, Table
 from core.warehouse.duck import DuckWarehouse
-from core.warehouse.duck_instances import SharedInstance
-from core.warehouse.duck_sql import identifier, parquet_rows
+from core.warehouse.duck_instances import SharedInstance, new_instance
 from core.warehouse.file_cache import FileCache
-from core.warehouse.file_reader import NOT_PARQUET, SUFFIXES, WORKBOOKS, FileReader, Sheet, is_parquet, place_of
+from core.warehouse.file_tables import columns_of
 from core.warehouse.files import digest, file_version, unreachable
 from core.warehouse.threads import Stop, in_thread
 
@@ -34,7 +36,8 @@ Source = tuple[Path, Sheet]
 class Folder(DuckWarehouse):
     def __init__(self, path: Path, timezone: str, limits: Limits, scratch: Path) -> None:
         super().__init__(path, timezone, limits, scratch)
-        self._cache = FileCache(scratch / "tables" / digest(str(path)), FileReader(limits, scratch))
+        reader = FileReader(partial(new_instance, "UTC", limits.memory_mb, scratch), limits.memory_mb)
+        self._cache = FileCache(scratch / "tables" / digest(str(path)), reader)
 
     async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
@@ -115,7 +118,7 @@ def _may_hold(path: Path, table: str) -> bool:
 
 def _table(cursor: DuckDBPyConnection, name: str, source: Source) -> Table:
     problem = _add_view(cursor, name, source)
-    return Table(name, "main", name, () if problem else source[1].columns(cursor), problem=problem)
+    return Table(name, "main", name, () if problem else columns_of(source[1], cursor), problem=problem)
 
 
 def _split_up(keys: Collection[str], sources: dict[str, Source]) -> Iterator[Table]:

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from core.files.reader import FileReader, Sheet
+from core.sql.duckdb_text import parquet_rows
 from core.sql.grant import Checked
-from core.warehouse.base import Column, Table
+from core.warehouse.base import Column, Limits, Table
 from core.warehouse.bounds import out_of_memory
 from core.warehouse.duck import DuckWarehouse
-from core.warehouse.duck_instances import SharedInstance
-from core.warehouse.duck_sql import parquet_rows
-from core.warehouse.file_reader import FileReader, Sheet
+from core.warehouse.duck_instances import SharedInstance, new_instance
+from core.warehouse.file_tables import columns_of
 from core.warehouse.threads import Stop, in_thread
 
 
@@ -39,8 +41,11 @@ class Upload:
     copy: Path
 
 
-async def parse(reader: FileReader, suffix: str, content: bytes) -> tuple[list[Parsed], tuple[str, ...]]:
+async def parse(
+    suffix: str, content: bytes, limits: Limits, scratch: Path, unpacked_bytes: int
+) -> tuple[list[Parsed], tuple[str, ...]]:
     """A file's tables and the reader's notes. Nothing of it stays on the disk."""
+    reader = FileReader(partial(new_instance, "UTC", limits.memory_mb, scratch), limits.memory_mb, unpacked_bytes)
 
     def parsed(sheet: Sheet) -> Parsed:
         if sheet.problem:
@@ -48,20 +53,20 @@ async def parse(reader: FileReader, suffix: str, content: bytes) -> tuple[list[P
         with reader.connect() as connection:
             [(rows,)] = connection.execute(f"SELECT count(*) FROM {parquet_rows(sheet.parquet)}").fetchall()
             return Parsed(
-                sheet.name, "", rows, sheet.columns(connection), sheet.parquet.read_bytes(), sheet.header_line
+                sheet.name, "", rows, columns_of(sheet, connection), sheet.parquet.read_bytes(), sheet.header_line
             )
 
     def read(stop: Stop) -> tuple[list[Parsed], tuple[str, ...]]:
-        (folder := reader.scratch / "reading").mkdir(parents=True, exist_ok=True)
+        (folder := scratch / "reading").mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder) as work:
             (source := Path(work, f"source{suffix}")).write_bytes(content)
             contents = reader.read(source, Path(work), stop)
             return list(map(parsed, contents.sheets)), contents.notes
 
     try:
-        return await in_thread(read, reader.limits.export_seconds, "Share a smaller file, or one in Parquet.")
+        return await in_thread(read, limits.export_seconds, "Share a smaller file, or one in Parquet.")
     except duckdb.OutOfMemoryException:
-        raise out_of_memory(reader.limits) from None
+        raise out_of_memory(limits) from None
 
 
 class UploadsAlone(DuckWarehouse):

@@ -11,12 +11,12 @@ from typing import TextIO
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from core.files.csv_layout import DELIMITERS, Layout, Misread, find_layout, refuse_second_table
+from core.files.csv_totals import MAY_BE_TOTALS, MAY_END_IN_TOTAL, refuse_footers, refuse_last_sum, refuse_totals
+from core.files.csv_types import column_types
+from core.files.stopping import StopSignal
+from core.sql.duckdb_text import identifier, literal, parquet_rows
 from core.sql.values import holds_codes
-from core.warehouse.csv_layout import DELIMITERS, Layout, Misread, find_layout, refuse_second_table
-from core.warehouse.csv_totals import MAY_BE_TOTALS, MAY_END_IN_TOTAL, refuse_footers, refuse_last_sum, refuse_totals
-from core.warehouse.csv_types import column_types
-from core.warehouse.duck_sql import identifier, literal, parquet_rows
-from core.warehouse.threads import Stop
 
 _BLOCK = 1_000_000
 _SAMPLE_LINES = 500
@@ -32,7 +32,7 @@ _FAULTS = {
 
 
 def convert(
-    connection: DuckDBPyConnection, source: Path, target: Path, stop: Stop, numeric: Collection[int] | None = None
+    connection: DuckDBPyConnection, source: Path, target: Path, stop: StopSignal, numeric: Collection[int] | None = None
 ) -> tuple[dict[str, str], int]:
     """Write `target`, using its folder for work files, and return the columns' comments and the header's line.
 
@@ -67,7 +67,7 @@ def convert(
     return comments, layout.header_line
 
 
-def _copy_body(source: Path, body: Path, delimiters: str, stop: Stop) -> Layout:
+def _copy_body(source: Path, body: Path, delimiters: str, stop: StopSignal) -> Layout:
     """Copy what is below the header, with one kind of line end: given two, DuckDB can lose every row."""
     with source.open(encoding="utf-8-sig") as text, body.open("w", encoding="utf-8", newline="") as copy:
         head = text.readlines(_BLOCK)
@@ -83,7 +83,7 @@ def _copy_body(source: Path, body: Path, delimiters: str, stop: Stop) -> Layout:
     return layout
 
 
-def _blocks(text: TextIO, stop: Stop) -> Iterator[str]:
+def _blocks(text: TextIO, stop: StopSignal) -> Iterator[str]:
     """Each ends with a whole line."""
     while block := text.read(_BLOCK) + text.readline():
         stop.check()

@@ -13,7 +13,7 @@ from itertools import pairwise
 from statistics import multimode
 from typing import NamedTuple
 
-from core.warehouse.csv_cells import DATE, NUMBER, YEAR, column_of, heads, value_kind
+from core.files.csv_cells import DATE, NUMBER, YEAR, column_of, heads, value_kind
 
 DELIMITERS = "\t;|,"  # Commas come last, since they also turn up inside numbers and text.
 _MOST_TITLES = 10

@@ -11,10 +11,10 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from core.files.csv_cells import CURRENCY, MONTH_NAME, NO_VALUES, SIGN, UNIT
+from core.files.csv_layout import Misread
+from core.sql.duckdb_text import literal
 from core.sql.values import holds_codes
-from core.warehouse.csv_cells import CURRENCY, MONTH_NAME, NO_VALUES, SIGN, UNIT
-from core.warehouse.csv_layout import Misread
-from core.warehouse.duck_sql import literal
 
 _NO_VALUE = f"lower(v) IN ({', '.join(map(literal, NO_VALUES))})"
 _CODE = r"0\d+|\+\d{8,}|\d{19,}"

@@ -4,7 +4,7 @@ import glob
 import json
 import subprocess
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,10 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.warehouse.base import Column, Limits
-from core.warehouse.csv_layout import Misread
-from core.warehouse.csv_reader import convert
-from core.warehouse.duck_instances import new_instance
-from core.warehouse.duck_sql import kind_of, parquet_rows
-from core.warehouse.threads import Stop
+from core.files.csv_layout import Misread
+from core.files.csv_reader import convert
+from core.files.stopping import StopSignal
+from core.sql.duckdb_text import parquet_rows
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls")
 SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOKS)
@@ -35,10 +33,6 @@ class Sheet:
     header_line: int = 1
     problem: str = ""
 
-    def columns(self, connection: DuckDBPyConnection) -> tuple[Column, ...]:
-        shape = connection.execute(f"DESCRIBE FROM {parquet_rows(self.parquet)}").fetchall()
-        return tuple(Column(row[0], row[1], kind_of(row[1]), self.comments.get(row[0], "")) for row in shape)
-
 
 @dataclass(frozen=True)
 class Contents:
@@ -48,14 +42,11 @@ class Contents:
 
 @dataclass(frozen=True)
 class FileReader:
-    limits: Limits
-    scratch: Path
+    connect: Callable[[], DuckDBPyConnection]
+    memory_mb: int
     unpacked_bytes: int = sys.maxsize  # the most that a compressed file may come to
 
-    def connect(self) -> DuckDBPyConnection:
-        return new_instance("UTC", self.limits.memory_mb, self.scratch)
-
-    def read(self, source: Path, work: Path, stop: Stop) -> Contents:
+    def read(self, source: Path, work: Path, stop: StopSignal) -> Contents:
         """What is converted goes into `work`. A file that cannot be read gives one sheet, which says why."""
         try:
             if is_parquet(source):
@@ -68,7 +59,7 @@ class FileReader:
         return Contents((self._converted(source, work / "table.parquet", stop),))
 
     def _converted(
-        self, source: Path, target: Path, stop: Stop, name: str = "", numeric: Collection[int] | None = None
+        self, source: Path, target: Path, stop: StopSignal, name: str = "", numeric: Collection[int] | None = None
     ) -> Sheet:
         try:
             with self.connect() as connection, stop.through(connection.interrupt):
@@ -76,7 +67,7 @@ class FileReader:
         except Misread as error:
             return Sheet(target, name, problem=str(error))
 
-    def _workbook(self, source: Path, work: Path, stop: Stop) -> Contents:
+    def _workbook(self, source: Path, work: Path, stop: StopSignal) -> Contents:
         found, sheets = self._unpack(source, work, stop), []
         if "problem" in found or not found["sheets"]:
             raise Misread(found.get("problem", "it has no visible sheet that holds anything."))
@@ -88,8 +79,8 @@ class FileReader:
                 sheets.append(self._converted(work / sheet["csv"], target, stop, name, sheet["numeric"]))
         return Contents(tuple(sheets), tuple(found["notes"]))
 
-    def _unpack(self, source: Path, work: Path, stop: Stop) -> Any:
-        arguments = source, work, self.unpacked_bytes, self.limits.memory_mb * 10**6
+    def _unpack(self, source: Path, work: Path, stop: StopSignal) -> Any:
+        arguments = source, work, self.unpacked_bytes, self.memory_mb * 10**6
         command = [sys.executable, "-P", str(Path(__file__).with_name("excel_cells.py")), *map(str, arguments)]
         with (
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process,
@@ -103,7 +94,7 @@ class FileReader:
             raise Misread("it could not be unpacked. Open it, and save it as .xlsx or 'CSV UTF-8'.")
         return json.loads(printed)
 
-    def _check_parquet(self, source: Path, stop: Stop) -> None:
+    def _check_parquet(self, source: Path, stop: StopSignal) -> None:
         """Every page is read, so that damage shows now and not in some later answer."""
         with self.connect() as connection, stop.through(connection.interrupt):
             try:

@@ -6,8 +6,8 @@ from math import isclose
 
 from duckdb import DuckDBPyConnection
 
-from core.warehouse.csv_layout import Misread
-from core.warehouse.duck_sql import literal
+from core.files.csv_layout import Misread
+from core.sql.duckdb_text import literal
 
 _WORD = "totals?|sum|summe|gesamt|gesamtsumme|totaal|totale|合計|合计|итого"
 _SURE = "grand totals?|sub[- ]?totals?|sous-total|total général|zwischensumme|gesamtergebnis|小計|小计|総計"

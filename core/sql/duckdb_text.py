@@ -1,0 +1,19 @@
+"""Text, names and paths, quoted for DuckDB."""
+
+import glob
+from pathlib import Path
+
+from core.sql.syntax import enclosed
+
+
+def literal(text: object) -> str:
+    return enclosed(str(text), "'")
+
+
+def identifier(name: str) -> str:
+    return enclosed(name, '"')
+
+
+def parquet_rows(path: Path) -> str:
+    """SQL for the rows of a Parquet file. No part of the path is taken for a pattern or a partition."""
+    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
