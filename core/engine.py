@@ -164,6 +164,7 @@ class Engine:
     def _register_messages(self) -> None:
         register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
         register("answer", self.answering.show, self.answering.report_undeliverable)
+        register("file", self.exports.show_file, self.exports.report_unshared)
         register("welcome", self.intake.show_welcome)
         register("choice", self.intake.show_choice)
         register(REMOVED, self.privacy.show_removed, self.privacy.report_unremoved)

@@ -11,6 +11,9 @@ from core.jobs.queue import LEASE_SECONDS
 from tests.fakes.model import Reply
 from tests.fakes.slack import NoAck
 from tests.harness import ASKER, COUNT, SALES, Bot, free_port, is_prose, sql_prompts
+from tests.test_slack_answers import daily
+
+COMPLETE = "files.completeUploadExternal"
 
 
 @pytest.mark.parametrize("method", ["chat.postMessage", "chat.update"])
@@ -151,3 +154,62 @@ async def test_a_file_is_uploaded_and_shared_once(bot, slack, fault):
     slack.fail("files.completeUploadExternal", fault)
     await bot.click(await bot.ask("How many orders?", COUNT), "Download CSV")
     assert len(slack.files(SALES)) == len(slack.calls_to("files.getUploadURLExternal")) == 1
+
+
+async def stop_while_slack_completes(bot, slack, nth=1):
+    """Returns once the bot has stopped, with its nth completion of an upload still on its way."""
+    bot.expected_refusals = {"file_not_found"}
+    await slack.until(lambda: len(slack.calls_to(COMPLETE)) == nth and slack.held)
+    await bot.stop()
+    slack.heal()
+
+
+async def delete_conversation(bot, answer):
+    await bot.open(answer, "Delete conversation")
+    await bot.submit(ASKER)
+
+
+@pytest.mark.parametrize("fault", [None, "drop_before"])
+async def test_a_csv_is_shared_once_across_a_stop_and_goes_with_its_conversation(bot, slack, fault):
+    answer = await bot.ask("How many orders?", COUNT)
+    slack.delays[COMPLETE] = 0.3
+    slack.fail(COMPLETE, fault)
+    await slack.click(ASKER, answer, "Download CSV")
+    await stop_while_slack_completes(bot, slack)
+    await slack.until(lambda: not slack.held)
+    await bot.start()
+    await bot.settle()
+    assert len(slack.files(SALES)) == len(slack.uploads) == 1 and "no CSV" not in slack.bot_messages()[-1].text
+    await delete_conversation(bot, answer)
+    assert slack.files() == []
+
+
+@pytest.mark.parametrize(("image_ready_after", "uploads"), [(0, 1), (1000, 2)], ids=["in the answer", "shared"])
+async def test_a_chart_is_uploaded_once_across_a_stop(bot, slack, model, monkeypatch, image_ready_after, uploads):
+    monkeypatch.setattr("bot.slack.delivery.IMAGE_WAITS", (0,))
+    slack.file_ready_after, slack.delays[COMPLETE] = image_ready_after, 0.3
+    model.reply(daily(60))
+    question = await slack.say(ASKER, SALES, f"{slack.mention} Daily")
+    await stop_while_slack_completes(bot, slack, nth=uploads)
+    await slack.until(lambda: not slack.held)
+    await bot.start()
+    await bot.settle()
+    assert len(slack.files()) == uploads
+    await delete_conversation(bot, slack.replies(question)[0])
+    assert slack.files() == []
+
+
+async def test_a_csv_that_waited_for_slack_is_not_shared_under_new_rules(bot, slack, clock):
+    answer = await bot.ask("How many orders?", COUNT)
+    slack.fail(COMPLETE, "ratelimited")
+    await slack.click(ASKER, answer, "Download CSV")
+    await slack.until(lambda: slack.calls_to(COMPLETE))
+    await bot.apply(channels=[])
+    await bot.settle()
+    assert slack.files() == [] and "There is no CSV" in slack.bot_messages()[-1].text
+
+
+async def test_a_csv_that_slack_will_not_share_is_reported(bot, slack):
+    slack.fail(COMPLETE, "storage_limit_reached")
+    await bot.click(await bot.ask("How many orders?", COUNT), "Download CSV")
+    assert "no room for more files" in slack.bot_messages()[-1].text

@@ -107,8 +107,11 @@ class SlackApi:
                 yield item
             cursor = (response["response_metadata"] or {}).get("next_cursor") or ""
 
-    async def upload(self, content: Path | bytes, filename: str, **sharing: Any) -> str:
-        """The SDK's one-call upload reads the whole file into memory, and blocks while it does."""
+    async def stage(self, content: Path | bytes, filename: str) -> str:
+        """Send a file's bytes and return its id. Nobody can see it until `complete`, and Slack drops it without.
+
+        The SDK's one-call upload reads the whole file into memory, and blocks while it does.
+        """
         size = len(content) if isinstance(content, bytes) else content.stat().st_size
         ticket = await self.call("files.getUploadURLExternal", filename=filename, length=size)
         if isinstance(content, bytes):
@@ -116,25 +119,24 @@ class SlackApi:
         else:
             with content.open("rb") as file:
                 await self._send(ticket["upload_url"], file)
-        await self._complete(files=[{"id": ticket["file_id"], "title": filename}], **sharing)
         return str(ticket["file_id"])
 
-    async def _complete(self, **arguments: Any) -> None:
-        """Tried again by itself, since starting over would send the bytes again and might share them twice."""
-        may_be_done = False
+    async def complete(self, file: str, title: str, *, may_be_done: bool = False, **sharing: Any) -> None:
+        """Finish an upload, and share it if a channel is given. Slack does so only once, so it is safe to repeat."""
         for tries_left in reversed(range(COMPLETE_TRIES)):
             try:
-                await self.call("files.completeUploadExternal", **arguments)
+                await self.call("files.completeUploadExternal", files=[{"id": file, "title": title}], **sharing)
                 return
-            except SlackRefused:
-                if may_be_done:  # A file can be completed only once.
-                    return
-                raise
-            except Unavailable as error:
-                if not tries_left:
+            except SlackRefused as refusal:
+                if not may_be_done or refusal.code in ADVICE:
                     raise
-                may_be_done |= not isinstance(error, Later)
-                await asyncio.sleep(error.seconds if isinstance(error, Later) else 0.5)
+                await self.call("files.info", file=file)  # Refused too, if Slack dropped the file instead.
+                return
+            except Unavailable as error:
+                if isinstance(error, Later) or not tries_left:
+                    raise
+                may_be_done = True
+                await asyncio.sleep(0.5)
 
     async def respond(self, response_url: str, reply: dict[str, Any]) -> None:
         async with self._http.post(response_url, json=reply, raise_for_status=True):

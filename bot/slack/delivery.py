@@ -20,7 +20,7 @@ from bot.slack.views.table import fit
 from core.answers.charts import Plot
 from core.conversations.answering import AnswerMessage
 from core.errors import AskwellError, Unavailable
-from core.jobs.outbox import Message, Notice, Place
+from core.jobs.outbox import Message, Notice, StagedFile
 from core.jobs.queue import Later
 from core.sql.results import Result
 
@@ -35,6 +35,9 @@ LONGEST_PLAIN = 3900
 CLOCK_SKEW_SECONDS = 300
 # How long a post may take to appear after Slack has failed the call, and how often to look for one.
 SETTLE_SECONDS = 2
+# Marks, among a message's files, one that Slack may or may not have completed.
+IN_DOUBT = "in doubt: "
+CHART_FILE = "chart.png"
 
 
 class SlackSender:
@@ -50,14 +53,16 @@ class SlackSender:
         if content is None:
             await self._remove(message, ts)
             return None
+        if isinstance(content, StagedFile):
+            await self._share(message, content)
+            return None
         drawn = _needs_png(content)
         if drawn is None or not isinstance(content, AnswerMessage):
             return await self.write(message, ts, self._render(content))
         return await self._send_with_png(message, ts, content, drawn)
 
-    async def upload(self, place: Place, path: Path, filename: str, comment: str) -> str:
-        sharing = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": inert(comment, 300)}
-        return await self._api.upload(path, filename, **sharing)
+    async def stage(self, path: Path, filename: str) -> str:
+        return await self._api.stage(path, filename)
 
     def shows_whole(self, result: Result) -> bool:
         return not result.rows or not fit(result).left_out
@@ -94,7 +99,11 @@ class SlackSender:
         try:
             png = await asyncio.to_thread(png_chart, drawn)
             waits = IMAGE_WAITS if name not in message.files else (0, *IMAGE_WAITS)
-            message.files[name] = message.files.get(name) or await self._api.upload(png, "chart.png")
+            await self._upload_png(message, name, png)
+        except Later:
+            if table_is_up:  # The words need not wait for the picture.
+                await self.write(message, ts, answer_message(content))
+            raise
         except (AskwellError, ValueError) as error:
             log.warning("The chart of %s is left out", message.key, exc_info=error)
             return await self.write(message, ts, answer_message(content)) if table_is_up else ts
@@ -103,11 +112,36 @@ class SlackSender:
             with suppress(SlackRefused):
                 return await self._write_blocks(message, ts, answer_message(content, message.files[name]))
         ts = await self.write(message, ts, answer_message(content))
-        if f"shared {name}" not in message.files:
-            with suppress(AskwellError):
-                sharing = {"channel_id": message.place.channel, "thread_ts": message.place.thread or ts}
-                message.files[f"shared {name}"] = await self._api.upload(png, "chart.png", **sharing)
+        sharing = {"channel_id": message.place.channel, "thread_ts": message.place.thread or ts}
+        try:
+            await self._upload_png(message, f"shared {name}", png, **sharing)
+        except Later:
+            raise
+        except AskwellError as error:
+            log.warning("The chart of %s is left out", message.key, exc_info=error)
         return ts
+
+    async def _share(self, message: Message, file: StagedFile) -> None:
+        if file.name in message.files:
+            return
+        place, comment = message.place, inert(file.comment, LONGEST_SUMMARY)
+        sharing = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": comment}
+        await self._complete(message, file.name, file.id, file.name, **sharing)
+
+    async def _upload_png(self, message: Message, name: str, png: bytes, **sharing: Any) -> None:
+        if name in message.files:
+            return
+        file = message.files.get(IN_DOUBT + name) or await self._api.stage(png, CHART_FILE)
+        await self._complete(message, name, file, CHART_FILE, **sharing)
+
+    async def _complete(self, message: Message, name: str, file: str, title: str, **sharing: Any) -> None:
+        """Note the file's id and only then complete it, so that the next attempt goes on with the same file."""
+        may_be_done = IN_DOUBT + name in message.files
+        message.files[IN_DOUBT + name] = file
+        await message.note_files()
+        await self._api.complete(file, title, may_be_done=may_be_done, **sharing)
+        message.files[name] = message.files.pop(IN_DOUBT + name)
+        await message.note_files()
 
     async def _write_blocks(self, message: Message, ts: str | None, rendered: Rendered) -> str | None:
         first, *rest = rendered.blocks
@@ -143,6 +177,11 @@ class SlackSender:
         return None
 
     async def _remove(self, message: Message, ts: str | None) -> None:
+        for name, file in message.files.items():
+            if name.startswith(IN_DOUBT):
+                # Completed with no channel, it can no longer be shared by a call that is still on its way.
+                with suppress(SlackRefused):
+                    await self._api.complete(file, "Deleted")
         calls = [("chat.delete", {"channel": message.place.channel, "ts": ts})] if ts else []
         refusals = []
         for method, arguments in [*calls, *(("files.delete", {"file": file}) for file in message.files.values())]:

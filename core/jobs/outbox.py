@@ -52,6 +52,17 @@ class Message:
     lands_in: float | None  # the seconds in which an earlier post, of unknown fate, may still appear
     # Stores that for the next attempt, on whichever replica. None says that no post is in doubt.
     note_post: Callable[[float | None], Awaitable[None]]
+    # Stores `files` at once, so that no crash can leave one in Slack that a deletion would miss.
+    note_files: Callable[[], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class StagedFile:
+    """A file that the sender has uploaded, and that nobody can see until it is sent as a message's content."""
+
+    id: str
+    name: str
+    comment: str
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,8 @@ class Sender(Protocol):
     async def send(self, message: Message, content: object) -> str | None:
         """Post or update, and return the message's timestamp. Content of None removes the message."""
 
-    async def upload(self, place: Place, path: Path, filename: str, comment: str) -> str: ...
+    async def stage(self, path: Path, filename: str) -> str:
+        """Upload a file without sharing it, and return the id for a `StagedFile`."""
 
     def shows_whole(self, result: Result) -> bool: ...
 
@@ -149,13 +161,6 @@ class Outbox:
         gone = {"kind": REMOVED, "subject": {"by": by, "conversation": conversation}, "confidential": False}
         await self.touch_all(transaction, messages.c.conversation == conversation, **gone)
 
-    async def add_file(self, key: str, place: Place, file: str, conversation: str) -> None:
-        """Keep note of a file that the sender has shared."""
-        where = {"channel": place.channel, "thread": place.thread, "conversation": conversation}
-        row = {"key": key, "kind": "file", "subject": {}, "files": {key: file}, "version": 0}
-        async with self._store.write() as transaction:
-            await transaction.execute(self._add, **row, **where, created_at=self._store.now())
-
     async def was_added(self, key: str) -> bool:
         return await self.place_of(key) is not None
 
@@ -194,17 +199,28 @@ class Outbox:
         async with self._store.write() as transaction:
             await transaction.execute(_CHANGE, message=key, lands_by=seconds and self._store.now() + seconds)
 
+    async def _note_files(self, key: str, files: dict[str, str]) -> None:
+        async with self._store.write() as transaction:
+            await transaction.execute(_CHANGE, message=key, files=files)
+
     async def _send(self, row: Record, content: object) -> None:
-        place, note_post = Place(row.channel, row.thread, row.only_for), partial(self._note_post, row.key)
-        lands_in = row.lands_by and row.lands_by - self._store.now()
+        files = dict(row.files)
         message = Message(
-            row.key, place, row.ts, row.created_at, row.sent_version, dict(row.files), lands_in, note_post
+            key=row.key,
+            place=Place(row.channel, row.thread, row.only_for),
+            ts=row.ts,
+            created_at=row.created_at,
+            sent_version=row.sent_version,
+            files=files,
+            lands_in=row.lands_by and row.lands_by - self._store.now(),
+            note_post=partial(self._note_post, row.key),
+            note_files=partial(self._note_files, row.key, files),
         )
-        outcome: Executable | None = None
+        outcome: Executable | None
         try:
             ts = await self.sender.send(message, content)
             # A message posted outside any thread starts its own.
-            sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version, files=message.files)
+            sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version)
             if row.only_for and row.kind == "notice":  # It never changes, and its text may quote the data.
                 sent = sent.values(subject={**row.subject, "text": ""})
             outcome = _FORGET if row.kind == REMOVED else sent.values(lands_by=None)
@@ -213,13 +229,11 @@ class Outbox:
             if fallback := self._fallbacks.get(row.kind):
                 await fallback(_subject(row), error)
             # Or a later change would post it after all, beside what was sent in its place.
-            outcome = _FORGET if row.ts is None else None
-        finally:
-            if outcome is None and message.files != row.files:
-                outcome = _CHANGE.values(files=message.files)
-            if outcome is not None:
-                async with self._store.write() as transaction:
-                    await transaction.execute(outcome, message=row.key)
+            has_files_to_delete_later = bool(files) and row.kind != REMOVED
+            outcome = _FORGET if row.ts is None and not has_files_to_delete_later else None
+        if outcome is not None:
+            async with self._store.write() as transaction:
+                await transaction.execute(outcome, message=row.key)
 
     async def _send_soon(self, transaction: Transaction, key: str, priority: Priority) -> None:
         await self._queue.add(transaction, "deliver", {"key": key}, lane=f"message:{key}", priority=priority)
