@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from core.errors import QueryRefused
+from core.sql.clock import CONVERT_ZONE, convert_zone
 from core.sql.dialects import DIALECTS
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import Forbidden, guard, parse
@@ -42,6 +43,7 @@ def connect(dialect, secret=None):
     script = VISIBLE + (WITHHELD.format(secret=secret) if secret else "")
     if dialect == "sqlite":
         connection = sqlite3.connect(":memory:")
+        connection.create_function(CONVERT_ZONE, 3, convert_zone)
         connection.executescript(script)
         return connection
     return duckdb.connect(config={"threads": 1, "enable_external_access": False}).execute(script)

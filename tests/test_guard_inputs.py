@@ -9,6 +9,7 @@ import pytest
 
 from core.errors import QueryRefused
 from tests.test_guard import BOTH, check, connect, run
+from tests.test_warehouse import make, opened
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +70,28 @@ def test_the_present_is_the_spaces(dialect, sql, expected, full):
     query = check(f"SELECT {sql}", dialect, now=EVENING, timezone="Asia/Tokyo")
     assert run(full[dialect], query) == [(expected,)]
     assert "2026" not in query.display
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("datetime('2026-06-30 22:30:00', 'localtime')", "2026-07-01 00:30:00"),
+        ("datetime('2026-01-31 22:30:00', 'LocalTime')", "2026-01-31 23:30:00"),
+        ("date(1782858600, 'unixepoch', 'localtime', 'start of month')", "2026-07-01"),
+        ("strftime('%H:%M:%f', '2026-01-01 10:00:00.125', '+6 months', 'localtime')", "12:00:00.125"),
+        ("datetime('2026-01-01 00:00:00', 'utc')", "2025-12-31 23:00:00"),
+        ("datetime('2026-01-01', 'localtime', '+6 months', 'utc')", "2026-06-30 23:00:00"),
+        ("datetime(strftime('%s', 'now', 'start of month'), 'unixepoch')", "2026-09-30 22:00:00"),
+        ("datetime(strftime('%s', 'now', '-2 hours'), 'unixepoch')", "2026-10-24 23:30:00"),
+        ("date('9999-12-31 23:59:59', 'localtime')", "9999-12-31"),
+        ("date('soon', 'localtime')", None),
+    ],
+)
+async def test_sqlite_converts_each_time_by_the_offset_of_its_own_date(sql, expected, tmp_path):
+    repeated_hour = datetime(2026, 10, 25, 1, 30, tzinfo=UTC)
+    query = check(f"SELECT {sql}", "sqlite", now=repeated_hour, timezone="Europe/Paris")
+    async with opened(make(tmp_path / "empty.sqlite", "CREATE TABLE t (n INT)")) as warehouse:
+        assert (await warehouse.run(query, 1)).rows == ((expected,),)
 
 
 def test_sqlite_reads_the_real_clock_in_the_spaces_zone(full):

@@ -13,6 +13,7 @@ from typing import cast
 from sqlalchemy import Connection, NullPool, create_engine
 
 from core.errors import AskwellError, QueryFailed, Unavailable
+from core.sql.clock import CONVERT_ZONE, convert_zone
 from core.sql.grant import Parameter
 from core.warehouse.alchemy import AlchemyWarehouse
 from core.warehouse.base import Limits
@@ -54,6 +55,7 @@ class SqliteFile(AlchemyWarehouse):
         driver.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(self._limits.memory_mb * 10**6 // 8, 10**9))
         driver.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         driver.text_factory = lambda raw: raw.decode(errors="replace")
+        driver.create_function(CONVERT_ZONE, 3, convert_zone, deterministic=True)
         connection.exec_driver_sql("PRAGMA temp_store = FILE")
         connection.exec_driver_sql("PRAGMA query_only = ON")
         with stop.through(driver.interrupt):
