@@ -86,8 +86,10 @@ class Dataset:
                 continue
             names = tuple(column.name for column in visible)
             others = tuple(column.name for column in table.columns if column.name not in names)
+            types = {column.name: column.type for column in visible}
+            whole = GrantedTable(table.schema, table.name, names, others, primary_key=table.primary_key, types=types)
             try:
-                granted[key] = self._filtered(key, GrantedTable(table.schema, table.name, names, others))
+                granted[key] = self._filtered(key, whole)
             except QueryError as error:
                 self.unreadable[key] = f"Its row filter does not run. {error}"
             else:

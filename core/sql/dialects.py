@@ -24,6 +24,9 @@ class Facts:
     in_takes_table: bool = False  # `x IN orders`
     has_dates: bool = True  # as a type
     divides_whole: bool = False  # 7 / 2 is 3
+    rounds_quotients: bool = False  # 1.0 / 30 is 0.0
+    groups_by_key: bool = False  # GROUP BY a primary key covers its table, and the key is enforced
+    having_sees_aliases: bool = False
     suggests_columns: bool = False  # its errors name columns that resemble a missing one
     names_results_by_text: bool = False  # an unnamed result is headed by its SQL, quotes and all
     names_results_by_source: bool = False  # an unnamed `at::date` is called at, and `count(*)` is called count
@@ -127,6 +130,7 @@ _KNOWN = {
         divides_whole=True,
         is_server=True,
         names_results_by_source=True,
+        groups_by_key=True,
         longest_name=63,
         dots_run_code=True,
         intervals_are_literal=True,
@@ -145,6 +149,8 @@ _KNOWN = {
         has_filter=False,
         has_full_join=False,
         regexp_by_position=True,
+        groups_by_key=True,
+        having_sees_aliases=True,
     ),
     "trino": Facts(
         title="Trino",
@@ -153,6 +159,7 @@ _KNOWN = {
         lacks=(*_EMULATED, exp.JSONExtract, exp.PercentileCont, exp.PercentileDisc),
         divides_whole=True,
         names_results_by_text=True,
+        rounds_quotients=True,
         one="1e0",  # 1.0 is a decimal with one place, and so is 1.0 / 30.
         is_server=True,
         intervals_are_literal=True,

@@ -17,6 +17,8 @@ class GrantedTable:
     columns: tuple[str, ...]  # the visible ones, in the table's order
     hidden: tuple[str, ...] = ()
     source: str = ""  # checked SQL, in brackets, for its visible rows and columns; when empty, all rows
+    primary_key: tuple[str, ...] = ()
+    types: Mapping[str, str] = field(default_factory=dict, hash=False)  # by column, as the engine names them
 
 
 @dataclass(frozen=True)

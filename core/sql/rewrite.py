@@ -13,6 +13,8 @@ from core.sql.clock import set_clock
 from core.sql.constructs import ESCAPES
 from core.sql.dialects import DIALECTS, Facts
 from core.sql.grant import Grant, GrantedTable
+from core.sql.grouping import group_by_dependent_columns
+from core.sql.quotients import widen_quotients
 from core.sql.scopes import Scopes, find_cte, unwrap
 from core.sql.spelling import unify_spellings
 from core.sql.syntax import called, enclosed
@@ -23,6 +25,8 @@ _CTE_LETTERS = 14  # With its number, the name fits the 63 bytes that PostgreSQL
 def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
     """Uses up the tree, whose tables must all be granted ones, CTEs or allowed functions."""
     facts = DIALECTS[grant.dialect]
+    if facts.groups_by_key:
+        group_by_dependent_columns(tree, grant)
     scopes = Scopes(grant)
     nodes = list(tree.walk())
     tables = [node for node in nodes if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier)]
@@ -31,6 +35,8 @@ def confine(tree: exp.Expr, grant: Grant, now: datetime | None) -> str:
 
     if facts.is_proven:
         _name_results(nodes, grant.dialect)
+    if facts.rounds_quotients:
+        widen_quotients(tree, grant)
     if facts.is_server:
         unify_spellings(nodes, scopes)
     _spell_paths(nodes, grant)

@@ -34,6 +34,7 @@ class Table:
     unique: tuple[tuple[str, ...], ...] = ()  # the primary key first, then other unique constraints
     foreign_keys: tuple[ForeignKey, ...] = ()
     problem: str = ""  # why it cannot be read; one broken file or view leaves the others usable
+    primary_key: tuple[str, ...] = ()  # on a server; unlike other unique columns, these are never NULL
 
 
 @dataclass(frozen=True)

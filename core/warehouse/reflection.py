@@ -79,6 +79,7 @@ class Reflection:
         primary = tuple(inspector.get_pk_constraint(name, schema).get("constrained_columns") or ())
         return replace(
             table,
+            primary_key=primary,
             unique=(primary, *self._unique(schema, name)),
             foreign_keys=tuple(
                 ForeignKey(
