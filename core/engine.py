@@ -42,6 +42,7 @@ from core.feedback.reviews import Reviews
 from core.jobs.outbox import REMOVED, Outbox, Sender
 from core.jobs.queue import Queue
 from core.jobs.schedule import Schedule
+from core.jobs.slots import slot_lent
 from core.jobs.worker import Worker
 from core.llm import Model
 from core.monitoring.activity import Activity
@@ -76,7 +77,7 @@ class Engine:
         self.store = store = Store(settings, clock)
         self.gate = gate = Gate(directory)
         self.usage = usage = Usage(settings, store)
-        self.model = Model(settings, usage)
+        self.model = Model(settings, usage, while_waiting=slot_lent)
         self.queue = queue = Queue(store)
         self.outbox = outbox = Outbox(store, queue, sender)
         self.audit = Audit(store)
@@ -180,10 +181,12 @@ class Engine:
         # Twice the model's slots, so that it stays busy while others run their queries.
         register, around_the_model = self.worker.register, 2 * self.settings.askwell_model_concurrency
         register("route", self.intake.route, slots=32)
-        register("answer", self.answering.answer, slots=around_the_model, last_resort=self.answering.give_up)
+        register(
+            "answer", self.answering.answer, slots=around_the_model, last_resort=self.answering.give_up, lends=True
+        )
         register("research", self.answering.answer, slots=4, last_resort=self.answering.give_up)
         register("read_files", self.answering.read_files, slots=2, last_resort=self.answering.give_up)
-        register("refresh", self.buttons.run_refresh, slots=8)
+        register("refresh", self.buttons.run_refresh, slots=8, lends=True)
         register("scheduled", self.sending.send, slots=4)
         register("export", self.exports.export, slots=2)
         register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise)

@@ -1,12 +1,13 @@
 """The one model client, for any OpenAI-compatible endpoint."""
 
 import asyncio
+import heapq
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -66,6 +67,47 @@ class Budget:
     background: bool = False  # nobody is waiting for it
     waited: float = 0  # seconds spent waiting for a turn
     outage: Unavailable | None = None  # why the model or the data could not be used, if so
+    began: float = field(default_factory=time.monotonic)
+
+
+@dataclass(order=True)
+class _Caller:
+    """A call that waits for a slot. People go first, and older work before newer, so that what was begun ends."""
+
+    background: bool
+    began: float
+    admitted: asyncio.Future[None] = field(compare=False)
+
+
+class _CallSlots:
+    """Limits the calls in flight."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+        self._callers: list[_Caller] = []
+        # Unless there is only one, a slot is always left for a person's question.
+        self._for_background = asyncio.Semaphore(max(1, count - 1))
+
+    @asynccontextmanager
+    async def one_for(self, budget: Budget) -> AsyncIterator[None]:
+        async with self._for_background if budget.background else nullcontext():
+            admitted = asyncio.get_running_loop().create_future()
+            heapq.heappush(self._callers, _Caller(budget.background, budget.began, admitted))
+            self._admit()
+            try:
+                await admitted
+                yield
+            finally:
+                if not admitted.cancelled():
+                    self._free += 1
+                    self._admit()
+
+    def _admit(self) -> None:
+        while self._free and self._callers:
+            caller = heapq.heappop(self._callers)
+            if not caller.admitted.cancelled():
+                self._free -= 1
+                caller.admitted.set_result(None)
 
 
 @dataclass
@@ -113,11 +155,16 @@ def estimate_tokens(text: str) -> int:
 
 
 class Model:
-    def __init__(self, settings: Settings, usage: Usage | None = None) -> None:
-        self._settings, self._usage = settings, usage
-        self._slots = asyncio.Semaphore(settings.askwell_model_concurrency)
-        # One slot is always left for a person's question.
-        self._background_slots = asyncio.Semaphore(max(1, settings.askwell_model_concurrency - 1))
+    """Calls the model within its limits. A call is inside `while_waiting` from when it queues until its reply."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        usage: Usage | None = None,
+        while_waiting: Callable[[], AbstractAsyncContextManager[None]] = nullcontext,
+    ) -> None:
+        self._settings, self._usage, self._while_waiting = settings, usage, while_waiting
+        self._slots = _CallSlots(settings.askwell_model_concurrency)
         self._quirks: defaultdict[str | None, _Quirks] = defaultdict(_Quirks)
 
     @property
@@ -133,7 +180,7 @@ class Model:
         return AsyncOpenAI(
             api_key=key.get_secret_value() if key else "none",
             base_url=self._settings.openai_base_url or "https://api.openai.com/v1",
-            timeout=self._settings.askwell_model_timeout,
+            timeout=None,  # The SDK would try again after a timeout of its own, so `_request` keeps the time.
             max_retries=2,
         )
 
@@ -162,7 +209,7 @@ class Model:
         had_room_to_think = self._quirks[name].thinks
         cap = min(room, max_tokens + THINKING_TOKENS * had_room_to_think)
         queued = time.monotonic()
-        async with self._background_slots if budget.background else nullcontext(), self._slots:
+        async with self._while_waiting(), self._slots.one_for(budget):
             budget.waited += time.monotonic() - queued
             if self._usage and budget.space:
                 await self._usage.require_tokens(budget.space)
@@ -189,11 +236,13 @@ class Model:
     async def _request(self, name: str | None, turns: Sequence[Turn], cap: int) -> _Completion:
         import openai
 
-        quirks = self._quirks[name]
+        client, quirks = self.client, self._quirks[name]
         body: dict[str, Any] = {"model": name, "messages": turns, quirks.cap_name: cap}
         body |= {"temperature": 0} if quirks.takes_temperature else {}
         try:
-            return _Completion.model_validate_json(await self.client.post("/chat/completions", body=body, cast_to=str))
+            async with asyncio.timeout(self._settings.askwell_model_timeout):
+                reply = await client.post("/chat/completions", body=body, cast_to=str)
+            return _Completion.model_validate_json(reply)
         except openai.APIStatusError as error:
             if error.status_code in (400, 422) and quirks.adapt(body, error.response.text):
                 return await self._request(name, turns, cap)
@@ -201,7 +250,7 @@ class Model:
             kind = self._redact(f"type {error.type}, code {error.code}, parameter {error.param}")
             log.warning("The model endpoint answered %d: %s", error.status_code, kind)
             raise (Rejected if error.status_code in (400, 413, 422) else Unavailable)(_describe(error)) from None
-        except openai.APITimeoutError:
+        except TimeoutError:
             raise Unavailable("The model took too long to reply. Try again in a moment.") from None
         except openai.APIConnectionError:
             raise Unavailable("I cannot reach the model. Try again in a moment.") from None

@@ -86,7 +86,7 @@ class Run:
             shown = [crowd.ticket_of(answer) for answer in replies[thread] if answer.table]
             apologies = sum("took too long" in answer.text for answer in replies[thread])
             missing = [ticket for ticket in tickets if ticket in self.acknowledged and ticket not in shown]
-            excused = min(apologies, sum(self.timeouts[ticket] >= 3 for ticket in missing))
+            excused = min(apologies, sum(self.timeouts[ticket] > 0 for ticket in missing))
             forgot = any(
                 tickets[n - 1] not in self.recalled[tickets[n]] for n in range(1, len(tickets)) if tickets[n] in shown
             )

@@ -48,10 +48,11 @@ async def test_passing_failures_are_retried(client, model):
     assert (await client().complete(HELLO, Budget(1000), 50)).text == "Hi"
 
 
-async def test_a_silent_model_times_out(client, model):
+async def test_a_silent_model_times_out_and_is_not_tried_again(client, model):
     model.respond = lambda _: Reply(wait=asyncio.Event())
     with pytest.raises(Unavailable, match="too long"):
-        await client(askwell_model_timeout=0.05).complete(HELLO, Budget(1000), 50)
+        await client(askwell_model_timeout=0.5).complete(HELLO, Budget(1000), 50)
+    assert len(model.requests) == 1
 
 
 async def test_the_budget_counts_and_stops(client, model):
@@ -73,3 +74,19 @@ async def test_calls_in_flight_are_limited(client, model):
     model.respond, llm = lambda _: Reply("Hi", delay=0.05), client(askwell_model_concurrency=2)
     await asyncio.gather(*(llm.complete(HELLO, llm.budget(), 50) for _ in range(6)))
     assert model.most_in_flight == 2
+
+
+async def test_a_waiting_person_goes_before_background_work(client, model):
+    release, llm = asyncio.Event(), client(askwell_model_concurrency=1)
+    model.respond = lambda _: Reply("Hi", wait=release)
+
+    async def call(text, background=False):
+        await llm.complete([{"role": "user", "content": text}], Budget(1000, background=background), 50)
+
+    calls = [call("first"), call("benchmark", background=True), call("gives up"), call("second"), call("third")]
+    tasks = [asyncio.create_task(each) for each in calls]
+    await asyncio.sleep(0)
+    tasks.pop(2).cancel()
+    release.set()
+    await asyncio.gather(*tasks)
+    assert model.prompts == ["first", "second", "third", "benchmark"]

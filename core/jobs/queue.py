@@ -63,6 +63,7 @@ class Job:
     payload: dict[str, Any]
     attempt: int
     lease: str
+    priority: Priority
 
     async def fence(self, transaction: Transaction) -> None:
         if not (await transaction.execute(_FENCE, job=self.id, token=self.lease)).first():
@@ -133,7 +134,7 @@ class Queue:
         if len(ready) == BATCH or 0 < len(leased) < len(chosen):
             self.changed.set()
         in_order = sorted(leased, key=lambda row: (row.priority, row.id))
-        return [Job(row.id, row.kind, row.payload, row.attempts, token) for row in in_order]
+        return [Job(row.id, row.kind, row.payload, row.attempts, token, Priority(row.priority)) for row in in_order]
 
     async def renew(self, held: Collection[Job]) -> set[int]:
         """Returns those that are still ours."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,6 +9,7 @@ from functools import partial
 from core import metrics
 from core.errors import Unavailable
 from core.jobs.queue import LEASE_SECONDS, Job, Later, Queue
+from core.jobs.slots import Hold, Slots, holding
 from core.store.database import Interrupted, fenced
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Worker:
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
         self._handlers: dict[str, tuple[Handler, LastResort | None]] = {}
-        self._room: Counter[str] = Counter()
+        self._slots: dict[str, Slots] = {}
         self._running: dict[Job, asyncio.Task[None]] = {}
         self._deadlines: dict[Job, asyncio.TimerHandle] = {}
         self._finished: set[Job] = set()
@@ -37,10 +37,15 @@ class Worker:
         self._queue_is_down = False
         self._loops: list[asyncio.Task[None]] = []
 
-    def register(self, kind: str, handler: Handler, slots: int, last_resort: LastResort | None = None) -> None:
-        """A job that keeps failing ends with its last resort: after three days in an outage, else after minutes."""
+    def register(
+        self, kind: str, handler: Handler, slots: int, last_resort: LastResort | None = None, *, lends: bool = False
+    ) -> None:
+        """Run jobs of this kind, `slots` at a time. With `lends`, those that wait in `slot_lent` do not count.
+
+        A job that keeps failing ends with its last resort: after three days in an outage, else after minutes.
+        """
         self._handlers[kind] = handler, last_resort
-        self._room[kind] = slots
+        self._slots[kind] = Slots(slots, lends, self._queue.changed.set)
 
     def start(self) -> None:
         self._loops = [asyncio.create_task(self._take_jobs()), asyncio.create_task(self._renew_leases())]
@@ -69,16 +74,22 @@ class Worker:
             self._queue.changed.clear()
             with self._tolerating_outage():
                 finished = set(self._finished)
-                jobs = await self._queue.exchange(finished, self._room, {job.id for job in self._running})
+                room = {kind: slots.free for kind, slots in self._slots.items()}
+                jobs = await self._queue.exchange(finished, room, {job.id for job in self._running})
                 self._finished -= finished
                 for job in jobs:
-                    self._room[job.kind] -= 1
-                    self._running[job] = asyncio.create_task(self._run(job))
-                    self._running[job].add_done_callback(partial(self._forget, job))
-                    self._trust(job, TRUSTED_SECONDS)
+                    self._begin(job)
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._queue.poll_seconds):
                     await self._queue.changed.wait()
+
+    def _begin(self, job: Job) -> None:
+        slots = self._slots[job.kind]
+        slots.take()
+        hold = Hold(slots, job.priority)
+        self._running[job] = asyncio.create_task(self._run(job, hold))
+        self._running[job].add_done_callback(partial(self._forget, job, hold))
+        self._trust(job, TRUSTED_SECONDS)
 
     async def _renew_leases(self) -> None:
         while True:
@@ -94,17 +105,17 @@ class Worker:
             self._deadlines[job].cancel()
         self._deadlines[job] = asyncio.get_running_loop().call_later(seconds, self._running[job].cancel)
 
-    def _forget(self, job: Job, task: asyncio.Task[None]) -> None:
+    def _forget(self, job: Job, hold: Hold, task: asyncio.Task[None]) -> None:
         del self._running[job]
         if task.cancelled():
             metrics.JOBS.labels(job.kind, "stopped").inc()
         self._deadlines.pop(job).cancel()
-        self._room[job.kind] += 1
+        hold.end()
         self._queue.changed.set()
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: Job, hold: Hold) -> None:
         try:
-            with fenced(job.fence):
+            with fenced(job.fence), holding(hold):
                 outcome = await self._attempt(job)
             self._finished.add(job)
         except Later as later:
