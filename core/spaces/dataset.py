@@ -14,12 +14,16 @@ from core.errors import QueryError, QueryFailed, Unavailable
 from core.spaces.links import guessed_joins
 from core.spaces.row_access import filtered_source, filtered_tables, whole_grant
 from core.spaces.spec import ColumnSpec, SpaceSpec
+from core.spaces.tracing import with_lineage
+from core.spaces.withholding import TRUST, Withholding
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import guard
+from core.sql.lineage import StoredColumn
 from core.sql.results import Kind, Result
 from core.sql.schema import Link, Schema
-from core.sql.syntax import written_name
-from core.warehouse.base import Column, Table, Warehouse
+from core.sql.scopes import Scopes
+from core.sql.syntax import called, written_name
+from core.warehouse.base import Column, Table, Warehouse, function_entry
 from core.warehouse.uploads import Upload
 
 MAX_ROWS = 5000
@@ -54,7 +58,26 @@ class Space:
         return self.spec.name
 
 
+async def traced_catalog(space: Space, warehouse: Warehouse, catalog: Iterable[Table]) -> tuple[Table, ...]:
+    """A described catalog, with the lineage that a `Dataset` needs to keep views from showing what is withheld."""
+    tables = {table.key: table for table in catalog}
+    if space.spec.withholds or _new_columns(space, tables):
+        return await with_lineage(space.spec, warehouse, tables.values())
+    return tuple(tables.values())
+
+
+def _new_columns(space: Space, catalog: Mapping[str, Table]) -> list[tuple[str, str]]:
+    new = []
+    for key in space.spec.tables:
+        if key in catalog and not catalog[key].problem:
+            accepted = set(space.accepted_columns.get(key, ()))
+            new += [(key, column.name) for column in catalog[key].columns if column.name not in accepted]
+    return new
+
+
 class Dataset:
+    """What one person may read of a space. Its catalog must come from `traced_catalog` before it serves anyone."""
+
     limitation = ""  # why some questions about the space cannot be answered from it
 
     def __init__(
@@ -68,38 +91,72 @@ class Dataset:
         self.catalog = {table.key: table for table in catalog}
         self.tables: dict[str, Table] = {}
         self.unreadable: dict[str, str] = {}
-        self.new_columns: list[tuple[str, str]] = []
-        granted = {}
-        hidden = {(key, name) for key, name in self.spec.hidden_columns if f"{key}.{name}" not in space.lens.revealed}
-        for key in self.spec.tables:
-            table = self.catalog.get(key)
-            if table is None or table.problem:
-                self.unreadable[key] = table.problem if table else "It is no longer in the data."
-                continue
-            accepted = set(space.accepted_columns.get(key, ()))
-            self.new_columns += [(key, column.name) for column in table.columns if column.name not in accepted]
-            visible = tuple(c for c in table.columns if c.name in accepted and (key, c.name) not in hidden)
-            if key in self._filters:
-                visible = tuple(replace(c, type="TEXT", kind=Kind.TEXT) if _is_enum(c) else c for c in visible)
-            if not visible:
-                self.unreadable[key] = "All of its columns are hidden."
-                continue
-            names = tuple(column.name for column in visible)
-            others = tuple(column.name for column in table.columns if column.name not in names)
-            types = {column.name: column.type for column in visible}
-            whole = GrantedTable(table.schema, table.name, names, others, primary_key=table.primary_key, types=types)
-            try:
-                granted[key] = self._filtered(key, whole)
-            except QueryError as error:
-                self.unreadable[key] = f"Its row filter does not run. {error}"
-            else:
-                self.tables[key] = replace(table, columns=visible)
+        self.new_columns = _new_columns(space, self.catalog)
+        # A listed column that is not shown, and the hidden one that it is made from.
+        self.withheld_columns: dict[StoredColumn, StoredColumn] = {}
+        self.withheld_functions: dict[str, str] = {}  # by name, with the cause
+        self.is_outdated = False  # A view has changed under it.
+        revealed = space.lens.revealed
+        hidden = {(key, name) for key, name in self.spec.hidden_columns if f"{key}.{name}" not in revealed}
+        self._withholding = Withholding(self.spec, self.catalog, hidden.union(self.new_columns), revealed)
+        granted = {key: table for key in self.spec.tables if (table := self._admit(key))}
+        for function in self.spec.functions:
+            if problem := self._withholding.function_problem(function.name):
+                self.withheld_functions[function.name] = problem
+        if self.withheld_functions:
+            allowed = tuple(each for each in self.spec.functions if each.name not in self.withheld_functions)
+            self.spec = self.spec.model_copy(update={"functions": allowed})
         functions = {function.name.lower(): function.columns for function in self.spec.functions}
         self.grant = Grant(warehouse.dialect, self.spec.timezone, granted, functions)
+
+    def _admit(self, key: str) -> GrantedTable | None:
+        """Put a listed table in `tables` and return its visible part, or else say in `unreadable` why not."""
+        table = self.catalog.get(key)
+        if table is None:
+            self.unreadable[key] = "It is no longer in the data."
+            return None
+        if problem := table.problem or self._withholding.table_problem(key):
+            self.unreadable[key] = problem
+            return None
+        visible = self._visible_columns(table)
+        if not visible:
+            self.unreadable[key] = "All of its columns are hidden."
+            if sources := [str(source) for column, source in self.withheld_columns.items() if column.table == key]:
+                self.unreadable[key] = f"All of its columns are hidden, or made from {sources[0]} or the like. {TRUST}"
+            return None
+        names = tuple(column.name for column in visible)
+        others = tuple(column.name for column in table.columns if column.name not in names)
+        types = {column.name: column.type for column in visible}
+        whole = GrantedTable(table.schema, table.name, names, others, primary_key=table.primary_key, types=types)
+        try:
+            granted = self._filtered(key, whole)
+        except QueryError as error:
+            self.unreadable[key] = f"Its row filter does not run. {error}"
+            return None
+        self.tables[key] = replace(table, columns=visible)
+        return granted
+
+    def _visible_columns(self, table: Table) -> tuple[Column, ...]:
+        visible = []
+        for column in table.columns:
+            own = StoredColumn(table.key, column.name)
+            if source := self._withholding.hidden_source(own):
+                if source != own:
+                    self.withheld_columns[own] = source
+            elif table.key in self._filters and _is_enum(column):
+                visible.append(replace(column, type="TEXT", kind=Kind.TEXT))
+            else:
+                visible.append(column)
+        return tuple(visible)
 
     def with_spec(self, spec: SpaceSpec) -> "Dataset":
         """The same data, as a draft of the space would see it."""
         return Dataset(replace(self.space, spec=spec), self.warehouse, self.catalog.values(), self.version)
+
+    async def traced(self) -> "Dataset":
+        """The same, once the views and functions that its space now lists have been read."""
+        catalog = await traced_catalog(self.space, self.warehouse, self.catalog.values())
+        return Dataset(self.space, self.warehouse, catalog, self.version, self._audit)
 
     def cautions(self) -> list[str]:
         """What whoever looks after the space should know, although it works."""
@@ -109,7 +166,18 @@ class Dataset:
         if self.new_columns:
             paths = " ".join(f"{table}.{column}" for table, column in self.new_columns)
             found.append(f"New or unnamed columns stay hidden. To show them: askwell space accept {name} {paths}")
-        return found
+        return found + self.withheld_notes()
+
+    def withheld_notes(self) -> list[str]:
+        """What is listed and yet not shown, because of what it reads. `unreadable` has the whole tables."""
+        notes = [f"The function {name} cannot be called. {cause}" for name, cause in self.withheld_functions.items()]
+        for key in self.tables:
+            made = [
+                f"{own.column} (from {source})" for own, source in self.withheld_columns.items() if own.table == key
+            ]
+            if made:
+                notes.append(f"These columns of {key} are withheld, as their sources are: {', '.join(made)}. {TRUST}")
+        return notes
 
     def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
         # Written afresh, since a filter may hold today's date.
@@ -131,6 +199,8 @@ class Dataset:
 
     @asynccontextmanager
     async def _running(self, purpose: str, query: Checked) -> AsyncIterator[None]:
+        if not self.warehouse.version_is_prompt:
+            await self._require_same_views(query)
         if self._audit:
             await self._audit.record(self.space.name, purpose, query.tree.sql(query.dialect))
         try:
@@ -143,6 +213,27 @@ class Dataset:
                 except QueryError:
                     raise Unavailable(f"The row filter on {key} does not run. A manager must mend it.") from None
             raise
+
+    async def _require_same_views(self, query: Checked) -> None:
+        """A server's catalog is read only every few minutes, and a view may have been redefined since."""
+        if not self._traced_keys:
+            return
+        scopes = Scopes(self.grant)
+        read = {scopes.table_key(table) for table in query.tree.find_all(exp.Table)}
+        read |= {function_entry(called(call)).key for call in query.tree.find_all(exp.Anonymous)}
+        starts = self._traced_keys.intersection(read)
+        reached = {key for start in starts for key in self._withholding.reached_from(start)}
+        tables = [self.catalog[key] for key in reached if key in self.catalog]
+        then = {table.key: table.lineage.derivation for table in tables if table.lineage}
+        if tables and await self.warehouse.derivations(tables) != then:
+            self.is_outdated = True
+            raise Unavailable("A view or a function that this reads has just changed in the warehouse. Ask again.")
+
+    @cached_property
+    def _traced_keys(self) -> set[str]:
+        """The views and functions whose SQL decided what is shown."""
+        derived = {key for key, table in self.catalog.items() if table.lineage and table.lineage.derivation.queries}
+        return derived - self.spec.trusted_tables
 
     def _filtered(self, key: str, table: GrantedTable) -> GrantedTable:
         if key not in self._filters:

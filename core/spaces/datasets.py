@@ -10,7 +10,7 @@ from core.access import Lens
 from core.audit import Audit
 from core.errors import BadInput, Unavailable
 from core.settings import Settings
-from core.spaces.dataset import Dataset, Space
+from core.spaces.dataset import Dataset, Space, traced_catalog
 from core.spaces.row_access import needed_tables
 from core.spaces.uploads import DatasetWithUploads
 from core.warehouse.base import Limits, Warehouse
@@ -88,8 +88,9 @@ class Datasets:
             key = space.name, space.revision, space.suspended, space.draft
             views = self._latest.pop(key, {})
             described = next(iter(views.values()), None)
-            if described is None or described.version != version:
+            if described is None or described.version != version or any(each.is_outdated for each in views.values()):
                 views, catalog = {}, await warehouse.describe(needed_tables(space.spec, warehouse.dialect))
+                catalog = await traced_catalog(space, warehouse, catalog)
             else:
                 catalog = tuple(described.catalog.values()) if space.lens not in views else ()
             if space.lens not in views:

@@ -84,6 +84,7 @@ class TableSpec(Part):
     description: str = ""
     synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
     columns: dict[str, ColumnSpec] = {}
+    trusted: bool = False  # A manager's word that it may show whatever it reads of other tables.
 
 
 class Join(Part):
@@ -111,6 +112,7 @@ class Function(Part):
     description: str = ""
     arguments: dict[str, Literal["text", "integer", "number", "date", "boolean"]] = {}
     columns: Annotated[tuple[Words, ...], OneOrMore] = ()  # of the table that it returns, if it does
+    trusted: bool = False  # A manager's word that it may show whatever it reads.
 
 
 class Example(Part):
@@ -216,7 +218,7 @@ class SpaceSpec(Part):
                 name: then.columns.get(name, ColumnSpec()).model_copy(update={"hidden": column.hidden})
                 for name, column in table.columns.items()
             }
-            tables[key] = then.model_copy(update={"columns": columns})
+            tables[key] = then.model_copy(update={"columns": columns, "trusted": table.trusted})
         parts = ("description", "joins", "instructions", "definitions", "examples", "sample_questions", "benchmarks")
         return self.changed(tables=tables, **{part: getattr(earlier, part) for part in parts})
 
@@ -227,8 +229,17 @@ class SpaceSpec(Part):
         }
 
     @property
+    def withholds(self) -> bool:
+        """Whether it hides any column or filters any rows."""
+        return bool(self.hidden_columns) or any(rule.rows for rule in self.row_access)
+
+    @property
+    def trusted_tables(self) -> set[str]:
+        return {key for key, table in self.tables.items() if table.trusted}
+
+    @property
     def readable(self) -> tuple[object, ...]:
-        granted = set(self.tables), self.hidden_columns, self.row_access, self.functions
+        granted = set(self.tables), self.hidden_columns, self.trusted_tables, self.row_access, self.functions
         return self.data, granted, self.share_data_with_model
 
     @property

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import BadInput
-from core.spaces.dataset import foreign_key_joins
+from core.spaces.dataset import Dataset, Space, foreign_key_joins
 from core.spaces.datasets import Datasets
 from core.spaces.file import dump, is_path
 from core.spaces.importers.dbt import with_dbt
 from core.spaces.importers.report import Report
+from core.spaces.importers.withheld import without_withheld_tables
 from core.spaces.links import guessed_joins
+from core.spaces.spec import SpaceSpec
 from core.spaces.words import spoken, words
 from core.sql.schema import Link
 from core.warehouse.base import Table
@@ -57,7 +59,8 @@ async def starter_file(
 ) -> tuple[str, list[str]]:
     """The file's text, and what was left out of it."""
     data, report = located(data), Report()
-    catalog = await datasets.warehouse(data, "UTC").describe()
+    warehouse = datasets.warehouse(data, "UTC")
+    catalog = await warehouse.describe()
     tables = [table for table in catalog if not table.problem]
     for table in catalog:
         if table.problem:
@@ -71,10 +74,15 @@ async def starter_file(
         "description": "",
         "data": data,
     }
+    entries = {table.key: _entry(table) for table in tables}
+    accepted = {table.key: [column.name for column in table.columns] for table in tables}
+    space = Space(SpaceSpec.model_validate(head | {"tables": entries}), 1, accepted)
+    dataset = await without_withheld_tables(Dataset(space, warehouse, catalog, ""), report)
+    tables = [table for table in tables if table.key in dataset.spec.tables]
     sections = [
         dump(head) + ZONE_ADVICE,
-        TABLES_ADVICE + dump({"tables": {table.key: _entry(table) for table in tables}}),
-        "# Each is many to one.\n" + _joins(tables, report),
+        TABLES_ADVICE + dump({"tables": {table.key: entries[table.key] for table in tables}}),
+        "# Each is many to one.\n" + _joins(tables, dataset, report),
         CONTEXT_ADVICE,
         ACCESS_ADVICE,
     ]
@@ -107,8 +115,8 @@ def _entry(table: Table) -> dict[str, object]:
     return {"description": table.comment, "columns": columns}
 
 
-def _joins(tables: Sequence[Table], report: Report) -> str:
-    usable = {(t.key, c.name) for t in tables for c in t.columns if not _is_sensitive(c.name)}
+def _joins(tables: Sequence[Table], dataset: Dataset, report: Report) -> str:
+    usable = {(key, column.name) for key, table in dataset.tables.items() for column in table.columns}
     declared = []
     for ends in foreign_key_joins(tables):
         if {ends[:2], ends[2:]} <= usable:

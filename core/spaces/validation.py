@@ -19,6 +19,7 @@ STAND_INS = {"text": "NULL", "integer": "1", "number": "1.5", "date": "CAST('200
 
 
 async def mistakes(dataset: Dataset) -> list[Mistake]:
+    dataset = await dataset.traced()
     # A wrong table name would otherwise be reported again for every query that uses it.
     if found := list(_in_tables(dataset)):
         return found
@@ -38,6 +39,8 @@ async def check_definition(definition: Definition, dataset: Dataset) -> None:
 
 
 async def check_function(function: Function, dataset: Dataset) -> None:
+    if problem := dataset.withheld_functions.get(function.name):
+        raise BadInput(problem)
     call = f"{function.name}({', '.join(STAND_INS[kind] for kind in function.arguments.values())})"
     columns = ", ".join(map(written_name, function.columns))
     await dataset.try_out(f"SELECT {columns} FROM {call}" if columns else f"SELECT {call}")
@@ -90,8 +93,6 @@ def _in_joins(dataset: Dataset) -> Iterator[Mistake]:
 
 
 async def _in_rules(dataset: Dataset) -> AsyncIterator[Mistake]:
-    if dataset.spec.functions and any(rule.rows for rule in dataset.spec.row_access):
-        yield Mistake(("functions",), "a function reads past row filters, so a space cannot have both.")
     hidden = [f"{table}.{column}" for table, column in dataset.spec.hidden_columns]
     for index, rule in enumerate(dataset.spec.row_access):
         if not rule.rows and not rule.reveal:
@@ -118,7 +119,7 @@ async def _in_rules(dataset: Dataset) -> AsyncIterator[Mistake]:
 
 async def _in_sql(dataset: Dataset) -> AsyncIterator[Mistake]:
     saved: dict[str, Sequence[Function | Definition | Example]] = {
-        "functions": dataset.spec.functions,
+        "functions": dataset.space.spec.functions,  # the withheld ones too
         "definitions": dataset.spec.definitions,
         "examples": dataset.spec.examples,
     }

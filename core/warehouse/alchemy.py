@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -16,9 +16,10 @@ from core.sql.csv_text import BOM, csv_line
 from core.sql.grant import Checked, Parameter
 from core.sql.results import Heading, Result
 from core.sql.values import infer_kind, to_cell
-from core.warehouse.base import Limits, Table, Warehouse
+from core.warehouse.base import Derivation, Limits, Table, Warehouse
 from core.warehouse.binding import Statement, bind
 from core.warehouse.bounds import bounded_export, take_rows
+from core.warehouse.derivations import derivations_from, reflected_facts
 from core.warehouse.keys import with_resolved_keys
 from core.warehouse.reflection import Reflection
 from core.warehouse.threads import Stop, in_thread
@@ -46,6 +47,9 @@ class AlchemyWarehouse(Warehouse):
     @abstractmethod
     def _explain(self, error: BaseException) -> AskwellError:
         """What one of the driver's errors means."""
+
+    def _derivation_facts(self, connection: Connection, tables: Collection[Table]) -> Iterable[Sequence[Any]]:
+        return reflected_facts(connection, tables)
 
     def _open(self) -> Connection:
         return self._engine.connect()
@@ -83,6 +87,14 @@ class AlchemyWarehouse(Warehouse):
                 return with_resolved_keys(Reflection(connection, self._explain).tables(keys, stop))
 
         return await in_thread(read, seconds, "List fewer tables.")
+
+    async def derivations(self, tables: Collection[Table]) -> dict[str, Derivation]:
+        def read(stop: Stop) -> dict[str, Derivation]:
+            with self._connection(stop, self._limits.query_seconds) as connection:
+                return derivations_from(self._derivation_facts(connection, tables), tables)
+
+        async with self._turns:
+            return await in_thread(read, self._limits.query_seconds, "List fewer views.")
 
     async def run(self, query: Checked, max_rows: int) -> Result:
         def fetch(stop: Stop) -> Result:

@@ -1,11 +1,12 @@
 """All that Askwell needs from a source of data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.sql.grant import Checked
+from core.sql.lineage import StoredColumn
 from core.sql.results import Kind, Result
 
 
@@ -25,6 +26,28 @@ class ForeignKey:
 
 
 @dataclass(frozen=True)
+class Derivation:
+    """What the database's catalog says of how a table's values, or a function's, are made from other tables."""
+
+    queries: tuple[str, ...]  # a view's SQL, or that of each overload; an empty one cannot be read
+    formulas: Mapping[str, str]  # by generated column
+    relatives: frozenset[tuple[str, str]]  # the schema and name of each partition, child or parent, at any distance
+    catalog: str  # what the view's SQL may call its own database
+
+
+@dataclass(eq=False)
+class Lineage:
+    """What a derivation reads directly. The tables and functions that it names may have a lineage of their own."""
+
+    derivation: Derivation
+    columns: dict[str, set[StoredColumn]]  # what each column is made from
+    deciding: set[StoredColumn] = field(default_factory=set)  # what picks, groups or orders its rows
+    tables: set[str] = field(default_factory=set)
+    functions: dict[str, bool] = field(default_factory=dict)  # for each name, whether a built-in one has it
+    unknown_because: str = ""  # why it may read more than this
+
+
+@dataclass(frozen=True)
 class Table:
     key: str  # as a space lists it: the bare name in the default schema, else `schema.name`
     schema: str
@@ -35,6 +58,14 @@ class Table:
     foreign_keys: tuple[ForeignKey, ...] = ()
     problem: str = ""  # why it cannot be read; one broken file or view leaves the others usable
     primary_key: tuple[str, ...] = ()  # on a server; unlike other unique columns, these are never NULL
+    lineage: Lineage | None = None  # `core.spaces.tracing` adds it, for a space that withholds something
+    is_function: bool = False
+
+
+def function_entry(path: str) -> Table:
+    """A function as an entry of the catalog, where it can have a lineage. It stands for all of that name."""
+    name = path.rpartition(".")[2].lower()
+    return Table(f"{name}()", "", name, (), is_function=True)
 
 
 @dataclass(frozen=True)
@@ -50,6 +81,7 @@ class Warehouse(ABC):
 
     dialect: str
     sampled_rows = 1_000_000  # how much of a table is read to learn its values
+    version_is_prompt = True  # whether `version` changes as soon as a view does
 
     @abstractmethod
     async def version(self) -> str:
@@ -58,6 +90,10 @@ class Warehouse(ABC):
     @abstractmethod
     async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         """Every table. Given keys, it may leave the other tables without columns, or out."""
+
+    async def derivations(self, tables: Collection[Table]) -> dict[str, Derivation]:
+        """By key, for those of the tables and functions that are made from other tables. Files never are."""
+        return {}
 
     @abstractmethod
     async def run(self, query: Checked, max_rows: int) -> Result: ...

@@ -13,7 +13,8 @@ from duckdb import DuckDBPyConnection
 from core.errors import Unavailable
 from core.sql.duckdb_text import identifier, literal
 from core.sql.grant import Checked
-from core.warehouse.base import Column, ForeignKey, Table
+from core.warehouse.base import Column, Derivation, ForeignKey, Table
+from core.warehouse.derivations import DUCKDB_FUNCTIONS, DUCKDB_TABLES, derivations_from
 from core.warehouse.duck import DuckWarehouse
 from core.warehouse.duck_instances import SharedInstance
 from core.warehouse.duck_sql import kind_of
@@ -34,6 +35,16 @@ class DuckFile(DuckWarehouse):
         def read(stop: Stop) -> tuple[Table, ...]:
             with self._explained(), self._cursor(self._instance, stop) as cursor:
                 return with_resolved_keys([*_tables(cursor), *self._views(cursor)])
+
+        return await in_thread(read, self._limits.query_seconds)
+
+    async def derivations(self, tables: Collection[Table]) -> dict[str, Derivation]:
+        def read(stop: Stop) -> dict[str, Derivation]:
+            sql = DUCKDB_TABLES
+            if any(table.is_function for table in tables):  # Listing the functions is the slow part.
+                sql = f"{DUCKDB_TABLES} UNION ALL {DUCKDB_FUNCTIONS}"
+            with self._explained(), self._cursor(self._instance, stop) as cursor:
+                return derivations_from(cursor.execute(sql, {"catalog": _CATALOG}).fetchall(), tables)
 
         return await in_thread(read, self._limits.query_seconds)
 

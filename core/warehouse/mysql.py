@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from core.errors import AskwellError, QueryFailed
 from core.warehouse.alchemy import Rows
 from core.warehouse.binding import Statement
+from core.warehouse.derivations import mysql_facts
 from core.warehouse.server import CONNECT_SECONDS, Server, stopped_by_server, unavailable
 
 _OUTAGES = {0, 1040, 1045, 1053, 1927, *range(2000, 3000)}  # From 2000, the codes are the client's.
@@ -23,6 +24,7 @@ _BEFORE_ROWS = {1052, 1054, 1055, 1056, 1060, 1064, 1066, 1111, 1140, 1146, 1222
 
 class MySql(Server):
     extra = "mysql"
+    _derivation_facts = staticmethod(mysql_facts)
 
     @property
     def _is_mariadb(self) -> bool:

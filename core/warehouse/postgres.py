@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from core.errors import AskwellError
 from core.warehouse.alchemy import BATCH_ROWS, Rows
 from core.warehouse.binding import Statement
+from core.warehouse.derivations import postgres_facts
 from core.warehouse.server import CONNECT_SECONDS, Server, stopped_by_server, unavailable
 
 # Python's types would turn a month into 30 days, round a JSON number, and fail on the date `infinity`.
@@ -18,6 +19,8 @@ _BEFORE_ROWS = ("0A", "42")
 
 
 class Postgres(Server):
+    _derivation_facts = staticmethod(postgres_facts)
+
     def _options(self) -> Mapping[str, object]:
         defaults = {"connect_timeout": CONNECT_SECONDS, "application_name": "askwell"}
         wanted = {name: value for name, value in defaults.items() if name not in self._url.query}

@@ -46,6 +46,7 @@ class Server(AlchemyWarehouse):
     """As it stands, this suits any engine: it never commits, and cancels if the driver can."""
 
     sampled_rows = 100_000
+    version_is_prompt = False
     extra = ""  # the extra of Askwell's package that installs the driver
 
     def __init__(self, url: URL, dialect: str, timezone: str, limits: Limits) -> None:

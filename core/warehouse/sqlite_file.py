@@ -18,6 +18,7 @@ from core.sql.grant import Parameter
 from core.warehouse.alchemy import AlchemyWarehouse
 from core.warehouse.base import Limits
 from core.warehouse.bounds import out_of_memory
+from core.warehouse.derivations import sqlite_facts
 from core.warehouse.files import LOCK_WAIT_SECONDS, LOCKED, MISSING, UNREADABLE, database_version, short_message
 from core.warehouse.threads import Stop, in_thread
 
@@ -36,6 +37,7 @@ warnings.filterwarnings("ignore", "Skipped unsupported reflection of expression-
 
 class SqliteFile(AlchemyWarehouse):
     dialect = "sqlite"
+    _derivation_facts = staticmethod(sqlite_facts)
 
     def __init__(self, path: Path, limits: Limits) -> None:
         self._path = path

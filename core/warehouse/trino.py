@@ -12,6 +12,7 @@ from core.errors import AskwellError
 from core.warehouse.alchemy import Rows
 from core.warehouse.base import Limits
 from core.warehouse.binding import Statement
+from core.warehouse.derivations import trino_facts
 from core.warehouse.server import Server, stopped_by_server, unavailable
 
 _BEFORE_ROWS = re.compile(r"\w+_NOT_FOUND|AMBIGUOUS_NAME|EXPRESSION_NOT_\w+|SYNTAX_ERROR|TYPE_MISMATCH")
@@ -20,6 +21,7 @@ _PLACE = re.compile(r"^line \d+:\d+: ")  # in SQL that the person never wrote
 
 class Trino(Server):
     extra = "trino"
+    _derivation_facts = staticmethod(trino_facts)
 
     def __init__(self, url: URL, dialect: str, timezone: str, limits: Limits) -> None:
         super().__init__(url, dialect, timezone, limits)

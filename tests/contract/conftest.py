@@ -1,6 +1,6 @@
 import pytest
 
-from core.spaces.dataset import Dataset, Space
+from core.spaces.dataset import Dataset, Space, traced_catalog
 from core.spaces.spec import SpaceSpec
 from core.warehouse.base import Limits
 from core.warehouse.sources import open_warehouse
@@ -31,7 +31,8 @@ def connect(tmp_path):
         warehouse = open_warehouse(url, timezone, Limits(**limits), tmp_path)
         catalog = await warehouse.describe(spec.tables)
         accepted = {table.key: [column.name for column in table.columns] for table in catalog}
-        return Door(Space(spec, 1, accepted), warehouse, catalog, "")
+        space = Space(spec, 1, accepted)
+        return Door(space, warehouse, await traced_catalog(space, warehouse, catalog), "")
 
     return to
 

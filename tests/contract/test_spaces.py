@@ -74,17 +74,23 @@ async def test_a_benchmark_run_is_graded(apply, cli, model):
     )
 
 
-async def test_a_row_filter_may_read_an_unlisted_table(apply, bot):
+async def test_a_row_filter_may_read_an_unlisted_table(server, apply, bot):
     rule = {
         "who": ASKER,
         "rows": {"orders": "status LIKE 'p%' AND amount * 100 < (SELECT max(s.amount) FROM Salaries s)"},
     }
-    await apply(row_access=[rule])
+    tables = {key: table for key, table in TABLES.items() if key != "paid"}
+    await apply(row_access=[rule], tables=tables)
     space = await bot.engine.spaces.open(Actor(ASKER), Action.ASK, "sales")
     dataset = await bot.engine.datasets.of(space)
     query = dataset.check("SELECT id FROM orders WHERE id > :least ORDER BY id", {"least": 0})
     assert (await dataset.run(query)).rows == ((1,), (2,))
-    assert "past row filters" in (await apply(1, row_access=[rule], functions=[LARGEST])).stderr
+    function = server.pick(postgres=LARGEST, mariadb={"name": "revenue", **REVENUE}, trino=None)
+    if function:
+        assert (
+            "past the row filter on orders"
+            in (await apply(1, row_access=[rule], tables=tables, functions=[function])).stderr
+        )
 
 
 @only("postgres")

@@ -15,6 +15,7 @@ from core.spaces.importers.genie_tables import Columns, carry_tables, has_missin
 from core.spaces.importers.matching import Matching, table_path
 from core.spaces.importers.reading import read_json
 from core.spaces.importers.report import Report
+from core.spaces.importers.withheld import without_withheld_tables
 from core.spaces.spec import SpaceSpec
 from core.spaces.starter import ACCESS_ADVICE, ZONE_ADVICE, located, space_name
 from core.spaces.validation import definition_query, mistakes
@@ -45,8 +46,8 @@ async def imported_file(datasets: Datasets, path: Path, data: str, name: str | N
         if not tables:
             raise BadInput("\n".join(["None of the export's tables can be carried over.", *report.lines]))
         space = Space(SpaceSpec(name=name, description=export.description, data=data, tables=tables), 1, accepted)
-        dataset = Dataset(space, warehouse, catalog, "")
-        return dataset.with_spec(await Context(matching, dataset, report).carry(export))
+        dataset = await without_withheld_tables(Dataset(space, warehouse, catalog, ""), report)
+        return await dataset.with_spec(await Context(matching, dataset, report).carry(export)).traced()
 
     # A column that the export's own SQL reads had that name all along, so it is not an excluded one renamed.
     vouched = _columns_read(await carry(None, Report())) if has_missing_exclusions(export.sources, matching) else ()

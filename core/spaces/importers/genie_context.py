@@ -63,12 +63,8 @@ class Context:
                 function = await as_function(source, self._dataset, excluded)
                 self._add("functions", _unless_repeated(function, self._spec.functions))
                 self._functions[path] = function.name
-                self._report.check(
-                    what,
-                    "It can read any table, so see that it shows nothing hidden. "
-                    "Its arguments were found by trying it: name them, and correct their types.",
-                )
-        self._dataset = self._dataset.with_spec(self._spec)
+                self._report.check(what, "Its arguments were found by trying it: name them, and correct their types.")
+        self._dataset = await self._dataset.with_spec(self._spec).traced()
 
     async def _try(self, what: str, carry: Callable[[T, str], Awaitable[None]], entry: T) -> None:
         with self._report.carrying(what):

@@ -33,7 +33,8 @@ async def as_function(source: genie.Function, dataset: Dataset, excluded: Collec
             raise BadInput(f"It returns {', '.join(shown)}, which the export excludes.")
         arguments = {f"argument_{at + 1}": await _kind(name, kinds, at, dataset) for at in range(len(kinds))}
         function = Function(name=name, description=source.description, arguments=arguments, columns=columns)
-        await check_function(function, _allowing(function, dataset))
+        listing_it = dataset.with_spec(dataset.spec.changed(functions=(function,)))
+        await check_function(function, await listing_it.traced())
         return function
     raise BadInput("The data has no such function of its own.")
 
@@ -65,4 +66,5 @@ async def _kind(name: str, kinds: Sequence[str], at: int, dataset: Dataset) -> s
 
 
 def _allowing(function: Function, dataset: Dataset) -> Dataset:
-    return dataset.with_spec(dataset.spec.changed(functions=(function,)))
+    """For a trial, which reads no rows. What the function could show is checked once it has been found."""
+    return dataset.with_spec(dataset.spec.changed(functions=(function.model_copy(update={"trusted": True}),)))
