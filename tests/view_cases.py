@@ -41,7 +41,7 @@ EVERYWHERE = {
     "different": ("SELECT DISTINCT region, card_number FROM customers", None),
     "overlap": ("SELECT status FROM orders INTERSECT SELECT card_number FROM customers", None),
     "looping": (
-        "WITH RECURSIVE r (a, b, n) AS (SELECT id, length(card_number), 1 FROM customers "
+        "WITH RECURSIVE r (a, b, n) AS (SELECT length(name), length(card_number), 1 FROM customers "
         "UNION ALL SELECT b, b, n + 1 FROM r WHERE n < 2) SELECT a FROM r",
         None,
     ),

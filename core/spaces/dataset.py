@@ -10,14 +10,15 @@ from sqlglot import exp
 
 from core.access import Lens, Role, lens_of
 from core.audit import Audit
-from core.errors import QueryError, QueryFailed, Unavailable
+from core.errors import OverLimit, QueryError, QueryFailed, Unavailable
 from core.spaces.links import guessed_joins
 from core.spaces.row_access import filtered_source, filtered_tables, whole_grant
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.spaces.tracing import with_lineage
 from core.spaces.withholding import TRUST, Withholding
+from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
-from core.sql.guard import guard
+from core.sql.guard import guard, parse
 from core.sql.lineage import StoredColumn
 from core.sql.results import Kind, Result
 from core.sql.schema import Link, Schema
@@ -61,7 +62,8 @@ class Space:
 async def traced_catalog(space: Space, warehouse: Warehouse, catalog: Iterable[Table]) -> tuple[Table, ...]:
     """A described catalog, with the lineage that a `Dataset` needs to keep views from showing what is withheld."""
     tables = {table.key: table for table in catalog}
-    if space.spec.withholds or _new_columns(space, tables):
+    may_miss_zone = warehouse.lacks_zone_tables and changes_offset(space.spec.timezone)
+    if space.spec.withholds or may_miss_zone or _new_columns(space, tables):
         return await with_lineage(space.spec, warehouse, tables.values())
     return tuple(tables.values())
 
@@ -166,6 +168,8 @@ class Dataset:
         if self.new_columns:
             paths = " ".join(f"{table}.{column}" for table, column in self.new_columns)
             found.append(f"New or unnamed columns stay hidden. To show them: askwell space accept {name} {paths}")
+        if self.warehouse.lacks_zone_tables and changes_offset(self.spec.timezone):
+            found.append(f"The warehouse has no time zone tables, so TIMESTAMP columns cannot be queried. {LOAD_ZONES}")
         return found + self.withheld_notes()
 
     def withheld_notes(self) -> list[str]:
@@ -199,6 +203,8 @@ class Dataset:
 
     @asynccontextmanager
     async def _running(self, purpose: str, query: Checked) -> AsyncIterator[None]:
+        if self.warehouse.lacks_zone_tables:
+            self._require_no_zone(query)
         if not self.warehouse.version_is_prompt:
             await self._require_same_views(query)
         if self._audit:
@@ -213,6 +219,15 @@ class Dataset:
                 except QueryError:
                     raise Unavailable(f"The row filter on {key} does not run. A manager must mend it.") from None
             raise
+
+    def _require_no_zone(self, query: Checked) -> None:
+        trees = [query.tree]
+        for key in filtered_tables(query, self.grant, self.space.lens):
+            for condition in self._filters[key]:
+                trees.append(parse(f"SELECT ({condition}\n) FROM {self.quoted_table(key)}", self.grant.dialect))
+        if part := needs_zone_tables(trees, self.catalog, self.spec.timezone, self.grant.functions):
+            # Not a QueryError, which a model would try to mend by reading some other column.
+            raise OverLimit(f"The warehouse has no time zone tables, so {part} could be wrong. {LOAD_ZONES}")
 
     async def _require_same_views(self, query: Checked) -> None:
         """A server's catalog is read only every few minutes, and a view may have been redefined since."""

@@ -82,6 +82,7 @@ class Warehouse(ABC):
     dialect: str
     sampled_rows = 1_000_000  # how much of a table is read to learn its values
     version_is_prompt = True  # whether `version` changes as soon as a view does
+    lacks_zone_tables = False  # whether it knows time zones only as offsets; known once it has been described
 
     @abstractmethod
     async def version(self) -> str:

@@ -51,7 +51,9 @@ class MySql(Server):
         connection.exec_driver_sql("SET " + ", ".join(f"SESSION {name} = {value}" for name, value in settings.items()))
         try:
             connection.exec_driver_sql("SET time_zone = %s", (self._timezone,))
+            self.lacks_zone_tables = False
         except DBAPIError:  # Zones have names only on a server where someone has loaded them.
+            self.lacks_zone_tables = True
             offset = datetime.now(ZoneInfo(self._timezone)).strftime("%z")
             connection.exec_driver_sql("SET time_zone = %s", (f"{offset[:3]}:{offset[3:]}",))
         connection.exec_driver_sql("START TRANSACTION READ ONLY")
