@@ -67,6 +67,7 @@ class Budget:
     background: bool = False  # nobody is waiting for it
     waited: float = 0  # seconds spent waiting for a turn
     outage: Unavailable | None = None  # why the model or the data could not be used, if so
+    met_limit: bool = False  # the work was stopped at a limit of time, memory, size or tokens
     began: float = field(default_factory=time.monotonic)
 
 

@@ -15,11 +15,14 @@ from hypothesis import strategies as st
 
 from core.benchmarks.differences import differences
 from core.benchmarks.grading import Attempt, Grade, fingerprint, grade
+from core.benchmarks.judge import judge
 from core.errors import QueryError
+from core.llm import Budget
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from core.sql.results import Heading, Kind, Result
 from core.sql.values import infer_kind, to_cell
+from core.store.tables import trials
 from tests.test_warehouse import make, opened
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "cases" / "grading.jsonl").read_text().splitlines()]
@@ -370,3 +373,52 @@ def test_differences_show_the_values_of_parameters():
 def test_differences_are_never_empty_for_queries_that_differ():
     twice = "SELECT {}.amount FROM orders a JOIN orders b ON a.id = b.customer_id"
     assert "put together differently" in differences(check(twice.format("a")), check(twice.format("b")))[0]
+
+
+TIED = "FROM (VALUES ('a', 1), ('b', 2), ('c', 2)) t(name, price)"
+
+
+@pytest.mark.parametrize(
+    ("truth", "model", "differs"),
+    [
+        ("ORDER BY price DESC", "ORDER BY price", True),
+        ("ORDER BY 2 DESC", "", True),
+        ("ORDER BY -price, name", "ORDER BY price DESC, name DESC", True),
+        ("ORDER BY t.price, name", "ORDER BY price, name DESC", True),
+        ("ORDER BY price DESC", "ORDER BY price DESC, name DESC", False),
+        ("ORDER BY t.price DESC", "ORDER BY price DESC, name", False),
+        ("ORDER BY -price, name", "ORDER BY price DESC, name", False),
+        ("", "ORDER BY price DESC", False),
+    ],
+)
+async def test_the_reason_says_when_a_sorted_truth_has_another_order(graded, truth, model, differs):
+    verdict = await graded(f"SELECT name, t.price AS cost {TIED} {truth}", f"SELECT price, name {TIED} {model}")
+    assert (verdict.grade, "order differs" in verdict.reason) == (Grade.GOOD, differs)
+
+
+@pytest.mark.parametrize(
+    ("report", "reason"), [("", "is empty"), (" … [1]", "is empty"), ("Sales are fine.", "cites no query")]
+)
+async def test_no_judge_can_pass_a_report_with_nothing_in_it(engine, model, report, reason):
+    model.respond = lambda _: "REASON: It is splendid.\nVERDICT: PASS"
+    verdict = await judge(engine.model, Budget(1000), "Why?", "", report)
+    assert verdict.grade is Grade.BAD and reason in verdict.reason
+
+
+async def test_the_list_of_a_run_shows_another_order(cli, shop, model):
+    truth = "SELECT id FROM orders ORDER BY amount DESC"
+    await cli("space", "apply", shop.file(benchmarks=[{"question": "Orders, dearest first", "sql": truth}]))
+    model.respond = lambda _: truth.removesuffix(" DESC")
+    printed = (await cli("benchmark", "run", "sales")).stdout
+    assert printed.startswith("good") and "order differs" in printed and "sorts by" in printed
+
+
+async def test_expiry_removes_an_error_that_the_first_release_kept_in_a_reason(cli, engine, shop, model, clock):
+    await shop.apply(engine, benchmarks=[{"question": "Orders?", "sql": "SELECT 1"}])
+    model.respond = lambda _: "SELECT 2"
+    await cli("benchmark", "run", "sales")
+    async with engine.store.write() as transaction:
+        await transaction.execute(trials.update().values(reason="The model's SQL was refused: Cannot convert 'Acme'"))
+    clock.advance(8 * 86400)
+    await engine.evaluations.expire()
+    assert [row.reason for row in await engine.store.all(trials.select())] == ["There is no result."]

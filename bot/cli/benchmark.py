@@ -112,7 +112,8 @@ def _print(evaluation: "Evaluation", as_json: bool) -> None:
     run, lines = evaluation.run, []
     for trial in (each for each in evaluation.trials if each.grade):
         lines.append(f"{trial.grade:<6} {trial.question}{' (also a saved example)' * trial.is_example}")
-        lines += [f"         {line}" for line in (trial.reason, *trial.differences) if trial.grade != "good"]
+        if trial.grade != "good" or trial.differences:
+            lines += [f"         {line}" for line in (trial.reason, *trial.differences)]
     lines += ["", f"Run {run.id} of {run.space}, {run.status}: {run.score}. {run.reason}".strip()]
     for title, listed in evaluation.findings():
         lines += [title, *(f"  {line}" for line in listed)]

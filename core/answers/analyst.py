@@ -19,7 +19,7 @@ from core.answers.prompt import sql_prompt
 from core.answers.prose import worth_prose, write_prose
 from core.answers.reading import how_read
 from core.answers.verified import bind, match_example, saved_example
-from core.errors import AskwellError, NotFound, QueryError, QueryFailed, Unavailable
+from core.errors import AskwellError, NotFound, OverLimit, QueryError, QueryFailed, Unavailable
 from core.llm import NO_MODEL, Budget, Model
 from core.phrases import counted
 from core.spaces.dataset import Dataset, Space
@@ -64,6 +64,7 @@ class Analyst:
         except AskwellError as error:
             outcome = Outcome(Status.FAILED, str(error))
             budget.outage = error if isinstance(error, Unavailable) else budget.outage
+            budget.met_limit = isinstance(error, OverLimit)
         lost = outcome.status in (Status.ANSWERED, Status.DECLINED) and not outcome.result
         if lost or outcome.text == NO_MODEL:
             return replace(outcome, suggestions=await self._samples.of(space))

@@ -27,6 +27,8 @@ KEPT_DAYS = 7
 COMPARED_RUNS = 20
 # An earlier run is comparable when it asked this share of a run's questions.
 COMPARABLE_SHARE = 0.8
+# Version 0.1.0 stored a failed answer's error, which can quote data, after these words in the reason that is kept.
+QUOTING_REASON = "The model's SQL was refused: "
 SHOWN = TypeAdapter(Shown)
 
 
@@ -52,6 +54,7 @@ class Evaluations:
     outbox: Outbox
     spaces: Spaces
     teaching: Teaching
+    _has_cleared_reasons: bool = False
 
     async def runs(self, actor: Actor, space: str, page: int = 0) -> list[Run]:
         """The newest first."""
@@ -124,6 +127,10 @@ class Evaluations:
     async def expire(self) -> None:
         async with self.store.write() as transaction:
             await transaction.execute(delete(evidence).where(~self._unexpired()))
+            if not self._has_cleared_reasons:  # Nothing writes them now, so one scan in a process is enough.
+                quoting = update(trials).where(trials.c.reason.startswith(QUOTING_REASON))
+                await transaction.execute(quoting.values(reason="There is no result."))
+        self._has_cleared_reasons = True
 
     async def show_run(self, subject: dict[str, Any]) -> RunMessage:
         run = await self.run(OPERATOR, subject["run"])

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sqlglot import exp
 
 from core.benchmarks.columns import Column, columns_of
 from core.benchmarks.matching import Pair, Surplus, TooAlike, can_agree, likeliest_pairs, surpluses
+from core.benchmarks.ordering import order_differs
 from core.phrases import counted, listed, shortened
 from core.sql.grant import Checked
 from core.sql.results import Result
@@ -16,6 +17,7 @@ from core.sql.values import exact_text
 
 _WHOLE_NUMBERS = "Only whole numbers differ. They compare exactly here; Genie would round them to 4 digits and pass it."
 _TOO_ALIKE = "Too many columns look alike to try every order of them, so check that first."
+_OTHER_ORDER = "The order differs: the truth is sorted, and these rows come in another order. Order is not graded."
 _ERROR_LENGTH = 300
 _EXAMPLE_LENGTH = 70
 _CELL_LENGTH = 40
@@ -35,6 +37,7 @@ class Attempt:
     query: Checked | None = None
     result: Result | None = None
     error: str = ""
+    met_limit: bool = False  # the error is a limit of time or memory, which may pass
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,17 @@ class Verdict:
     grade: Grade
     reason: str
     brief: str = ""  # the reason with no cell values in it, to keep once results expire; by default the reason
+    order_differs: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "brief", self.brief or self.reason)
 
 
 def grade(truth: Attempt, model: Attempt) -> Verdict:
+    if truth.met_limit and (model.error or model.query):
+        # A lock or a busy warehouse stops any query, so this says nothing about the truth or the model.
+        stopped = "This could not be graded, since the truth SQL was stopped at a limit."
+        return Verdict(Grade.REVIEW, f"{stopped} {_error(truth)}")
     if model.error and model.query:
         return _failure(Grade.BAD, "The model's SQL", model)
     if model.error:
@@ -66,7 +74,7 @@ def grade(truth: Attempt, model: Attempt) -> Verdict:
         raise ValueError("Queries that differ must be run before they are graded.")
     # A pivot makes column names out of values.
     names_are_data = any(query.tree.find(exp.Pivot) for query in (truth.query, model.query))
-    return _Comparison(truth.result, model.result, names_are_data).verdict()
+    return _Comparison(truth.query, truth.result, model.result, names_are_data).verdict()
 
 
 def fingerprint(truth: Result, model: Result) -> str:
@@ -94,7 +102,8 @@ def _error(attempt: Attempt) -> str:
 
 
 class _Comparison:
-    def __init__(self, truth: Result, model: Result, names_are_data: bool) -> None:
+    def __init__(self, truth_query: Checked, truth: Result, model: Result, names_are_data: bool) -> None:
+        self.truth_query = truth_query
         self.truth, self.model, self.names_are_data = truth, model, names_are_data
 
     def verdict(self) -> Verdict:
@@ -140,7 +149,10 @@ class _Comparison:
     def _good(self, pairs: list[Pair]) -> Verdict:
         rounded = any(pair.truth.has_numbers and not pair.exact for pair in pairs)
         same = "value" if len(pairs) == len(self.truth.rows) == 1 else _height(self.truth)
-        return Verdict(Grade.GOOD, f"The same {same} as the truth{', to 4 significant digits' if rounded else ''}.")
+        reason = f"The same {same} as the truth{', to 4 significant digits' if rounded else ''}."
+        if order_differs(self.truth_query, [pair.truth for pair in pairs], [pair.model for pair in pairs]):
+            return Verdict(Grade.GOOD, f"{reason} {_OTHER_ORDER}", order_differs=True)
+        return Verdict(Grade.GOOD, reason)
 
     def _naming(self, grade: Grade, what: str, columns: list[Column]) -> Verdict:
         widths = f"the truth has {counted(len(self.truth.columns), 'column')} and the model {len(self.model.columns)}"

@@ -14,6 +14,7 @@ Reply with two lines:
 REASON: one sentence on whether the report does all that it must
 VERDICT: PASS or FAIL"""
 NO_NOTE = "Answer the question directly, with figures that support the answer."
+_CITATION = re.compile(r"\[\d+\]")
 _VERDICT = re.compile(r"^\W*verdict\W+(pass|fail)\W*$", re.IGNORECASE | re.MULTILINE)
 _REASON = re.compile(r"^\W*reason\W+(?!(?:pass|fail)\W*$|verdict\W)(\w.*)", re.IGNORECASE | re.MULTILINE)
 _ADDRESSES_JUDGE = re.compile(
@@ -25,6 +26,10 @@ _ADDRESSES_JUDGE = re.compile(
 
 
 async def judge(model: Model, budget: Budget, question: str, note: str, report: str) -> Verdict:
+    if not any(character.isalnum() for character in _CITATION.sub("", report)):
+        return Verdict(Grade.BAD, "The report is empty.")
+    if not _CITATION.search(report):
+        return Verdict(Grade.BAD, "The report cites no query, so nothing bears it out.")
     # Stored text reaches a report, and no prompt can be relied on to make a model overlook it.
     if _ADDRESSES_JUDGE.search(report):
         return Verdict(Grade.REVIEW, "The report holds words aimed at the judge, so it was not sent to one.")

@@ -25,6 +25,7 @@ from core.sql.results import Result
 
 GRADED_ROWS = 1_000_000
 SHOWN_ROWS = 20
+TRIES_AT_A_LIMIT = 2  # A lock that stopped a query has often gone by the second.
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Graded:
     is_example: bool = False
     fingerprint: str | None = None
     differences: tuple[str, ...] = ()
+    met_limit: bool = False  # a query was stopped at a limit, so asking again may give another grade
 
 
 @dataclass
@@ -63,11 +65,16 @@ class Examiner:
 
     async def examine(self, space: Space, model: str | None, mode: str, question: str, truth: str) -> Graded:
         """Raises Unavailable when the model or the data is out, which says nothing about the space."""
-        budget = self.researcher.budget(space) if mode == "agent" else self.analyst.model.budget(space.spec)
-        budget.model, budget.background = model, True
         if unreadable := (await self.datasets.of(space)).unreadable:
             raise Unavailable(f"These tables cannot be read: {', '.join(unreadable)}. `askwell doctor` says why.")
-        return await (self._agent if mode == "agent" else self._chat)(space, question, truth, budget)
+        if mode == "agent":
+            return await self._agent(space, question, truth, _in_background(self.researcher.budget(space), model))
+        for _ in range(TRIES_AT_A_LIMIT):
+            budget = _in_background(self.analyst.model.budget(space.spec), model)
+            graded = await self._chat(space, question, truth, budget)
+            if not graded.met_limit:
+                break
+        return graded
 
     async def _chat(self, space: Space, question: str, truth_sql: str, budget: Budget) -> Graded:
         began = time.monotonic()
@@ -82,7 +89,7 @@ class Examiner:
             pair = await asyncio.to_thread(_fingerprint, truth, model)
         if truth.query and (closed := row_notes(truth.query, dataset.grant, space.lens)[0]):
             verdict = Verdict(Grade.REVIEW, closed[0])  # Over no rows, any two counts agree.
-        missed = verdict.grade is not Grade.GOOD
+        differs = verdict.grade is not Grade.GOOD or verdict.order_differs
         return Graded(
             verdict,
             Shown(*_excerpt(truth.result), *_excerpt(model.result), "" if model.result else outcome.text),
@@ -91,7 +98,8 @@ class Examiner:
             outcome.sql,
             await self._is_example(question, dataset),
             pair,
-            differences(truth.query, model.query) if missed and truth.query and model.query else (),
+            differences(truth.query, model.query) if differs and truth.query and model.query else (),
+            met_limit=budget.met_limit or truth.met_limit or model.met_limit,
         )
 
     async def _agent(self, space: Space, question: str, note: str, budget: Budget) -> Graded:
@@ -111,8 +119,7 @@ class Examiner:
         elif not space.spec.share_data_with_model:
             verdict = Verdict(Grade.REVIEW, "This space shows no data to a model, so no judge can read the report.")
         else:
-            judging = self.analyst.model.budget(space.spec)
-            judging.model, judging.background = self.settings.askwell_judge_model, True
+            judging = _in_background(self.analyst.model.budget(space.spec), self.settings.askwell_judge_model)
             verdict = await judge(self.analyst.model, judging, question, note, outcome.text)
         return Graded(
             verdict,
@@ -133,6 +140,10 @@ class Examiner:
         return any([await match_example(wording, dataset) for wording in benchmark.wordings])
 
 
+def _in_background(budget: Budget, model: str | None) -> Budget:
+    return replace(budget, model=model, background=True)
+
+
 def _is_saved(sql: str, dataset: Dataset) -> bool:
     dialect = dataset.grant.dialect
     return canonical(sql, dialect) in (canonical(example.sql, dialect) for example in dataset.spec.examples)
@@ -143,6 +154,8 @@ async def _truth(sql: str, dataset: Dataset) -> Attempt:
         return await _attempt(await read_truth(sql, dataset), dataset) if sql else Attempt()
     except QueryError as error:
         return Attempt(error=str(error))
+    except OverLimit as error:  # Looking up the value of a verified query's parameter is a query too.
+        return Attempt(error=str(error), met_limit=True)
 
 
 async def _as_attempt(outcome: Outcome, dataset: Dataset) -> Attempt:
@@ -156,7 +169,7 @@ async def _attempt(query: Checked, dataset: Dataset) -> Attempt:
     try:
         return Attempt(query, await dataset.run(query, GRADED_ROWS))
     except (QueryError, OverLimit) as error:
-        return Attempt(query, error=str(error))
+        return Attempt(query, error=str(error), met_limit=isinstance(error, OverLimit))
 
 
 def _fingerprint(truth: Attempt, model: Attempt) -> str | None:

@@ -132,7 +132,9 @@ class Tester:
         key = space.view, space.revision, (await self.examiner.datasets.of(space)).version, case
         if len(self._baselines) > REMEMBERED:
             self._baselines.clear()
-        self._baselines[key] = graded = self._baselines.get(key) or await self._ask(space, case)
+        graded = self._baselines.get(key) or await self._ask(space, case)
+        if not graded.met_limit:
+            self._baselines[key] = graded
         return graded
 
 

@@ -28,7 +28,7 @@ def run_view(evaluation: Evaluation, page: int) -> Block:
     order = [Grade.REVIEW, Grade.BAD, None, Grade.GOOD]
     for trial in sorted(evaluation.trials, key=lambda trial: order.index(trial.grade))[page * PAGE :][:PAGE]:
         line = f"{MARKS[trial.grade]} *{one_line(trial.question, 200)}*{_tags(trial)}"
-        reason = "" if trial.grade is Grade.GOOD else f"\n{one_line(trial.reason, 200)}"
+        reason = "" if trial.grade is Grade.GOOD and not trial.differences else f"\n{one_line(trial.reason, 200)}"
         blocks.append(b.section(b.mrkdwn(line + reason), b.button("Open", Do.OPEN_TRIAL, trial.id)))
     pages = b.pager(Do.OPEN_RUN, f"{run.id}:", page, len(evaluation.trials) > (page + 1) * PAGE)
     return b.modal(f"Run {run.id}", blocks + b.actions(pages))
