@@ -300,7 +300,8 @@ class TestCheck:
         assert "Nothing to mend" in (await cli("space", "check", "sales")).stdout
         shop.load("ALTER TABLE deals DROP size")
         assert "no longer runs" in (await bot.ask("Largest deal?")).text
-        answer = await bot.ask("Largest deal?", "CANNOT: Deals have no size.")
+        assert "no longer runs" in (await bot.ask("Largest deal?")).text and not model.requests
+        answer = await bot.ask("Which deal is the largest?", "CANNOT: Deals have no size.")
         assert "no size" in answer.text and "max(size)" not in model.prompts[-1]
         await bot.pass_time(86400)
         (told,) = (each for each in slack.bot_messages(REVIEWS) if "needs mending" in each.text)

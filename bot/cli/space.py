@@ -115,13 +115,15 @@ def accept(name: str, columns: Annotated[list[str], typer.Argument(metavar="TABL
 
 @app.command()
 def check(name: str) -> None:
-    """List what no longer runs, what conflicts and what is worth saving. Exits with 1 on a fault."""
+    """List what no longer runs, what conflicts and what is worth saving. Exits with 1 unless all is well."""
     from core.access import OPERATOR
+    from core.curator.checkup import Level
 
+    marks = {Level.FAULT: "✗", Level.UNTRIED: "?", Level.SUGGESTION: "+"}
     findings = with_engine(lambda engine: engine.checkup.check(OPERATOR, name))
     for finding in findings:
-        lines = [f"{'✗' if finding.is_fault else '+'} {finding.text}", *finding.detail.splitlines()]
+        lines = [f"{marks[finding.level]} {finding.text}", *finding.detail.splitlines()]
         typer.echo(harmless("\n    ".join(lines)))
     if not findings:
         typer.echo(f"Nothing to mend in {name}.")
-    raise typer.Exit(any(finding.is_fault for finding in findings))
+    raise typer.Exit(any(finding.level is not Level.SUGGESTION for finding in findings))

@@ -1,30 +1,50 @@
 """Recognise a question that an editor has saved a query for."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from core.answers.outcome import Query
-from core.errors import BadInput, QueryError
+from core.errors import BadInput, QueryError, QueryRefused
 from core.phrases import STRAIGHT_QUOTES
 from core.spaces.dataset import Dataset
 from core.spaces.parameters import Slot, parse_value, slots
 from core.spaces.profile import stored_spellings
 from core.spaces.spec import PLACEHOLDER, Example
+from core.spaces.validation import check_example
 from core.sql.grant import Parameter
 from core.sql.results import Kind
 
 
 async def match_example(question: str, dataset: Dataset) -> Query | None:
-    """The whole question must match, and leave no doubt about any parameter or about which query is meant."""
-    asked, found = _tidy(question), []
-    for example in dataset.spec.examples:
-        if match := _pattern(example.question).fullmatch(asked):
-            texts = dict(zip(example.placeholders, match.groups(), strict=True))
-            if not texts:
-                return Query(example.sql, example=example.question)
-            if arguments := await _arguments(example, texts, dataset):
-                found.append(Query(example.sql, arguments, example.question))
+    """The saved query that answers a question, if the whole question matches and leaves no doubt about a parameter.
+
+    A broken query matches too, and fails when it is run. Otherwise the model would answer in its place, by other rules.
+    """
+    asked = _tidy(question)
+    found = []
+    broken = None
+    for example in _all_examples(dataset):
+        match = _pattern(example.question).fullmatch(asked)
+        if match is None:
+            continue
+        texts = dict(zip(example.placeholders, match.groups(), strict=True))
+        if not texts:
+            return Query(example.sql, example=example.question)
+        try:
+            parameters = slots(example, dataset)
+            arguments = await _arguments(parameters, texts, dataset)
+            lacks_column = any(slot.kind is Kind.TEXT and not slot.column for slot in parameters.values())
+            may_be_broken = lacks_column or example.key in dataset.space.suspended
+        except (QueryError, BadInput):
+            arguments = None
+            may_be_broken = True
+        if arguments:
+            found.append(Query(example.sql, arguments, example.question))
+        elif may_be_broken and await _is_broken(example, dataset):
+            broken = Query(example.sql, texts, example.question)
+    if not found:
+        return broken
     return found[0] if len(found) == 1 else None
 
 
@@ -32,14 +52,34 @@ def bind(query: Query, dataset: Dataset) -> Mapping[str, Parameter]:
     if not query.arguments:
         return {}
     example = saved_example(query, dataset) or Example(question=query.example or "", sql=query.sql)
-    values = {name: parse_value(query.arguments[name], slot.kind) for name, slot in slots(example, dataset).items()}
+    try:
+        parameters = slots(example, dataset)
+    except BadInput as error:  # It was sound when it was saved, so a column has gone.
+        raise QueryRefused(str(error)) from None
+    values = {name: parse_value(query.arguments[name], slot.kind) for name, slot in parameters.items()}
     return {name: query.arguments[name] if value is None else value for name, value in values.items()}
 
 
 def saved_example(query: Query, dataset: Dataset) -> Example | None:
     """The example that this query came from, if the space still has it unchanged."""
-    examples = dataset.spec.examples if query.example else ()
+    examples = _all_examples(dataset) if query.example else ()
     return next((saved for saved in examples if (saved.question, saved.sql) == (query.example, query.sql)), None)
+
+
+def _all_examples(dataset: Dataset) -> Sequence[Example]:
+    """The dataset's examples, and the suspended ones that it keeps from the model."""
+    space = dataset.space
+    if not space.suspended:
+        return dataset.spec.examples
+    return [*dataset.spec.examples, *(each for each in space.spec.examples if each.key in space.suspended)]
+
+
+async def _is_broken(example: Example, dataset: Dataset) -> bool:
+    try:
+        await check_example(example, dataset)
+    except (QueryError, BadInput):
+        return True
+    return False
 
 
 def _tidy(question: str) -> str:
@@ -52,11 +92,8 @@ def _pattern(question: str) -> re.Pattern[str]:
     return re.compile("(.{1,100}?)".join(map(re.escape, wording)), re.IGNORECASE)
 
 
-async def _arguments(example: Example, texts: dict[str, str], dataset: Dataset) -> dict[str, str] | None:
-    try:
-        read = {name: await _argument(texts[name], slot, dataset) for name, slot in slots(example, dataset).items()}
-    except (QueryError, BadInput):
-        return None
+async def _arguments(parameters: dict[str, Slot], texts: dict[str, str], dataset: Dataset) -> dict[str, str] | None:
+    read = {name: await _argument(texts[name], slot, dataset) for name, slot in parameters.items()}
     arguments = {name: text for name, text in read.items() if text is not None}
     return arguments if len(arguments) == len(texts) else None
 

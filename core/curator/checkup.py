@@ -3,10 +3,11 @@
 import asyncio
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from enum import Enum, auto
 from functools import partial
 
 from sqlalchemy import select
@@ -37,14 +38,31 @@ APPROVED_DAYS = 90
 OFTEN = 3
 MOST_APPROVED = 2000
 MOST_TOLD = 12
+# A check that meets a limit or an outage is repeated after 5 minutes, then 10, and so on for about ten hours.
+FIRST_RETRY_SECONDS = 300
+MOST_RETRIES = 7
+
+
+class Level(Enum):
+    FAULT = auto()
+    UNTRIED = auto()  # A limit of time or memory stopped the check, which says nothing about the SQL.
+    SUGGESTION = auto()
 
 
 @dataclass(frozen=True)
 class Finding:
     text: str
-    is_fault: bool = True  # else a suggestion
+    level: Level = Level.FAULT
     detail: str = ""
-    suspends: str | None = None
+    example: str | None = None  # the key of the verified query that it is about
+
+
+@dataclass(frozen=True)
+class _SavedSql:
+    title: str
+    fault: str  # what is said when it fails
+    try_out: Callable[[], Awaitable[None]]
+    example: str | None = None
 
 
 @dataclass
@@ -63,7 +81,9 @@ class Checkup:
         dataset = await self.datasets.of(replace(space, suspended=frozenset()))
         found = [*_missing(dataset), *[each async for each in _broken(dataset)]]
         found += await asyncio.to_thread(list, _duplicates(dataset))
-        await self.spaces.suspend(name, frozenset(filter(None, (each.suspends for each in found))))
+        broken = {each.example for each in found if each.example and each.level is Level.FAULT}
+        untried = {each.example for each in found if each.level is Level.UNTRIED}
+        await self.spaces.suspend(name, frozenset(broken | (space.suspended & untried)))
         await self.analyst.context(await self.datasets.of(await self.spaces.open(actor, Action.GOVERN, name)))
         return found + await self._worth_saving(dataset)
 
@@ -81,18 +101,39 @@ class Checkup:
         """Each fault is told once. Its cause, which could quote the data, is left to `askwell space check`."""
         name = job.payload["space"]
         try:
-            faults = [each.text for each in await self.check(OPERATOR, name) if each.is_fault]
-        except Unavailable:
-            return  # Data that is out of reach says nothing about the space.
+            found = await self.check(OPERATOR, name)
+        except (Unavailable, OverLimit):
+            await self._try_again(job)  # Data that is out of reach says nothing about the space.
+            return
+        faults = [each.text for each in found if each.level is Level.FAULT]
+        is_whole = all(each.level is not Level.UNTRIED for each in found)
+        if not is_whole:
+            await self._try_again(job)
         async with self.store.write() as transaction:
             keys = {text: f"fault:{name}:{hashlib.sha256(text.encode()).hexdigest()[:16]}" for text in faults}
-            mended = periods.c.key.startswith(f"fault:{name}:", autoescape=True), periods.c.key.not_in(keys.values())
-            await transaction.execute(periods.delete().where(*mended))
+            if is_whole:
+                told = periods.c.key.startswith(f"fault:{name}:", autoescape=True)
+                await transaction.execute(periods.delete().where(told, periods.c.key.not_in(keys.values())))
             new = [text for text, key in keys.items() if await self.schedule.take(transaction, key)]
             if new:
                 lines = [f"• {text[:140]}" for text in new[:MOST_TOLD]] + ["• and more"] * (len(new) > MOST_TOLD)
                 notice = Notice("\n".join([f"{name} needs mending:", *lines, f"askwell space check {name} says more."]))
                 await self.managers.tell(transaction, name, f"faults:{job.id}", "notice", vars(notice))
+
+    async def _try_again(self, job: Job) -> None:
+        name = job.payload["space"]
+        retries = job.payload.get("retries", 0)
+        if retries >= MOST_RETRIES:
+            return
+        async with self.store.write() as transaction:
+            await self.queue.add(
+                transaction,
+                "checkup",
+                {"space": name, "retries": retries + 1},
+                key=f"checkup:{name}:retry:{retries + 1}",
+                priority=Priority.BACKGROUND,
+                delay=FIRST_RETRY_SECONDS * 2**retries,
+            )
 
     async def _worth_saving(self, dataset: Dataset) -> list[Finding]:
         query = select(answers.c.question, answers.c.sql, answers.c.ups, answers.c.verdict, answers.c.lens)
@@ -114,12 +155,12 @@ class Checkup:
         unsaved = [sql for sql in often if not await match_example(questions[sql], dataset)]
         return [
             *(
-                Finding(f"A join worth saving, from approved answers: {join}", False)
+                Finding(f"A join worth saving, from approved answers: {join}", Level.SUGGESTION)
                 for join, n in joins.items()
                 if n >= OFTEN
             ),
             *(
-                Finding(f"A query worth saving, approved {often[sql]} times: {questions[sql]}", False, sql)
+                Finding(f"A query worth saving, approved {often[sql]} times: {questions[sql]}", Level.SUGGESTION, sql)
                 for sql in unsaved
             ),
         ]
@@ -141,31 +182,28 @@ def _missing(dataset: Dataset) -> Iterator[Finding]:
 
 
 async def _broken(dataset: Dataset) -> AsyncIterator[Finding]:
-    spec = dataset.spec
-    trials = [
-        *(
-            (
-                f"The verified query “{e.question}” no longer runs, and is suspended.",
-                e.key,
-                partial(check_example, e, dataset),
-            )
-            for e in spec.examples
-        ),
-        *(
-            (f"The definition of {d.name} no longer runs.", None, partial(check_definition, d, dataset))
-            for d in spec.definitions
-        ),
-        *(
-            (f"The truth SQL of “{b.question}” does not run.", None, partial(try_truth, b.sql, dataset))
-            for b in spec.benchmarks
-            if b.sql
-        ),
-    ]
-    for text, suspends, trial in trials:
+    for saved in _saved_sql(dataset):
         try:
-            await trial()
-        except (QueryError, BadInput, OverLimit) as error:
-            yield Finding(text, detail=str(error), suspends=suspends)
+            await saved.try_out()
+        except (QueryError, BadInput) as error:
+            yield Finding(f"{saved.title} {saved.fault}.", Level.FAULT, str(error), saved.example)
+        except OverLimit as error:
+            yield Finding(f"{saved.title} could not be tried.", Level.UNTRIED, str(error), saved.example)
+
+
+def _saved_sql(dataset: Dataset) -> Iterator[_SavedSql]:
+    for example in dataset.spec.examples:
+        title = f"The verified query “{example.question}”"
+        yield _SavedSql(
+            title, "no longer runs, and is suspended", partial(check_example, example, dataset), example.key
+        )
+    for definition in dataset.spec.definitions:
+        title = f"The definition of {definition.name}"
+        yield _SavedSql(title, "no longer runs", partial(check_definition, definition, dataset))
+    for benchmark in dataset.spec.benchmarks:
+        if benchmark.sql:
+            title = f"The truth SQL of “{benchmark.question}”"
+            yield _SavedSql(title, "does not run", partial(try_truth, benchmark.sql, dataset))
 
 
 def _duplicates(dataset: Dataset) -> Iterator[Finding]:
@@ -177,7 +215,7 @@ def _duplicates(dataset: Dataset) -> Iterator[Finding]:
         if len(alike) > 1 and alike not in by_sql.values():
             yield Finding(f"These examples ask the same and differ in their SQL: {_titles(alike)}")
     yield from (
-        Finding(f"These examples have the same SQL: {_titles(same)}", False)
+        Finding(f"These examples have the same SQL: {_titles(same)}", Level.SUGGESTION)
         for same in by_sql.values()
         if len(same) > 1
     )

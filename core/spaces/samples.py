@@ -1,6 +1,8 @@
 """Questions to offer someone who does not know what to ask."""
 
 import hashlib
+import math
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from weakref import WeakKeyDictionary
 from sqlglot import exp
 
 from core.access import Lens
-from core.errors import AskwellError
+from core.errors import AskwellError, OverLimit, Unavailable
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.validation import definition_query
@@ -19,6 +21,7 @@ from core.sql.results import Kind
 
 MOST_GENERATED = 5
 MOST_TRIED = 15
+RETRY_SECONDS = 300
 CATEGORY_WORDS = {
     "status",
     "type",
@@ -43,10 +46,16 @@ class SampleQuestion:
         return f"{self.space}:{hashlib.sha256(self.text.encode()).hexdigest()[:12]}"
 
 
+@dataclass(frozen=True)
+class _Generated:
+    questions: list[str]
+    stale_at: float  # A list that a timeout or an outage cut short is made again.
+
+
 class Samples:
     def __init__(self, datasets: Datasets) -> None:
         self._datasets = datasets
-        self._generated: WeakKeyDictionary[Dataset, list[str]] = WeakKeyDictionary()
+        self._generated: WeakKeyDictionary[Dataset, _Generated] = WeakKeyDictionary()
 
     async def of(self, space: Space) -> tuple[SampleQuestion, ...]:
         if space.uploads:
@@ -59,14 +68,23 @@ class Samples:
             dataset = await self._datasets.of(space.seen_through(Lens()))
         except AskwellError:
             return []
-        if dataset not in self._generated:
-            working: list[str] = []
-            for question, sql in islice(_candidates(dataset), MOST_TRIED):
-                with suppress(AskwellError):
-                    if len(working) < MOST_GENERATED and (await dataset.warehouse.run(dataset.check(sql), 1)).rows:
-                        working.append(question)
-            self._generated[dataset] = working
-        return self._generated[dataset]
+        if dataset not in self._generated or self._generated[dataset].stale_at <= time.monotonic():
+            self._generated[dataset] = await _try_candidates(dataset)
+        return self._generated[dataset].questions
+
+
+async def _try_candidates(dataset: Dataset) -> _Generated:
+    working: list[str] = []
+    stale_at = math.inf
+    for question, sql in islice(_candidates(dataset), MOST_TRIED):
+        try:
+            if len(working) < MOST_GENERATED and (await dataset.warehouse.run(dataset.check(sql), 1)).rows:
+                working.append(question)
+        except (OverLimit, Unavailable):
+            stale_at = time.monotonic() + RETRY_SECONDS
+        except AskwellError:
+            continue
+    return _Generated(working, stale_at)
 
 
 def _candidates(dataset: Dataset) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 None has read-only transactions except ClickHouse, so the account must be one that can only read.
 """
 
+import re
 from importlib import import_module
 from typing import Any
 
@@ -11,6 +12,10 @@ from sqlalchemy import Connection
 from core.warehouse.alchemy import Rows
 from core.warehouse.binding import Statement
 from core.warehouse.server import Server
+
+_BIGQUERY_LIMITS = {"backendError", "quotaExceeded", "rateLimitExceeded", "resourcesExceeded", "stopped", "timeout"}
+# Time, speed, queries at once, memory, cancellation and deadlock. The driver gives the code only in its message.
+_CLICKHOUSE_LIMITS = re.compile(r"\bcode:? (159|160|202|241|394|473)\b", re.IGNORECASE)
 
 
 class Snowflake(Server):
@@ -44,6 +49,11 @@ class BigQuery(Server):
         cursor.execute(*statement, job_config=job)
         yield from iter(cursor.fetchone, None)
 
+    def _is_limit(self, error: BaseException) -> bool:
+        """The driver's error wraps the API's, which lists its reasons."""
+        details = (detail for cause in error.args for detail in getattr(cause, "errors", ()))
+        return any(isinstance(detail, dict) and detail.get("reason") in _BIGQUERY_LIMITS for detail in details)
+
 
 class ClickHouse(Server):
     extra = "clickhouse"
@@ -58,3 +68,6 @@ class ClickHouse(Server):
             "readonly = 2",
         )
         connection.exec_driver_sql(f"SET {', '.join(settings)}")
+
+    def _is_limit(self, error: BaseException) -> bool:
+        return bool(_CLICKHOUSE_LIMITS.search(str(error)))

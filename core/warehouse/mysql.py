@@ -14,10 +14,11 @@ from core.errors import AskwellError, QueryFailed
 from core.warehouse.alchemy import Rows
 from core.warehouse.binding import Statement
 from core.warehouse.derivations import mysql_facts
-from core.warehouse.server import CONNECT_SECONDS, Server, stopped_by_server, unavailable
+from core.warehouse.server import CONNECT_SECONDS, Server, busy, stopped_by_server, unavailable
 
-_OUTAGES = {0, 1040, 1045, 1053, 1927, *range(2000, 3000)}  # From 2000, the codes are the client's.
-_LIMITS = {1028, 1037, 1038, 1114, 1317, 1969, 3024}
+_OUTAGES = {0, 1040, 1045, 1047, 1053, 1927, *range(2000, 3000)}  # From 2000, the codes are the client's.
+_LIMITS = {3, 5, 1021, 1028, 1037, 1038, 1041, 1114, 1135, 1203, 1226, 1290, 1317, 1969, 3024, 3170}
+_BUSY = {1205, 1213, 1412}  # a lock, a deadlock, a table that is being altered
 _DENIED = {1044, 1142, 1143, 1227, 1370}
 _BEFORE_ROWS = {1052, 1054, 1055, 1056, 1060, 1064, 1066, 1111, 1140, 1146, 1222, 1235, 1248, 1305, 1582}
 
@@ -88,6 +89,8 @@ class MySql(Server):
                     return unavailable(error)
                 if code in _LIMITS:
                     return stopped_by_server()
+                if code in _BUSY:
+                    return busy()
                 if code in _DENIED:  # Its own words name the user and the host.
                     return QueryFailed("The warehouse does not let Askwell read that.", may_quote_data=False)
                 return self._failed(message, may_quote_data=code not in _BEFORE_ROWS)

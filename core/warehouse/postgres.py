@@ -9,12 +9,13 @@ from core.errors import AskwellError
 from core.warehouse.alchemy import BATCH_ROWS, Rows
 from core.warehouse.binding import Statement
 from core.warehouse.derivations import postgres_facts
-from core.warehouse.server import CONNECT_SECONDS, Server, stopped_by_server, unavailable
+from core.warehouse.server import CONNECT_SECONDS, Server, busy, stopped_by_server, unavailable
 
 # Python's types would turn a month into 30 days, round a JSON number, and fail on the date `infinity`.
 _AS_TEXT = ("date", "interval", "json", "jsonb", "time", "timestamp", "timestamptz", "timetz")
 _OUTAGES = ("08", "28", "57P", "58")  # classes of SQLSTATE
-_LIMITS = ("53", "54", "57014")
+_LIMITS = ("53", "54", "57014", "25P03", "25P04")
+_BUSY = ("40", "55P03", "55006", "72")  # a deadlock, a conflict on a replica, a lock, an old snapshot
 _BEFORE_ROWS = ("0A", "42")
 
 
@@ -72,6 +73,8 @@ class Postgres(Server):
             return unavailable(error)
         if error.sqlstate.startswith(_LIMITS):
             return stopped_by_server()
+        if error.sqlstate.startswith(_BUSY):
+            return busy()
         # The rest of the message may suggest a hidden column, or quote the body of a function.
         message = error.diag.message_primary or ""
         return self._failed(message, may_quote_data=not error.sqlstate.startswith(_BEFORE_ROWS))

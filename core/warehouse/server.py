@@ -21,6 +21,7 @@ from core.warehouse.threads import Stop
 CONNECT_SECONDS = 10
 VERSION_SECONDS = 300
 
+_STOPPED_STATES = ("57014", "40001", "HYT00")  # SQLSTATE for cancelled, deadlocked and timed out
 _CAUSES = {
     "its URL has an option that the driver does not know": r"invalid connection option|unexpected keyword",
     "it refused the user or the password": r"password|authenticat|access denied|role .* does not exist|\b40[13]\b",
@@ -40,6 +41,10 @@ def unavailable(error: BaseException) -> Unavailable:
 
 def stopped_by_server() -> OverLimit:
     return OverLimit("The warehouse stopped that query at one of its limits. Try a shorter period or fewer tables.")
+
+
+def busy() -> OverLimit:
+    return OverLimit("The warehouse stopped that query, since other work was holding its data. Try again in a moment.")
 
 
 class Server(AlchemyWarehouse):
@@ -87,11 +92,15 @@ class Server(AlchemyWarehouse):
         yield
 
     def _explain(self, error: BaseException) -> AskwellError:
-        if isinstance(error, MemoryError):
+        if isinstance(error, MemoryError) or self._is_limit(error):
             return stopped_by_server()
         if type(error).__name__ in ("OperationalError", "InterfaceError"):
             return unavailable(error)
         return self._failed(str(error), may_quote_data=True)
+
+    def _is_limit(self, error: BaseException) -> bool:
+        """Whether the server stopped a query that may be sound."""
+        return getattr(error, "sqlstate", None) in _STOPPED_STATES
 
     def _failed(self, message: str, *, may_quote_data: bool) -> QueryFailed:
         options = (value for values in self._url.normalized_query.values() for value in values if len(value) > 12)

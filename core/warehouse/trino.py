@@ -16,6 +16,8 @@ from core.warehouse.derivations import trino_facts
 from core.warehouse.server import Server, stopped_by_server, unavailable
 
 _BEFORE_ROWS = re.compile(r"\w+_NOT_FOUND|AMBIGUOUS_NAME|EXPRESSION_NOT_\w+|SYNTAX_ERROR|TYPE_MISMATCH")
+# Trino counts these as the user's errors.
+_STOPPED = re.compile(r"ABANDONED_QUERY|ADMINISTRATIVELY_\w+|QUERY_REJECTED|TRANSACTION_CONFLICT|USER_CANCELED")
 _PLACE = re.compile(r"^line \d+:\d+: ")  # in SQL that the person never wrote
 
 
@@ -40,7 +42,7 @@ class Trino(Server):
 
     def _explain(self, error: BaseException) -> AskwellError:
         kind, name = getattr(error, "error_type", None), getattr(error, "error_name", None) or ""
-        if kind == "INSUFFICIENT_RESOURCES":
+        if kind == "INSUFFICIENT_RESOURCES" or _STOPPED.fullmatch(name):
             return stopped_by_server()
         if kind != "USER_ERROR" or name == "CATALOG_NOT_FOUND":
             return unavailable(error)
