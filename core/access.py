@@ -229,10 +229,14 @@ class Gate:
             return False
         members = await self.directory.members(channel_id)
         for member in members:
-            is_person = (await self.directory.person(member)).standing is not Standing.NONE
-            if is_person and not await self.allows(Actor(member), Action.MONITOR, space):
+            if await self.is_other_than_manager(member, space):
                 return False
         return bool(members)
+
+    async def is_other_than_manager(self, member: str, space: Governed) -> bool:
+        """Whether a channel's member is an active person who may not read what is meant for managers."""
+        is_person = (await self.directory.person(member)).standing is not Standing.NONE
+        return is_person and not await self.allows(Actor(member), Action.MONITOR, space)
 
     async def require(self, actor: Actor, action: Action, space: Governed) -> None:
         acting.set(actor)

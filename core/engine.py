@@ -55,6 +55,7 @@ from core.spaces.audience import Audience
 from core.spaces.datasets import Datasets
 from core.spaces.managers import Managers
 from core.spaces.profile import Profiles
+from core.spaces.redaction import Redaction
 from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
 from core.spaces.teaching import Teaching
@@ -91,6 +92,7 @@ class Engine:
         researcher = Researcher(settings, datasets, analyst, clock)
         self.schedule = schedule = Schedule(store, queue)
         self.managers = managers = Managers(store, queue, outbox, gate, spaces)
+        self.redaction = redaction = Redaction(store, queue, outbox, gate, spaces)
         self.teaching = teaching = Teaching(spaces, datasets, read_truth)
         self.audience = Audience(gate, spaces, managers)
 
@@ -157,7 +159,8 @@ class Engine:
         privacy.on_private += [reviews.withdraw, self.curator.forget, scheduled.make_private]
         reviews.on_corrected.append(scheduled.end_corrected)
         privacy.on_delete += [self.digests.forget, self.curator.forget, uploads.forget]
-        schedule.chores += [managers.redact_exposed, reviews.tend, self.digests.send_due, self.sending.queue_due]
+        schedule.chores += [redaction.check_changed_spaces, redaction.sweep]
+        schedule.chores += [reviews.tend, self.digests.send_due, self.sending.queue_due]
         schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
         schedule.chores += [self.checkup.check_daily, self.retention.expire, usage.forget_past]
         schedule.local_chores += [lambda: asyncio.to_thread(sweep, settings), uploads.sweep]
@@ -187,17 +190,18 @@ class Engine:
         register("research", self.answering.answer, slots=4, last_resort=self.answering.give_up)
         register("read_files", self.answering.read_files, slots=2, last_resort=self.answering.give_up)
         register("refresh", self.buttons.run_refresh, slots=8, lends=True)
-        register("scheduled", self.sending.send, slots=4)
+        register("scheduled", self.sending.send, slots=4, lends=True)
         register("export", self.exports.export, slots=2)
-        register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise)
-        register("tell_managers", self.managers.deliver, slots=4)
+        register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise, lends=True)
+        register("tell_managers", self.managers.deliver, slots=4, lends=True)
+        register("redact", self.redaction.redact_opened, slots=4)
         register("trial", self.runs.run_trial, slots=around_the_model)
         register("run_progress", self.runs.show_progress, slots=2)
         register("run_drop", self.scheduled_runs.report_drop, slots=2)
         register("analyse", self.curator.analyse, slots=2)
         register("test_proposal", self.proposals.run_test, slots=2)
         register("checkup", self.checkup.run_check, slots=1)
-        register("chores", self.schedule.run_chores, slots=1)
+        register("chores", self.schedule.run_chore, slots=1, lends=True)
 
     async def __aenter__(self) -> Self:
         try:

@@ -46,6 +46,8 @@ settings:
     bot_events:
       - app_mention
       - app_home_opened
+      - channel_shared
+      - member_joined_channel
       - message.im
       - message.channels
       - message.groups

@@ -2,7 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,10 +15,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
+from bot.slack.limits import Limit, RateLimits
 from core import metrics
 from core.errors import BadInput, Unavailable, too_large
 from core.jobs.outbox import Undeliverable
 from core.jobs.queue import Later
+from core.jobs.slots import in_background, slot_lent
 from core.scratch import UPLOAD_SECONDS
 from core.settings import Settings
 
@@ -24,6 +29,11 @@ CALL_SECONDS = 30
 DOWNLOAD_SECONDS = 600
 FILE_HOSTS = (URL("https://files.slack.com"), URL("https://files.slack-gov.com"))
 COMPLETE_TRIES = 5
+# Slack takes up to 1,000 for a page of any list, and sends fewer when it likes.
+PAGE_SIZE = 999
+# How long the pages of a list that broke off are kept for the next attempt.
+RESUME_SECONDS = 300
+RECHECK_SECONDS = 1
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 ADVICE = {
     "not_in_channel": "I am not in that channel.",
@@ -42,8 +52,17 @@ class SlackRefused(Undeliverable):
         self.code, self.details = code, details
 
 
+@dataclass
+class _Listing:
+    """A list that is being read page by page."""
+
+    items: list[Any] = field(default_factory=list)
+    cursor: str | None = None  # of the next page; empty after the last
+    read_at: float = 0
+
+
 class SlackApi:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         if not settings.slack_bot_token:
             raise BadInput(
                 "SLACK_BOT_TOKEN is not set. Copy it from your Slack app's OAuth & Permissions page to .env."
@@ -56,7 +75,10 @@ class SlackApi:
             session=self._http,
             retry_handlers=[],
         )
-        self._paused_until: dict[tuple[str, str | None], float] = {}
+        self._clock = clock
+        self._limits = RateLimits(clock)
+        self._waiting_in_background: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._broken_off: dict[str, _Listing] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -65,8 +87,9 @@ class SlackApi:
         await self._http.close()
 
     async def call(self, method: str, token: str | None = None, **arguments: Any) -> AsyncSlackResponse:
-        limit = method, arguments["channel"] if method == "chat.postMessage" else None
-        if (wait := self._paused_until.get(limit, 0) - time.monotonic()) > 0:
+        """Make one call. At a rate limit it raises `Later`."""
+        limit = Limit(method, arguments["channel"] if method == "chat.postMessage" else None)
+        if wait := self._limits.admit(limit, background=in_background()):
             raise Later(wait)
         outcome = "failed"
         try:
@@ -74,7 +97,8 @@ class SlackApi:
             outcome = "ok"
             return response
         except Later as later:
-            outcome, self._paused_until[limit] = "rate_limited", time.monotonic() + later.seconds
+            outcome = "rate_limited"
+            self._limits.pause(limit, later.seconds, background=in_background())
             raise
         finally:
             metrics.SLACK_CALLS.labels(method, outcome).inc()
@@ -99,13 +123,39 @@ class SlackApi:
         except (aiohttp.ClientError, TimeoutError):
             raise Unavailable(UNREACHABLE) from None
 
+    async def read(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """Call a method that only reads. Background work waits out a rate limit here, and so keeps its place."""
+        if not in_background():
+            return await self.call(method, **arguments)
+        line = self._waiting_in_background[method]  # In turns, or a long sweep could take every call that comes free.
+        if not line.locked():
+            with suppress(Later):
+                return await self.call(method, **arguments)
+        async with slot_lent(), line:
+            while True:
+                with suppress(Later):
+                    return await self.call(method, **arguments)
+                await asyncio.sleep(RECHECK_SECONDS)
+
     async def pages(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
-        cursor = None
-        while cursor != "":
-            response = await self.call(method, limit=200, cursor=cursor, **arguments)
+        """Every item of a paged list. After a rate limit or an outage, the same request goes on from that page."""
+        request = repr((method, arguments))
+        oldest = self._clock() - RESUME_SECONDS
+        self._broken_off = {key: each for key, each in self._broken_off.items() if each.read_at > oldest}
+        listing = self._broken_off.pop(request, _Listing())
+        for item in listing.items:
+            yield item
+        while listing.cursor != "":
+            try:
+                response = await self.read(method, limit=PAGE_SIZE, cursor=listing.cursor, **arguments)
+            except Unavailable:
+                self._broken_off[request] = listing
+                raise
+            listing.items += response[field]
+            listing.cursor = (response["response_metadata"] or {}).get("next_cursor") or ""
+            listing.read_at = self._clock()
             for item in response[field]:
                 yield item
-            cursor = (response["response_metadata"] or {}).get("next_cursor") or ""
 
     async def stage(self, content: Path | bytes, filename: str) -> str:
         """Send a file's bytes and return its id. Nobody can see it until `complete`, and Slack drops it without.

@@ -16,6 +16,7 @@ from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.listeners import (
     answers,
     benchmarks,
+    channels,
     commands,
     curator,
     feedback,
@@ -29,7 +30,8 @@ from bot.slack.listeners.edge import Edge
 from core.engine import Engine
 from core.settings import Settings
 
-LISTENERS = (questions, commands, answers, scheduled, feedback, reviews, teaching, benchmarks, curator, home)
+# Only the first listener that matches runs, and `questions` takes every message.
+LISTENERS = (channels, questions, commands, answers, scheduled, feedback, reviews, teaching, benchmarks, curator, home)
 
 # Bolt warns at every start that it ignores the SLACK_BOT_TOKEN which we hand it ourselves.
 bolt_log = logging.getLogger("askwell.bolt")
@@ -38,7 +40,7 @@ bolt_log.setLevel(logging.ERROR)
 
 @asynccontextmanager
 async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -> AsyncIterator[Edge]:
-    async with SlackApi(settings) as api:
+    async with SlackApi(settings, clock) as api:
         me = await Installation.of(api)
         directory = SlackDirectory(api, me, clock)
 

@@ -9,9 +9,12 @@ from typing import Any, Self
 from bot.slack.api import SlackApi, SlackRefused
 from core.access import Channel, Person, Standing
 from core.errors import BadInput, Unavailable
+from core.jobs.slots import in_background
 
 CACHE_SECONDS = 60
+DM_CACHE_SECONDS = 86400  # Whose a DM is never changes.
 PAGED = ("conversations.members", "users.conversations")
+CHANNEL_TYPES = "public_channel,private_channel"
 OUT_OF_REACH = {"missing_scope", "plan_upgrade_required", "paid_teams_only", "user_not_visible", "user_disabled"}
 OUT_OF_REACH |= {"cannot_dm_bot", "not_in_channel", "method_not_supported_for_channel_type"}
 MOST_CACHED = 20_000
@@ -42,10 +45,18 @@ class Installation:
         return f"{self.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={ts}&cid={channel}"
 
 
+@dataclass(frozen=True)
+class _Known:
+    value: Any
+    until: float
+
+
 class SlackDirectory:
     def __init__(self, api: SlackApi, home: Installation, clock: Callable[[], float] = time.time) -> None:
         self._api, self._home, self._clock = api, home, clock
-        self._cache: dict[tuple[str, str], tuple[float, asyncio.Task[Any]]] = {}
+        # Both go by the method and its first argument.
+        self._cache: dict[tuple[str, str], _Known] = {}
+        self._fetching: dict[tuple[str, str], asyncio.Task[Any]] = {}
         self._seen_shared: dict[str, float] = {}
 
     async def person(self, id: str) -> Person:
@@ -81,7 +92,7 @@ class SlackDirectory:
         return list(await self._look_up("conversations.members", "members", channel=channel) or ())
 
     async def joined_channels(self) -> Sequence[Channel]:
-        listed = await self._look_up("users.conversations", "channels", types="public_channel,private_channel") or ()
+        listed = await self._look_up("users.conversations", "channels", types=CHANNEL_TYPES) or ()
         return [channel for each in listed if (channel := self._described(each, joined=True)).joined]
 
     async def with_email(self, email: str) -> str | None:
@@ -92,11 +103,16 @@ class SlackDirectory:
         """An event is newer than the cache: it proves that the bot is in the channel, and says if it is shared."""
         if shared:
             self._seen_shared[channel] = self._clock() + CACHE_SECONDS
-        _, known = self._cache.get(("conversations.info", channel), (0, None))
-        if known and known.done() and not _failed(known):
-            info = known.result() or {}
+        if known := self._cache.get(("conversations.info", channel)):
+            info = known.value or {}
             if not info.get("is_member") and not info.get("is_im"):
                 del self._cache["conversations.info", channel]
+
+    def forget(self, channel: str) -> None:
+        """An event says that the channel or its members have changed."""
+        self._cache.pop(("conversations.info", channel), None)
+        self._cache.pop(("conversations.members", channel), None)
+        self._cache.pop(("users.conversations", CHANNEL_TYPES), None)
 
     def _described(self, info: dict[str, Any], *, joined: bool) -> Channel:
         shared = info.get("is_ext_shared") or info.get("is_pending_ext_shared")
@@ -111,24 +127,40 @@ class SlackDirectory:
     async def _look_up(self, method: str, field: str, **argument: str) -> Any:
         """Questions that arrive together share one call. A failure is never remembered."""
         key = method, next(iter(argument.values()))
-        expires, task = self._cache.get(key, (0, None))
-        if task is None or expires <= self._clock() or _failed(task):
-            if len(self._cache) >= MOST_CACHED:
-                self._cache.clear()
-            task = asyncio.create_task(self._fetch(method, field, argument))
-            self._cache[key] = self._clock() + CACHE_SECONDS, task
-        return await asyncio.shield(task)
+        if self._knows(key):
+            return self._cache[key].value
+        if in_background():  # It may wait for minutes, so no question must share its call.
+            return await self._fetch(key, field, argument)
+        if key not in self._fetching:
+            self._fetching[key] = asyncio.create_task(self._fetch(key, field, argument))
+            self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
+        return await asyncio.shield(self._fetching[key])
 
-    async def _fetch(self, method: str, field: str, argument: dict[str, str]) -> Any:
+    async def _fetch(self, key: tuple[str, str], field: str, argument: dict[str, str]) -> Any:
+        method, _ = key
+        value = await self._ask_slack(method, field, argument)
+        is_dm = method == "conversations.info" and value and value.get("is_im")
+        self._remember(key, value, DM_CACHE_SECONDS if is_dm else CACHE_SECONDS)
+        if method == "users.conversations":  # It says of each channel what conversations.info would.
+            for info in value or ():
+                if not self._knows(("conversations.info", info["id"])):
+                    self._remember(("conversations.info", info["id"]), info | {"is_member": True}, CACHE_SECONDS)
+        return value
+
+    async def _ask_slack(self, method: str, field: str, argument: dict[str, str]) -> Any:
         try:
             if method in PAGED:
                 return [item async for item in self._api.pages(method, field, **argument)]
-            return (await self._api.call(method, **argument))[field]
+            return (await self._api.read(method, **argument))[field]
         except SlackRefused as refusal:
             if refusal.code.endswith("not_found") or refusal.code in OUT_OF_REACH:
                 return None  # It grants nothing.
             raise Unavailable(f"Slack would not tell me who is here ({refusal.code}). Try again in a moment.") from None
 
+    def _knows(self, key: tuple[str, str]) -> bool:
+        return key in self._cache and self._cache[key].until > self._clock()
 
-def _failed(task: asyncio.Task[Any]) -> bool:
-    return task.done() and (task.cancelled() or task.exception() is not None)
+    def _remember(self, key: tuple[str, str], value: Any, seconds: float) -> None:
+        if len(self._cache) >= MOST_CACHED:
+            self._cache.clear()
+        self._cache[key] = _Known(value, self._clock() + seconds)

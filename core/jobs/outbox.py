@@ -119,6 +119,7 @@ class Outbox:
         subject: dict[str, Any],
         *,
         hold: bool = False,
+        priority: Priority = Priority.ANSWER,
         **columns: Any,
     ) -> None:
         """Adding a key again does nothing. A held message waits for its first `touch`."""
@@ -135,7 +136,7 @@ class Outbox:
             **columns,
         )
         if added.first() and not hold:
-            await self._send_soon(transaction, key, Priority.ANSWER)
+            await self._send_soon(transaction, key, priority)
 
     async def tell(
         self, transaction: Transaction, key: str, place: Place, notice: Notice, conversation: str | None = None
@@ -149,17 +150,25 @@ class Outbox:
         if (await transaction.execute(_BUMP, message=key, **columns)).first():
             await self._send_soon(transaction, key, priority)
 
-    async def touch_all(self, transaction: Transaction, *conditions: ColumnElement[bool], **columns: Any) -> None:
+    async def touch_all(
+        self,
+        transaction: Transaction,
+        *conditions: ColumnElement[bool],
+        priority: Priority = Priority.PROGRESS,
+        **columns: Any,
+    ) -> None:
+        """Send these messages again. The newest go first, as those are the ones in view."""
         bump = update(messages).where(*conditions).values(version=messages.c.version + 1, **columns)
-        for row in await transaction.execute(bump.returning(messages.c.key)):
-            await self._send_soon(transaction, row.key, Priority.PROGRESS)
+        bumped = await transaction.execute(bump.returning(messages.c.key, messages.c.created_at))
+        for row in sorted(bumped, key=lambda row: row.created_at, reverse=True):
+            await self._send_soon(transaction, row.key, priority)
 
     async def touch_cards(self, transaction: Transaction, conversation: str) -> None:
         await self.touch_all(transaction, messages.c.conversation == conversation, messages.c.kind == "card")
 
     async def remove_conversation(self, transaction: Transaction, conversation: str, by: str) -> None:
-        gone = {"kind": REMOVED, "subject": {"by": by, "conversation": conversation}, "confidential": False}
-        await self.touch_all(transaction, messages.c.conversation == conversation, **gone)
+        its_own, subject = messages.c.conversation == conversation, {"by": by, "conversation": conversation}
+        await self.touch_all(transaction, its_own, kind=REMOVED, subject=subject, confidential=False)
 
     async def was_added(self, key: str) -> bool:
         return await self.place_of(key) is not None
@@ -177,7 +186,8 @@ class Outbox:
             content = await self._loaders[row.kind](_subject(row))
         except NotFound:
             content = None
-        if row.ts and not await self._store.first(_UNCHANGED, message=row.key, version=row.version):
+        may_be_stale = row.ts or job.priority is Priority.BACKGROUND  # Its loader may have waited for Slack.
+        if may_be_stale and not await self._store.first(_UNCHANGED, message=row.key, version=row.version):
             return  # The job that came with the change will send it, and this update would be the same one twice.
         await self._send(row, content)
 

@@ -53,7 +53,7 @@ _FENCE = (
 class Priority(IntEnum):
     ANSWER = 0
     PROGRESS = 1
-    BACKGROUND = 2
+    BACKGROUND = 2  # It also gets only a share of Slack's rate limits.
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import calendar
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, time, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
@@ -43,21 +43,24 @@ class Schedule:
         return lambda: scheduler.shutdown(wait=False)
 
     async def tick(self) -> None:
+        """Each chore is a job of its own, so that one which waits for Slack holds up no other."""
         with suppress(Unavailable):  # The next tick makes up for it.
             async with self._store.write() as transaction:
-                await self._queue.add(transaction, "chores", {}, key="chores", priority=Priority.BACKGROUND)
+                for chore in self.chores:
+                    name = chore.__qualname__
+                    await self._queue.add(
+                        transaction, "chores", {"name": name}, key=f"chore:{name}", priority=Priority.BACKGROUND
+                    )
         for chore in self.local_chores:
-            with suppress(Unavailable):
+            with carrying_on(chore.__qualname__):
                 await chore()
 
-    async def run_chores(self, _: Job) -> None:
+    async def run_chore(self, job: Job) -> None:
+        """A job that another version of Askwell queued may name no chore of ours."""
         for chore in self.chores:
-            try:
-                await chore()
-            except Unavailable as error:
-                log.warning("A chore is put off until the next tick: %s", error)
-            except Exception:
-                log.exception("A chore failed, and will be tried again at the next tick")
+            if chore.__qualname__ == job.payload.get("name"):
+                with carrying_on(chore.__qualname__):
+                    await chore()
 
     async def is_taken(self, key: str) -> bool:
         return await self._store.first(periods.select().where(periods.c.key == key)) is not None
@@ -66,6 +69,17 @@ class Schedule:
         """True the first time only."""
         added = self._store.insert(periods).values(key=key).on_conflict_do_nothing().returning(periods.c.key)
         return (await transaction.execute(added)).first() is not None
+
+
+@contextmanager
+def carrying_on(what: str) -> Iterator[None]:
+    """Log a failure and go on. Put it around each step of a chore, so that one space cannot stop those after it."""
+    try:
+        yield
+    except Unavailable as error:
+        log.warning("%s is put off until the next tick: %s", what, error)
+    except Exception:
+        log.exception("%s failed, and will be tried again at the next tick", what)
 
 
 def last_due(now: float, timezone: str, day: str, at: str) -> datetime:

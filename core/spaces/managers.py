@@ -4,15 +4,13 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
-
 from core.access import EVERYONE, Action, Actor, Channel, Gate, Role, is_dm, is_group, names_channel
 from core.jobs.outbox import Outbox, Place, Undeliverable
-from core.jobs.queue import Job, Queue
+from core.jobs.queue import Job, Priority, Queue
+from core.jobs.slots import in_background
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
 from core.store.database import Store, Transaction
-from core.store.tables import messages
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +38,10 @@ class Managers:
     ) -> None:
         """Telling the same key again adds nothing."""
         envelope = {"space": space, "key": key, "kind": kind, "conversation": conversation}
-        await self.queue.add(transaction, "tell_managers", {"subject": subject | envelope, "channels": channels})
+        payload = {"subject": subject | envelope, "channels": channels}
+        # Every space's digest may fall due at the same moment.
+        priority = Priority.BACKGROUND if in_background() else Priority.ANSWER
+        await self.queue.add(transaction, "tell_managers", payload, priority=priority)
 
     async def deliver(self, job: Job) -> None:
         subject = job.payload["subject"]
@@ -57,6 +58,7 @@ class Managers:
                     Place(channel),
                     subject["kind"],
                     subject,
+                    priority=job.priority,
                     conversation=subject["conversation"],
                     space=spec.name,
                     confidential=confidential,
@@ -77,15 +79,6 @@ class Managers:
     async def may_repeat(self, source: Channel, channel: str) -> bool:
         """Whether all who read the channel could also have read a question where it was asked."""
         return source.public and not (await self.gate.directory.channel(channel)).external
-
-    async def redact_exposed(self) -> None:
-        """Someone who joins a channel can read its history, and a former manager keeps their DMs."""
-        held = messages.c.confidential.is_(True)
-        for row in await self.store.all(select(messages.c.space, messages.c.channel).where(held).distinct()):
-            if not await self.gate.only_managers_read((await self.spaces.get(row.space)).spec, row.channel):
-                async with self.store.write() as transaction:
-                    there = messages.c.space == row.space, messages.c.channel == row.channel
-                    await self.outbox.touch_all(transaction, held, *there, confidential=False)
 
     async def review_channel(self, spec: SpaceSpec) -> list[str]:
         """Its id, if the bot may post there."""

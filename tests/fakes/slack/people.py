@@ -83,6 +83,23 @@ class People:
     async def send_event(self, event):
         await self.transport.send("events_api", self._envelope(event))
 
+    async def join(self, user, channel, *, announced=True):
+        """A workspace can turn off the message that announces it."""
+        self.channels[channel].members.append(user)
+        if "member_joined_channel" in self.subscriptions:
+            await self.send_event({"type": "member_joined_channel", "user": user, "channel": channel})
+        if announced:
+            await self.say(user, channel, f"<@{user}> has joined the channel", subtype="channel_join")
+
+    async def make_public(self, user, channel):
+        self.channels[channel].private = False
+        await self.say(user, channel, "made this channel public", subtype="channel_convert_to_public")
+
+    async def share_with_another_company(self, channel):
+        self.channels[channel].shared = True
+        if "channel_shared" in self.subscriptions:
+            await self.send_event({"type": "channel_shared", "connected_team_id": "T0OUTSIDE", "channel": channel})
+
     async def open_home(self, user, tab="home"):
         event = {"type": "app_home_opened", "user": user, "channel": self.dm(user), "tab": tab}
         if tab == "home" and user in self.homes:

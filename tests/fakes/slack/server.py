@@ -29,6 +29,7 @@ class Server(Workspace):
         self.held = []  # The calls that are in such a delay now.
         self.mishap = None  # Given a method's name, it may return a fault as `fail` takes them.
         self.rate_limits = False
+        self.clock = perf_counter  # The one that rate limits go by.
         self._faults = defaultdict(deque)
         self._recent = defaultdict(deque)
 
@@ -149,11 +150,12 @@ class Server(Workspace):
         if not (self.rate_limits and call.method in METHODS):
             return None, None
         recent = self._recent[call.method, call.args.get("channel") if call.method == "chat.postMessage" else None]
-        while recent and recent[0] <= call.at - 60:
+        now = self.clock()
+        while recent and recent[0] <= now - 60:
             recent.popleft()
         if len(recent) >= METHODS[call.method].per_minute:
-            return "ratelimited", math.ceil(recent[0] + 60 - call.at)
-        recent.append(call.at)
+            return "ratelimited", math.ceil(recent[0] + 60 - now)
+        recent.append(now)
         return None, None
 
     def _reply(self, body, status=200, headers=None):

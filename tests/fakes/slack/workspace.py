@@ -100,6 +100,7 @@ class Workspace:
     def __init__(self):
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.commands = {command["command"] for command in MANIFEST["features"]["slash_commands"]}
+        self.subscriptions = set(MANIFEST["settings"]["event_subscriptions"]["bot_events"])
         self.page_size = 100
         self.file_ready_after = 0  # Seconds before an uploaded image can be used as a slack_file.
         self.trigger_lifetime = 3
