@@ -213,6 +213,10 @@ async def test_sql_never_reads_another_table_of_the_same_name(imported, shop):
         ("SELECT count(*) FROM ${catalog}.sales.orders JOIN `${var.catalog}`.sales.customers USING (id)", [[3]]),
         ("WITH orders AS (SELECT 1) SELECT count(*) FROM prod.sales.orders AS o, orders", [[5]]),
         ("SELECT datediff(max(ordered_at), min(ordered_at)) FROM sales.orders", [[441]]),
+        # 15 January 2025 was a Wednesday, and 1 March 2026 a Sunday.
+        ("SELECT weekday(ordered_at), date_part('dow', ordered_at) FROM orders WHERE id = 1", [[2, 4]]),
+        ("SELECT 2 * weekday(ordered_at), date_part('YEAR', ordered_at) FROM orders WHERE id = 3", [[12, 2026]]),
+        ("SELECT mean(weekday(ordered_at)) FROM orders WHERE id IN (1, 3) AND isnotnull(status)", [[4]]),
         ("SELECT * FROM prod.sales.customers WHERE id = 1", [[1, "Alpha Mills", "North"]]),
     ],
 )
@@ -229,6 +233,8 @@ async def test_each_entry_that_fails_is_listed_with_its_reason(imported):
         "SELECT total FROM orders": "total",
         "SELECT * FROM orders WHERE status = '${status}'": "never filled in",
         "SELECT ai_query('m', status) FROM orders": "ai_query",
+        "SELECT hash(status) FROM orders": "hash() has no translation",
+        "SELECT date_part('second', ordered_at) FROM orders": "date_part() has no translation",
         "SELECT (1 FROM": "cannot be read as Databricks SQL",
         "SELECT year()": "cannot be read as Databricks SQL",
         "DELETE FROM orders": "Only a query",
@@ -237,7 +243,7 @@ async def test_each_entry_that_fails_is_listed_with_its_reason(imported):
         "SELECT " + "(" * 3000 + "1" + ")" * 3000: "cannot be read",
     }
     examples = [example(sql, f"Q{index}") for index, sql in enumerate(failing)]
-    examples += [example("SELECT 1", "Twice"), example("SELECT 2", "twice?"), example("SELECT weekday(now())", "Day")]
+    examples += [example("SELECT 1", "Twice"), example("SELECT 2", "twice?")]
     document = export(
         example_question_sqls=examples,
         sql_snippets={"filters": [{"display_name": "visa", "sql": ["customers.card_number LIKE '4%'"]}]},
@@ -248,8 +254,7 @@ async def test_each_entry_that_fails_is_listed_with_its_reason(imported):
     notes = dict(line.split(": ", 1) for line in space.notes.splitlines()[:-1])
     for index, reason in enumerate(failing.values()):
         assert reason in notes[f'Left out example "Q{index}"']
-    assert [each["question"] for each in space.file["examples"]] == ["Twice", "Day"]
-    assert "weekday() was not translated" in notes['Check example "Day"']
+    assert [each["question"] for each in space.file["examples"]] == ["Twice"]
     for what in (
         'example "twice?"',
         'expression "visa"',
@@ -303,9 +308,10 @@ async def test_functions_that_the_data_has_are_carried_over(imported, shop):
         "CREATE MACRO fiscal_year(day) AS year(day - INTERVAL 1 MONTH); CREATE SCHEMA sales;"
         "CREATE MACRO sales.with_tax(net, rate) AS net * (1 + abs(rate));"
         "CREATE MACRO larger_than(least) AS TABLE SELECT id, amount FROM orders WHERE amount > abs(least);"
-        "CREATE MACRO everyone() AS TABLE SELECT * FROM customers"
+        "CREATE MACRO everyone() AS TABLE SELECT * FROM customers;"
+        "CREATE MACRO last_card() AS (SELECT max(card_number) FROM customers)"
     )
-    names = ("fiscal_year", "with_tax", "larger_than", "everyone", "margin", "age")
+    names = ("fiscal_year", "with_tax", "larger_than", "everyone", "margin", "age", "last_card")
     queries = {
         "Years": "SELECT min(`prod`.`sales`.`fiscal_year`(ordered_at)) FROM orders",
         "Taxed": "SELECT sum(prod.sales.with_tax(prod.sales.with_tax(amount, 1), 0)) FROM prod.sales.larger_than(1000)",
@@ -323,6 +329,7 @@ async def test_functions_that_the_data_has_are_carried_over(imported, shop):
     assert await space.rows("Years") == [[2024]] and float((await space.rows("Taxed"))[0][0]) == 2400
     for line in [
         "function prod.sales.everyone: It returns card_number, which the export excludes",
+        "function prod.sales.last_card: It reads customers.card_number",
         "function prod.sales.margin: The data has no such function",
         "function prod.sales.age: The data has no such function",
         'example "All": It calls everyone(), which was left out',

@@ -135,7 +135,7 @@ class Dataset:
         except QueryError as error:
             self.unreadable[key] = f"Its row filter does not run. {error}"
             return None
-        self.tables[key] = replace(table, columns=visible)
+        self.tables[key] = replace(table, columns=visible, lineage=None)  # It names what is hidden.
         return granted
 
     def _visible_columns(self, table: Table) -> tuple[Column, ...]:

@@ -1,7 +1,7 @@
 """A first space file for some data, from its tables, comments and keys."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from core.errors import BadInput
@@ -67,14 +67,16 @@ async def starter_file(
             report.leave_out(table.key, table.problem)
     if not tables:
         raise BadInput("\n".join(["There is no table to read in that data.", *report.lines]))
+    hidden = {(table.key, column.name) for table in tables for column in table.columns if _is_sensitive(column.name)}
     if dbt:
-        tables = with_dbt(tables, dbt, report)
+        tables, marked = with_dbt(tables, dbt, report)
+        hidden |= marked
     head = {
         "name": space_name(name or Path(data).stem.lower()),
         "description": "",
         "data": data,
     }
-    entries = {table.key: _entry(table) for table in tables}
+    entries = {table.key: _entry(table, hidden) for table in tables}
     accepted = {table.key: [column.name for column in table.columns] for table in tables}
     space = Space(SpaceSpec.model_validate(head | {"tables": entries}), 1, accepted)
     dataset = await without_withheld_tables(Dataset(space, warehouse, catalog, ""), report)
@@ -107,11 +109,12 @@ def _is_sensitive(name: str) -> bool:
     return bool(SENSITIVE.search(" ".join(words(spoken(name)))))
 
 
-def _entry(table: Table) -> dict[str, object]:
-    columns = {
-        column.name: {"description": column.comment} | ({"hidden": True} if _is_sensitive(column.name) else {})
-        for column in table.columns
-    }
+def _entry(table: Table, hidden: Collection[tuple[str, str]]) -> dict[str, object]:
+    columns: dict[str, dict[str, object]] = {}
+    for column in table.columns:
+        columns[column.name] = {"description": column.comment}
+        if (table.key, column.name) in hidden:
+            columns[column.name]["hidden"] = True
     return {"description": table.comment, "columns": columns}
 
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, Field
 
 from core.errors import BadInput
-from core.spaces.importers.matching import Matching, TablePath, find_column, no_column, table_path
+from core.spaces.importers.dbt_sensitivity import marks_sensitive
+from core.spaces.importers.matching import Matching, TablePath, find_column, no_column, spellings, table_path
 from core.spaces.importers.reading import Foreign, read_json
 from core.spaces.importers.report import Report
 from core.warehouse.base import ForeignKey, Table
@@ -26,7 +27,21 @@ class Constraint(Foreign):
     expression: str = ""
 
 
-class Column(Foreign):
+class Labelled(Foreign):
+    """dbt keeps tags and `meta` on the thing itself, or under its `config`, depending on its version."""
+
+    tags: Any = ()
+    meta: Any = ()
+    policy_tags: Any = ()  # BigQuery's, each of which restricts who may read a column
+    config: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def is_sensitive(self) -> bool:
+        labels = self.tags, self.meta, self.config.get("tags"), self.config.get("meta")
+        return bool(self.policy_tags) or marks_sensitive(labels)
+
+
+class Column(Labelled):
     name: str
     description: str = ""
     constraints: tuple[Constraint, ...] = ()
@@ -37,7 +52,7 @@ class GenericTest(Foreign):
     arguments: dict[str, Any] = Field(default_factory=dict, validation_alias=AliasChoices("kwargs"))
 
 
-class Node(Foreign):
+class Node(Labelled):
     resource_type: str
     name: str
     package_name: str = ""
@@ -51,7 +66,6 @@ class Node(Foreign):
     description: str = ""
     columns: dict[str, Column] = Field(default_factory=dict)
     constraints: tuple[Constraint, ...] = ()
-    config: dict[str, Any] = Field(default_factory=dict)
     test_metadata: GenericTest = GenericTest()
 
     @property
@@ -83,7 +97,12 @@ class Relationship:
     conditional: bool = False
 
 
-def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> list[Table]:
+class Enriched(NamedTuple):
+    tables: list[Table]
+    sensitive: set[tuple[str, str]]  # a table's key and a column
+
+
+def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> Enriched:
     manifest = read_json(path, Manifest.model_validate, "a dbt manifest")
     nodes = [*manifest.nodes.values(), *manifest.sources.values()]
     stored = [node for node in nodes if node.is_stored]
@@ -104,7 +123,28 @@ def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> list[Table
             one, reference = _end(link.one, link.references, stored, matching)
             keys = dict.fromkeys([*tables[many].foreign_keys, ForeignKey((column,), one, (reference,))])
             tables[many] = replace(tables[many], foreign_keys=tuple(keys))
-    return list(tables.values())
+    # Every table that a node might be, since in doubt a column is hidden.
+    possible = [(table, node) for node in stored for table in matching.candidates[node.path]]
+    sensitive = {(table.key, name) for table, node in possible for name in _sensitive_columns(table, node, report)}
+    return Enriched(list(tables.values()), sensitive)
+
+
+def _sensitive_columns(table: Table, node: Node, report: Report) -> list[str]:
+    everything = [column.name for column in table.columns]
+    marked = {column.name: spellings(table, column.name) for column in node.columns.values() if column.is_sensitive}
+    if node.is_sensitive and not marked:
+        report.check(f"table {table.key}", "dbt marks it as sensitive and names no column, so all count as hidden.")
+        return everything
+    hidden = [name for names in marked.values() for name in names]
+    if missing := [name for name, found in marked.items() if not found]:
+        known = {name for column in node.columns.values() for name in spellings(table, column.name)}
+        hidden += [name for name in everything if name not in known]
+        report.check(
+            f"table {table.key}",
+            f"dbt marks {', '.join(missing)} as sensitive, which the table does not have. "
+            "It may have been renamed, so the columns that dbt does not describe are hidden.",
+        )
+    return hidden
 
 
 def _described(table: Table, node: Node, report: Report) -> Table:

@@ -3,11 +3,39 @@
 import re
 from collections.abc import Collection
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 from core.errors import QueryRefused
 
 _UNITS = {"MM": "MONTH", "MON": "MONTH", "YY": "YEAR", "YYYY": "YEAR", "DD": "DAY"}
+# Calls that sqlglot does not know, in Databricks SQL that it does. `:x` is the one argument.
+_REWRITES = {
+    "isnull": "(:x) IS NULL",
+    "isnotnull": "(:x) IS NOT NULL",
+    "mean": "avg(:x)",
+    "std": "stddev_samp(:x)",
+    "weekday": "(dayofweek(:x) + 5) % 7",
+}
+_DATE_PARTS = ("year", "quarter", "month", "day", "hour", "minute", "dow", "dayofweek")
+# sqlglot does not know these either, but every engine that has one means the same by it.
+_SAME_EVERYWHERE = ("every", "make_date", "octet_length")
+
+
+def replace_unknown_call(call: exp.Anonymous) -> None:
+    """Put a call that sqlglot would pass on by its name into terms that it translates, or refuse it."""
+    name, arguments = call.name.lower(), call.expressions
+    if name in _SAME_EVERYWHERE:
+        return
+    if name in _REWRITES and len(arguments) == 1:
+        sql = _REWRITES[name]
+    elif name == "date_part" and len(arguments) == 2 and arguments[0].name.lower() in _DATE_PARTS:
+        sql = f"extract({arguments[0].name} FROM :x)"
+    else:
+        raise QueryRefused(f"{name}() has no translation, and may mean something else here. Rewrite it by hand.")
+    known = parse_one(sql, "databricks")
+    for placeholder in list(known.find_all(exp.Placeholder)):
+        placeholder.replace(arguments[-1])
+    call.replace(exp.Paren(this=known) if isinstance(known, exp.Binary | exp.Not) else known)
 
 
 def keep_meaning(root: exp.Expr, fractional: Collection[str]) -> None:

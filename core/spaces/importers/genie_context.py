@@ -70,19 +70,15 @@ class Context:
         with self._report.carrying(what):
             await carry(entry, what)
 
-    async def _translated(self, readings: Iterable[str], what: str, tried: Callable[[Translation], Awaitable[T]]) -> T:
+    async def _translated(self, readings: Iterable[str], tried: Callable[[Translation], Awaitable[T]]) -> T:
         """What the first reading that runs gives."""
         failures = []
         for sql in readings:
             try:
                 translation = Translator(self._matching, self._dataset, self._functions).translate(sql)
-                result = await tried(translation)
+                return await tried(translation)
             except QueryError as error:
                 failures.append(error)
-                continue
-            for name in translation.passed_on:
-                self._report.check(what, f"{name}() was not translated. See that it means the same here.")
-            return result
         raise failures[-1]
 
     async def _runnable(self, translation: Translation) -> str:
@@ -92,7 +88,7 @@ class Context:
     async def _join(self, source: genie.Join, what: str) -> None:
         if not source.conditions[0].strip():
             raise BadInput("It has no condition.")
-        sql = await self._translated(join_queries(source), what, self._runnable)
+        sql = await self._translated(join_queries(source), self._runnable)
         join = await as_join(sql, source.relationship, self._dataset)
         advice = distinct(source.comment, source.instruction)
         if join is None:
@@ -120,7 +116,7 @@ class Context:
             return _unless_repeated(definition, self._spec.definitions)
 
         readings = [re.sub(r"^WHERE\b", "", sql, flags=re.IGNORECASE) for sql in source.sql]
-        self._add("definitions", await self._translated(readings, what, tried))
+        self._add("definitions", await self._translated(readings, tried))
 
     async def _example(self, source: genie.Example, what: str) -> None:
         async def tried(translation: Translation) -> Example:
@@ -130,7 +126,7 @@ class Context:
                 self._report.check(what, f'It is now "{example.question}". Reword it as people would ask it.')
             return example
 
-        example = await self._translated(source.sql, what, tried)
+        example = await self._translated(source.sql, tried)
         self._add("examples", example)
         if advice := list(guidance(source)):
             self._instructions.append(" ".join([f'On the example "{example.question}":', *advice]))
@@ -143,7 +139,7 @@ class Context:
             elif sql:
                 self._report.leave_out(f"an answer to {what}", "A benchmark has only one.")
             else:
-                sql = await self._translated(answer.content, what, self._runnable)
+                sql = await self._translated(answer.content, self._runnable)
         # Only agent mode has a judge to read the note.
         note = source.evaluation_note
         mode = "agent" if note and not sql else "chat"

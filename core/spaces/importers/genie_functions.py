@@ -7,8 +7,7 @@ from itertools import product
 from core.errors import BadInput, QueryError
 from core.spaces.dataset import Dataset
 from core.spaces.importers import genie_export as genie
-from core.spaces.importers.genie_tables import letters
-from core.spaces.importers.matching import table_path
+from core.spaces.importers.matching import letters, table_path
 from core.spaces.spec import Function
 from core.spaces.validation import STAND_INS, check_function
 from core.sql.dialects import DIALECTS

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from core.spaces.importers.genie_export import Column, Export, Source
-from core.spaces.importers.matching import Matching, find_column, in_schema, no_column, table_path
+from core.spaces.importers.genie_export import Export, Source
+from core.spaces.importers.matching import Matching, find_column, in_schema, no_column, spellings, table_path
 from core.spaces.importers.report import Report
 from core.spaces.spec import ColumnSpec, TableSpec
-from core.spaces.words import words
 from core.warehouse.base import Table
 
 Columns = Collection[tuple[str, str]]
@@ -57,10 +56,6 @@ def has_missing_exclusions(sources: Sequence[Source], matching: Matching) -> boo
     )
 
 
-def letters(name: str) -> str:
-    return "".join(words(name))
-
-
 def paragraphs(*texts: str) -> str:
     return "\n".join(distinct(*texts))
 
@@ -87,18 +82,12 @@ def _described(table: Table, sources: Sequence[Source], report: Report) -> dict[
 def _excluded(table: Table, sources: Sequence[Source]) -> tuple[list[str], list[str]]:
     """The table's columns that are excluded, and the excluded names that it does not have."""
     found = {
-        config.name: _spellings(table, config)
+        config.name: spellings(table, config.name)
         for source in sources
         for config in source.column_configs
         if config.exclude
     }
     return [name for names in found.values() for name in names], [name for name in found if not found[name]]
-
-
-def _spellings(table: Table, config: Column) -> list[str]:
-    """`card_number` also hides `Card Number` and `cardNumber`, and `address.street` all of `address`."""
-    wanted = {letters(name) for name in (config.name, config.name.partition(".")[0])}
-    return [column.name for column in table.columns if letters(column.name) in wanted]
 
 
 def _about_missing(missing: list[str], suspects: list[str]) -> str:

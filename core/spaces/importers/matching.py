@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from core.spaces.words import did_you_mean
+from core.spaces.words import did_you_mean, words
 from core.warehouse.base import Table
 
 TablePath = tuple[str, ...]  # catalog, schema and name, or the last of them; without case or quotes
@@ -19,6 +19,16 @@ def find_column(table: Table, name: str) -> str | None:
     names = [column.name for column in table.columns]
     bare = name.strip('`"')
     return bare if bare in names else next((each for each in names if each.casefold() == bare.casefold()), None)
+
+
+def letters(name: str) -> str:
+    return "".join(words(name))
+
+
+def spellings(table: Table, name: str) -> list[str]:
+    """The columns to hide for a name: `card_number` covers `Card Number`, and `address.street` all of `address`."""
+    wanted = {letters(name), letters(name.partition(".")[0])}
+    return [column.name for column in table.columns if letters(column.name) in wanted]
 
 
 def no_column(table: Table, name: str) -> str:

@@ -9,7 +9,7 @@ from sqlglot.errors import ParseError, SqlglotError, UnsupportedError
 
 from core.errors import QueryRefused
 from core.spaces.dataset import Dataset
-from core.spaces.importers.divergences import keep_meaning
+from core.spaces.importers.divergences import keep_meaning, replace_unknown_call
 from core.spaces.importers.matching import Matching, TablePath
 from core.sql.results import Kind
 from core.sql.scopes import find_cte
@@ -25,7 +25,6 @@ _UNFILLED = "unfilled_variable"  # Stands in for `${catalog}`, which is not SQL.
 class Translation:
     sql: str
     parameters: tuple[str, ...]
-    passed_on: tuple[str, ...]  # functions that sqlglot does not know, and so leaves as they are
 
 
 class Translator:
@@ -51,10 +50,13 @@ class Translator:
         root = exp.Paren(this=tree)
         for identifier in root.find_all(exp.Identifier):
             identifier.set("quoted", needs_quotes(identifier.name))
-        calls = [call.name.lower() for call in list(root.find_all(exp.Anonymous)) if not self._rename(call)]
-        if "measure" in calls:
+        # The innermost first, so that no call is moved before its turn.
+        unknown = [call for call in reversed(list(root.find_all(exp.Anonymous))) if not self._rename(call)]
+        if any(call.name.lower() == "measure" for call in unknown):
             raise QueryRefused("MEASURE() needs a metric view's definition, which an export does not hold.")
         if self._dataset.grant.dialect != SOURCE:
+            for call in unknown:
+                replace_unknown_call(call)
             kinds = self._dataset.schema.kinds.items()
             keep_meaning(root, {name.casefold() for (_, name), kind in kinds if kind in (Kind.DECIMAL, Kind.FLOAT)})
         for table in list(root.find_all(exp.Table)):
@@ -71,7 +73,7 @@ class Translator:
         )
         if _UNFILLED in sql.lower():
             raise QueryRefused("It has a ${…} variable that was never filled in.")
-        return Translation(sql, tuple(dict.fromkeys(parameters)), tuple(dict.fromkeys(calls)))
+        return Translation(sql, tuple(dict.fromkeys(parameters)))
 
     def _rename(self, call: exp.Anonymous) -> bool:
         """Whether it calls one of the export's functions, which it then does by the target's name."""
