@@ -129,8 +129,10 @@ async def test_a_view_that_is_redefined_after_apply_is_read_again(engine, cli, s
     shop.load("CREATE OR REPLACE VIEW contacts AS SELECT id, name FROM customers WHERE card_number LIKE '%1'")
     with pytest.raises(QueryRefused):
         await rows_for(engine, OPERATOR.id, ALL_CONTACTS)
-    found = (await cli("space", "check", "sales", exit_code=1)).stdout
-    assert "contacts" in found and "customers.card_number" in found and "trusted: true" in found
+    checked = await cli("space", "check", "sales", exit_code=1)
+    applied_again = await cli("space", "apply", shop.file(tables=TABLES | {"contacts": {}}))
+    for said in (checked.stdout, applied_again.stderr):
+        assert "contacts" in said and "customers.card_number" in said and "trusted: true" in said
 
 
 async def test_a_column_that_awaits_a_manager_is_not_shown_through_a_view(cli, shop):

@@ -170,6 +170,9 @@ class Dataset:
             found.append(f"New or unnamed columns stay hidden. To show them: askwell space accept {name} {paths}")
         if self.warehouse.lacks_zone_tables and changes_offset(self.spec.timezone):
             found.append(f"The warehouse has no time zone tables, so TIMESTAMP columns cannot be queried. {LOAD_ZONES}")
+        for key, cause in self.unreadable.items():
+            if key in self.catalog and self.catalog[key].lineage:
+                found.append(f"Nobody can query {key}. {cause}")
         return found + self.withheld_notes()
 
     def withheld_notes(self) -> list[str]:
