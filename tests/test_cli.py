@@ -1,4 +1,5 @@
 import asyncio
+import os
 import subprocess
 import sys
 
@@ -161,3 +162,31 @@ async def test_doctor_says_how_to_mend_each_fault(cli, shop, slack, model, seten
         "no active @nobody",
     ):
         assert advice in printed
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("activity", "sales", "--json"),
+        ("audit", "sales", "--csv"),  # So short that it is written only at the end.
+        ("activity", "sales"),
+        ("sql", "sales", COUNT, "--json"),
+        ("sql", "sales", COUNT, "--csv", "/dev/stdout"),
+        ("space", "export", "sales"),
+        ("doctor",),
+        ("mcp", "--as", ASKER),
+    ],
+    ids=" ".join,
+)
+async def test_a_closed_pipe_ends_a_command_quietly(cli, sales, arguments, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    for _ in range(3):
+        await cli("ask", "sales", "Why? " * 700, exit_code=1)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as closed:
+        streams = {"stdin": subprocess.PIPE, "stdout": closed, "stderr": subprocess.PIPE}
+        process = await asyncio.create_subprocess_exec(*ASKWELL, *arguments, **streams)
+    process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}\n')
+    _, complaint = await process.communicate(b"\n")
+    assert (complaint.decode(), process.returncode) == ("", 1)

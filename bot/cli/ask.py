@@ -132,6 +132,8 @@ async def _save(
                 shutil.copyfileobj(source, sink)
         else:
             shutil.move(path, target)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise BadInput(f"{target} cannot be written: {error.strerror}.") from None
     finally:

@@ -23,5 +23,7 @@ def write_junit(evaluation: Evaluation, path: Path) -> None:
             failure.text = harmless("\n".join([*trial.differences, trial.sql or ""]))
     try:
         ElementTree.ElementTree(suites).write(path, encoding="utf-8", xml_declaration=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None

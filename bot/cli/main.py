@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -40,4 +41,16 @@ def run() -> None:
     atexit.register(gc.freeze)
     if sys.argv[1:2] != ["serve"]:  # The bot is better off with short pauses.
         gc.set_threshold(100_000)
-    app()
+    try:
+        app()
+    finally:
+        _flush_output()
+
+
+def _flush_output() -> None:
+    """Flush now, since Python would report a closed pipe if it met one while exiting."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -42,7 +42,11 @@ def with_settings(
 
     try:
         return asyncio.run(main())
+    except BrokenPipeError:
+        raise  # Whoever reads the output has had enough, and Typer ends the command quietly.
     except Exception as error:
+        if isinstance(error, ExceptionGroup) and error.subgroup(BrokenPipeError):  # The MCP server writes from a task.
+            raise typer.Exit(1) from None
         on_error(explain(error))
         raise typer.Exit(1) from None
 
