@@ -134,6 +134,7 @@ async def _listen(edge: Edge, settings: Settings, stack: AsyncExitStack) -> None
         await socket.connect_async()  # type: ignore[no-untyped-call]
         log.info("Askwell is connected to Slack in Socket Mode")
     health = Health(edge.engine, edge.api, socket.client if socket else None)
+    edge.engine.schedule.local_chores.append(health.check_scratch)  # So the log has it, though nobody asks.
     # In Socket Mode, a host that sets PORT expects something to listen on it.
     if not socket or "port" in settings.model_fields_set:
         public = web.Application() if socket else edge.app.web_app(path="/slack/events")

@@ -1,6 +1,9 @@
 """Connections to the state database: SQLite by default, PostgreSQL with DATABASE_URL."""
 
 import asyncio
+import logging
+import secrets
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext
@@ -15,11 +18,28 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from core.errors import BadInput, Unavailable
 from core.settings import Settings
+from core.store.tables import periods
 from core.store.upgrade import upgrade
+
+log = logging.getLogger(__name__)
 
 Record = Row[*tuple[Any, ...]]
 
 OUTAGE = "Askwell cannot reach its state database. Try again in a moment."
+DISK_FULL = "its disk is full"
+READ_ONLY = "it is read-only"
+DISK_FAULT = "its disk is full or failing"
+# Why a database that can be reached cannot be written, by SQLite's result code or PostgreSQL's SQLSTATE.
+WRITE_FAULTS: dict[object, str] = {
+    sqlite3.SQLITE_FULL: DISK_FULL,
+    sqlite3.SQLITE_IOERR: DISK_FAULT,
+    sqlite3.SQLITE_READONLY: READ_ONLY,
+    "53100": DISK_FULL,
+    "58030": DISK_FAULT,
+    "25006": READ_ONLY,  # as hosted databases become when their storage runs out
+}
+# On a full disk a small write may still find room, so a failure counts for this long whatever follows it.
+WRITE_FAULT_SECONDS = 30
 # Keepalives hold an idle connection open through firewalls, and notice a server that vanished without a word.
 POSTGRES_CONNECTION = {
     "connect_timeout": 10,
@@ -58,20 +78,19 @@ def fenced(fence: Fence) -> Iterator[None]:
         _fences.reset(token)
 
 
-@contextmanager
-def _noticing_outage() -> Iterator[None]:
-    try:
-        yield
-    except (exc.DBAPIError, exc.TimeoutError) as error:
-        passing = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
-        if passing or getattr(error, "connection_invalidated", False):
-            raise (Interrupted if _fences.get() else Unavailable)(OUTAGE) from error
-        raise
+def _write_fault(error: Exception) -> str | None:
+    cause = getattr(error, "orig", None)
+    if isinstance(cause, sqlite3.Error):
+        primary_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+        return WRITE_FAULTS.get(primary_code)
+    return WRITE_FAULTS.get(getattr(cause, "sqlstate", None))
 
 
 class Store:
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         self.now = clock
+        self._last_fault: str | None = None
+        self._last_fault_at = 0.0
         url = state_url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
         if self.is_sqlite:
@@ -98,7 +117,7 @@ class Store:
         await self._engine.dispose()
 
     async def all(self, statement: Executable, **values: Any) -> Sequence[Record]:
-        with _noticing_outage():
+        with self._noticing_outage():
             async with self._reader.connect() as connection:
                 return (await connection.execute(statement, values)).all()
 
@@ -107,7 +126,7 @@ class Store:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        with _noticing_outage():
+        with self._noticing_outage():
             async with self._writer, self._engine.begin() as connection:
                 transaction = Transaction(connection)
                 for fence in _fences.get():
@@ -115,6 +134,35 @@ class Store:
                 yield transaction
         for callback in transaction.after_commit:
             callback()
+
+    @property
+    def write_fault(self) -> str | None:
+        """Why the database could not be written just now, if it could not."""
+        return self._last_fault if self.now() < self._last_fault_at + WRITE_FAULT_SECONDS else None
+
+    async def try_writing(self) -> None:
+        """Commit a write that leaves nothing behind, so that `write_fault` is up to date."""
+        key = f"probe:{secrets.token_hex(8)}"
+        async with self.write() as transaction:
+            await transaction.execute(periods.insert(), key=key)
+            await transaction.execute(periods.delete().filter_by(key=key))
+
+    @contextmanager
+    def _noticing_outage(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            failure = Interrupted if _fences.get() else Unavailable
+            if fault := _write_fault(error):
+                if fault != self.write_fault:
+                    log.error("The state database cannot be written: %s. Work goes on when that is mended.", fault)
+                self._last_fault = fault
+                self._last_fault_at = self.now()
+                raise failure(f"Askwell cannot write to its state database: {fault}. Tell whoever runs it.") from error
+            passing = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
+            if passing or getattr(error, "connection_invalidated", False):
+                raise failure(OUTAGE) from error
+            raise
 
     async def scrub(self) -> None:
         """SQLite's log holds deleted rows until it is written back."""
