@@ -12,6 +12,7 @@ from core.phrases import shortened
 Block = dict[str, Any]
 
 MOST_VIEW_BLOCKS = 100
+MOST_OPTIONS = 100  # in a menu, or in each of its groups
 CODE_CHUNK = 3000
 
 
@@ -100,10 +101,34 @@ def menu(items: Iterable[tuple[str, str, object]]) -> Block:
 
 def select(action: str, choices: Mapping[str, str], chosen: str | None, placeholder: str = "Choose") -> Block:
     """The choices are labels by value."""
-    options = [option(label, value) for value, label in choices.items()][:100]
-    element = {"type": "static_select", "action_id": action, "placeholder": plain_text(placeholder), "options": options}
+    options = [option(label, value) for value, label in choices.items()]
+    element = {"type": "static_select", "action_id": action, "placeholder": plain_text(placeholder)}
+    element |= fitted_options(options)
     initial = next((each for each in options if each["value"] == chosen), None)
     return element | ({"initial_option": initial} if initial else {})
+
+
+def fitted_options(options: list[Block]) -> Block:
+    """A menu's `options`, or its `option_groups` when there are more than Slack takes in one list."""
+    if len(options) <= MOST_OPTIONS:
+        return {"options": options}
+    groups = []
+    for start in range(0, len(options), MOST_OPTIONS):
+        group = options[start : start + MOST_OPTIONS]
+        groups.append({"label": plain_text(f"{start + 1:,} to {start + len(group):,}"), "options": group})
+    return {"option_groups": groups}
+
+
+def page_labels(names: Sequence[str], size: int) -> dict[int, str]:
+    """Labels such as "alpha … delta" for the pages of a list, by the position at which each starts.
+
+    Thousands of options would pass Slack's limit on the size of a view, so a long list is offered a page at a time.
+    """
+    labels = {}
+    for start in range(0, len(names), size):
+        page = names[start : start + size]
+        labels[start] = f"{shortened(page[0], 35)} … {shortened(page[-1], 35)}" if page[1:] else page[0]
+    return labels
 
 
 def buttons(action: str, labelled_values: Iterable[tuple[str, object]]) -> list[Block]:

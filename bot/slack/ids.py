@@ -17,6 +17,7 @@ class Do(StrEnum):
     STOP = auto()
     SAMPLE = auto()
     CHOOSE = auto()
+    OTHER_SPACES = auto()
     SCHEDULE = auto()
     UNSCHEDULE = auto()
 

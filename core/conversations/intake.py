@@ -65,6 +65,7 @@ class SpaceChoice:
     said_key: str
     spaces: tuple[str, ...]
     chosen: str | None
+    start: int = 0  # of the spaces on show, when they are too many to show at once
 
 
 @dataclass
@@ -104,11 +105,26 @@ class Intake:
         await self.receive(Said(key, actor.id, channel, sample.text, thread, typed=False, space=space.name))
 
     async def choose(self, actor: Actor, said_key: str, name: str) -> None:
+        if channel := await self._awaiting_choice(actor, said_key):
+            await self.use(actor, channel, name)
+
+    async def offer_others(self, actor: Actor, said_key: str, start: int) -> None:
+        """Turn a long choice of spaces to another page."""
+        if channel := await self._awaiting_choice(actor, said_key):
+            candidates = await self.choices.candidates(actor, await self.gate.directory.channel(channel))
+            names = [space.name for space in candidates]
+            subject = {"said": said_key, "spaces": names, "start": start if start < len(names) else 0}
+            async with self.store.write() as transaction:
+                await self.outbox.touch(transaction, f"choice:{said_key}", subject=subject)
+
+    async def _awaiting_choice(self, actor: Actor, said_key: str) -> str | None:
+        """The channel of a question, if it is still waiting for its asker to choose a space."""
         row = await self.store.first(_LOAD, said_key=said_key)
-        if row and row.chooser not in (None, actor.id):
+        if row is None or row.chooser is None:
+            return None
+        if row.chooser != actor.id:
             raise NotAllowed("Only the person who asked can choose. Mention me to ask your own question.")
-        if row and row.chooser:
-            await self.use(actor, row.channel, name)
+        return str(row.channel)
 
     async def use(self, actor: Actor, channel: str, name: str) -> str:
         """Remember a person's space, and take up their questions that were waiting for it."""
@@ -145,7 +161,8 @@ class Intake:
         return Welcome(space.name, space.spec.description, await self.samples.of(space))
 
     async def show_choice(self, subject: dict[str, Any]) -> SpaceChoice:
-        return SpaceChoice(subject["said"], tuple(subject.get("spaces", ())), subject.get("chosen"))
+        spaces = tuple(subject.get("spaces", ()))
+        return SpaceChoice(subject["said"], spaces, subject.get("chosen"), subject.get("start", 0))
 
     async def _route(self, said: Said, channel: Channel) -> None:
         actor, conversation = Actor(said.person), None

@@ -51,18 +51,23 @@ class Overviews:
     samples: Samples
     choices: Choices
 
-    async def of(self, actor: Actor, page: int = 0) -> Overview:
-        """Refuses, naming whom to ask, when the person has no space."""
+    async def of(self, actor: Actor, page: int = 0, sampled: slice = slice(None)) -> Overview:
+        """Refuses, naming whom to ask, when the person has no space.
+
+        Only the `sampled` spaces get sample questions, since making them runs queries.
+        """
         in_dms = await self.choices.candidates(actor, Channel("", dm_with=actor.id))
+        allowed = await self.spaces.allowing(actor, Action.ASK)
+        samples = {space.name: await self.samples.of(space) for space in allowed[sampled]}
         cards = [
             SpaceCard(
                 space.name,
                 space.spec.description,
                 space.spec.channels,
-                await self.samples.of(space),
+                samples.get(space.name, ()),
                 await self.gate.role(actor, space.spec),
             )
-            for space in await self.spaces.allowing(actor, Action.ASK)
+            for space in allowed
         ]
         first = (
             select(func.min(answers.c.id))

@@ -26,7 +26,8 @@ from core.monitoring.activity import Filter
 
 async def publish(edge: Edge, actor: Actor, state: dict[str, Any]) -> None:
     try:
-        overview = await edge.engine.overviews.of(actor, state.get("page", 0))
+        on_show = slice(_spaces_from(state), _spaces_from(state) + home.SPACES_PAGE)
+        overview = await edge.engine.overviews.of(actor, state.get("page", 0), sampled=on_show)
         tab, space = home.choose_tab(overview, state)
         blocks = [*home.tabs(overview, tab, space), *await _tab(edge, actor, overview, tab, space, state)]
         view = b.home(blocks, **state | {"tab": tab, "space": space})
@@ -60,7 +61,7 @@ async def _tab(
             return topic_blocks((await engine.spaces.open(actor, Action.READ_SPACE, space)).spec)
         case "benchmarks":
             return run_list(space, await engine.evaluations.runs(actor, space))
-    return home.ask_blocks(overview, await engine.activity.my_requests(actor), edge.installation)
+    return home.ask_blocks(overview, _spaces_from(state), await engine.activity.my_requests(actor), edge.installation)
 
 
 def register(edge: Edge) -> None:
@@ -81,7 +82,7 @@ def register(edge: Edge) -> None:
 
     @edge.on(Do.HOME_FILTER)
     async def on_filter(interaction: Interaction) -> None:
-        name = interaction.body["actions"][0]["action_id"].partition(":")[2]
+        name = interaction.body["actions"][0]["action_id"].split(":")[1]
         chosen = {name: None if interaction.value == ANY else interaction.value}
         await publish(edge, interaction.actor, _from_the_top(interaction.state["home"]) | chosen)
 
@@ -90,6 +91,10 @@ def register(edge: Edge) -> None:
         actor = interaction.actor
         await edge.engine.intake.use(actor, await edge.directory.dm(actor.id), interaction.value)
         await publish(edge, actor, interaction.state["home"])
+
+
+def _spaces_from(state: dict[str, Any]) -> int:
+    return int(state.get("spaces_from", 0))
 
 
 def _from_the_top(state: dict[str, Any]) -> dict[str, Any]:

@@ -51,6 +51,11 @@ def register(edge: Edge) -> None:
         if interaction.channel is None:
             await edge.tell(interaction, Notice("On it. The answer is on its way to my Messages tab."))
 
+    @edge.on(Do.OTHER_SPACES)
+    async def on_other_spaces(interaction: Interaction) -> None:
+        start, _, said_key = interaction.value.partition(":")
+        await intake.offer_others(interaction.actor, said_key, int(start))
+
     @edge.on(Do.CHOOSE)
     async def on_choose(interaction: Interaction) -> None:
         space, _, said_key = interaction.value.partition(":")

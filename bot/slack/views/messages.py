@@ -1,7 +1,7 @@
 """Which view shows which content, and the short ones: notices, the welcome, and the choice of a space."""
 
 from bot.slack import blocks as b
-from bot.slack.blocks import Rendered
+from bot.slack.blocks import Block, Rendered
 from bot.slack.identity import Installation
 from bot.slack.ids import Do
 from bot.slack.text import escape, principal
@@ -19,8 +19,11 @@ from core.feedback.remarks import Remark
 from core.feedback.reviews import Card
 from core.jobs.outbox import Notice
 from core.monitoring.digest import Digest
+from core.phrases import shortened
 
 MOST_NAMED = 5
+MOST_SPACE_BUTTONS = 25
+LONGEST_LISTING = 3000
 
 
 def render(content: object, installation: Installation) -> Rendered:
@@ -71,6 +74,19 @@ def space_choice(content: SpaceChoice) -> Rendered:
         text = f"I will use {content.chosen} for you from now on. Change it with /askwell use."
         return Rendered([b.note(text)], text)
     question = "Which space is that about?"
-    choices = b.buttons(Do.CHOOSE, [(name, f"{name}:{content.said_key}") for name in content.spaces[:100]])
-    plain = f"{question} Choose with /askwell use, then ask again: {', '.join(content.spaces)}"
-    return Rendered([b.section(b.plain_text(question)), *b.actions(choices)], question, plain)
+    names = shortened(", ".join(content.spaces), LONGEST_LISTING)
+    plain = f"{question} Choose with /askwell use, then ask again: {names}"
+    return Rendered([b.section(b.plain_text(question)), *b.actions(_space_controls(content))], question, plain)
+
+
+def _space_controls(content: SpaceChoice) -> list[Block]:
+    """Buttons for a few spaces, a menu for many, and for more than a menu holds, another to choose which it lists."""
+    key = content.said_key
+    if len(content.spaces) <= MOST_SPACE_BUTTONS:
+        return b.buttons(Do.CHOOSE, [(name, f"{name}:{key}") for name in content.spaces])
+    listed = content.spaces[content.start : content.start + b.MOST_OPTIONS]
+    spaces = b.select(Do.CHOOSE, {f"{name}:{key}": name for name in listed}, None, "Choose a space")
+    if len(content.spaces) <= b.MOST_OPTIONS:
+        return [spaces]
+    pages = {f"{at}:{key}": label for at, label in b.page_labels(content.spaces, b.MOST_OPTIONS).items()}
+    return [b.select(Do.OTHER_SPACES, pages, f"{content.start}:{key}", "Other spaces"), spaces]

@@ -112,13 +112,9 @@ def plan_form(space: str, marks: Mapping[str, str], run: int | None = None) -> B
     options = [b.option(mark + question, question_id(question)) for question, mark in marks.items()]
     if not options:
         return b.modal("Run some", [b.note(f"{space} has no benchmark questions yet. Add some with /benchmark add.")])
-    groups = [
-        {"label": b.plain_text(f"{at + 1} to {min(at + 100, len(options))}"), "options": options[at : at + 100]}
-        for at in range(0, len(options), 100)
-    ]
     repeats = {str(times): str(times) for times in range(1, MOST_REPEATS + 1)}
     blocks = [
-        forms.field("Questions", {"type": "multi_static_select", "action_id": "questions", "option_groups": groups}),
+        forms.field("Questions", {"type": "multi_static_select", "action_id": "questions"} | b.fitted_options(options)),
         forms.field(
             "Times to ask each", b.select("repeat", repeats, "1"), hint="More than once finds those that flip."
         ),

@@ -47,7 +47,7 @@ def specimens(me: Installation) -> dict[str, tuple[str, object]]:
     return {
         "an answer with a short table and a chart": ("blocks", answer(3)),
         "an answer with a paged table": ("blocks", answer(30)),
-        "the Home tab": ("view", b.home([*tabs(overview, "ask", "sales"), *ask_blocks(overview, (), me)])),
+        "the Home tab": ("view", b.home([*tabs(overview, "ask", "sales"), *ask_blocks(overview, 0, (), me)])),
         "a form": ("view", entry_form(Entry(Topic.BENCHMARKS, {}), {"space": "sales", "old": None})),
         "the form for a file": ("view", import_form("sales")),
     }
