@@ -154,6 +154,7 @@ class Engine:
         self.worker = Worker(queue)
         self._register_messages()
         self._register_jobs()
+        outbox.on_thread_found.append(self.intake.catch_up_soon)
         self.intake.relay = remarks.relay
         self.answering.report_unsent = self.sending.report_unposted
         privacy.on_private += [reviews.withdraw, self.curator.forget, scheduled.make_private]
@@ -184,6 +185,7 @@ class Engine:
         # Twice the model's slots, so that it stays busy while others run their queries.
         register, around_the_model = self.worker.register, 2 * self.settings.askwell_model_concurrency
         register("route", self.intake.route, slots=32)
+        register("catch_up", self.intake.catch_up, slots=2)
         register(
             "answer", self.answering.answer, slots=around_the_model, last_resort=self.answering.give_up, lends=True
         )

@@ -10,7 +10,7 @@ from bot.slack.api import CALL_SECONDS
 from core.jobs.queue import LEASE_SECONDS
 from tests.fakes.model import Reply
 from tests.fakes.slack import NoAck
-from tests.harness import ASKER, COUNT, SALES, Bot, free_port, is_prose, sql_prompts
+from tests.harness import ASKER, BY_REGION, COUNT, SALES, Bot, free_port, is_prose, sql_prompts
 from tests.test_slack_answers import daily
 
 COMPLETE = "files.completeUploadExternal"
@@ -213,3 +213,26 @@ async def test_a_csv_that_slack_will_not_share_is_reported(bot, slack):
     slack.fail(COMPLETE, "storage_limit_reached")
     await bot.click(await bot.ask("How many orders?", COUNT), "Download CSV")
     assert "no room for more files" in slack.bot_messages()[-1].text
+
+
+@pytest.mark.parametrize("in_older_thread", [False, True])
+async def test_a_reply_that_overtakes_the_question_is_answered_once_that_arrives(
+    bot, slack, model, clock, in_older_thread
+):
+    model.reply(COUNT, BY_REGION)
+    thread = await slack.say(ASKER, SALES, "Is lunch at one?") if in_older_thread else None
+    question = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?", thread, deliver=False)
+    await bot.say("And revenue by region?", thread=question, mention=False)
+    clock.advance(60)
+    await slack.redeliver(question)
+    await bot.settle()
+    assert [answer.table[0] for answer in slack.replies(question)] == [["orders"], ["region", "revenue"]]
+
+
+async def test_a_reply_to_a_post_that_was_lost_is_answered_once_that_is_found(bot, slack, model):
+    slack.fail("chat.postMessage", "drop_after")
+    slack.fail("conversations.history", "ratelimited", retry_after=2)
+    await slack.command(ASKER, SALES, "/askwell", "ask How many customers do we have?")
+    answer = await slack.until(lambda: slack.bot_messages()[0])
+    await bot.say("And how many orders?", COUNT, thread=answer, mention=False)
+    assert [each.table[1] for each in slack.replies(answer)] == [["5"]]

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, select, update
 
-from core.access import Action, Actor, Channel, Gate, serves
+from core.access import Action, Actor, Channel, Gate, is_dm, serves
 from core.conversations.asking import SHARED, Asking, Task, tidy_question
 from core.conversations.attachments import Attachment, Attachments, data_files
 from core.conversations.choices import Choices
@@ -16,7 +16,7 @@ from core.conversations.records import Conversation, Origin, Records
 from core.conversations.smalltalk import is_greeting, is_thanks
 from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
 from core.jobs.outbox import Notice, Outbox, Place
-from core.jobs.queue import Job, Later, Queue
+from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 from core.spaces.samples import SampleQuestion, Samples
@@ -29,6 +29,8 @@ MOST_ATTEMPTS = 8
 RACE_SECONDS = 6  # Slack's wait for an ack, and for that of its first retry
 PARENT_WAITS = (0.05, 0.15, 0.3, 0.5, 0.5)
 SIBLING_WAIT = 0.3
+# When a thread's first message for us comes later than a reply waits for it, that reply was passed over.
+LATE_SECONDS = sum(PARENT_WAITS)
 
 _THIS = inbox.c.key == bindparam("said_key")
 _LOAD = select(inbox).where(_THIS)
@@ -82,13 +84,16 @@ class Intake:
     attachments: Attachments
     # Takes a message that answers a person's question, rather than asks one, and says whether it did.
     relay: Callable[[Said, Conversation], Awaitable[bool]] | None = None
+    # Gives what people have said in a channel's thread.
+    read_thread: Callable[[str, str], Awaitable[list[Said]]] | None = None
 
     def __post_init__(self) -> None:
         self._add = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key)
 
     async def receive(self, said: Said) -> None:
         """Touches only our own database, so that Slack's acknowledgement never waits on Slack."""
-        if not await self._follows_ours(said) and not said.to_bot:
+        follows_ours = await self._follows_ours(said)
+        if not follows_ours and not said.to_bot:
             return
         if said.typed and is_greeting(said.text):
             said = replace(said, key=f"{said.key}:hello")  # An edit may yet turn it into a question.
@@ -96,6 +101,20 @@ class Intake:
         async with self.store.write() as transaction:
             if (await transaction.execute(self._add, **row, created_at=self.store.now())).first():
                 await self._route_soon(transaction, said)
+                if not follows_ours and said.thread and said.at and self.store.now() - said.at > LATE_SECONDS:
+                    await self.catch_up_soon(transaction, said.channel, said.thread, said.at)
+
+    async def catch_up_soon(self, transaction: Transaction, channel: str, thread: str, since: float) -> None:
+        """We learnt late that the thread is ours, and took any reply without a mention for other people's talk."""
+        if not is_dm(channel):
+            payload = {"channel": channel, "thread": thread, "since": since}
+            await self.queue.add(transaction, "catch_up", payload, priority=Priority.BACKGROUND)
+
+    async def catch_up(self, job: Job) -> None:
+        assert self.read_thread
+        for said in await self.read_thread(job.payload["channel"], job.payload["thread"]):
+            if said.at and said.at > job.payload["since"]:
+                await self.receive(said)
 
     async def ask_sample(self, actor: Actor, sample_id: str, key: str, channel: str, thread: str | None) -> None:
         space = await self.spaces.open(actor, Action.ASK, sample_id.rpartition(":")[0])

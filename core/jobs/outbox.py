@@ -100,6 +100,8 @@ class Outbox:
         self._add = store.insert(messages).on_conflict_do_nothing().returning(messages.c.key)
         self._loaders: dict[str, Loader] = {"notice": _load_notice}
         self._fallbacks: dict[str, Fallback | None] = {}
+        # Given the channel, thread and time of a conversation's first post, when it is known only at a later attempt.
+        self.on_thread_found: list[Callable[[Transaction, str, str, float], Awaitable[None]]] = []
 
     @property
     def sender(self) -> Sender:
@@ -227,6 +229,7 @@ class Outbox:
             note_files=partial(self._note_files, row.key, files),
         )
         outcome: Executable | None
+        ts = None
         try:
             ts = await self.sender.send(message, content)
             # A message posted outside any thread starts its own.
@@ -244,6 +247,9 @@ class Outbox:
         if outcome is not None:
             async with self._store.write() as transaction:
                 await transaction.execute(outcome, message=row.key)
+                if ts and row.lands_by and row.conversation and row.thread is None:
+                    for hook in self.on_thread_found:
+                        await hook(transaction, row.channel, ts, float(ts))
 
     async def _send_soon(self, transaction: Transaction, key: str, priority: Priority) -> None:
         await self._queue.add(transaction, "deliver", {"key": key}, lane=f"message:{key}", priority=priority)

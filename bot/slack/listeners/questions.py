@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.slack.api import SlackRefused
 from bot.slack.files import attachments
 from bot.slack.ids import Do
 from bot.slack.listeners.edge import Edge
@@ -18,29 +19,18 @@ def register(edge: Edge) -> None:
 
     # A failure here is left to Bolt, which then withholds the ack, so that Slack sends the event again.
     async def on_message(event: dict[str, Any], body: dict[str, Any]) -> None:
-        if (
-            event.get("bot_id")
-            or event.get("subtype") not in SPOKEN_SUBTYPES
-            or event.get("user") in (None, "USLACKBOT")
-        ):
-            return
-        text, channel, called = event.get("text") or "", event["channel"], mentioned(event.get("text") or "")
-        edge.directory.heard_in(channel, shared=bool(body.get("is_ext_shared_channel")))
-        said = Said(
-            # One mention arrives as two events, and again with each edit, so channel and timestamp are the key.
-            key=f"{channel}:{event['ts']}",
-            person=event["user"],
-            channel=channel,
-            text=incoming(text, bot_user),
-            thread=event.get("thread_ts") or event["ts"],
-            in_thread=event.get("thread_ts", event["ts"]) != event["ts"],
-            to_bot=bot_user in called or event.get("channel_type") == "im" or event["type"] == "app_mention",
-            to_others=bool(called - {bot_user}),
-            at=float(event["ts"]),
-            files=attachments(event),
-        )
-        await intake.receive(said)
+        if _is_from_person(event):
+            edge.directory.heard_in(event["channel"], shared=bool(body.get("is_ext_shared_channel")))
+            await intake.receive(_said(event, event["channel"], bot_user))
 
+    async def read_thread(channel: str, thread: str) -> list[Said]:
+        messages = edge.api.pages("conversations.replies", "messages", channel=channel, ts=thread)
+        try:
+            return [_said(message, channel, bot_user) async for message in messages if _is_from_person(message)]
+        except SlackRefused:  # The thread is gone, or the bot has left its channel.
+            return []
+
+    intake.read_thread = read_thread
     edge.app.event("app_mention")(on_message)
     edge.app.event("message")(on_message)
 
@@ -60,3 +50,27 @@ def register(edge: Edge) -> None:
     async def on_choose(interaction: Interaction) -> None:
         space, _, said_key = interaction.value.partition(":")
         await intake.choose(interaction.actor, said_key, space)
+
+
+def _is_from_person(message: dict[str, Any]) -> bool:
+    if message.get("bot_id") or message.get("user") in (None, "USLACKBOT"):
+        return False
+    return message.get("subtype") in SPOKEN_SUBTYPES
+
+
+def _said(message: dict[str, Any], channel: str, bot_user: str) -> Said:
+    text = message.get("text") or ""
+    called = mentioned(text)
+    return Said(
+        # One mention arrives as two events, and again with each edit, so channel and timestamp are the key.
+        key=f"{channel}:{message['ts']}",
+        person=message["user"],
+        channel=channel,
+        text=incoming(text, bot_user),
+        thread=message.get("thread_ts") or message["ts"],
+        in_thread=message.get("thread_ts", message["ts"]) != message["ts"],
+        to_bot=bot_user in called or message.get("channel_type") == "im" or message["type"] == "app_mention",
+        to_others=bool(called - {bot_user}),
+        at=float(message["ts"]),
+        files=attachments(message),
+    )
