@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import Any, Protocol
 
-from core.errors import NotAllowed
+from core.errors import NotAllowed, Unavailable
 
 EVERYONE = "everyone"
 ALL_ROWS = "all"
@@ -112,6 +112,10 @@ class Channel:
     external: bool = False
     joined: bool = True
     public: bool = False
+
+
+class NoDirectMessages(Unavailable):
+    """Slack will not open a DM with this person, though it may with others."""
 
 
 class Directory(Protocol):

@@ -177,3 +177,33 @@ async def test_a_list_goes_on_from_the_page_at_which_it_broke_off(slack, clock, 
         clock.advance(2)
         assert await listed() == whole
     assert len(slack.calls_to(method)) == 2 * len(whole) + 1
+
+
+async def test_a_manager_who_takes_no_dms_does_not_keep_the_card_from_the_others(bot, slack):
+    await bot.apply(review_channel=None, access={"ask": ["everyone"], "manage": [EDITOR, MANAGER]})
+    slack.fail("conversations.open", "user_not_visible")
+    await request(bot)
+    assert bot.dms(EDITOR) == [] and card(slack, slack.dm(MANAGER)).table
+
+
+async def test_a_reminder_that_fails_does_not_stop_the_next(bot, slack):
+    await request(bot)
+    await request(bot)
+    slack.fail("conversations.open", "http_500")
+    await bot.pass_time(4 * DAY)
+    cards = [message for message in slack.bot_messages(REVIEWS) if "Review requested" in message.fallback]
+    assert sorted(len(slack.replies(each)) for each in cards) == [0, 1]
+
+
+async def test_a_digest_that_fails_does_not_stop_those_of_other_spaces(bot, slack, monkeypatch):
+    await bot.apply(name="accounts")
+    open_reviews = bot.engine.activity.open_reviews
+
+    async def failing_for_accounts(space):
+        assert space != "accounts"
+        return await open_reviews(space)
+
+    monkeypatch.setattr(bot.engine.activity, "open_reviews", failing_for_accounts)
+    await bot.pass_time(7 * DAY)
+    (digest,) = slack.bot_messages(REVIEWS)
+    assert "sales" in digest.text

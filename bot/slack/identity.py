@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bot.slack.api import SlackApi, SlackRefused
-from core.access import Channel, Person, Standing
+from core.access import Channel, NoDirectMessages, Person, Standing
 from core.errors import BadInput, Unavailable
 from core.jobs.slots import in_background
 
@@ -86,7 +86,7 @@ class SlackDirectory:
     async def dm(self, person: str) -> str:
         if channel := await self._look_up("conversations.open", "channel", users=person):
             return str(channel["id"])
-        raise Unavailable("I cannot open a direct message with you.")
+        raise NoDirectMessages("I cannot open a direct message with you.")
 
     async def members(self, channel: str) -> Sequence[str]:
         return list(await self._look_up("conversations.members", "members", channel=channel) or ())

@@ -9,7 +9,7 @@ from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.runs import Runs
 from core.benchmarks.scores import SCHEDULER, RunStatus
 from core.jobs.queue import Job
-from core.jobs.schedule import Schedule, last_due
+from core.jobs.schedule import Schedule, carrying_on, last_due
 from core.spaces.dataset import Space
 from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
@@ -31,7 +31,8 @@ class ScheduledRuns:
 
     async def tend(self) -> None:
         for space in await self.spaces.all():
-            await self._start_if_due(space)
+            with carrying_on(f"The scheduled run of {space.name}"):
+                await self._start_if_due(space)
         # One that a person paused has no reason.
         stalled = select(runs).filter_by(author=SCHEDULER, status=RunStatus.PAUSED).where(runs.c.reason != "")
         for run in await self.store.all(stalled):
@@ -41,7 +42,8 @@ class ScheduledRuns:
                 if is_due and retry > MOST_RETRIES:  # Silence would be read as good news.
                     await self.managers.tell(transaction, run.space, f"stalled:{run.id}", "run", {"run": run.id})
             if is_due and retry <= MOST_RETRIES:
-                await self.runs.resume(OPERATOR, run.id)
+                with carrying_on(f"Resuming run {run.id}"):
+                    await self.runs.resume(OPERATOR, run.id)
 
     async def report_drop(self, job: Job) -> None:
         evaluation = await self.evaluations.evaluation(OPERATOR, job.payload["run"])

@@ -15,7 +15,7 @@ from core.conversations.sight import Click, Seen, Sight
 from core.errors import Conflict, NotAllowed, NotFound
 from core.feedback.remarks import Comment, Remark, Remarks
 from core.jobs.outbox import Outbox, Place
-from core.jobs.schedule import a_working_day_after
+from core.jobs.schedule import a_working_day_after, carrying_on
 from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
@@ -180,14 +180,18 @@ class Reviews:
         """Free the claims of people who are no longer managers, and remind once of what has waited a working day."""
         for space in await self.spaces.all():
             for row in await self.store.all(select(reviews).filter_by(space=space.name, state=State.OPEN)):
-                this = update(reviews).filter_by(id=row.id, state=State.OPEN)
-                if row.manager and not await self.gate.allows(Actor(row.manager), Action.REVIEW, space.spec):
-                    answer = await self.records.answer(row.answer)
-                    async with self.store.write() as transaction:
-                        await transaction.execute(this.filter_by(manager=row.manager).values(manager=None))
-                        await self.outbox.touch_cards(transaction, answer.conversation)
-                elif not row.reminded and self.store.now() >= a_working_day_after(row.created_at, space.spec.timezone):
-                    await self._remind(Review.of(row), space.spec)
+                with carrying_on(f"Tending review {row.id}"):
+                    await self._tend(row, space.spec)
+
+    async def _tend(self, row: Record, spec: SpaceSpec) -> None:
+        if row.manager and not await self.gate.allows(Actor(row.manager), Action.REVIEW, spec):
+            answer = await self.records.answer(row.answer)
+            still_claimed = update(reviews).filter_by(id=row.id, state=State.OPEN, manager=row.manager)
+            async with self.store.write() as transaction:
+                await transaction.execute(still_claimed.values(manager=None))
+                await self.outbox.touch_cards(transaction, answer.conversation)
+        elif not row.reminded and self.store.now() >= a_working_day_after(row.created_at, spec.timezone):
+            await self._remind(Review.of(row), spec)
 
     async def _remind(self, review: Review, spec: SpaceSpec) -> None:
         """If no card is where today's managers are, they get one instead."""

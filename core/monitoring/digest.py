@@ -16,7 +16,7 @@ from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.scores import Run
 from core.conversations.records import Conversation, Origin, message_key
 from core.jobs.outbox import Outbox
-from core.jobs.schedule import Schedule, last_due
+from core.jobs.schedule import Schedule, carrying_on, last_due
 from core.monitoring.activity import Activity
 from core.spaces.dataset import Space
 from core.spaces.managers import Managers
@@ -93,20 +93,24 @@ class Digests:
 
     async def send_due(self) -> None:
         for space in await self.spaces.all():
-            spec, born = space.spec, await self.spaces.created_at(space.name)
-            latest = last_due(self.store.now(), spec.timezone, spec.digest.day, spec.digest.time)
-            for weeks in reversed(range(CAUGHT_UP_WEEKS)):
-                due = latest - timedelta(weeks=weeks)
-                # By calendar week, so that changing the day or the zone does not bring a second one.
-                key, first_day = f"digest:{space.name}:{due:%G-%V}", due.date() - timedelta(7)
-                if due.timestamp() < born or await self.schedule.is_taken(key):
-                    continue
-                # Of the weeks missed during a long stop, those in which nothing happened are not news.
-                subject = await self._subject(space, first_day)
-                is_news = weeks == 0 or any(subject["digest"]["week"]["by_day"])
-                async with self.store.write() as transaction:
-                    if await self.schedule.take(transaction, key) and is_news:
-                        await self.managers.tell(transaction, space.name, key, "digest", subject)
+            with carrying_on(f"The digest of {space.name}"):
+                await self._send_due(space)
+
+    async def _send_due(self, space: Space) -> None:
+        spec, born = space.spec, await self.spaces.created_at(space.name)
+        latest = last_due(self.store.now(), spec.timezone, spec.digest.day, spec.digest.time)
+        for weeks in reversed(range(CAUGHT_UP_WEEKS)):
+            due = latest - timedelta(weeks=weeks)
+            # By calendar week, so that changing the day or the zone does not bring a second one.
+            key, first_day = f"digest:{space.name}:{due:%G-%V}", due.date() - timedelta(7)
+            if due.timestamp() < born or await self.schedule.is_taken(key):
+                continue
+            # Of the weeks missed during a long stop, those in which nothing happened are not news.
+            subject = await self._subject(space, first_day)
+            is_news = weeks == 0 or any(subject["digest"]["week"]["by_day"])
+            async with self.store.write() as transaction:
+                if await self.schedule.take(transaction, key) and is_news:
+                    await self.managers.tell(transaction, space.name, key, "digest", subject)
 
     async def show(self, subject: dict[str, Any]) -> Digest:
         """The figures are as they were when it was sent. The questions are looked up afresh."""

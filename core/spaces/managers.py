@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from core.access import EVERYONE, Action, Actor, Channel, Gate, Role, is_dm, is_group, names_channel
+from core.access import EVERYONE, Action, Actor, Channel, Gate, NoDirectMessages, Role, is_dm, is_group, names_channel
 from core.jobs.outbox import Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Priority, Queue
 from core.jobs.slots import in_background
@@ -102,4 +102,10 @@ class Managers:
         ]
 
     async def dms(self, spec: SpaceSpec) -> list[str]:
-        return [await self.gate.directory.dm(person) for person in await self.people(spec)]
+        channels = []
+        for person in await self.people(spec):
+            try:
+                channels.append(await self.gate.directory.dm(person))
+            except NoDirectMessages:
+                log.warning("Slack opens no DM with %s, a manager of %s.", person, spec.name)
+        return channels
