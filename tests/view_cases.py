@@ -77,12 +77,18 @@ CREATE MACRO doubled(n) AS n * 2;
 
 SQLITE = {
     "unnamed": ('SELECT "lower(card_number)" AS ref, 1 AS n FROM (SELECT lower(card_number) FROM customers)', "n"),
+    "early_alias": ("SELECT o.id, c.card_number AS ref FROM orders o JOIN customers c ON ref LIKE '%1'", None),
+    "early_table": ("SELECT o.id FROM orders o JOIN items ON c.card_number LIKE '%1' JOIN customers c", None),
+    "early_call": ("SELECT j.value FROM json_each(json_array(c.card_number)) j, customers c", None),
+    "of_the_highest": ("SELECT name, max(card_number) AS ref FROM customers", None),
     "in_a_table": ("SELECT id FROM orders WHERE status IN only_cards", None),
 }
 
 POSTGRES = {
     "whole_row": ("SELECT id, to_json(c) AS everything FROM customers c", "id"),
     "lateral_ref": ("SELECT c.id, l.ref FROM customers c, LATERAL (SELECT c.card_number AS ref) l", "id"),
+    "row_like_a_column": ("SELECT id, to_json(region.*) AS everything FROM customers region", "id"),
+    "row_for_each": ("SELECT id, string_to_table(card_number, '-') AS part FROM customers", None),
     "monthly": (
         "SELECT date_trunc('month', ordered_at)::date AS month, extract(year FROM ordered_at) AS year, "
         f"sum(amount) FILTER (WHERE status ILIKE 'p%') AS paid FROM {JOINED} "

@@ -19,7 +19,7 @@ from core.spaces.withholding import TRUST, Withholding
 from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import guard, parse
-from core.sql.lineage import StoredColumn
+from core.sql.relations import StoredColumn
 from core.sql.results import Kind, Result
 from core.sql.schema import Link, Schema
 from core.sql.scopes import Scopes

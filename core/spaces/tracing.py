@@ -10,7 +10,8 @@ from sqlglot import exp
 from core.errors import QueryRefused
 from core.spaces.spec import SpaceSpec
 from core.sql.dialects import DIALECTS
-from core.sql.lineage import LineageReader, Reads, Relation, StoredColumn, Untraceable, stored_relation
+from core.sql.lineage import LineageReader, Untraceable
+from core.sql.relations import Reads, Relation, StoredColumn, stored_relation
 from core.sql.scopes import find_cte
 from core.sql.syntax import call_name, called, statements
 from core.warehouse.base import Derivation, Lineage, Table, Warehouse, function_entry

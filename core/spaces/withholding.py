@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from core.spaces.spec import SpaceSpec
-from core.sql.lineage import StoredColumn
+from core.sql.relations import StoredColumn
 from core.warehouse.base import Lineage, Table, function_entry
 
 TRUST = "If it is safe as it is, give it `trusted: true`."

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
-from core.sql.lineage import StoredColumn
+from core.sql.relations import StoredColumn
 from core.sql.syntax import call_name
 from core.warehouse.base import Table, function_entry
 

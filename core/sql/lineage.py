@@ -11,13 +11,24 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from core.sql.dialects import AGGREGATES, DIALECTS, RESHAPING
+from core.sql.relations import (
+    UNKNOWN_COLUMNS,
+    Output,
+    Reads,
+    Relation,
+    StoredColumn,
+    all_reads,
+    blurred,
+    reads_by_name,
+    side_by_side,
+    union_by_name,
+    with_names,
+)
 from core.sql.scopes import find_cte, output_name, source_name, unwrap
 from core.sql.syntax import call_name
 
 # In a select list, these make several rows of one, so their arguments decide how many rows there are.
 _ROW_MAKERS = (RESHAPING - AGGREGATES) | {"generate_series", "regexp_matches"}
-# Other names for the primary key, in SQLite and MySQL.
-_ROW_IDS = ("rowid", "oid", "_rowid", "_rowid_")
 # In these, `*` over a join with USING leaves the shared column in its place. Standard SQL moves it to the front.
 _KEEP_SHARED_IN_PLACE = ("duckdb", "sqlite")
 _QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
@@ -25,44 +36,6 @@ _QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values, exp.Pivot)
 
 class Untraceable(Exception):
     """Nobody can tell from the SQL what it reads. The message completes "because ..."."""
-
-
-class StoredColumn(NamedTuple):
-    table: str
-    column: str
-
-    def __str__(self) -> str:
-        return f"{self.table}.{self.column}"
-
-
-Reads = frozenset[StoredColumn]
-
-
-@dataclass(frozen=True)
-class Output:
-    """One column of a query or of an item in its FROM clause."""
-
-    name: str
-    reads: Reads = frozenset()
-    is_name_sure: bool = True  # The engine makes up a name for an unnamed or a repeated column.
-
-
-@dataclass(frozen=True)
-class Relation:
-    outputs: tuple[Output, ...]
-    may_be_wider: bool = False  # An output such as COLUMNS(*) stands for several, so positions cannot be counted.
-
-    @property
-    def reads(self) -> Reads:
-        return _union(output.reads for output in self.outputs)
-
-    def named(self, name: str) -> list[Output]:
-        return [output for output in self.outputs if output.name.lower() == name.lower()]
-
-    def reads_at(self, position: int) -> Reads:
-        if self.may_be_wider or not 0 <= position < len(self.outputs):
-            return self.reads
-        return self.outputs[position].reads
 
 
 class _Source(NamedTuple):
@@ -80,18 +53,12 @@ class _Scope:
     outer: "_Scope | None"
     sources: list[_Source] = field(default_factory=list)
     aliases: list[Output] = field(default_factory=list)
+    from_clause_parts: list[exp.Expr] = field(default_factory=list)  # join conditions and table functions
     shadows_outer: bool = True  # Engines differ on whether a subquery in FROM sees the items before it.
 
     @property
     def reads(self) -> Reads:
-        return _union(source.relation.reads for source in self.sources)
-
-
-_UNKNOWN_COLUMNS = Relation((Output("", is_name_sure=False),), may_be_wider=True)
-
-
-def stored_relation(key: str, columns: Iterable[str]) -> Relation:
-    return Relation(tuple(Output(name, frozenset([StoredColumn(key, name)])) for name in columns))
+        return all_reads(source.relation.reads for source in self.sources)
 
 
 class LineageReader:
@@ -142,7 +109,7 @@ class LineageReader:
     def _cte(self, cte: exp.CTE) -> Relation:
         if id(cte) in self._unfinished_ctes:
             self._recursive_ctes.add(id(cte))
-            return _UNKNOWN_COLUMNS
+            return UNKNOWN_COLUMNS
         if id(cte) not in self._ctes:
             self._unfinished_ctes.add(id(cte))
             relation = self._query(cte.this, self._cte_scopes[id(cte)])
@@ -150,7 +117,7 @@ class LineageReader:
             if id(cte) in self._recursive_ctes:
                 # Any of its columns can feed any other, and decide when the recursion stops.
                 self.deciding |= relation.reads
-            self._ctes[id(cte)] = _renamed(relation, cte.alias_column_names)
+            self._ctes[id(cte)] = with_names(relation, cte.alias_column_names)
         return self._ctes[id(cte)]
 
     def _set_operation(self, query: exp.SetOperation, outer: _Scope | None) -> Relation:
@@ -159,7 +126,7 @@ class LineageReader:
         if not keeps_every_row:
             self.deciding |= left.reads | right.reads
         if query.args.get("by_name"):
-            return _union_by_name(left, right)
+            return union_by_name(left, right)
         outputs = [
             replace(output, reads=output.reads | (right.reads if left.may_be_wider else right.reads_at(position)))
             for position, output in enumerate(left.outputs)
@@ -169,7 +136,7 @@ class LineageReader:
     def _values(self, values: exp.Values, outer: _Scope | None) -> Relation:
         for row in values.expressions:
             self.deciding |= self._reads(row, _Scope(outer))
-        return _UNKNOWN_COLUMNS
+        return UNKNOWN_COLUMNS
 
     def _select(self, select: exp.Select, outer: _Scope | None) -> Relation:
         scope = _Scope(outer)
@@ -177,7 +144,10 @@ class LineageReader:
         if start := select.args.get("from_"):
             joined = self._with_joins(self._item(start.this, scope), select, scope)
         parts = [self._projection(projection, joined, scope) for projection in select.expressions]
-        relation = _side_by_side(*parts)
+        relation = side_by_side(*parts)
+        # These are read last, since SQLite lets them use aliases and the tables to their right.
+        for part in scope.from_clause_parts:
+            self.deciding |= self._reads(part, replace(scope, shadows_outer=False))
         others = select.args.keys() - {"expressions", "from_", "joins", "with_"}
         self._decide_by(_parts(select, *others), scope, relation)
         return relation
@@ -197,15 +167,24 @@ class LineageReader:
             if len(meant) == 1:
                 return self._star(value.this, meant[0].relation, scope)
         reads = self._reads(value, scope)
-        makes_rows = any(isinstance(node, exp.Unnest) or _makes_rows(node) for node in value.walk())
+        makes_rows = any(self._makes_rows(node) for node in value.walk())
         if makes_rows:
             self.deciding |= reads
+        if self._dialect == "sqlite":
+            # It takes the other columns from the row that has the lowest or the highest value.
+            extremes = [node for node in value.walk(prune=_is_query) if isinstance(node, exp.Min | exp.Max)]
+            self.deciding |= all_reads(self._reads(extreme, scope) for extreme in extremes)
         name = output_name(projection)
         may_be_several = makes_rows or any(_is_several_columns(node) for node in value.walk(prune=_is_query))
         output = Output(name, reads, is_name_sure=bool(name) and not may_be_several)
         if isinstance(projection, exp.Alias):
             scope.aliases.append(output)
         return Relation((output,), may_be_several)
+
+    def _makes_rows(self, node: exp.Expr) -> bool:
+        facts, name = DIALECTS[self._dialect], call_name(node)
+        only_gives_rows = name in facts.table_functions and name not in facts.functions
+        return isinstance(node, exp.Unnest) or name in _ROW_MAKERS or only_gives_rows
 
     def _star(self, star: exp.Star, relation: Relation, scope: _Scope) -> Relation:
         if any(value for part, value in star.args.items() if part not in ("except_", "replace", "rename")):
@@ -214,7 +193,7 @@ class LineageReader:
         for column in star.args.get("except_") or ():
             # Of several namesakes, `EXCLUDE (c.id)` drops only one.
             if column.table and len(relation.named(column.name)) > 1:
-                return _blurred(self._replaced(star, relation, scope))
+                return blurred(self._replaced(star, relation, scope))
             outputs = [output for output in outputs if output.name.lower() != column.name.lower()]
         return self._replaced(star, replace(relation, outputs=tuple(outputs)), scope)
 
@@ -238,9 +217,9 @@ class LineageReader:
             # A pivot groups by every column that it does not name.
             self.deciding |= relation.reads
             for pivot in pivots:
-                self.deciding |= _union(self._reads(part, scope) for part in pivot.iter_expressions())
-            relation = _UNKNOWN_COLUMNS
-        relation = _renamed(relation, item.alias_column_names)
+                self.deciding |= all_reads(self._reads(part, scope) for part in pivot.iter_expressions())
+            relation = UNKNOWN_COLUMNS
+        relation = with_names(relation, item.alias_column_names)
         if item.alias or pivots or not _only_brackets(item):
             scope.sources.append(_Source(source_name(item), relation))
         return self._with_joins(relation, item, scope)
@@ -263,21 +242,20 @@ class LineageReader:
             calls = [item.this]
         else:
             raise _cannot_follow(item)
-        self.deciding |= _union(self._reads(call, beside) for call in calls)
-        return _UNKNOWN_COLUMNS
+        scope.from_clause_parts += calls
+        return UNKNOWN_COLUMNS
 
     def _with_joins(self, left: Relation, holder: exp.Expr, scope: _Scope) -> Relation:
         for join in holder.args.get("joins") or ():
             right = self._item(join.this, scope)
-            for condition in _parts(join, *(join.args.keys() - {"this", "using"})):
-                self.deciding |= self._reads(condition, scope)
+            scope.from_clause_parts += _parts(join, *(join.args.keys() - {"this", "using"}))
             shared = [name.name for name in join.args.get("using") or ()]
             if join.method == "NATURAL":
                 shared = [output.name for output in left.outputs if right.named(output.name)]
                 if left.may_be_wider or right.may_be_wider:
                     self.deciding |= left.reads | right.reads
             for name in shared:
-                self.deciding |= _may_be_called(name, left) | _may_be_called(name, right)
+                self.deciding |= reads_by_name(name, left) | reads_by_name(name, right)
             if join.kind not in ("SEMI", "ANTI"):
                 left = self._joined(left, right, shared)
         return left
@@ -289,7 +267,7 @@ class LineageReader:
             left = replace(left, outputs=(*in_front, *(output for output in left.outputs if output not in in_front)))
         folded = {name.lower() for name in shared}
         right = replace(right, outputs=tuple(output for output in right.outputs if output.name.lower() not in folded))
-        return _side_by_side(left, right)
+        return side_by_side(left, right)
 
     def _reads(self, expression: exp.Expr, scope: _Scope) -> Reads:
         reads: set[StoredColumn] = set()
@@ -299,7 +277,8 @@ class LineageReader:
                 if not isinstance(node.parent, exp.Exists):
                     reads |= selected.reads
             elif isinstance(node, exp.Column):
-                reads |= _look_up([part.name for part in node.parts], scope)
+                qualifiers = filter(None, (node.catalog, node.db, node.table))
+                reads |= _look_up([*qualifiers, node.name], scope)
             elif isinstance(node, exp.Identifier | exp.Var):
                 # sqlglot leaves a column as a bare name in `card.lower()` and `card -> path`.
                 reads |= _look_up([node.name], scope)
@@ -325,33 +304,25 @@ def _look_up(parts: Sequence[str], innermost: _Scope) -> Reads:
 def _look_up_in(parts: Sequence[str], scope: _Scope) -> Reads:
     relations = [Relation(tuple(scope.aliases)), *(source.relation for source in scope.sources)]
     if len(parts) == 1:
-        reads = _union(_may_be_called(parts[0], relation) for relation in relations)
+        reads = all_reads(reads_by_name(parts[0], relation) for relation in relations)
         if any(source.relation.named(parts[0]) for source in scope.sources):
             return reads
         return reads.union(*(source.relation.reads for source in scope.sources if source.is_called(parts[0])))
     qualified = [
-        _may_be_called(column, source.relation) if source.relation.named(column) else source.relation.reads
+        reads_by_name(column, source.relation) if source.relation.named(column) else source.relation.reads
         for qualifier, column in pairwise(parts)
         for source in scope.sources
         if source.is_called(qualifier)
     ]
     # Or else the first part is a column, and the others are its fields.
     if qualified:
-        return _union([*qualified, *(output.reads for relation in relations for output in relation.named(parts[0]))])
-    return _union(_may_be_called(parts[0], relation) for relation in relations)
+        return all_reads([*qualified, *(output.reads for relation in relations for output in relation.named(parts[0]))])
+    return all_reads(reads_by_name(parts[0], relation) for relation in relations)
 
 
 def _surely_has(source: _Source, parts: Sequence[str]) -> bool:
     *qualifier, column = parts
     return qualifier in ([], [source.name]) and any(output.name == column for output in source.relation.outputs)
-
-
-def _may_be_called(name: str, relation: Relation) -> Reads:
-    named = relation.named(name)
-    if not named and name.lower() in _ROW_IDS:
-        return relation.reads
-    unsure = [output for output in relation.outputs if not output.is_name_sure]
-    return _union(output.reads for output in (*named, *unsure))
 
 
 def _read_by_position(clause: exp.Expr, selected: Relation) -> Reads:
@@ -361,7 +332,7 @@ def _read_by_position(clause: exp.Expr, selected: Relation) -> Reads:
     if is_plain_distinct or says_all:
         return selected.reads
     numbers = [node for node in clause.walk(prune=_is_computed) if isinstance(node, exp.Literal) and node.is_int]
-    return _union(selected.reads_at(int(number.name) - 1) for number in numbers)
+    return all_reads(selected.reads_at(int(number.name) - 1) for number in numbers)
 
 
 def _is_computed(node: exp.Expr) -> bool:
@@ -383,48 +354,8 @@ def _is_several_columns(node: exp.Expr) -> bool:
     return isinstance(node, exp.Columns) or (isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count))
 
 
-def _makes_rows(node: exp.Expr) -> bool:
-    return call_name(node) in _ROW_MAKERS
-
-
 def _parts(node: exp.Expr, *names: str) -> Iterator[exp.Expr]:
     return (child for child in node.iter_expressions() if child.arg_key in names)
-
-
-def _side_by_side(*relations: Relation) -> Relation:
-    outputs, taken = [], set()
-    for relation in relations:
-        for output in relation.outputs:
-            outputs.append(replace(output, is_name_sure=False) if output.name.lower() in taken else output)
-            taken.add(output.name.lower())
-    return Relation(tuple(outputs), any(relation.may_be_wider for relation in relations))
-
-
-def _union_by_name(left: Relation, right: Relation) -> Relation:
-    added = [output for output in right.outputs if not left.named(output.name)]
-    outputs = [
-        replace(output, reads=_may_be_called(output.name, left) | _may_be_called(output.name, right))
-        for output in (*left.outputs, *added)
-    ]
-    merged = Relation(tuple(outputs))
-    return merged if all(output.is_name_sure for output in (*left.outputs, *right.outputs)) else _blurred(merged)
-
-
-def _renamed(relation: Relation, names: Sequence[str]) -> Relation:
-    """The relation under an alias such as `t(a, b)`."""
-    renamed = [Output(name, relation.reads_at(position)) for position, name in enumerate(names)]
-    kept = relation.outputs if relation.may_be_wider else relation.outputs[len(names) :]
-    outputs = (*renamed, *kept)
-    return _blurred(Relation(outputs)) if names and relation.may_be_wider else replace(relation, outputs=outputs)
-
-
-def _blurred(relation: Relation) -> Relation:
-    """One output that stands for them all, for when their number or order is not known."""
-    return Relation((Output("", relation.reads, is_name_sure=False),), may_be_wider=True)
-
-
-def _union(each: Iterable[Reads]) -> Reads:
-    return frozenset[StoredColumn]().union(*each)
 
 
 def _cannot_follow(node: exp.Expr) -> Untraceable:

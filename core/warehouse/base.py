@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.sql.grant import Checked
-from core.sql.lineage import StoredColumn
+from core.sql.relations import StoredColumn
 from core.sql.results import Kind, Result
 
 

@@ -90,7 +90,8 @@ WHERE catalog_name = current_catalog AND schema_name IN :schemas AND name IN :na
 """
 # A virtual table, such as a full-text index, can show another table's content, and has no query to read.
 _SQLITE_VIEWS = """
-SELECT 'view', 'main', name, '', sql FROM sqlite_master WHERE rootpage = 0 AND type <> 'trigger' AND name IN :names
+SELECT 'view', 'main', name, '', sql FROM sqlite_master
+WHERE coalesce(rootpage, 0) = 0 AND type <> 'trigger' AND name IN :names
 """
 _SQLITE_GENERATED = """
 SELECT t.name, c.name, t.sql FROM sqlite_master AS t, pragma_table_xinfo(t.name) AS c
