@@ -48,6 +48,11 @@ def test_files_as_people_save_them(form):
     assert read_questions(FORMS[form].encode()) == EXPECTED
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings(encoding):
+    assert read_questions(FORMS["plain"].encode(encoding)) == EXPECTED
+
+
 def test_questions_alone_are_enough():
     assert read_questions(b"Question\nHow many orders?") == [Benchmark(question="How many orders?")]
 
@@ -79,11 +84,10 @@ def test_spaces_after_commas():
         (b"question\nHow many?\nhow  MANY?", "Line 3: `how MANY\\?` is already on line 2"),
         (b"question,phrasings\nA,B\nB,", "Line 3: `B` is already on line 2"),
         (b"question,sql\nA,\nquestion,sql\nB,", "Line 3: this looks like a header"),
-        (b"question\nA\0", "Line 2: there is a NUL"),
+        (b"question\n" + b"A" * 200 + b"\0", "Line 2: there is a NUL"),
         (b"question\n" + b"x" * 4001, "Line 2: .*4000"),
         (b"question\n" + b"x" * 200_000, "Line 2: a cell is too long"),
-        (b"\xef\xbb\xbfquestion\r\nA\r\n\xc9t\xe9", "Line 3: this is not UTF-8"),
-        ("question\nA".encode("utf-16"), "Line 1: this is not UTF-8"),
+        (bytes(range(32)), "bytes that are not text"),
         (b"question\n" + b"A\n" * 1_000_000, "over the limit of 2 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

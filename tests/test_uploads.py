@@ -21,6 +21,7 @@ from core.store.database import Interrupted
 from core.store.tables import answers, metadata, uploads
 from tests.fakes.model import Reply
 from tests.harness import ASKER, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, RANDOM, SALES, sql_prompts
+from tests.test_file_reading import CASES
 from tests.test_monitoring import activity
 from tests.test_workbooks import hidden, workbook
 
@@ -201,10 +202,21 @@ async def test_sheets_become_tables_and_what_is_left_out_is_said_each_time(bot):
     assert answer.table[1] == ["3"] and "cannot read it right now: sheet Mar of 2026.xlsx" in answer.text
 
 
-async def test_zeros_that_are_only_a_format_are_mentioned(bot):
-    book = workbook(lambda book: setattr(book["a"]["A2"], "number_format", "00000"), a=[["zip"], [123]])
-    (read,) = await drop(bot, "", name="a.xlsx", content=book)
-    assert "Leading zeros that come only from a cell's format" in read.text
+async def test_the_description_says_what_was_assumed_and_left_out(bot):
+    lines = [["region", "target"], ["North", "9k"], ["South", "1.2k"], ["Total", "10.2k"]]
+    book = workbook(lambda book: setattr(book["a"].row_dimensions[2], "hidden", True), a=lines)
+    read, answer = await drop(bot, "What is the total target?", TOTAL, name="targets.xlsx", content=book)
+    assert "summary rows are left out, so that nothing counts twice (data row 3)." in read.text
+    assert "In target, k, M and B are read as thousands" in read.text and "hides or filters out" in read.text
+    assert answer.table[1] == ["10,200"]
+
+
+async def test_times_with_offsets_fall_in_the_months_of_the_space(bot):
+    await bot.apply(timezone="America/New_York")
+    sql = 'SELECT sum(total) AS total FROM offset_orders WHERE month("Created at") = 3'
+    content = (CASES / "offset.csv").read_bytes()
+    _, answer = await drop(bot, "What is the total for March?", sql, name="offset orders.csv", content=content)
+    assert answer.table[1] == ["17.00"]
 
 
 async def test_a_file_from_another_company_is_looked_up(bot, slack):
@@ -238,6 +250,12 @@ def parquet(path, select):
         (
             "a.parquet",
             lambda path: parquet(path, "SELECT 1 AS n FROM range(11000000)"),
+            None,
+            "too large once unpacked",
+        ),
+        (
+            "a.parquet",
+            lambda path: parquet(path, "SELECT repeat('x', 10000) AS text FROM range(2000)"),
             None,
             "too large once unpacked",
         ),

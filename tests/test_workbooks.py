@@ -1,4 +1,4 @@
-"""Excel workbooks, and the rows of any file that are not data, read through a folder."""
+"""Excel workbooks, read through a folder."""
 
 import io
 from datetime import date, datetime, time, timedelta
@@ -59,6 +59,14 @@ WORKBOOKS = {
         workbook(a=[["at", "from", "took", "paid"], [datetime(2024, 1, 2, 3, 4), time(9, 30), timedelta(1.5), True]]),
         [("2024-01-02 03:04:00", "09:30:00", "36:00:00", True)],
     ),
+    "zeros from a format": (
+        workbook(lambda book: setattr(book["a"]["A2"], "number_format", "00000"), a=[["zip", "n"], [123, 123]]),
+        [("00123", 123)],
+    ),
+    "merged header": (
+        workbook(merged("A1:A2"), a=[["region", "Sales", None], [None, 2025, 2026], ["North", 5, 6], ["South", 7, 9]]),
+        [("North", 5, 6), ("South", 7, 9)],
+    ),
     "merged label": (
         workbook(merged("A2:A3"), a=[["region", "n"], ["North", 1], [None, 2]]),
         [("North", 1), ("North", 2)],
@@ -101,56 +109,10 @@ async def test_each_of_several_sheets_is_a_table(folder):
     sheets = {"Q1 2024": [["n"], [1]], "Q2": [["n"], [2]], "Odd": [["a", "a"], [1, 2]]}
     (folder / "sales.xlsx").write_bytes(workbook(**sheets))
     async with opened(folder) as warehouse:
-        problems = {table.key: table.problem for table in await warehouse.describe(["sales"])}
+        problems = {table.key: table.problem for table in await warehouse.known_as({"sales": ["n"]}).describe()}
         assert await rows(warehouse, "SELECT * FROM sales_q1_2024, sales_q2") == [(1, 2)]
     assert "sheet Odd of sales.xlsx" in problems["sales_odd"]
     assert "several sheets" in problems["sales"] and "sales_q2" in problems["sales"]
-
-
-@pytest.mark.parametrize(
-    ("lines", "cause"),
-    [
-        ("a,1|b,2|Subtotal,3|c,4|d,5", "data row 3 is a total"),
-        ("a,1|a,2|a Total,3|b,4|b Total,4|c,5", "data row 3 is a total"),
-        ("Total,3|a,1|b,2", "data row 1 is a total"),
-        ("a,1|b,2|,3", "data row 3 is a total"),
-        ("a,10.01|b,20.01|Total (EUR),30.03", "data row 3 is a total"),
-        *(
-            (f"a,10|b,20|c,40|{label},70", "data row 4) is a total")
-            for label in ["All", "All stations", "Overall", "Insgesamt", "3 stations"]
-        ),
-        ("2023,100|2024,250|2025,400|,750", "data row 4) is a total"),
-        ("a,100|b,250|c,400|Network,750", "data row 4) is a total"),
-        ("a,12.34|b,5.10|Both,17.44", "data row 3) is a total"),
-        ("a,1|b,2|Source: the ledger,", "data row 3) looks like a note"),
-    ],
-)
-async def test_rows_that_are_not_data_are_named(folder, lines, cause):
-    table, _ = await read(folder, "name,amount\n" + lines.replace("|", "\n"))
-    assert cause in table.problem
-
-
-@pytest.mark.parametrize(
-    ("lines", "warns"),
-    [
-        ("a,1|b,2|Total,7|c,9", True),
-        ("a,5|Total Wine,5|b,1", False),
-        ("a,1|b,2|,4", False),
-        ("a,1|b,2|c,3", False),
-        ("a,0|b,0|All,0", False),
-        ("a,125|b,125", False),
-        ("a,125|b,0|c,125", False),
-        ("a,125|b,-125|c,375|d,375", False),
-        ("a,1|b,2|All Saints,4", False),
-        ("2023,100|2024,250|2025,400|2026,750", False),
-        ("a,5|b,10|c,15|d,30", True),
-        ("a,1|b,2|Acme Ltd,", False),
-    ],
-)
-async def test_rows_that_only_look_like_totals_are_kept(folder, lines, warns):
-    table, found = await read(folder, "name,amount\n" + lines.replace("|", "\n"))
-    assert len(found) == lines.count("|") + 1
-    assert ("may be" in table.columns[0].comment) == warns
 
 
 async def test_a_workbook_beside_its_export_leaves_that_table_as_it_was(folder):

@@ -24,6 +24,7 @@ from core.llm import NO_MODEL, Budget, Model
 from core.phrases import counted
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
+from core.spaces.file_notes import notes_on_files
 from core.spaces.profile import Profiles
 from core.spaces.row_access import row_notes
 from core.spaces.samples import Samples
@@ -33,6 +34,7 @@ from core.sql.calls import is_plain_call
 __all__ = ["Analyst", "Progress"]
 
 PATIENCE_SECONDS = 10
+MOST_CAUSES = 3
 ASKS_WHAT_IS_HERE = re.compile(
     r"what (data|tables) (do (you|we) have|(is|are) (there|available))|what can (i ask( you)?( about)?|you do)"
     r"|what(['’]s| is) in (this|the) space|what does (this|the) space contain",
@@ -61,6 +63,10 @@ class Analyst:
             outcome = await self._answer(dataset, request, budget, progress)
             if dataset.limitation and not outcome.result and dataset.limitation not in outcome.text:
                 outcome = replace(outcome, notes=(*outcome.notes, dataset.limitation))
+            if outcome.status in (Status.DECLINED, Status.FAILED, Status.CLARIFY):
+                # The model is not shown what cannot be read, so it cannot give that as its reason.
+                causes = [cause for cause in dataset.faults.values() if cause not in outcome.text]
+                outcome = replace(outcome, notes=(*outcome.notes, *causes[:MOST_CAUSES]))
         except AskwellError as error:
             outcome = Outcome(Status.FAILED, str(error))
             budget.outage = error if isinstance(error, Unavailable) else budget.outage
@@ -92,8 +98,10 @@ class Analyst:
         elif query.unasked_limit == len(result.rows):
             rows = counted(len(result.rows), "row")
             notes.append(f"The query stops at {rows}, so there may be more. The CSV has no such limit.")
+        notes += notes_on_files(checked, dataset.tables.values())
         if dataset.unreadable and not query.example:
             notes.append(f"Left out, because I cannot read it right now: {', '.join(dataset.unreadable)}.")
+            notes += [cause for key, cause in dataset.faults.items() if key in dataset.unreadable][:MOST_CAUSES]
         is_verified = saved_example(query, dataset) or is_plain_call(checked, dataset.grant)
         trust = Confidence.VERIFIED if is_verified else Confidence.CHECKED
         return Outcome(
@@ -125,7 +133,8 @@ class Analyst:
         if dataset.space.uploads and all(upload.table.problem for upload in dataset.space.uploads):
             raise NotFound("I no longer have the files of this conversation. Share them again, or start a new one.")
         if not dataset.tables:
-            raise Unavailable("I cannot read any of this space's tables right now. `askwell doctor` says why.")
+            causes = " ".join(list(dataset.faults.values())[:MOST_CAUSES]) or "`askwell doctor` says why."
+            raise Unavailable(f"I cannot read any of this space's tables right now. {causes}")
         wants_another_way = request.rejected and request.rejected.result and self.model.configured
         stands_alone = not request.history and not dataset.space.uploads
         if stands_alone and not wants_another_way and (saved := await match_example(request.question, dataset)):

@@ -12,6 +12,8 @@ from itertools import islice, zip_longest
 from pydantic import ValidationError
 
 from core.errors import BadInput
+from core.files.encoding import NOT_TEXT, encoding_of
+from core.files.notes import Misread
 from core.phrases import counted, shortened
 from core.spaces.file import mistakes_in
 from core.spaces.spec import Benchmark
@@ -74,11 +76,11 @@ def _decoded(content: bytes) -> str:
     if len(content) > MAX_BYTES:
         raise BadInput(f"The file is over the limit of {MAX_BYTES // 10**6} MB. Split it, and import each part.")
     try:
-        # Pasted text can look right and match nothing in the data, which would make a wrong truth.
-        return unicodedata.normalize("NFC", content.decode("utf-8-sig")).replace("\xa0", " ")
-    except UnicodeDecodeError as error:
-        line = len(error.object[: error.start + 1].splitlines())
-        raise BadInput(f'Line {line}: this is not UTF-8 text. Save the file as "CSV UTF-8".') from None
+        text = content.decode(encoding_of(content))
+    except (Misread, UnicodeError):
+        raise BadInput(f"I cannot read the file: {NOT_TEXT}") from None
+    # Pasted text can look right and match nothing in the data, which would make a wrong truth.
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[_Row]:

@@ -10,6 +10,7 @@ from core.answers.outcome import Outcome, Status
 from core.conversations.records import Answer
 from core.conversations.uploads import Uploads
 from core.errors import BadInput, OverLimit, too_large
+from core.files.notes import sentences
 from core.files.reader import SUFFIXES, place_of
 from core.phrases import counted, listed, shortened
 from core.spaces.dataset import Space
@@ -18,7 +19,7 @@ from core.spaces.uploads import cannot_join
 from core.sql.results import Kind
 from core.sql.syntax import needs_quotes
 from core.warehouse.base import Column
-from core.warehouse.uploads import Parsed, parse
+from core.warehouse.uploads import Parsed, ParsedFile, parse
 
 MOST_TABLES = 30
 UNPACKED_FACTOR = 10
@@ -58,36 +59,40 @@ class Sharing:
         return Outcome(Status.FAILED if refusals else Status.ANSWERED, "\n\n".join([*refusals, *said]))
 
     async def _take(self, answer: Answer, space: Space, file: Shared) -> list[str]:
-        sheets, notes = await self._read(file)
+        parsed = await self._read(file)
         here, others = await self.uploads.channel_of(answer), await self.uploads.of(answer.conversation)
         replaced = [row for row in others if (row.file, row.channel) == (file.name, here)]
         taken = {row.name for row in others if row not in replaced}
-        if len(taken) + len(sheets) > MOST_TABLES:
+        if len(taken) + len(parsed.tables) > MOST_TABLES:
             raise OverLimit(f"a conversation holds up to {MOST_TABLES} files and sheets. Start a new one, with fewer.")
         tables: dict[str, Parsed] = {}
-        for sheet in sheets:
+        for sheet in parsed.tables:
             wanted = f"{PurePath(file.name).stem[:LONGEST_NAME]} {sheet.sheet}"
             tables[_table_name(wanted, {*taken, *tables, *map(str.lower, space.spec.tables)})] = sheet
         await self.uploads.put(answer, file.name, tables, [row.id for row in replaced])
+
+        room = max(3, LISTED_COLUMNS // len(tables))
+        paragraphs = [_description(file.name, name, table, room) for name, table in tables.items()]
+        remarks = [f"The hidden sheet {name} was not read." for name in parsed.hidden_sheets]
         # What this answer stored itself is only there because its job is running again.
         if any(row.answer != answer.id for row in replaced):
-            notes = (*notes, f"This replaces the earlier {file.name}.")
-        room = max(3, LISTED_COLUMNS // len(tables))
-        return [*(_description(file.name, *each, room) for each in tables.items()), *[" ".join(notes)] * bool(notes)]
+            remarks.append(f"This replaces the earlier {file.name}.")
+        if remarks:
+            paragraphs.append(" ".join(remarks))
+        return paragraphs
 
-    async def _read(self, file: Shared) -> tuple[list[Parsed], tuple[str, ...]]:
+    async def _read(self, file: Shared) -> ParsedFile:
         suffix, most_bytes = PurePath(file.name).suffix.lower(), self.most_mb * 10**6
         if suffix not in SUFFIXES:
             raise BadInput("the files that I read are CSV, TSV, Excel and Parquet. Save it as one of those.")
         if file.size > most_bytes:
             raise too_large(most_bytes)
         content = await file.fetch(most_bytes)
-        sheets, notes = await parse(
-            suffix, content, self.datasets.limits, self.datasets.scratch, most_bytes * UNPACKED_FACTOR
-        )
-        if all(sheet.problem for sheet in sheets):
-            raise BadInput(f"in sheet {sheets[0].sheet}, " * bool(sheets[0].sheet) + sheets[0].problem)
-        return sheets, notes
+        parsed = await parse(suffix, content, self.datasets.limits, self.datasets.scratch, most_bytes * UNPACKED_FACTOR)
+        if all(table.problem for table in parsed.tables):
+            first = parsed.tables[0]
+            raise BadInput(f"in sheet {first.sheet}, {first.problem}" if first.sheet else first.problem)
+        return parsed
 
 
 def _table_name(wanted: str, taken: set[str]) -> str:
@@ -103,9 +108,13 @@ def _description(file: str, name: str, table: Parsed, most_columns: int) -> str:
     if table.problem:
         return f"I cannot read {place_of(file, table.sheet)}, so it is left out: {table.problem}"
     size = f"{counted(table.rows, 'row')} and {counted(len(table.columns), 'column')}"
-    size += f", from the header on line {table.header_line} down" * (table.header_line > 1)
-    columns = listed(list(map(_column, table.columns)), most_columns)
-    return f"I read {place_of(file, table.sheet)} as the table {name}: {size}.\n{columns}"
+    if table.header_line > 1:
+        size += f", from the header on line {table.header_line} down"
+    lines = [f"I read {place_of(file, table.sheet)} as the table {name}: {size}."]
+    if table.notes:
+        lines.append(sentences(table.notes))
+    lines.append(listed([_column(column) for column in table.columns], most_columns))
+    return "\n".join(lines)
 
 
 def _column(column: Column) -> str:

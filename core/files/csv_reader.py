@@ -1,128 +1,142 @@
-"""A CSV file as typed Parquet: every row, or a refusal that says why."""
+"""A CSV file as typed Parquet: every row of data, or a refusal that says why."""
 
-import glob
-import re
-from collections.abc import Collection, Iterator
-from io import StringIO
-from itertools import chain
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
 
-import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.files.csv_layout import DELIMITERS, Layout, Misread, find_layout, refuse_second_table
-from core.files.csv_totals import MAY_BE_TOTALS, MAY_END_IN_TOTAL, refuse_footers, refuse_last_sum, refuse_totals
-from core.files.csv_types import column_types
+from core.files.column_types import column_types
+from core.files.csv_body import copy_body
+from core.files.csv_cells import is_common_name
+from core.files.csv_header import Header
+from core.files.csv_layout import DELIMITERS
+from core.files.last_row import LastRow, judge_last_row
+from core.files.notes import Note, data_rows
+from core.files.readings import Meaning
+from core.files.remarks import leave_out_remarks
 from core.files.stopping import StopSignal
+from core.files.summaries import Verdicts, find_suspects, judge
+from core.files.text_column import TypedColumn
+from core.files.text_table import IN_ORDER, TextTable, load
 from core.sql.duckdb_text import identifier, literal, parquet_rows
 from core.sql.values import holds_codes
 
-_BLOCK = 1_000_000
-_SAMPLE_LINES = 500
-_LINE_BYTES = 2_000_000
-_IN_ORDER = "(FORMAT parquet, PRESERVE_ORDER true)"
-_ONLY_SPACES = re.compile(r"\n[ \t]+(?=\n|\Z)")
-_FAULTS = {
-    "Expected Number of Columns": "does not have one field for each column. Remove notes from among the rows, "
-    "and put quotes around values that hold the separator.",
-    "unterminated quote": 'has a quote that does not close. Write a quote inside a value as "".',
-    "line size": f"is longer than {_LINE_BYTES // 10**6} MB, or has a quote that does not close. Mend or remove it.",
-}
+
+@dataclass(frozen=True)
+class Converted:
+    comments: dict[str, str]  # by column name
+    header_line: int
+    notes: tuple[Note, ...]
 
 
 def convert(
     connection: DuckDBPyConnection, source: Path, target: Path, stop: StopSignal, numeric: Collection[int] | None = None
-) -> tuple[dict[str, str], int]:
-    """Write `target`, using its folder for work files, and return the columns' comments and the header's line.
+) -> Converted:
+    """Write the file's table to `target`, whose folder is also used for work files.
 
     A CSV that was made from a sheet comes with `numeric`: the columns whose fractions were numbers there, not text.
     """
-    body, raw = target.with_name("body.csv"), target.with_name("raw.parquet")
-    try:
-        layout = _copy_body(source, body, DELIMITERS if numeric is None else ",", stop)
-    except UnicodeError as error:
-        raise Misread("it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    _split(connection, body, layout, raw)
+    is_sheet = numeric is not None
+    body = target.with_name("body.csv")
+    layout, notes = copy_body(source, body, "," if is_sheet else DELIMITERS, stop)
+    table = load(connection, body, layout, stop)
     body.unlink()
-    names = _names(connection, layout)
-    refuse_footers(connection, list(names))
-    # Where 1.234 means thousands, files are not separated by commas. A sheet's text gives no such sign.
-    types = column_types(
-        connection, names, {f"c{n}" for n in numeric or ()}, layout.delimiter == "," and numeric is None
-    )
-    figures = {
-        column: typed.sql for column, typed in types.items() if typed.is_number and not holds_codes(names[column])
-    }
-    texts = [column for column, typed in types.items() if typed.sql == column]
-    doubtful = refuse_totals(connection, texts, [each for each in names if each not in figures], [*figures.values()])
-    columns = ", ".join(typed.sql for typed in types.values())
-    renamed = ", ".join(map(identifier, names.values()))
-    connection.execute(f"COPY (FROM (SELECT {columns} FROM raw) t({renamed})) TO {literal(target)} {_IN_ORDER}")
-    comments = {names[each]: MAY_BE_TOTALS if each in doubtful else typed.comment for each, typed in types.items()}
-    connection.execute(f"CREATE VIEW typed AS FROM {parquet_rows(target)} t({', '.join(names)})")
-    if refuse_last_sum(connection, [*names], texts, [*figures]):
-        first = next(iter(comments))
-        comments[first] = f"{comments[first]} {MAY_END_IN_TOTAL}".lstrip()
-    return comments, layout.header_line
+
+    remarks = leave_out_remarks(table)
+    numeric_keys = {f"c{position}" for position in numeric or ()}
+    # A sheet's commas are our own, and say nothing of how its text writes numbers.
+    is_comma_separated = layout.delimiter == "," and not is_sheet
+    types, verdicts = _types_without_summaries(table, numeric_keys, is_comma_separated)
+
+    _write(table, types, remarks.headings, target)
+    last_row = _judge_last_row(table, types, target)
+    if last_row is LastRow.TOTAL:
+        verdicts.summaries.update(table.last_kept(1))
+        table.leave_out(verdicts.summaries)
+        _write(table, types, remarks.headings, target)
+    elif last_row is LastRow.MAY_BE_TOTAL:
+        clause = "the last row is counted as data, although it equals the sum of the others"
+        notes.append(Note(clause, place=data_rows(table.last_kept(1))))
+
+    if _header_may_be_data(table, types, layout.header):
+        notes.append(Note("the first line is read as the header, and is not counted as a row"))
+    notes += remarks.notes + verdicts.notes()
+    for typed in types.values():
+        notes += typed.notes
+    return Converted(_comments(table, types, layout.header), layout.header.first_line, tuple(notes))
 
 
-def _copy_body(source: Path, body: Path, delimiters: str, stop: StopSignal) -> Layout:
-    """Copy what is below the header, with one kind of line end: given two, DuckDB can lose every row."""
-    with source.open(encoding="utf-8-sig") as text, body.open("w", encoding="utf-8", newline="") as copy:
-        head = text.readlines(_BLOCK)
-        layout = find_layout(head[:_SAMPLE_LINES], delimiters)
-        gap, has_gap = re.compile(rf'\n[ \t\xa0"{layout.delimiter}]*\n'), False
-        for block in chain(["".join(head[layout.header_line :])], _blocks(text, stop)):
-            lines = _ONLY_SPACES.sub("\n", "\n" + block)
-            has_gap = has_gap or bool(gap.search(lines))
-            copy.write(lines[1:])
-    if has_gap:  # Other files are spared this slow pass.
-        with body.open(encoding="utf-8") as text:
-            refuse_second_table(chain.from_iterable(map(StringIO, _blocks(text, stop))), layout)
-    return layout
+def _types_without_summaries(
+    table: TextTable, numeric: Collection[str], is_comma_separated: bool
+) -> tuple[dict[str, TypedColumn], Verdicts]:
+    """Type the columns and leave out totals. Each needs the other: "Total" would spoil a column of dates."""
+    suspects = find_suspects(table)
+    numbers = {suspect.number for suspect in suspects}
+    table.leave_out(numbers)
+    types = column_types(table, numeric, is_comma_separated)
+    if not suspects:
+        return types, Verdicts()
+
+    verdicts = judge(table, suspects, [types[key].sql for key in _figures(table, types)])
+    if cleared := numbers - verdicts.summaries:
+        table.take_back(cleared)
+        types = column_types(table, numeric, is_comma_separated)
+    return types, verdicts
 
 
-def _blocks(text: TextIO, stop: StopSignal) -> Iterator[str]:
-    """Each ends with a whole line."""
-    while block := text.read(_BLOCK) + text.readline():
-        stop.check()
-        yield block
+def _figures(table: TextTable, types: Mapping[str, TypedColumn]) -> list[str]:
+    """The columns that might be added up."""
+    numbers = [key for key, typed in types.items() if typed.meaning is Meaning.NUMBER]
+    return [key for key in numbers if not holds_codes(table.names[key])]
 
 
-def _split(connection: DuckDBPyConnection, body: Path, layout: Layout, raw: Path) -> None:
-    """Make the view `raw`: text columns c0, c1…, and `n`, the number of the data row."""
-    columns = {f"c{n}": name for n, name in enumerate(layout.names)}
-    fields = (
-        f"read_csv({literal(glob.escape(str(body)))}, auto_detect = false, header = false, strict_mode = true, "
-        f"delim = {literal(layout.delimiter)}, quote = '\"', escape = '\"', new_line = '\\n', "
-        f"hive_partitioning = false, max_line_size = {_LINE_BYTES}, columns = {dict.fromkeys(columns, 'VARCHAR')})"
-    )
-    tidy = ", ".join(f"{_tidy(each)} AS {each}" for each in columns)
-    # Files that were joined end to end repeat their header.
-    is_header = " AND ".join(f"coalesce({column}, '') = {literal(name)}" for column, name in columns.items())
-    is_data = f"coalesce({', '.join(columns)}) IS NOT NULL" + (f" AND NOT ({is_header})" if len(columns) > 1 else "")
-    try:
-        connection.execute(f"COPY (FROM (SELECT {tidy} FROM {fields}) WHERE {is_data}) TO {literal(raw)} {_IN_ORDER}")
-    except duckdb.InvalidInputException as error:
-        line = re.search(r"Error on Line: (\d+)", str(error))
-        place = f"line {int(line[1]) + layout.header_line}" if line else "a line"
-        fault = next((fault for sign, fault in _FAULTS.items() if sign in str(error)), "is not CSV. Export it again.")
-        raise Misread(f"{place} {fault}") from error
-    connection.execute(f"CREATE VIEW raw AS SELECT *, file_row_number + 1 AS n FROM {parquet_rows(raw)}")
+def _write(table: TextTable, types: Mapping[str, TypedColumn], headings: Mapping[int, str], target: Path) -> None:
+    cells = [typed.sql for typed in types.values()]
+    names = list(table.names.values())
+    rows = "kept"
+    if headings:
+        table.connection.execute(
+            "CREATE OR REPLACE TABLE headings AS SELECT unnest(?) AS start, unnest(?) AS heading",
+            [list(headings), list(headings.values())],
+        )
+        rows += " ASOF LEFT JOIN headings ON n > start"
+        cells.append("heading")
+        names.append(_free_name("heading", names))
+    if table.left_out:
+        rows += " ORDER BY n"  # A join may change the order. Other files are spared the sort.
+
+    renamed = ", ".join(identifier(name) for name in names)
+    select = f"FROM (SELECT {', '.join(cells)} FROM {rows}) t({renamed})"
+    table.connection.execute(f"COPY ({select}) TO {literal(target)} {IN_ORDER}")
 
 
-def _tidy(text: str) -> str:
-    """A space that does not break looks like any other, but would split a group or miss a filter."""
-    # Most values are ASCII with nothing to trim, and tidying them would double the time of the read.
-    is_tidy = f"strlen({text}) = length({text}) AND {text} NOT LIKE ' %' AND {text} NOT LIKE '% '"
-    return f"nullif(CASE WHEN {is_tidy} THEN {text} ELSE nfc_normalize(trim(replace({text}, chr(160), ' '))) END, '')"
+def _free_name(name: str, taken: Collection[str]) -> str:
+    while name in [each.lower() for each in taken]:
+        name = f"group_{name}"
+    return name
 
 
-def _names(connection: DuckDBPyConnection, layout: Layout) -> dict[str, str]:
-    """A column with neither a name nor a value is only a separator at the end of each line."""
-    return {
-        f"c{n}": name or f"column_{n + 1}"
-        for n, name in enumerate(layout.names)
-        if name or connection.execute(f"SELECT count(c{n}) FROM raw").fetchone() != (0,)
-    }
+def _judge_last_row(table: TextTable, types: Mapping[str, TypedColumn], written: Path) -> LastRow:
+    table.connection.execute(f"CREATE VIEW typed AS FROM {parquet_rows(written)} t({', '.join(types)})")
+    texts = [key for key, typed in types.items() if typed.meaning is None]
+    return judge_last_row(table.connection, list(types), texts, _figures(table, types))
+
+
+def _header_may_be_data(table: TextTable, types: Mapping[str, TypedColumn], header: Header) -> bool:
+    """Whether nothing sets the header apart: the table is all text, and no column has a usual name."""
+    if not header.first_line or not table.size:
+        return False
+    is_all_text = all(typed.meaning is None for typed in types.values())
+    return is_all_text and not any(is_common_name(name) for name in header.names)
+
+
+def _comments(table: TextTable, types: Mapping[str, TypedColumn], header: Header) -> dict[str, str]:
+    subtitles = {f"c{position}": subtitle for position, subtitle in enumerate(header.subtitles)}
+    comments = {}
+    for key, typed in types.items():
+        comment = typed.comment
+        if subtitles.get(key):
+            comment = f"Also headed {subtitles[key]}. {comment}".strip()
+        comments[table.names[key]] = comment
+    return comments

@@ -1,87 +1,108 @@
 """The one reader of data files, for folders and uploads. Whatever is not Parquet becomes Parquet, by the CSV rules."""
 
-import glob
 import json
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.files.csv_layout import Misread
 from core.files.csv_reader import convert
+from core.files.notes import Misread, Note
+from core.files.parquet import NOT_PARQUET, TOO_LARGE, check_parquet, column_names, is_parquet
 from core.files.stopping import StopSignal
-from core.sql.duckdb_text import parquet_rows
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls")
 SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOKS)
-NOT_PARQUET = "it is not a whole Parquet file. Export it again."
-TOO_LARGE = "it is too large once unpacked. Remove the rows and columns that are not needed, and any stray cells."
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """One table of a file."""
+    """One table of a file, or why it is none."""
 
     parquet: Path
-    name: str = ""  # only where the file has several
-    comments: Mapping[str, str] = field(default_factory=dict)
+    name: str = ""  # only in a workbook
+    columns: tuple[str, ...] = ()
+    comments: Mapping[str, str] = field(default_factory=dict)  # by column name
     header_line: int = 1
+    notes: tuple[Note, ...] = ()
     problem: str = ""
+    problem_column: str = ""  # the one that `problem` names, if any
 
 
 @dataclass(frozen=True)
 class Contents:
     sheets: tuple[Sheet, ...]
-    notes: tuple[str, ...] = ()
+    hidden_sheets: tuple[str, ...] = ()  # which were not read
 
 
 @dataclass(frozen=True)
 class FileReader:
-    connect: Callable[[], DuckDBPyConnection]
+    """Turns a CSV, TSV, Excel or Parquet file into tables."""
+
+    connect: Callable[[], DuckDBPyConnection]  # opens an empty database
     memory_mb: int
     unpacked_bytes: int = sys.maxsize  # the most that a compressed file may come to
 
     def read(self, source: Path, work: Path, stop: StopSignal) -> Contents:
-        """What is converted goes into `work`. A file that cannot be read gives one sheet, which says why."""
+        """Read a file, writing its tables into `work`. A file that cannot be read gives one sheet, which says why."""
         try:
             if is_parquet(source):
-                self._check_parquet(source, stop)
+                with self.connect() as connection, stop.through(connection.interrupt):
+                    check_parquet(connection, source, self.unpacked_bytes)
                 return Contents((Sheet(source),))
-            if source.suffix.lower() in WORKBOOKS:
-                return self._workbook(source, work, stop)
+            if is_workbook(source):
+                return self._read_workbook(source, work, stop)
         except Misread as error:
             return Contents((Sheet(source, problem=str(error)),))
-        return Contents((self._converted(source, work / "table.parquet", stop),))
+        return Contents((self._read_csv(source, work / "table.parquet", stop),))
 
-    def _converted(
-        self, source: Path, target: Path, stop: StopSignal, name: str = "", numeric: Collection[int] | None = None
-    ) -> Sheet:
+    def open_parquet(self, source: Path) -> Sheet:
+        """A Parquet file as it is, without reading its rows."""
+        try:
+            with self.connect() as connection:
+                return Sheet(source, columns=column_names(connection, source))
+        except duckdb.Error:
+            return Sheet(source, problem=NOT_PARQUET)
+
+    def _read_csv(self, source: Path, target: Path, stop: StopSignal, numeric: Collection[int] | None = None) -> Sheet:
         try:
             with self.connect() as connection, stop.through(connection.interrupt):
-                return Sheet(target, name, *convert(connection, source, target, stop, numeric))
+                converted = convert(connection, source, target, stop, numeric)
+                columns = column_names(connection, target)
         except Misread as error:
-            return Sheet(target, name, problem=str(error))
+            return Sheet(target, problem=str(error), problem_column=error.column)
+        return Sheet(target, "", columns, converted.comments, converted.header_line, converted.notes)
 
-    def _workbook(self, source: Path, work: Path, stop: StopSignal) -> Contents:
-        found, sheets = self._unpack(source, work, stop), []
-        if "problem" in found or not found["sheets"]:
-            raise Misread(found.get("problem", "it has no visible sheet that holds anything."))
-        for number, sheet in enumerate(found["sheets"]):
-            name, target = sheet["name"] if len(found["sheets"]) > 1 else "", work / f"sheet{number}.parquet"
-            if "problem" in sheet:
-                sheets.append(Sheet(target, name, problem=sheet["problem"]))
-            else:
-                sheets.append(self._converted(work / sheet["csv"], target, stop, name, sheet["numeric"]))
-        return Contents(tuple(sheets), tuple(found["notes"]))
+    def _read_workbook(self, source: Path, work: Path, stop: StopSignal) -> Contents:
+        workbook = self._unpack(source, work, stop)
+        if "problem" in workbook:
+            raise Misread(workbook["problem"])
+        if not workbook["sheets"]:
+            raise Misread("it has no visible sheet that holds anything.")
+
+        sheets = []
+        for number, unpacked in enumerate(workbook["sheets"]):
+            target = work / f"sheet{number}.parquet"
+            if "problem" in unpacked:
+                sheets.append(Sheet(target, unpacked["name"], problem=unpacked["problem"]))
+                continue
+            sheet = self._read_csv(work / unpacked["csv"], target, stop, unpacked["numeric"])
+            notes = sheet.notes
+            if workbook["has_hidden_rows"]:
+                notes += (Note("rows that the workbook hides or filters out are counted too"),)
+            sheets.append(replace(sheet, name=unpacked["name"], notes=notes))
+        return Contents(tuple(sheets), tuple(workbook["hidden_sheets"]))
 
     def _unpack(self, source: Path, work: Path, stop: StopSignal) -> Any:
-        arguments = source, work, self.unpacked_bytes, self.memory_mb * 10**6
-        command = [sys.executable, "-P", str(Path(__file__).with_name("excel_cells.py")), *map(str, arguments)]
+        """Run `excel_cells` as a process of its own, and return what it found."""
+        script = Path(__file__).with_name("excel_cells.py")
+        arguments = [script, source, work, self.unpacked_bytes, self.memory_mb * 10**6]
+        command = [sys.executable, "-P", *map(str, arguments)]
         with (
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process,
             stop.through(process.kill),
@@ -94,24 +115,9 @@ class FileReader:
             raise Misread("it could not be unpacked. Open it, and save it as .xlsx or 'CSV UTF-8'.")
         return json.loads(printed)
 
-    def _check_parquet(self, source: Path, stop: StopSignal) -> None:
-        """Every page is read, so that damage shows now and not in some later answer."""
-        with self.connect() as connection, stop.through(connection.interrupt):
-            try:
-                # Repeated values take no room even before compression, so each counts as a byte at least.
-                size = "SELECT sum(greatest(total_uncompressed_size, num_values)) FROM parquet_metadata(?)"
-                [(unpacked,)] = connection.execute(size, [glob.escape(str(source))]).fetchall()
-                if (unpacked or 0) > self.unpacked_bytes:
-                    raise Misread(TOO_LARGE)
-                connection.execute(f"SELECT max(hash(*COLUMNS(*))) FROM {parquet_rows(source)}").fetchall()
-            except (duckdb.InterruptException, duckdb.OutOfMemoryException):
-                raise
-            except duckdb.Error as error:
-                raise Misread(NOT_PARQUET) from error
 
-
-def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() == ".parquet"
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in WORKBOOKS
 
 
 def place_of(file: str, sheet: str) -> str:

@@ -11,6 +11,7 @@ from sqlglot import exp
 from core.access import Lens, Role, lens_of
 from core.audit import Audit
 from core.errors import OverLimit, QueryError, QueryFailed, Unavailable
+from core.spaces.file_notes import file_faults
 from core.spaces.links import guessed_joins
 from core.spaces.row_access import filtered_source, filtered_tables, whole_grant
 from core.spaces.spec import ColumnSpec, SpaceSpec
@@ -18,7 +19,7 @@ from core.spaces.tracing import with_lineage
 from core.spaces.withholding import TRUST, Withholding
 from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
-from core.sql.guard import guard, parse
+from core.sql.guard import Forbidden, guard, parse
 from core.sql.relations import StoredColumn
 from core.sql.results import Kind, Result
 from core.sql.schema import Link, Schema
@@ -189,9 +190,25 @@ class Dataset:
     def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
         # Written afresh, since a filter may hold today's date.
         tables = {key: self._filtered(key, self.grant.tables[key]) for key in self._filters if key in self.tables}
-        return guard(
-            sql, replace(self.grant, tables={**self.grant.tables, **tables}) if tables else self.grant, parameters
-        )
+        grant = replace(self.grant, tables={**self.grant.tables, **tables}) if tables else self.grant
+        try:
+            return guard(sql, grant, parameters)
+        except Forbidden:
+            if causes := self._faults_of_unreadable_tables(sql):
+                raise Forbidden(" ".join(causes)) from None
+            raise
+
+    @cached_property
+    def faults(self) -> dict[str, str]:
+        """By key, what any asker may be told of a table that is gone, or of a file that is broken or lacks columns."""
+        return file_faults(self.space.spec, self.space.accepted_columns, self.catalog)
+
+    def _faults_of_unreadable_tables(self, sql: str) -> list[str]:
+        causes = {key.lower(): cause for key, cause in self.faults.items() if key in self.unreadable}
+        if not causes:
+            return []
+        names = {table.name.lower() for table in parse(sql, self.grant.dialect).find_all(exp.Table)}
+        return [cause for name, cause in causes.items() if name in names]
 
     async def run(self, query: Checked, max_rows: int = MAX_ROWS) -> Result:
         async with self._running("query", query):

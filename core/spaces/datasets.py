@@ -82,7 +82,7 @@ class Datasets:
         return self._warehouses.setdefault(("", timezone), alone)
 
     async def _of(self, space: Space) -> Dataset:
-        warehouse = self.warehouse(space.spec.data, space.spec.timezone)
+        warehouse = self.warehouse(space.spec.data, space.spec.timezone).known_as(space.accepted_columns)
         version = await warehouse.version()
         async with self._describing[space.name]:
             key = space.name, space.revision, space.suspended, space.draft

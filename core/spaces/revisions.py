@@ -214,8 +214,10 @@ class Spaces:
     async def _draft(
         self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None, *, going_back: bool = False
     ) -> Space:
+        so_far = accepted or (base.accepted_columns if base else {})
+        names = {key: {*table.columns, *so_far.get(key, ())} for key, table in spec.tables.items()}
         try:
-            warehouse = self._datasets.warehouse(spec.data, spec.timezone)
+            warehouse = self._datasets.warehouse(spec.data, spec.timezone).known_as(names)
             catalog = await warehouse.describe(needed_tables(spec, warehouse.dialect))
         except AskwellError as error:
             raise InvalidSpace([Mistake(("data",), str(error))]) from None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from core.files.notes import Note
 from core.sql.grant import Checked
 from core.sql.relations import StoredColumn
 from core.sql.results import Kind, Result
@@ -48,6 +49,15 @@ class Lineage:
 
 
 @dataclass(frozen=True)
+class FileFacts:
+    """How a table was read from a folder's file."""
+
+    place: str  # the file's name, and the sheet's where that matters
+    notes: tuple[Note, ...] = ()
+    problem_column: str = ""  # the one that the table's `problem` names, if any
+
+
+@dataclass(frozen=True)
 class Table:
     key: str  # as a space lists it: the bare name in the default schema, else `schema.name`
     schema: str
@@ -60,6 +70,7 @@ class Table:
     primary_key: tuple[str, ...] = ()  # on a server; unlike other unique columns, these are never NULL
     lineage: Lineage | None = None  # `core.spaces.tracing` adds it, for a space that withholds something
     is_function: bool = False
+    file: FileFacts | None = None
 
 
 def function_entry(path: str) -> Table:
@@ -91,6 +102,10 @@ class Warehouse(ABC):
     @abstractmethod
     async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         """Every table. Given keys, it may leave the other tables without columns, or out."""
+
+    def known_as(self, columns: Mapping[str, Collection[str]]) -> "Warehouse":
+        """The same data under a space's names for its tables and their columns. Only files drift from those."""
+        return self
 
     async def derivations(self, tables: Collection[Table]) -> dict[str, Derivation]:
         """By key, for those of the tables and functions that are made from other tables. Files never are."""

@@ -10,11 +10,12 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter
 
 from core.errors import Unavailable
+from core.files.parquet import is_parquet
 from core.files.reader import FileReader, Sheet
 from core.warehouse.files import LOCKED, digest, file_version
 from core.warehouse.threads import Stop
 
-_READER_VERSION = 4  # Raise it when the rules for reading change, so that files are read again.
+_READER_VERSION = 5  # Raise it when the rules for reading change, so that files are read again.
 _SHEETS = TypeAdapter(list[Sheet])
 
 
@@ -25,9 +26,12 @@ class FileCache:
         self.folder = folder
         self._reader = reader
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._parquet: dict[Path, tuple[str, Sheet]] = {}  # with the version that was opened
 
     def get(self, source: Path, stop: Stop) -> list[Sheet]:
         version = file_version(source)
+        if is_parquet(source):
+            return [self._opened(source, version)]
         notes = self.folder / f"{digest(source.name)}-{digest(version, _READER_VERSION)}.json"
         lock = self._locks[source.name]
         while not lock.acquire(timeout=0.05):
@@ -46,6 +50,14 @@ class FileCache:
         for path in self.folder.glob("*-*.*"):
             if path.name.partition("-")[0] not in names:
                 path.unlink(missing_ok=True)
+
+    def _opened(self, source: Path, version: str) -> Sheet:
+        """A Parquet file needs no copy. Only its columns are remembered."""
+        opened_version, sheet = self._parquet.get(source, ("", None))
+        if sheet is None or opened_version != version:
+            sheet = self._reader.open_parquet(source)
+            self._parquet[source] = version, sheet
+        return sheet
 
     def _fill(self, source: Path, version: str, notes: Path, stop: Stop) -> list[Sheet]:
         self.folder.mkdir(parents=True, exist_ok=True)

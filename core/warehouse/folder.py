@@ -2,55 +2,61 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-import duckdb
 from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
 from core.errors import Unavailable
-from core.files.reader import NOT_PARQUET, SUFFIXES, WORKBOOKS, FileReader, Sheet, is_parquet, place_of
-from core.phrases import listed
+from core.files.parquet import is_parquet
+from core.files.reader import SUFFIXES, Sheet
 from core.sql.duckdb_text import identifier, parquet_rows
 from core.sql.grant import Checked
 from core.sql.results import Result
-from core.warehouse.base import Limits, Table
+from core.warehouse.base import FileFacts, Limits, Table
 from core.warehouse.duck import DuckWarehouse
-from core.warehouse.duck_instances import SharedInstance, new_instance
+from core.warehouse.duck_instances import SharedInstance
 from core.warehouse.file_cache import FileCache
-from core.warehouse.file_tables import columns_of
+from core.warehouse.file_tables import columns_of, file_reader
 from core.warehouse.files import digest, file_version, unreachable
+from core.warehouse.folder_tables import KnownColumns, Source, as_known, may_hold, sources_in
 from core.warehouse.threads import Stop, in_thread
 
 _IGNORED = re.compile(r"^\.|^~\$|[\ud800-\udfff]")  # hidden, Office's locks, and names that are not Unicode
 _TOO_SLOW = "Large files are quicker as Parquet."
 
-Source = tuple[Path, Sheet]
-
 
 class Folder(DuckWarehouse):
+    """Queries the files of a folder, and sees each new version of them."""
+
     def __init__(self, path: Path, timezone: str, limits: Limits, scratch: Path) -> None:
         super().__init__(path, timezone, limits, scratch)
-        reader = FileReader(partial(new_instance, "UTC", limits.memory_mb, scratch), limits.memory_mb)
-        self._cache = FileCache(scratch / "tables" / digest(str(path)), reader)
+        self._cache = FileCache(scratch / "tables" / digest(str(path)), file_reader(limits, scratch))
+        self._known: KnownColumns = {}
+
+    def known_as(self, columns: KnownColumns) -> "Folder":
+        # The copy shares this one's cache and instances, and is closed with it.
+        folder = copy(self)
+        folder._known = columns
+        return folder
 
     async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
-            self._cache.keep_only(self._files())
+            files = self._files()
+            self._cache.keep_only(files)
+            sources = self._sources(files, stop)
             with self._explained(), self._instance.cursor(self._version()) as cursor:
-                sources = self._sources(None, stop)
-                return (*(_table(cursor, *each) for each in sources.items()), *_split_up(keys or (), sources))
+                return tuple(self._table(cursor, source) for source in sources)
 
         return await in_thread(read, self._limits.export_seconds, _TOO_SLOW)
 
     async def run(self, query: Checked, max_rows: int) -> Result:
         # A large CSV that has changed may take longer to read than a query is given.
-        await in_thread(lambda stop: self._sources(query, stop), self._limits.export_seconds, _TOO_SLOW)
+        await in_thread(lambda stop: self._sources_of(query, stop), self._limits.export_seconds, _TOO_SLOW)
         return await super().run(query, max_rows)
 
     def _files(self) -> list[Path]:
@@ -72,72 +78,46 @@ class Folder(DuckWarehouse):
 
     @contextmanager
     def _cursor_for(self, query: Checked, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:
-        sources = self._sources(query, stop)
+        sources = self._sources_of(query, stop)
         with instance.cursor(self._version()) as cursor, stop.through(cursor.interrupt):
-            for name, source in sources.items():
-                if problem := _add_view(cursor, name, source):
-                    raise Unavailable(problem)
+            for source in sources:
+                if source.sheet.problem_column:
+                    # The file broke just now. Only the next dataset knows whether that column may be named.
+                    raise Unavailable(f"I cannot read {source.place} any more. Ask again to learn why.")
+                if source.sheet.problem:
+                    raise Unavailable(source.problem)
+                names = ", ".join(identifier(name) for name in self._column_names(source))
+                rows = parquet_rows(source.sheet.parquet)
+                cursor.execute(f"CREATE TEMP VIEW {identifier(source.name)} ({names}) AS FROM {rows}")
             yield cursor
 
-    def _sources(self, query: Checked | None, stop: Stop) -> dict[str, Source]:
-        """By table. Only a query's own files are opened, so the others cost nothing however many or broken they are."""
-        names = {table.name.lower() for table in query.tree.find_all(exp.Table)} if query else None
-        claims = defaultdict(list)  # by name in lower case, as DuckDB compares them
-        for path in self._files():
-            if names is None or any(_may_hold(path, name) for name in names):
-                for sheet in self._sheets(path, stop):
-                    name = "_".join([path.stem, *re.findall(r"\w+", sheet.name.lower())])
-                    claims[name.lower()].append((name, path, sheet))
-        sources = {}
-        for rivals in claims.values():
-            # A workbook is often kept beside its export.
-            exports = [each for each in rivals if each[1].suffix.lower() not in WORKBOOKS]
-            (name, path, sheet), *others = exports or rivals
-            for _, other, twin in others[:1]:
-                clash = f"{place_of(other.name, twin.name)} would be the same table. Rename or remove one of them."
-                sheet = replace(sheet, problem=clash)
-            if names is None or name.lower() in names:
-                sources[name] = path, sheet
-        return sources
+    def _sources_of(self, query: Checked, stop: Stop) -> list[Source]:
+        """Only a query's own files are opened, so the others cost nothing however many or broken they are."""
+        names = {table.name.lower() for table in query.tree.find_all(exp.Table)}
+        files = [path for path in self._files() if any(may_hold(path, name) for name in names)]
+        return [source for source in self._sources(files, stop) if source.name.lower() in names]
+
+    def _sources(self, files: list[Path], stop: Stop) -> list[Source]:
+        return sources_in({path: self._sheets(path, stop) for path in files}, self._known)
 
     def _sheets(self, path: Path, stop: Stop) -> list[Sheet]:
         stop.check()
-        if is_parquet(path):
-            return [Sheet(path)]
         try:
             with self._explained():
                 return self._cache.get(path, stop)
         except OSError as error:
             return [Sheet(path, problem=f"{error.strerror}. Tell whoever runs Askwell.")]
 
+    def _column_names(self, source: Source) -> list[str]:
+        return as_known(source.sheet.columns, self._known.get(source.name, ()))
 
-def _may_hold(path: Path, table: str) -> bool:
-    stem = path.stem.lower()
-    return table == stem or (path.suffix.lower() in WORKBOOKS and table.startswith(f"{stem}_"))
+    def _table(self, cursor: DuckDBPyConnection, source: Source) -> Table:
+        sheet = source.sheet
+        if sheet.problem:
+            facts = FileFacts(source.place, problem_column=sheet.problem_column)
+            return Table(source.name, "main", source.name, (), problem=source.problem, file=facts)
 
-
-def _table(cursor: DuckDBPyConnection, name: str, source: Source) -> Table:
-    problem = _add_view(cursor, name, source)
-    return Table(name, "main", name, () if problem else columns_of(source[1], cursor), problem=problem)
-
-
-def _split_up(keys: Collection[str], sources: dict[str, Source]) -> Iterator[Table]:
-    """For a space that lists a workbook by its stem, perhaps from before it got a second sheet."""
-    for key in set(keys) - sources.keys():
-        if names := [name for name, (path, _) in sources.items() if path.stem == key]:
-            problem = f"That workbook has several sheets. List the ones that you want: {listed(names, 10)}."
-            yield Table(key, "main", key, (), problem=problem)
-
-
-def _add_view(cursor: DuckDBPyConnection, name: str, source: Source) -> str:
-    """Make the file a table for this cursor alone, or say why it cannot be."""
-    path, sheet = source
-    problem = sheet.problem
-    try:
-        if not problem:
-            cursor.execute(f"CREATE TEMP VIEW {identifier(name)} AS FROM {parquet_rows(sheet.parquet)}")
-    except (duckdb.InterruptException, duckdb.OutOfMemoryException):
-        raise
-    except duckdb.Error:
-        problem = NOT_PARQUET
-    return problem and f"I cannot read {place_of(path.name, sheet.name)}: {problem}"
+        spelling = dict(zip(sheet.columns, self._column_names(source), strict=True))
+        columns = tuple(replace(column, name=spelling[column.name]) for column in columns_of(sheet, cursor))
+        notes = tuple(replace(note, column=spelling.get(note.column, note.column)) for note in sheet.notes)
+        return Table(source.name, "main", source.name, columns, file=FileFacts(source.place, notes))

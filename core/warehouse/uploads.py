@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from core.files.reader import FileReader, Sheet
+from core.files.notes import Note
+from core.files.reader import Sheet
 from core.sql.duckdb_text import parquet_rows
 from core.sql.grant import Checked
 from core.warehouse.base import Column, Limits, Table
 from core.warehouse.bounds import out_of_memory
 from core.warehouse.duck import DuckWarehouse
-from core.warehouse.duck_instances import SharedInstance, new_instance
-from core.warehouse.file_tables import columns_of
+from core.warehouse.duck_instances import SharedInstance
+from core.warehouse.file_tables import columns_of, file_reader
 from core.warehouse.threads import Stop, in_thread
 
 
@@ -31,6 +31,7 @@ class Parsed:
     columns: tuple[Column, ...] = ()
     parquet: bytes | None = None
     header_line: int = 1
+    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,27 +42,34 @@ class Upload:
     copy: Path
 
 
-async def parse(
-    suffix: str, content: bytes, limits: Limits, scratch: Path, unpacked_bytes: int
-) -> tuple[list[Parsed], tuple[str, ...]]:
-    """A file's tables and the reader's notes. Nothing of it stays on the disk."""
-    reader = FileReader(partial(new_instance, "UTC", limits.memory_mb, scratch), limits.memory_mb, unpacked_bytes)
+@dataclass(frozen=True)
+class ParsedFile:
+    tables: tuple[Parsed, ...]
+    hidden_sheets: tuple[str, ...]
 
-    def parsed(sheet: Sheet) -> Parsed:
+
+async def parse(suffix: str, content: bytes, limits: Limits, scratch: Path, unpacked_bytes: int) -> ParsedFile:
+    """Read a shared file into tables. Nothing of it stays on the disk."""
+    reader = file_reader(limits, scratch, unpacked_bytes)
+
+    def parsed(sheet: Sheet, is_one_of_several: bool) -> Parsed:
+        name = sheet.name if is_one_of_several else ""
         if sheet.problem:
-            return Parsed(sheet.name, sheet.problem)
+            return Parsed(name, sheet.problem)
         with reader.connect() as connection:
             [(rows,)] = connection.execute(f"SELECT count(*) FROM {parquet_rows(sheet.parquet)}").fetchall()
-            return Parsed(
-                sheet.name, "", rows, columns_of(sheet, connection), sheet.parquet.read_bytes(), sheet.header_line
-            )
+            columns = columns_of(sheet, connection)
+        return Parsed(name, "", rows, columns, sheet.parquet.read_bytes(), sheet.header_line, sheet.notes)
 
-    def read(stop: Stop) -> tuple[list[Parsed], tuple[str, ...]]:
-        (folder := scratch / "reading").mkdir(parents=True, exist_ok=True)
+    def read(stop: Stop) -> ParsedFile:
+        folder = scratch / "reading"
+        folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder) as work:
-            (source := Path(work, f"source{suffix}")).write_bytes(content)
+            source = Path(work, f"source{suffix}")
+            source.write_bytes(content)
             contents = reader.read(source, Path(work), stop)
-            return list(map(parsed, contents.sheets)), contents.notes
+            tables = tuple(parsed(sheet, len(contents.sheets) > 1) for sheet in contents.sheets)
+        return ParsedFile(tables, contents.hidden_sheets)
 
     try:
         return await in_thread(read, limits.export_seconds, "Share a smaller file, or one in Parquet.")
