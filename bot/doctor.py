@@ -15,7 +15,7 @@ from bot.serve import require_lasting_state, require_transport
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.views.specimens import specimens
-from core.access import EVERYONE, Channel, Role, Standing, is_group, names_channel
+from core.access import EVERYONE, Channel, Role, Standing, is_group
 from core.engine import Engine
 from core.errors import AskwellError
 from core.llm import NO_MODEL
@@ -49,7 +49,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
     engine = Engine(settings)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(engine.model.close)
-        for checks in (_state_and_spaces(engine, stack, specs), _model(engine), _slack(settings, specs)):
+        for checks in (_state_and_spaces(engine, stack, specs), _model(engine), _slack(engine, specs)):
             try:
                 async for finding in checks:
                     yield finding
@@ -101,7 +101,8 @@ async def _model(engine: Engine) -> AsyncIterator[Finding]:
         yield Finding("ok", f"Model: {engine.settings.askwell_model} replies")
 
 
-async def _slack(settings: Settings, specs: list[SpaceSpec]) -> AsyncIterator[Finding]:
+async def _slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Finding]:
+    settings = engine.settings
     async with SlackApi(settings) as api:
         me = await Installation.of(api)
         yield Finding("ok", f"Slack: the bot token works, for {me.url}")
@@ -120,8 +121,9 @@ async def _slack(settings: Settings, specs: list[SpaceSpec]) -> AsyncIterator[Fi
         directory = SlackDirectory(api, me)
         joined = await directory.joined_channels()
         for spec in specs:
+            pins = await engine.channel_names.pins(spec)
             for reference in filter(None, [*spec.channels, spec.review_channel]):
-                yield _channel(spec, reference, joined)
+                yield _channel(spec, reference, pins.get(reference.lower()), joined)
             for holder in dict.fromkeys(
                 [*spec.access.holders(Role.ASK), *(who for rule in spec.row_access for who in rule.who)]
             ):
@@ -142,8 +144,17 @@ async def _blocks(api: SlackApi, me: Installation) -> Finding:
     return Finding("ok", "Slack: it accepts our blocks")
 
 
-def _channel(spec: SpaceSpec, reference: str, joined: Sequence[Channel]) -> Finding:
-    channel = next((each for each in joined if names_channel(reference, each)), None)
+def _channel(spec: SpaceSpec, reference: str, pinned: str | None, joined: Sequence[Channel]) -> Finding:
+    """`pinned` is the id of the channel that a #name was first found to be."""
+    wanted = (pinned or reference).lower()
+    channel = next((each for each in joined if wanted in (each.id.lower(), f"#{each.name}")), None)
+    if pinned and (channel is None or f"#{channel.name}" != reference.lower()):
+        now = f"is now #{channel.name}" if channel else "the bot is no longer in"
+        advice = "Put the id of the channel that you mean in its place."
+        return Finding(
+            "caution" if channel else "fault",
+            f"Space {spec.name}: {reference} stands for {pinned}, which {now}. {advice}",
+        )
     if channel is None:
         advice = "Check its name, then type /invite @Askwell there."
         return Finding("fault", f"Space {spec.name}: the bot is not in {reference}. {advice}")

@@ -156,6 +156,11 @@ class Governed(Protocol):
     def share_data_with_model(self) -> bool: ...
 
 
+class NamedChannels(Protocol):
+    async def stands_for(self, space: Governed, name: str, channel: Channel) -> bool:
+        """Whether this is the channel that the space means by its #name."""
+
+
 def is_group(principal: str) -> bool:
     return principal.startswith(("@", "S")) and "@" not in principal[1:]
 
@@ -164,21 +169,13 @@ def is_dm(channel: str) -> bool:
     return channel.startswith("D")
 
 
-def names_channel(reference: str, channel: Channel) -> bool:
-    return reference == channel.id or reference.lower() == f"#{channel.name}"
-
-
-def serves(space: Governed, channel: Channel) -> bool:
-    return any(names_channel(reference, channel) for reference in space.channels)
-
-
 def _is_closed_to(actor: Actor, space: Governed) -> bool:
     return actor.is_assistant and not space.share_data_with_model
 
 
 class Gate:
-    def __init__(self, directory: Directory | None) -> None:
-        self._directory = directory
+    def __init__(self, directory: Directory | None, names: NamedChannels) -> None:
+        self._directory, self._names = directory, names
 
     @property
     def directory(self) -> Directory:
@@ -254,8 +251,22 @@ class Gate:
         channel = await self.directory.channel(channel_id)
         if channel.dm_with:
             return channel.dm_with == person
-        open_to_it = channel.joined and serves(space, channel) and (space.allow_shared_channels or not channel.external)
-        return open_to_it and not await self.is_personal(Actor(person), space)
+        if not channel.joined or (channel.external and not space.allow_shared_channels):
+            return False
+        return await self.serves(space, channel) and not await self.is_personal(Actor(person), space)
+
+    async def serves(self, space: Governed, channel: Channel) -> bool:
+        """Whether it is one of the space's channels."""
+        for reference in space.channels:
+            if await self.refers_to(space, reference, channel):
+                return True
+        return False
+
+    async def refers_to(self, space: Governed, reference: str | None, channel: Channel) -> bool:
+        """Whether a channel id or #name in the space means this channel."""
+        if reference and reference.startswith("#"):
+            return await self._names.stands_for(space, reference, channel)
+        return reference == channel.id
 
     async def is_personal(self, actor: Actor, space: Governed) -> bool:
         """Any answer may then depend on who asked: even its SQL is written from the values that they can see."""

@@ -28,7 +28,9 @@ from core.conversations.records import Records
 from core.conversations.retention import Retention
 from core.conversations.sharing import Sharing
 from core.conversations.sight import Sight
+from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
+from core.conversations.withholding import Withholding
 from core.curator.analyses import Curator
 from core.curator.checkup import Checkup
 from core.curator.evidence import Evidence
@@ -52,9 +54,11 @@ from core.scheduled.sending import Sending
 from core.scratch import sweep
 from core.settings import Settings
 from core.spaces.audience import Audience
+from core.spaces.channel_names import ChannelNames
 from core.spaces.datasets import Datasets
 from core.spaces.managers import Managers
 from core.spaces.profile import Profiles
+from core.spaces.provenance import ResultAccess
 from core.spaces.redaction import Redaction
 from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
@@ -76,7 +80,8 @@ class Engine:
     ) -> None:
         self.settings = settings
         self.store = store = Store(settings, clock)
-        self.gate = gate = Gate(directory)
+        self.channel_names = ChannelNames(store)
+        self.gate = gate = Gate(directory, self.channel_names)
         self.usage = usage = Usage(settings, store)
         self.model = Model(settings, usage, while_waiting=slot_lent)
         self.queue = queue = Queue(store)
@@ -84,7 +89,8 @@ class Engine:
         self.audit = Audit(store)
         self.datasets = datasets = Datasets(settings, self.audit)
         self.profiles = Profiles(store)
-        self.spaces = spaces = Spaces(store, gate, datasets)
+        self.spaces = spaces = Spaces(store, queue, gate, datasets)
+        results = ResultAccess(spaces, datasets)
         self.samples = samples = Samples(datasets)
         self.analyst = analyst = Analyst(
             self.model, datasets, self.profiles, samples, settings.askwell_prompt_tokens, clock
@@ -94,16 +100,20 @@ class Engine:
         self.managers = managers = Managers(store, queue, outbox, gate, spaces)
         self.redaction = redaction = Redaction(store, queue, outbox, gate, spaces)
         self.teaching = teaching = Teaching(spaces, datasets, read_truth)
-        self.audience = Audience(gate, spaces, managers)
+        self.audience = Audience(gate, spaces, managers, self.channel_names)
 
         self.records = records = Records(store)
-        self.sight = sight = Sight(outbox, gate, spaces, records)
+        self.sight = sight = Sight(outbox, gate, spaces, records, results)
+        self.stops = stops = Stops(store)
+        self.withholding = Withholding(store, outbox, gate, spaces, records, results)
         self.choices = choices = Choices(store, gate, spaces)
         self.uploads = uploads = Uploads(store, outbox, datasets)
         attachments, sharing = Attachments(store, files), Sharing(settings.askwell_upload_mb, datasets, uploads)
-        self.exports = exports = Exports(store, queue, outbox, gate, spaces, datasets, records, uploads)
+        self.exports = exports = Exports(
+            store, queue, outbox, gate, spaces, datasets, records, uploads, stops, self.withholding
+        )
         self.asking = asking = Asking(
-            store, queue, outbox, gate, spaces, datasets, analyst, researcher, records, usage, sharing
+            store, queue, outbox, gate, spaces, datasets, analyst, researcher, records, usage, sharing, sight, stops
         )
         self.answering = Answering(
             store,
@@ -119,18 +129,23 @@ class Engine:
             exports,
             attachments,
             sharing,
+            sight,
+            stops,
+            self.withholding,
         )
-        self.buttons = Buttons(store, queue, outbox, gate, sight, datasets, analyst, records, asking, exports, uploads)
+        self.buttons = Buttons(
+            store, queue, outbox, gate, sight, datasets, analyst, records, asking, exports, uploads, stops
+        )
         self.intake = Intake(store, queue, outbox, gate, spaces, samples, choices, records, asking, attachments)
         self.overviews = Overviews(store, gate, spaces, samples, choices)
         self.privacy = privacy = Privacy(store, outbox, gate, records, sight)
         self.retention = Retention(settings, store, outbox, records, privacy, uploads)
 
-        self.scheduled = scheduled = ScheduledQuestions(store, outbox, gate, spaces, datasets, records, sight)
-        self.sending = Sending(store, queue, outbox, spaces, datasets, analyst, records, exports, scheduled)
+        self.scheduled = scheduled = ScheduledQuestions(store, outbox, gate, spaces, datasets, records, sight, privacy)
+        self.sending = Sending(store, queue, outbox, spaces, datasets, analyst, records, exports, scheduled, results)
 
         self.questions = Questions(spaces, datasets, analyst)
-        self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching)
+        self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching, results)
         examiner = Examiner(settings, datasets, analyst, researcher)
         self.runs = Runs(store, queue, outbox, gate, spaces, managers, examiner, evaluations)
         self.scheduled_runs = ScheduledRuns(store, schedule, spaces, managers, self.runs, evaluations)
@@ -144,7 +159,7 @@ class Engine:
         self.activity = activity = Activity(store, gate, spaces, records, sight, remarks)
         self.digests = Digests(store, outbox, gate, schedule, spaces, managers, evaluations, activity)
 
-        self.proposals = Proposals(store, queue, outbox, spaces, teaching, Tester(examiner))
+        self.proposals = Proposals(store, queue, outbox, spaces, teaching, Tester(examiner), results)
         evidence = Evidence(store, gate, records, sight, remarks, evaluations)
         self.curator = Curator(
             settings, store, queue, outbox, gate, spaces, datasets, analyst, evidence, self.proposals
@@ -157,7 +172,7 @@ class Engine:
         outbox.on_thread_found.append(self.intake.catch_up_soon)
         self.intake.relay = remarks.relay
         self.answering.report_unsent = self.sending.report_unposted
-        privacy.on_private += [reviews.withdraw, self.curator.forget, scheduled.make_private]
+        privacy.on_private += [reviews.withdraw, self.curator.forget_answers, scheduled.make_private]
         reviews.on_corrected.append(scheduled.end_corrected)
         privacy.on_delete += [self.digests.forget, self.curator.forget, uploads.forget]
         schedule.chores += [redaction.check_changed_spaces, redaction.sweep]
@@ -165,6 +180,7 @@ class Engine:
         schedule.chores += [self.scheduled_runs.tend, self.runs.pause_abandoned, evaluations.expire]
         schedule.chores += [self.checkup.check_daily, self.retention.expire, usage.forget_past]
         schedule.local_chores += [lambda: asyncio.to_thread(sweep, settings), uploads.sweep]
+        schedule.local_chores.append(self.audience.pin_channel_names)
 
     def _register_messages(self) -> None:
         register, by_dm = self.outbox.register, self.managers.fall_back_to_dms
@@ -193,6 +209,7 @@ class Engine:
         register("read_files", self.answering.read_files, slots=2, last_resort=self.answering.give_up)
         register("refresh", self.buttons.run_refresh, slots=8, lends=True)
         register("scheduled", self.sending.send, slots=4, lends=True)
+        register("withhold", self.withholding.review_answers, slots=1)
         register("export", self.exports.export, slots=2)
         register("deliver", self.outbox.deliver, slots=32, last_resort=self.outbox.apologise, lends=True)
         register("tell_managers", self.managers.deliver, slots=4, lends=True)
@@ -219,6 +236,7 @@ class Engine:
 
     async def __aexit__(self, *_: object) -> None:
         await self.worker.stop()
+        await self.stops.close()
         await self.profiles.close()
         await self.datasets.close()
         await self.model.close()

@@ -18,7 +18,7 @@ from core.access import OPERATOR
 from core.answers import prose
 from core.settings import Settings
 from core.spaces.file import SpaceFile
-from core.store.tables import jobs
+from core.store.tables import answers, jobs
 from tests.fakes.model import Reply, prompt_of
 
 ASKER, COLLEAGUE, EDITOR, MANAGER = "U0ASKER", "U0COLLEAGUE", "U0EDITOR", "U0MANAGER"
@@ -225,6 +225,10 @@ class Bot:
     async def home(self, user=ASKER):
         await self.slack.open_home(user)
         return self.slack.home(user)
+
+    async def answer_ids(self):
+        """The oldest first."""
+        return [row.id for row in await self.engine.store.all(select(answers.c.id).order_by(answers.c.id))]
 
     def aside(self, user=ASKER):
         return self.slack.ephemerals(user)[-1].text

@@ -336,3 +336,32 @@ class TestCheck:
             "+ A query worth saving, approved 3 times: Who has deals?",
         ):
             assert finding in printed
+
+
+@pytest.mark.parametrize("how", ["Make private", "Delete conversation"])
+async def test_a_usage_report_loses_only_what_came_from_the_conversation(bot, slack, model, how):
+    def respond(body):
+        if "FINDING" not in prompt_of(body):
+            return no_prose(body) or COUNT
+        mine, theirs = ("[1]", "[2]") if "[1] Question: Which layoffs" in prompt_of(body) else ("[2]", "[1]")
+        return (
+            f"FINDING: Quarters differ {theirs}\nFINDING: Layoffs are miscounted {mine}\n"
+            f"INSTRUCTION: {RULE} {theirs}\nINSTRUCTION: Count each of the orders once. {mine} {theirs}\n"
+            f"INSTRUCTION: Leave out Project Heron. {mine} {theirs}"
+        )
+
+    model.respond = respond
+    await rate_down(bot, await bot.ask(Q1), "Our quarters differ.")
+    mine = await bot.ask("Which layoffs are planned?", channel=slack.dm(ASKER))
+    await rate_down(bot, mine, "Leave out Project Heron.")
+    await bot.open(await activity(bot), "Analyse usage", MANAGER)
+    assert len(cards(bot, MANAGER)) == 3 and "Layoffs" in bot.dms(MANAGER)[0].text
+
+    await bot.click(mine, how)
+    if how == "Delete conversation":
+        await bot.submit(ASKER)
+    left = "\n".join(str(message.payload) for message in bot.dms(MANAGER)).lower()
+    assert "quarters differ" in left and "went wrong" in left and "layoffs" not in left and "heron" not in left
+    assert len(cards(bot, MANAGER)) == 2
+    await bot.click(cards(bot, MANAGER)[0], "Accept", MANAGER)
+    assert (await space(bot)).spec.instructions == RULE

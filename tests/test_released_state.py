@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from core.access import Actor
@@ -12,19 +13,40 @@ from core.conversations.sight import Click
 from core.settings import Settings
 from core.store.database import state_url
 from core.store.tables import answers
-from tests.harness import ASKER, COLLEAGUE, MANAGER, SALES
+from tests.conftest import POSTGRES
+from tests.fakes.slack.content import Message, Version
+from tests.harness import ASKER, COLLEAGUE, EDITOR, MANAGER, SALES, SPACE
 from tests.test_monitoring import activity
 
-RELEASES = sorted(Path(__file__).with_name("states").glob("*.sql"))
+STATES = Path(__file__).with_name("states")
 
 
-@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
-def state(request, shop, clock):
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def state(state, release, shop, clock, slack):
+    """The release's state, in PostgreSQL when the tests have a server, and else in SQLite."""
+    dump = STATES / (f"{release}.postgres.sql" if POSTGRES else f"{release}.sql")
+    script = dump.read_text().replace("{folder}", str(shop.folder))
     Settings().home.mkdir()
-    with closing(sqlite3.connect(state_url(Settings()).database)) as database:
-        database.executescript(request.param.read_text().replace("{folder}", str(shop.folder)))
+    url = state_url(Settings())
+    if POSTGRES:
+        database = psycopg.connect(url.set(drivername="postgresql").render_as_string(False), autocommit=True)
+        database.execute(script)
+    else:
+        database = sqlite3.connect(url.database)
+        database.executescript(script)
+    with closing(database):
         (written,) = database.execute("SELECT max(created_at) FROM answers").fetchone()
+        posted = database.execute("SELECT channel, ts FROM messages WHERE ts IS NOT NULL ORDER BY ts").fetchall()
     clock.set(datetime.fromtimestamp(written + 60, UTC))
+    for user in (ASKER, EDITOR):
+        slack.dm(user)
+    for channel, ts in posted:
+        slack.posted[ts] = Message([Version({"text": "As that release posted it."})], channel, ts, slack.bot_user, None)
 
 
 async def test_the_command_line_reads_it_all_and_goes_on_from_it(cli, model):
@@ -54,7 +76,22 @@ async def test_slack_shows_its_conversations_and_keeps_the_private_one_private(b
     assert "Waiting for a manager" in (await bot.home(ASKER)).text
 
 
-@pytest.mark.parametrize("state", RELEASES[1:], indirect=True, ids=lambda path: path.stem)
+async def test_the_ids_in_its_buttons_still_work(bot):
+    engine = bot.engine
+    assert await engine.evaluations.run_id(1) == await engine.proposals.proposal_id(1) == 1
+    assert "São Paulo" in await engine.buttons.as_csv_text(Click(Actor(ASKER), 1, SALES))
+
+
+async def test_its_results_are_withheld_by_what_their_sql_read(bot, cli):
+    hidden = {"columns": {"region": {"hidden": True}, "card_number": {"hidden": True}}}
+    await bot.apply(tables=SPACE["tables"] | {"customers": hidden}, examples=None)
+    await bot.settle()
+    shown = {each["question"]: bool(each["sql"]) for each in await cli.json("activity", "sales")}
+    assert not shown["Revenue by region"] and shown["How many orders are there?"]
+    assert any("no longer shown" in message.text for message in bot.slack.bot_messages(SALES))
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
 async def test_its_file_can_be_queried_and_its_scheduled_question_is_sent(bot, slack):
     (row,) = await bot.engine.store.all(answers.select().filter_by(question="What is the total target?"))
     outcome = await bot.engine.corrections.preview(

@@ -36,6 +36,7 @@ ACTIONS = {
     "intake.use": (ASK, SALES, "sales"),
     "intake.ask_sample": (ASK, "sales:0", "key", SALES, None),
     "intake.choose": (OWNER, "waiting", "sales"),
+    "intake.offer_others": (OWNER, "waiting", 1),
     "overviews.of": (ASK,),
     **{f"buttons.{name}": (ASK,) for name in ("download", "as_csv_text", "regenerate", "dig_deeper", "refresh")},
     "scheduled.offer": (ASK,),
@@ -95,7 +96,7 @@ ACTIONS = {
     "evaluations.mark": (EDIT, 1, Grade.GOOD),
 }
 # These do the checking, for whichever action they are given.
-CHECKS = ("gate.", "sight.", "spaces.open", "spaces.allowing", "choices.for_work")
+CHECKS = ("gate.", "sight.", "spaces.open", "spaces.seen_by", "spaces.allowing", "choices.for_work")
 
 
 def first_parameter(method):
@@ -123,8 +124,13 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     waiting = await bot.say("Which space?")
     await engine.choices.remember(Actor(ASKER), SALES, "sales")
     await bot.say("How many orders?")
-    await engine.scheduled.add(Click(Actor(ASKER), 1, SALES), *ACTIONS["scheduled.add"][1:])
+    (answer,) = await bot.answer_ids()
+    entry = await engine.scheduled.add(Click(Actor(ASKER), answer, SALES), *ACTIONS["scheduled.add"][1:])
+    (trial,) = (await engine.evaluations.evaluation(OPERATOR, 1)).trials
     special = {"spaces.change": (space, space.spec, ""), "intake.choose": (f"{SALES}:{waiting.ts}", "sales")}
+    special |= {"scheduled.stop": (entry.id,), "evaluations.mark": (trial.id, Grade.GOOD)}
+    special |= {"intake.offer_others": (f"{SALES}:{waiting.ts}", 1)}
+    special |= {"evaluations.trial": (trial.id,), "evaluations.make_truth": (trial.id,)}
     inquiry = Inquiry(Way.DEBUG, space, [])
     special |= {"curator.start": (inquiry,), "curator.work_through": (inquiry, print)}
     model.respond = lambda body: "INSTRUCTION: Be brief." if "FINDING" in str(body) else COUNT
@@ -134,7 +140,7 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     for name in sorted(ACTIONS, key=lambda name: name == "privacy.delete"):
         part, _, verb = name.partition(".")
         method = getattr(getattr(engine, part), verb)
-        who = actor if first_parameter(method) == "actor" else Click(actor, 1, SALES)
+        who = actor if first_parameter(method) == "actor" else Click(actor, answer, SALES)
         try:
             called = method(
                 who, *special.get(name, ACTIONS[name][1:]), **({"private": True} if verb == "switch" else {})

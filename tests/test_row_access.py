@@ -93,11 +93,11 @@ async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slac
     slack.groups["S0NORTH"].members.remove(COLLEAGUE)
     clock.advance(61)
     await bot.say("and how many orders?", COUNT, user=COLLEAGUE, channel=answer.channel, thread=answer)
-    await bot.click(answer, "Download CSV", COLLEAGUE)
-    await bot.click(answer, "Refresh data", COLLEAGUE)
-    assert "Alpha" not in sql_prompts(model)[-1] + slack.files()[0].text and "Who?" in sql_prompts(model)[-1]
-    await bot.click(answer, "Show as CSV", COLLEAGUE)
-    assert ["Ask the question again" in each.text for each in slack.ephemerals(COLLEAGUE)] == [True, True]
+    assert "Alpha" not in sql_prompts(model)[-1] and "Who?" in sql_prompts(model)[-1]
+    for label in ("Download CSV", "Refresh data", "Show as CSV"):
+        await bot.click(answer, label, COLLEAGUE)
+    assert ["Ask the question again" in each.text for each in slack.ephemerals(COLLEAGUE)] == [True] * 3
+    assert slack.files() == []
 
 
 async def test_a_refresh_after_being_given_rows_swaps_that_doubt_for_the_querys_own(bot, slack, clock):
@@ -114,9 +114,12 @@ async def test_a_refresh_after_being_given_rows_swaps_that_doubt_for_the_querys_
 async def test_an_answer_from_before_the_rules_cannot_be_refreshed_into_its_channel(bot, slack):
     await bot.apply()
     answer = await bot.ask("Who?", NAMES)
+    as_first_shown = len(answer.versions) - 1
     await bot.apply(row_access=RULES, access=ACCESS)
+    await bot.settle()
     for label in ("Refresh data", "Download CSV", "Regenerate", "Dig deeper"):
-        await bot.click(answer, label, COLLEAGUE)
+        await bot.click(answer, label, COLLEAGUE, version=as_first_shown)
+    assert "Alpha" not in answer.text and "Ask me in a direct message" in answer.text
     assert slack.bot_messages() == [answer] and len(slack.ephemerals(COLLEAGUE)) == 4
     assert "Alpha" not in (await activity(bot)).text + (await bot.open(slack.home(MANAGER), "Open", MANAGER)).text
 

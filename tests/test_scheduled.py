@@ -114,7 +114,7 @@ async def test_a_moving_period_that_was_written_as_fixed_dates_is_not_scheduled(
 async def test_whether_a_query_s_dates_move(bot, sql, dates):
     await bot.apply(examples=[{"question": "Those orders", "sql": sql}])
     await bot.ask("Those orders")
-    assert (await bot.engine.scheduled.offer(Click(Actor(ASKER), 1, SALES))).dates is dates
+    assert (await bot.engine.scheduled.offer(Click(Actor(ASKER), *await bot.answer_ids(), SALES))).dates is dates
 
 
 @pytest.mark.parametrize(
@@ -286,3 +286,18 @@ async def test_what_was_asked_by_dm_does_not_come_back_to_the_channel(bot, slack
     await bot.say("Revenue by region", BY_REGION, thread=first.thread_ts, user=COLLEAGUE)
     await bot.open(slack.bot_messages(SALES)[-1], "Schedule", COLLEAGUE)
     assert slack.values(COLLEAGUE)["Title"] == "Orders? / Revenue by region" and "secret" not in sql_prompts(model)[-1]
+
+
+@pytest.mark.parametrize("made_private", ["the question", "a copy", "the question, once it is stopped"])
+async def test_making_it_private_covers_the_copies_already_sent(bot, slack, cli, made_private):
+    answer = await bot.ask("Revenue by region", BY_REGION, channel=slack.dm(ASKER))
+    await schedule(bot, answer)
+    other = await bot.ask("How many orders?", COUNT, channel=slack.dm(ASKER))
+    await bot.pass_time(DAY)
+    await bot.pass_time(DAY)
+    if "stopped" in made_private:
+        await bot.click(sent(slack)[0], "Stop sending")
+    await bot.click(sent(slack)[0] if made_private == "a copy" else answer, "Make private")
+    assert ["Make reviewable" in each.buttons for each in (*sent(slack), other)] == [True, True, False]
+    readable = [each["question"] for each in await cli.json("activity", "sales") if each["sql"]]
+    assert readable == ["How many orders?"] + (["Revenue by region"] if made_private == "a copy" else [])

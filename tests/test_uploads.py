@@ -157,7 +157,7 @@ async def test_an_editor_who_may_read_one_answer_cannot_query_the_other_files(bo
 
 async def test_a_correction_stays_with_its_file(bot):
     (_, one), (_, other) = [await drop(bot, "What is the total target?", TOTAL) for _ in range(2)]
-    corrections, click = bot.engine.corrections, Click(Actor(MANAGER), 2, SALES)
+    corrections, click = bot.engine.corrections, Click(Actor(MANAGER), (await bot.answer_ids())[1], SALES)
     correction = Correction(f"{TOTAL} WHERE region = 'North'", Verdict.NONE, question="Target?", tell_others=True)
     assert (await corrections.subject(click)).others == 0
     with pytest.raises(BadField, match="its conversation alone"):
@@ -354,7 +354,7 @@ async def test_an_answer_from_a_file_cannot_be_scheduled(bot):
     _, answer = await drop(bot, "What is the total target?", TOTAL)
     assert "Refresh data" in answer.buttons and "Schedule" not in answer.buttons
     with pytest.raises(BadInput, match="shared file"):
-        await bot.engine.scheduled.offer(Click(Actor(ASKER), 2, SALES))
+        await bot.engine.scheduled.offer(Click(Actor(ASKER), (await bot.answer_ids())[1], SALES))
 
 
 @pytest.mark.parametrize(

@@ -68,9 +68,7 @@ def apply(
 @app.command()
 def export(name: str) -> None:
     """Print a stored space as a file."""
-    from core.spaces.file import dump
-
-    typer.echo(dump(with_engine(lambda engine: engine.spaces.export(name)).plain()), nl=False)
+    typer.echo(with_engine(lambda engine: engine.spaces.export(name)), nl=False)
 
 
 @app.command("list")

@@ -18,7 +18,7 @@ from core.access import Action, Actor
 from core.answers.outcome import Status
 from core.benchmarks.runs import Plan
 from core.engine import Engine
-from core.errors import AskwellError, Conflict
+from core.errors import AskwellError
 from core.spaces.dataset import MAX_ROWS
 
 ROWS = 100
@@ -97,9 +97,6 @@ class Tools:
         answer, budget = await self.engine.asking.ask(
             self.actor, space, question, conversation_id=conversation, prose=summary, agent=agent, progress=progress
         )
-        # It may have taken minutes.
-        if not await self.engine.sight.covers(await self.engine.spaces.open(self.actor, Action.ASK, space), answer):
-            raise Conflict("What you may see has changed since you asked. Ask again.")
         if answer.outcome.status is Status.FAILED:
             raise AskwellError(answer.outcome.text)
         return bounded_answer(answer_document(answer.outcome, answer.conversation, budget, answer.research), max_rows)

@@ -18,7 +18,7 @@ from bot.slack.views.chart import native_chart, png_chart
 from bot.slack.views.messages import render
 from bot.slack.views.table import fit
 from core.answers.charts import Plot
-from core.conversations.answering import AnswerMessage
+from core.conversations.answering import AnswerMessage, WithheldAnswer
 from core.errors import AskwellError, Unavailable
 from core.jobs.outbox import Message, Notice, StagedFile
 from core.jobs.queue import Later
@@ -56,6 +56,10 @@ class SlackSender:
         if isinstance(content, StagedFile):
             await self._share(message, content)
             return None
+        if isinstance(content, WithheldAnswer) and message.files:
+            await self._remove(message, None)  # Its charts.
+            message.files.clear()
+            await message.note_files()
         drawn = _needs_png(content)
         if drawn is None or not isinstance(content, AnswerMessage):
             return await self.write(message, ts, self._render(content))

@@ -30,8 +30,10 @@ from core.spaces.row_access import row_notes
 from core.spaces.samples import Samples
 from core.spaces.uploads import DatasetWithUploads, upload_note, uploads_read
 from core.sql.calls import is_plain_call
+from core.sql.grant import Checked
+from core.sql.reads import Reads, reads_of
 
-__all__ = ["Analyst", "Progress"]
+__all__ = ["Analyst", "Progress", "data_read"]
 
 PATIENCE_SECONDS = 10
 MOST_CAUSES = 3
@@ -40,6 +42,12 @@ ASKS_WHAT_IS_HERE = re.compile(
     r"|what(['’]s| is) in (this|the) space|what does (this|the) space contain",
     re.IGNORECASE,
 )
+
+
+def data_read(checked: Checked, query: Query, dataset: Dataset) -> Reads:
+    """The space's own data behind a query's result. A shared file belongs to its conversation, so is left out."""
+    files = [upload.table.key for upload in dataset.space.uploads]
+    return reads_of(checked.tree, dataset.grant).without(files) | query.quotes
 
 
 class Analyst:
@@ -116,6 +124,7 @@ class Analyst:
             choose_chart(result),
             reading=how_read(checked, dataset),
             uploads=uploads,
+            reads=data_read(checked, query, dataset),
         )
 
     async def context(self, dataset: Dataset, patience: float | None = None) -> Context:

@@ -12,6 +12,7 @@ from core.answers.facts import contents
 from core.answers.outcome import Outcome, Progress, Query, Request, Status
 from core.answers.prompt import correction
 from core.answers.prose import plain
+from core.answers.quoting import quoted_from_earlier
 from core.answers.repairs.mending import Mended, mend
 from core.answers.repairs.names import misplaced
 from core.answers.replies import Intent, Reading, read_reply
@@ -111,6 +112,7 @@ class Drafting:
             unasked_limit=unasked_limit(checked, self.request.all_asked),
             repairs=mended.notes,
             doubts=(*(doubt.reason for doubt in doubts), *mended.guesses),
+            quotes=quoted_from_earlier(checked, self.request),
         )
         return Attempt(await self.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 

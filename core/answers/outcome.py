@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from core.answers.charts import Chart
 from core.spaces.samples import SampleQuestion
+from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.sql.results import Result
 
 Progress = Callable[[str], None]
@@ -36,6 +37,7 @@ class Query:
     unasked_limit: int | None = None
     repairs: tuple[str, ...] = ()  # how code changed the meaning of what the model wrote
     doubts: tuple[str, ...] | None = None  # those that hold whatever the data. None if no model wrote the query.
+    quotes: Reads = NOTHING  # what the earlier answers read, if it repeats a value of theirs
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Outcome:
     suggestions: tuple[SampleQuestion, ...] = ()
     reading: str = ""  # how the question was read, from the SQL that ran
     uploads: tuple[str, ...] = ()  # the conversation's own tables that it read
+    reads: Reads = ANYTHING  # the space's data behind it
 
     @property
     def voucher(self) -> str:

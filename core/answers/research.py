@@ -6,6 +6,8 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -116,6 +118,7 @@ class Researcher:
                 *upload_note(read, space),
             ),
             uploads=read,
+            reads=reduce(or_, (each.outcome.reads for each in research.findings)),
         )
 
     async def _steps(

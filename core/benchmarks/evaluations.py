@@ -16,9 +16,12 @@ from core.errors import BadInput, Conflict, NotAllowed, NotFound
 from core.jobs.outbox import Outbox
 from core.jobs.queue import Priority
 from core.spaces.changes import changes
+from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic, entries
+from core.spaces.provenance import Provenance, ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.teaching import Lesson, Teaching
+from core.sql.reads import ANYTHING
 from core.store.database import Record, Store
 from core.store.tables import evidence, runs, trials
 
@@ -54,6 +57,7 @@ class Evaluations:
     outbox: Outbox
     spaces: Spaces
     teaching: Teaching
+    results: ResultAccess
     _has_cleared_reasons: bool = False
 
     async def runs(self, actor: Actor, space: str, page: int = 0) -> list[Run]:
@@ -69,17 +73,25 @@ class Evaluations:
             return run
         raise NotFound(f"There is no benchmark run {id}.")
 
+    async def run_id(self, button_id: int) -> int:
+        """The id of the run that a button names."""
+        if row := await self.store.first(select(runs.c.id).filter_by(button_id=button_id)):
+            return int(row.id)
+        raise NotFound("That benchmark run no longer exists.")
+
     async def evaluation(self, actor: Actor, id: int) -> Evaluation:
         run = await self.readable(actor, id)
-        graded = await self._trials(trials.c.run == id, await self._may_quote(run))
+        reader = await self._reader(actor, run)
+        graded = await self._trials_for(reader, run, trials.c.run == id)
         return Evaluation(run, tuple(graded), await self._compare(run, graded) if run.is_whole else None)
 
     async def trial(self, actor: Actor, id: int) -> TrialDetail:
         for row in await self.store.all(select(trials.c.run).filter_by(id=id)):
             run = await self.readable(actor, row.run)
-            may_quote = await self._may_quote(run)
+            reader = await self._reader(actor, run)
+            may_quote = await self._may_quote(reader, run)
             kept = await self.store.first(select(evidence).filter_by(trial=id).where(self._unexpired()))
-            (trial,) = await self._trials(trials.c.id == id, may_quote)
+            (trial,) = await self._trials_for(reader, run, trials.c.id == id)
             return TrialDetail(run, trial, SHOWN.validate_json(kept.shown) if kept and may_quote else None)
         raise NotFound("That benchmark result does not exist.")
 
@@ -148,10 +160,24 @@ class Evaluations:
             raise NotAllowed(f"Run {id} read rows or columns that you may not see. Start a run of your own.")
         return run
 
-    async def _may_quote(self, run: Run) -> bool:
-        """Its results may hold a column that has since been hidden."""
-        then, now = await self.spaces.at(run.space, run.revision), await self.spaces.get(run.space)
-        return then.spec.readable == now.spec.readable
+    async def _reader(self, actor: Actor, run: Run) -> Space:
+        """The space as the actor may see it. The operator holds the data, so also has what a rule revealed."""
+        space = await self.spaces.open(actor, Action.BENCHMARK, run.space)
+        return space.seen_through(Lens(revealed=run.lens.revealed)) if actor == OPERATOR else space
+
+    async def _may_quote(self, reader: Space, run: Run) -> bool:
+        """Whether the run's results, reports and reasons may be shown. Between them they can quote anything."""
+        return await self.results.allows(reader, Provenance(run.revision, run.lens, ANYTHING))
+
+    async def _trials_for(self, reader: Space, run: Run, condition: ColumnElement[bool]) -> list[Trial]:
+        """The trials, less any SQL of the model's that may repeat a value which the reader may not see."""
+        if await self._may_quote(reader, run):
+            return await self._trials(condition, may_quote=True)
+        shown = []
+        for trial in await self._trials(condition):
+            is_allowed = await self.results.allows(reader, Provenance(run.revision, run.lens, sql=trial.sql))
+            shown.append(trial if is_allowed else replace(trial, sql=None, differences=()))
+        return shown
 
     def _unexpired(self) -> ColumnElement[bool]:
         return evidence.c.created_at > self.store.now() - KEPT_DAYS * 86400
@@ -197,6 +223,7 @@ def _run(row: Record, score: Score) -> Run:
     status = RunStatus.NEEDS_REVIEW if row.status == RunStatus.COMPLETED and score.review else RunStatus(row.status)
     return Run(
         row.id,
+        row.button_id,
         row.space,
         row.revision,
         row.author,

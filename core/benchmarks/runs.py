@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, exists, select, update
 
-from core.access import OPERATOR, Action, Actor, Gate, Lens, acting, serves
+from core.access import OPERATOR, Action, Actor, Gate, Lens, acting
 from core.benchmarks.evaluations import SHOWN, Evaluations
 from core.benchmarks.grading import Grade, Verdict
 from core.benchmarks.scores import SCHEDULER, RunStatus
@@ -292,7 +292,8 @@ class Runs:
 
     async def _place(self, actor: Actor, space: Space, channel: str | None) -> Place:
         here = await self.gate.directory.channel(channel) if channel else None
-        ours = here and (serves(space.spec, here) or here.id in await self.managers.review_channel(space.spec))
-        if here and ours and here.joined and not here.external:
-            return Place(here.id)
+        if here and here.joined and not here.external:
+            is_review_channel = await self.gate.refers_to(space.spec, space.spec.review_channel, here)
+            if is_review_channel or await self.gate.serves(space.spec, here):
+                return Place(here.id)
         return Place(await self.gate.directory.dm(actor.id))

@@ -74,6 +74,7 @@ class Score:
 @dataclass(frozen=True)
 class Run:
     id: int
+    button_id: int
     space: str
     revision: int
     author: str

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Gate, Lens, is_dm
+from core.access import Action, Actor, Gate, is_dm
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
 from core.answers.research import Research, Researcher
@@ -18,12 +18,16 @@ from core.conversations.attachments import Attachments
 from core.conversations.exports import Exports
 from core.conversations.records import Answer, Records, message_key
 from core.conversations.sharing import Shared, Sharing
+from core.conversations.sight import Sight
+from core.conversations.stopping import POLL_SECONDS, Stops
+from core.conversations.withholding import Withholding
 from core.errors import NotAllowed, NotFound, Unavailable, explain
 from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Later, Priority
 from core.llm import NO_MODEL, Budget
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
+from core.spaces.provenance import Provenance
 from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
 from core.store.database import Store
@@ -32,7 +36,6 @@ from core.store.tables import answers, ratings
 # A question that takes the process down with it must not do so for ever.
 MOST_ATTEMPTS = 8
 DOWNLOAD_ATTEMPTS = 4
-STOP_POLL_SECONDS = 0.5
 FILE_UNREAD = "I have not answered, because a file was not read. Share it again, or ask again to go on without it."
 NO_MODEL_HERE = (
     "No model is set up, so I can answer only verified questions, each in a new message. "
@@ -45,6 +48,16 @@ class AnswerMessage:
     answer: Answer
     repeat_question: bool
     private: bool | None = None  # said only in a DM
+
+
+@dataclass(frozen=True)
+class WithheldAnswer:
+    """Stands in for an answer that read what its message's readers may no longer see."""
+
+    id: int
+    space: str
+    private: bool | None  # said only in a DM
+    may_ask_here: bool
 
 
 @dataclass
@@ -62,13 +75,19 @@ class Answering:
     exports: Exports
     attachments: Attachments
     sharing: Sharing
+    sight: Sight
+    stops: Stops
+    withholding: Withholding
     report_unsent: Callable[[Answer, Undeliverable], Awaitable[None]] | None = None  # for a scheduled answer
 
     async def answer(self, job: Job) -> None:
         with suppress(NotFound):  # The conversation was deleted meanwhile.
             answer = await self.records.answer(job.payload["answer"])
-            if not answer.finished:
-                await self._answer(job, answer, Task(**job.payload["task"]))
+            if answer.finished:
+                return
+            work = self._answer(job, answer, Task(**job.payload["task"]))
+            # Research that is stopped still reports, so it watches for that itself.
+            await self.stops.unless_stopped(answer.id, work, deletion_only=bool(answer.research))
 
     async def read_files(self, job: Job) -> None:
         with suppress(NotFound):
@@ -96,20 +115,20 @@ class Answering:
             await self.records.mark(transaction, id, finished=True)
             await self.outbox.touch(transaction, message_key(id))
 
-    async def show(self, subject: dict[str, Any]) -> AnswerMessage | Notice | None:
-        answer = await self.records.answer(subject["answer"])
+    async def show(self, subject: dict[str, Any]) -> AnswerMessage | WithheldAnswer | None:
+        answer, channel = await self.records.answer(subject["answer"]), subject["channel"]
         if answer.outcome.status is Status.IGNORED:
             return None
-        space, private = await self.spaces.get(answer.space), None
-        # The model or Slack may have kept it waiting while the channel changed.
-        waiting = answer.outcome.status is Status.PENDING and not answer.research
-        # Or the rules may have: what was worked out for one person never goes to a channel.
-        misplaced = answer.lens != Lens() and not is_dm(subject["channel"])
-        if misplaced or not (waiting or await self.gate.may_show(answer.asker, space.spec, subject["channel"])):
-            return Notice(f"Data from {space.name} is no longer shown here. Ask me in a direct message.")
-        if is_dm(subject["channel"]):
-            private = (await self.records.conversation(answer.conversation)).private
-        return AnswerMessage(answer, subject["repeat_question"], private)
+        private = (await self.records.conversation(answer.conversation)).private if is_dm(channel) else None
+        if answer.outcome.status is Status.PENDING and not answer.research:
+            return AnswerMessage(answer, subject["repeat_question"], private)
+        # The model or Slack may have kept it waiting while the channel or the rules changed.
+        space = await self.spaces.get(answer.space)
+        may_show_here = await self.gate.may_show(answer.asker, space.spec, channel)
+        audience = await self.withholding.audience_of(space, answer.asker, channel)
+        if may_show_here and not answer.withheld and await self.sight.results.decide(audience, answer.provenance):
+            return AnswerMessage(answer, subject["repeat_question"], private)
+        return WithheldAnswer(answer.id, space.name, private, may_show_here)
 
     async def report_undeliverable(self, subject: dict[str, Any], error: Undeliverable) -> None:
         if subject["sent_version"] > 1:
@@ -135,10 +154,10 @@ class Answering:
                 self._work_out(answer, task, space, request, budget), lambda message: Outcome(Status.FAILED, message)
             )
             now = await self._as_asker(answer)
-            if (now.lens, now.spec.readable) != (space.lens, space.spec.readable):
+            if not await self.sight.results.allows(now, Provenance(space.revision, space.lens, outcome.reads)):
                 raise Later(0)  # It was worked out under rules that no longer hold.
             outcome = await self._tactful(answer, task, outcome)
-            finished = not self.analyst.has_prose_for(space, outcome)
+            finished = not self.analyst.has_prose_for(now, outcome)
             async with self.store.write() as transaction:
                 await self.asking.record(transaction, answer, space, outcome, budget, finished=finished)
                 await self.outbox.touch(transaction, answer.message_key)
@@ -149,14 +168,18 @@ class Answering:
                 await self.exports.submit_if_cut(transaction, Actor(answer.asker), answer.id, outcome.result)
             if finished:
                 return
+        elif not await self.sight.covers(space, answer) or not self.analyst.has_prose_for(space, outcome):
+            # The job is running again, and the rules have changed since it saved the result.
+            async with self.store.write() as transaction:
+                await self.records.mark(transaction, answer.id, finished=True)
+            return
         outcome = await _or_else(self.analyst.with_prose(space, request, outcome, budget), lambda _: outcome)
         async with self.store.write() as transaction:
             await self.records.save(transaction, answer.id, outcome, finished=True, tokens=budget.tokens)
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
     async def _as_asker(self, answer: Answer) -> Space:
-        space = await self.spaces.get(answer.space)
-        return space.seen_through(await self.gate.lens(Actor(answer.asker), space.spec))
+        return await self.spaces.seen_by(Actor(answer.asker), answer.space)
 
     async def _tactful(self, answer: Answer, task: Task, outcome: Outcome) -> Outcome:
         """A failure is no reason to break in on colleagues who may only have been talking to each other."""
@@ -172,15 +195,14 @@ class Answering:
 
     async def _request(self, answer: Answer, task: Task, space: Space) -> Request:
         in_reach = {upload.table.key for upload in space.uploads}
-        history = await self.records.history(answer, space.lens)
+        history = await self.sight.earlier(answer, space)
         history = tuple(each for each in history if in_reach.issuperset(each.outcome.uploads))
         request = Request(answer.question, history, task.overheard)
         if task.again is None:
             return request
         query = select(ratings.c.complaint).where(ratings.c.answer == task.again, ratings.c.person == task.complainer)
         rating = await self.store.first(query)
-        before = await self.records.answer(task.again)
-        rejected = before.outcome if space.lens.covers(before.lens) else None
+        rejected = await self.sight.for_prompt(await self.records.answer(task.again), space)
         return replace(request, rejected=rejected, complaint=rating.complaint if rating else "")
 
     async def _refusal(self, job: Job, answer: Answer, space: Space) -> Outcome | None:
@@ -215,14 +237,13 @@ class Answering:
                 await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
         async def told_to_stop() -> None:
-            # Through the database, because the click may reach another process.
-            while not await self.records.is_told_to_stop(answer.id):
-                now = await self._as_asker(answer)
-                if (now.spec.governance, now.lens) != (space.spec.governance, space.lens):
-                    return  # It must not go on under rules that no longer hold.
-                await asyncio.sleep(STOP_POLL_SECONDS)
+            with self.stops.watching(answer.id) as stopped:
+                while not (await asyncio.wait([stopped], timeout=POLL_SECONDS))[0]:
+                    now = await self._as_asker(answer)
+                    if (now.spec.governance, now.lens) != (space.spec.governance, space.lens):
+                        return  # It must not go on under rules that no longer hold.
 
-        so_far = answer.research if await self.spaces.shows_all_of(space, answer.lens, answer.revision, None) else None
+        so_far = answer.research if await self.sight.covers(space, answer) else None
         return await self.researcher.investigate(space, request, budget, note_step, so_far, told_to_stop)
 
 

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import select
+
 from core import metrics
 from core.access import OPERATOR, Action, Actor, Gate
 from core.answers.analyst import Analyst, Progress
@@ -16,19 +18,24 @@ from core.answers.research import Research, Researcher
 from core.conversations.attachments import Attachment
 from core.conversations.records import Answer, Conversation, Origin, Records, message_key
 from core.conversations.sharing import Shared, Sharing
-from core.errors import BadInput, NotFound, too_large
+from core.conversations.sight import Sight
+from core.conversations.stopping import Stops
+from core.errors import BadInput, NotAllowed, NotFound, too_large
 from core.jobs.outbox import Outbox, Place
 from core.jobs.queue import Priority, Queue
 from core.llm import Budget
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
+from core.spaces.provenance import Provenance
 from core.spaces.revisions import Spaces
 from core.spaces.spec import MAX_QUESTION_LENGTH
 from core.store.database import Store, Transaction
+from core.store.tables import answers
 from core.usage import Usage
 
 SCHEMA_MAY_HAVE_CHANGED = re.compile(r"\bcolumn\b|no longer runs", re.IGNORECASE)
 SHARED = "Shared a file"  # stands for the question, and names no file, since managers read private questions
+STOPPED = "I stopped working on this, as asked."
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,8 @@ class Asking:
     records: Records
     usage: Usage
     sharing: Sharing
+    sight: Sight
+    stops: Stops
 
     async def ask(
         self,
@@ -84,7 +93,7 @@ class Asking:
         space = await self.spaces.open(actor, Action.ASK, space_name)
         answer = await self._begin(actor, space, question, conversation_id)
         id, space = answer.id, await self.sharing.uploads.attach(space, answer)
-        request = Request(question, await self.records.history(answer, space.lens))
+        request = Request(question, await self.sight.earlier(answer, space))
         budget = self.researcher.budget(space) if agent else self.analyst.model.budget(space.spec)
 
         async def note_step(research: Research) -> None:
@@ -93,15 +102,23 @@ class Asking:
                 await self.records.save_research(transaction, id, research)
 
         if agent:
-            outcome = await self.researcher.investigate(space, request, budget, note_step)
+            work = self.researcher.investigate(space, request, budget, note_step)
         else:
-            outcome = await self.analyst.answer(space, request, budget, progress)
+            work = self.analyst.answer(space, request, budget, progress)
+        outcome = await self.stops.unless_stopped(id, work)
+        try:
+            now = await self._still_allowed(actor, space, outcome)
+        except NotAllowed as error:
+            async with self.store.write() as transaction:
+                await self.records.save(transaction, id, Outcome(Status.FAILED, str(error)), finished=True)
+            raise
         on_result(outcome)
-        if prose and self.analyst.has_prose_for(space, outcome):
+        if prose and self.analyst.has_prose_for(now, outcome):
             progress("Summing up")
             outcome = await self.analyst.with_prose(space, request, outcome, budget)
         async with self.store.write() as transaction:
             await self.record(transaction, answer, space, outcome, budget, finished=True)
+        await self._still_allowed(actor, space, outcome)
         return await self.records.answer(id), budget
 
     async def share(
@@ -120,7 +137,15 @@ class Asking:
         space = await self.spaces.open(actor, Action.RUN_SQL, space_name)
         async with self.store.write() as transaction:
             await self._count(transaction, actor)
-        return await self.analyst.run(await self.datasets.of(space), Query(sql))
+        outcome = await self.analyst.run(await self.datasets.of(space), Query(sql))
+        await self._still_allowed(actor, space, outcome)
+        return outcome
+
+    async def _still_allowed(self, actor: Actor, space: Space, outcome: Outcome) -> Space:
+        """Hold an outcome against the rights of this moment, since work can take minutes. Returns the space now."""
+        now = await self.spaces.open(actor, Action.ASK, space.name)
+        await self.sight.results.require(now, Provenance(space.revision, space.lens, outcome.reads))
+        return now
 
     async def _count(self, transaction: Transaction, actor: Actor) -> None:
         if actor != OPERATOR:
@@ -160,6 +185,22 @@ class Asking:
         kind, lane = ("research", None) if task.research else ("answer", f"conversation:{conversation.id}")
         await self.queue.add(transaction, "read_files" if task.files else kind, payload, lane=lane)
         return id
+
+    async def stop(self, answer: Answer) -> None:
+        """End a question at once, even one that still waits its turn. Research first reports what it has found."""
+        async with self.store.write() as transaction:
+            is_pending = await self.records.mark(transaction, answer.id, answers.c.status == Status.PENDING, stop=True)
+            if is_pending and not answer.research:
+                await self.records.save(transaction, answer.id, Outcome(Status.FAILED, STOPPED), finished=True)
+                await self.outbox.touch(transaction, answer.message_key)
+
+    async def stop_questions_of(self, person: str, conversation: Conversation) -> bool:
+        """Stop what this person is waiting for in a conversation, and say whether there was anything."""
+        waiting = {"conversation": conversation.id, "asker": person, "status": Status.PENDING, "origin": Origin.ASKED}
+        rows = await self.store.all(select(answers.c.id).filter_by(**waiting))
+        for row in rows:
+            await self.stop(await self.records.answer(row.id))
+        return bool(rows)
 
     async def awaits_reply(self, conversation: Conversation, person: str) -> bool:
         latest = await self.records.latest(conversation.id)

@@ -9,15 +9,14 @@ from core.conversations.asking import Asking, Task
 from core.conversations.exports import Exports
 from core.conversations.records import Records, message_key
 from core.conversations.sight import Click, Sight
+from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
-from core.errors import BadInput, Conflict, NotAllowed, NotFound, explain
+from core.errors import BadInput, Conflict, NotFound, explain
 from core.jobs.outbox import Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.datasets import Datasets
 from core.sql.csv_text import csv_text
 from core.store.database import Store
-
-RULES_CHANGED = "What you may see has changed since that answer. Ask the question again."
 
 
 @dataclass
@@ -33,10 +32,11 @@ class Buttons:
     asking: Asking
     exports: Exports
     uploads: Uploads
+    stops: Stops
 
     async def download(self, click: Click) -> bool:
         """Says whether it may take a while."""
-        answer = (await self.sight.on_message(click)).answer
+        answer = (await self.sight.result_on_message(click)).answer
         async with self.store.write() as transaction:
             await self.asking.usage.count_question(transaction, click.actor.id)
             if not await self.exports.submit(transaction, click.actor, answer.id):
@@ -44,10 +44,7 @@ class Buttons:
         return bool(answer.outcome.result and answer.outcome.result.truncated)
 
     async def as_csv_text(self, click: Click) -> str:
-        seen = await self.sight.on_message(click)
-        result = seen.answer.outcome.result
-        if not await self.sight.covers(seen.space, seen.answer):
-            raise NotAllowed(RULES_CHANGED)
+        result = (await self.sight.result_on_message(click)).answer.outcome.result
         if not result:
             raise BadInput("No result is stored for this answer. Refresh data runs its query again.")
         return csv_text(result)
@@ -85,8 +82,7 @@ class Buttons:
         seen = await self.sight.on_message(click)
         if click.actor.id != seen.answer.asker:
             await self.gate.require(click.actor, Action.REVIEW, seen.space.spec)
-        async with self.store.write() as transaction:
-            await self.records.mark(transaction, seen.answer.id, stop=True)
+        await self.asking.stop(seen.answer)
 
     async def refresh(self, click: Click) -> None:
         answer = (await self.sight.on_message(click)).answer
@@ -100,7 +96,7 @@ class Buttons:
         """When it fails, the earlier result stays."""
         click = Click(Actor(job.payload["person"]), job.payload["answer"], job.payload["channel"])
         try:
-            await self._refresh(click)
+            await self.stops.unless_stopped(click.answer, self._refresh(click), deletion_only=True)
         except NotFound:
             return
         except Later:
@@ -113,11 +109,9 @@ class Buttons:
                     await self.outbox.tell(transaction, f"refresh:{job.id}", aside, notice)
 
     async def _refresh(self, click: Click) -> None:
-        seen = await self.sight.on_message(click)
+        seen = await self.sight.result_on_message(click)
         answer, space, before = seen.answer, seen.space, seen.answer.outcome
         assert before.query
-        if not space.lens.covers(answer.lens):  # Its SQL may hold values from rows that are now withheld.
-            raise NotAllowed(RULES_CHANGED)
         space = await self.uploads.attach(space, answer)
         outcome = await self.analyst.run(await self.datasets.of(space), before.query)
         unchanged = outcome.result == before.result
@@ -130,12 +124,13 @@ class Buttons:
                 ran_at=self.store.now(),
                 lens=space.lens.stored(),
                 revision=space.revision,
+                withheld=False,
             )
             await self.outbox.touch(transaction, answer.message_key)
             await self.outbox.touch_cards(transaction, answer.conversation)
         if not unchanged and self.analyst.has_prose_for(space, outcome):
             request, budget = (
-                Request(answer.question, await self.records.history(answer, space.lens)),
+                Request(answer.question, await self.sight.earlier(answer, space)),
                 self.analyst.model.budget(space.spec),
             )
             outcome = await self.analyst.with_prose(space, request, outcome, budget)

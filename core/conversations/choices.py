@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Channel, Gate, names_channel, serves
+from core.access import Action, Actor, Channel, Gate
 from core.errors import BadInput, NotFound
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
@@ -35,9 +35,8 @@ class Choices:
         if name:
             return await self.spaces.open(actor, action, name)
         here = await self.gate.directory.channel(channel)
-        reviewed = [
-            s for s in await self.spaces.all() if s.spec.review_channel and names_channel(s.spec.review_channel, here)
-        ]
+        spaces = await self.spaces.all()
+        reviewed = [each for each in spaces if await self.gate.refers_to(each.spec, each.spec.review_channel, here)]
         candidates = reviewed or await self.candidates(actor, here)
         allowed = [space for space in candidates if await self.gate.allows(actor, action, space.spec)]
         if len(allowed) > 1:
@@ -58,7 +57,7 @@ class Choices:
         spaces = await self.spaces.all()
         if not spaces:
             raise NotFound("No space is set up yet. Whoever runs Askwell can add one with `askwell space apply`.")
-        local = [space for space in spaces if serves(space.spec, channel)]
+        local = [space for space in spaces if await self.gate.serves(space.spec, channel)]
         allowed = [space for space in local or spaces if await self.gate.allows(actor, Action.ASK, space.spec)]
         if not allowed:
             wanted = f"CAN ASK on {' or '.join(space.name for space in local) or 'a space'}"

@@ -6,24 +6,40 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from core.access import Action, Actor, Gate, Lens
+from pydantic import TypeAdapter
+
+from core.access import Action, Actor, Gate
+from core.answers.analyst import data_read
 from core.answers.outcome import Query
 from core.answers.verified import bind
 from core.conversations.records import Answer, Records
+from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
+from core.conversations.withholding import Withholding
 from core.errors import NotAllowed, NotFound, Unavailable, explain
 from core.jobs.outbox import Notice, Outbox, Place, StagedFile, Undeliverable
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.phrases import counted
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
+from core.spaces.provenance import Provenance
 from core.spaces.revisions import Spaces
 from core.spaces.words import words
 from core.sql.clauses import without_limit
+from core.sql.reads import Reads
 from core.sql.results import Result
 from core.store.database import Store, Transaction
 
 MOST_ATTEMPTS = 3
+
+_PROVENANCE = TypeAdapter(Provenance)
+
+
+@dataclass(frozen=True)
+class WrittenCsv:
+    path: Path
+    rows: int
+    reads: Reads
 
 
 @dataclass
@@ -36,11 +52,14 @@ class Exports:
     datasets: Datasets
     records: Records
     uploads: Uploads
+    stops: Stops
+    withholding: Withholding
 
     async def write(self, actor: Actor, space_name: str, query: Query, own: Answer | None = None) -> tuple[Path, int]:
         """The file, which the caller must move or remove, and its row count. `own` is the answer just given, if any."""
         space = await self.spaces.open(actor, Action.ASK, space_name)
-        return await self._write(await self.uploads.attach(space, own) if own else space, query)
+        written = await self._write(await self.uploads.attach(space, own) if own else space, query)
+        return written.path, written.rows
 
     async def submit(self, transaction: Transaction, actor: Actor, answer: int) -> bool:
         payload, key = {"answer": answer, "person": actor.id}, f"export:{answer}"
@@ -62,7 +81,10 @@ class Exports:
         if place.thread is None:
             raise Later(0.5)  # The answer that starts the thread is not posted yet.
         try:
-            await self._upload(job, Actor(job.payload["person"]), answer, place)
+            upload = self._upload(job, Actor(job.payload["person"]), answer, place)
+            await self.stops.unless_stopped(answer.id, upload, deletion_only=True)
+        except NotFound:
+            return  # The conversation was deleted.
         except Exception as error:
             if isinstance(error, Later) or (isinstance(error, Unavailable) and job.attempt < MOST_ATTEMPTS):
                 raise
@@ -70,18 +92,21 @@ class Exports:
             async with self.store.write() as transaction:
                 await self.outbox.tell(transaction, f"csv:{job.id}", place, notice, answer.conversation)
 
-    async def show_file(self, subject: dict[str, Any]) -> StagedFile | Notice:
-        """The uploaded file, unless the rules have changed while it waited to be shared."""
-        answer = await self.records.answer(subject["answer"])
-        written_under = (await self.spaces.at(answer.space, subject["revision"])).seen_through(
-            Lens.load(subject["lens"])
-        )
+    async def show_file(self, subject: dict[str, Any]) -> StagedFile | Notice | None:
+        """The uploaded file, for as long as those who can open it may see what it read. None removes it."""
+        if "provenance" not in subject:
+            return None
+        answer, channel = await self.records.answer(subject["answer"]), subject["channel"]
+        actor, provenance = Actor(subject["person"]), _PROVENANCE.validate_python(subject["provenance"])
+        file = StagedFile(subject["file"], subject["name"], subject["comment"])
+        if subject["sent_version"]:
+            audience = await self.withholding.audience_of(await self.spaces.get(answer.space), actor.id, channel)
+            return file if await self.withholding.results.decide(audience, provenance) else None
         try:
-            if await self._rules_changed(Actor(subject["person"]), written_under, subject["channel"]):
-                return Notice("There is no CSV. The space's rules changed while it was on its way. Ask for it again.")
+            await self._require_allowed(actor, answer.space, channel, provenance)
         except NotAllowed as error:
             return Notice(f"There is no CSV. {error}")
-        return StagedFile(subject["file"], subject["name"], subject["comment"])
+        return file
 
     async def report_unshared(self, subject: dict[str, Any], error: Undeliverable) -> None:
         with suppress(NotFound):
@@ -96,35 +121,36 @@ class Exports:
         space = await self.spaces.open(actor, Action.ASK, answer.space)
         assert answer.outcome.query
         name = ("-".join(words(answer.question))[:60].strip("-") or "result") + ".csv"
-        path, rows = await self._write(await self.uploads.attach(space, answer), answer.outcome.query)
+        await self.withholding.results.require(space, answer.provenance)
+        written = await self._write(await self.uploads.attach(space, answer), answer.outcome.query)
+        rows, provenance = written.rows, Provenance(space.revision, space.lens, written.reads)
         try:
-            if await self._rules_changed(actor, space, place.channel):  # Writing it may have taken minutes.
-                raise Later(0)
-            file = await self.outbox.sender.stage(path, name)
+            await self._require_allowed(actor, space.name, place.channel, provenance)  # Writing may take minutes.
+            file = await self.outbox.sender.stage(written.path, name)
         finally:
-            path.unlink()
+            written.path.unlink()
         comment = f"The full result, from the data as it is now: {counted(rows, 'row')}."
         if space.lens.filters:
             comment += " It covers only the rows that you may see."
         subject = {"file": file, "name": name, "comment": comment, "answer": answer.id, "person": actor.id}
-        rules = {"revision": space.revision, "lens": space.lens.stored()}
+        subject["provenance"] = _PROVENANCE.dump_python(provenance, mode="json")
         with suppress(NotFound):  # The conversation was deleted during the upload.
             async with self.store.write() as transaction:
                 await self.records.lock(transaction, answer.conversation)
+                key, conversation = f"csv:{job.id}", answer.conversation
                 await self.outbox.add(
-                    transaction, f"csv:{job.id}", place, "file", subject | rules, conversation=answer.conversation
+                    transaction, key, place, "file", subject, conversation=conversation, space=space.name
                 )
 
-    async def _rules_changed(self, actor: Actor, written_under: Space, channel: str) -> bool:
-        """Whether the person now reads other rows or columns. It raises if they may get no data in the channel."""
-        now = await self.spaces.open(actor, Action.ASK, written_under.name)
+    async def _require_allowed(self, actor: Actor, space_name: str, channel: str, provenance: Provenance) -> None:
+        now = await self.spaces.open(actor, Action.ASK, space_name)
         await self.gate.require_audience(actor, now.spec, channel)
-        return (now.lens, now.spec.readable) != (written_under.lens, written_under.spec.readable)
+        await self.withholding.results.require(now, provenance)
 
-    async def _write(self, space: Space, query: Query) -> tuple[Path, int]:
+    async def _write(self, space: Space, query: Query) -> WrittenCsv:
         dataset = await self.datasets.of(space)
         checked = dataset.check(query.sql, bind(query, dataset))
         if query.unasked_limit:
             checked = dataset.check(without_limit(checked))
         path = self.datasets.scratch / "exports" / f"{secrets.token_hex(8)}.csv"
-        return path, await dataset.export(checked, path)
+        return WrittenCsv(path, await dataset.export(checked, path), data_read(checked, query, dataset))

@@ -8,12 +8,12 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, select, update
 
-from core.access import Action, Actor, Channel, Gate, is_dm, serves
+from core.access import Action, Actor, Channel, Gate, is_dm
 from core.conversations.asking import SHARED, Asking, Task, tidy_question
 from core.conversations.attachments import Attachment, Attachments, data_files
 from core.conversations.choices import Choices
 from core.conversations.records import Conversation, Origin, Records
-from core.conversations.smalltalk import is_greeting, is_thanks
+from core.conversations.smalltalk import is_greeting, is_stop, is_thanks
 from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
 from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
@@ -191,6 +191,8 @@ class Intake:
         if conversation is None and await self._names_awaited_space(said):
             await self.use(actor, said.channel, said.text)
             return await self._drop(said)
+        if conversation and is_stop(said.text) and await self.asking.stop_questions_of(said.person, conversation):
+            return await self._drop(said)
         # Only a data file is reason enough to speak unasked, but a question about any other deserves a refusal.
         files = await self.attachments.named(said.files)
         files = files if said.to_bot else data_files(files)
@@ -210,7 +212,7 @@ class Intake:
         here = all([await self.gate.may_show(actor.id, space.spec, channel.id) for space in candidates])
         place = Place(said.channel, said.thread) if here else Place(await self.gate.directory.dm(said.person))
         if not here and channel.joined and said.typed:
-            aside, why = await self._aside(said, channel), _why_by_dm(candidates[0], channel)
+            aside, why = await self._aside(said, channel), await self._why_by_dm(candidates[0], channel)
             async with self.store.write() as transaction:
                 await self.outbox.tell(transaction, f"moved:{said.key}", aside, why)
         if len(candidates) > 1:
@@ -319,6 +321,15 @@ class Intake:
             return Place(said.channel, said.thread if said.in_thread else None, said.person)
         return Place(await self.gate.directory.dm(said.person))
 
+    async def _why_by_dm(self, space: Space, channel: Channel) -> Notice:
+        if not await self.gate.serves(space.spec, channel):
+            reason = "Data is not shown in this channel"
+        elif channel.external and not space.spec.allow_shared_channels:
+            reason = "This channel is shared with another company"
+        else:
+            reason = "The answer depends on who is asking"
+        return Notice(f"{reason}, so I am replying by direct message.")
+
     async def _route_soon(self, transaction: Transaction, said: Said) -> None:
         lane, position = f"{said.channel}:{said.thread or said.key}", said.at or self.store.now()
         delay = SIBLING_WAIT if said.in_thread and not self.store.is_sqlite else 0
@@ -333,11 +344,3 @@ class Intake:
 
 def first_dm_key(person: str) -> str:
     return f"first-dm:{person}"
-
-
-def _why_by_dm(space: Space, channel: Channel) -> Notice:
-    reason = "Data is not shown in this channel"
-    if serves(space.spec, channel):
-        shared = channel.external and not space.spec.allow_shared_channels
-        reason = "This channel is shared with another company" if shared else "The answer depends on who is asking"
-    return Notice(f"{reason}, so I am replying by direct message.")

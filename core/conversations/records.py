@@ -1,7 +1,7 @@
 """Conversations and their answers, as stored."""
 
 import secrets
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
@@ -9,14 +9,18 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Text, bindparam, exists, func, insert, select, update
 
 from core.access import Lens
-from core.answers.outcome import Exchange, Outcome, Status
+from core.answers.outcome import Outcome, Status
 from core.answers.research import Research
 from core.errors import NotFound
 from core.spaces.dataset import Space
+from core.spaces.provenance import Provenance
+from core.sql.reads import ANYTHING, Reads
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations, messages
 
 RECALLED_ANSWERS = 8
+HIGHEST_ID = 2**63 - 1
+PROVENANCE_COLUMNS = answers.c.revision, answers.c.lens, answers.c.reads, answers.c.status, answers.c.sql
 
 
 class Origin(StrEnum):
@@ -29,6 +33,7 @@ class Origin(StrEnum):
 
 _OUTCOME = TypeAdapter(Outcome)
 _RESEARCH = TypeAdapter(Research)
+_READS = TypeAdapter(Reads)
 _THIS = answers.c.id == bindparam("answer")
 _LOAD = select(answers).where(_THIS)
 _SAVE = update(answers).where(_THIS)
@@ -87,6 +92,7 @@ class Answer:
     ran_at: float | None
     tokens: int
     outcome: Outcome
+    provenance: Provenance
     origin: Origin = Origin.ASKED
     author: str | None = None
     note: str = ""
@@ -96,9 +102,8 @@ class Answer:
     downs: int = 0
     flagged: bool = False
     research: Research | None = None
-    revision: int | None = None
     scheduled: int | None = None  # the scheduled question that sent it
-    lens: Lens = field(default_factory=Lens)
+    withheld: bool = False  # its message no longer shows it, since the space's rules changed
 
     @property
     def first_version(self) -> int:
@@ -112,6 +117,13 @@ class Answer:
     @property
     def message_key(self) -> str:
         return message_key(self.id)
+
+
+def provenance_of(row: Record) -> Provenance:
+    """The provenance of an answer whose row has the PROVENANCE_COLUMNS, without loading its result."""
+    reads = _READS.validate_json(row.reads) if row.reads else None
+    sql_that_ran = row.sql if row.status == Status.ANSWERED else None
+    return Provenance(row.revision, Lens.load(row.lens), reads, sql_that_ran)
 
 
 def message_key(answer_id: int) -> str:
@@ -176,6 +188,7 @@ class Records:
             asker=asker,
             question=question,
             status=Status.PENDING,
+            reads=_READS.dump_json(ANYTHING).decode(),
             created_at=self._store.now(),
             **values,
         )
@@ -183,7 +196,8 @@ class Records:
 
     async def save(self, transaction: Transaction, id: int, outcome: Outcome, **values: Any) -> None:
         stored = _OUTCOME.dump_json(outcome).decode()
-        copies = {"text": outcome.text, "sql": outcome.sql, "expired": False}
+        reads = _READS.dump_json(outcome.reads).decode()
+        copies = {"text": outcome.text, "sql": outcome.sql, "reads": reads, "expired": False}
         await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **copies | values)
 
     async def save_research(self, transaction: Transaction, id: int, research: Research) -> None:
@@ -193,10 +207,6 @@ class Records:
         """False when the answer is gone or no longer meets the conditions. Its row stays locked until the commit."""
         marked = await transaction.execute(_SAVE.where(*conditions).values(values).returning(answers.c.id), answer=id)
         return marked.first() is not None
-
-    async def is_told_to_stop(self, id: int) -> bool:
-        row = await self._store.first(select(answers.c.stop).where(_THIS), answer=id)
-        return row is None or bool(row.stop)
 
     async def answers_in(self, conversation: str, limit: int, offset: int = 0) -> list[Answer]:
         query = select(answers).where(answers.c.conversation == conversation, answers.c.status != Status.IGNORED)
@@ -208,7 +218,7 @@ class Records:
         raise NotFound("That answer no longer exists.")
 
     async def latest(self, conversation: str) -> Answer | None:
-        row = await self._store.first(_EARLIER.limit(1), conversation=conversation, before=2**31 - 1)
+        row = await self._store.first(_EARLIER.limit(1), conversation=conversation, before=HIGHEST_ID)
         return _answer(row) if row else None
 
     async def is_pending(self, transaction: Transaction, beside: Answer, **columns: Any) -> bool:
@@ -216,26 +226,22 @@ class Records:
         query = select(answers.c.id).filter_by(conversation=beside.conversation, status=Status.PENDING, **columns)
         return (await transaction.execute(query)).first() is not None
 
-    async def history(self, answer: Answer, lens: Lens) -> tuple[Exchange, ...]:
-        """What came before the question, as far as the lens may see it. Of an answer's versions, the latest counts."""
+    async def before(self, answer: Answer) -> list[Answer]:
+        """The answers that came before the question, the oldest first. Of an answer's versions, the latest counts."""
         rows = await self._store.all(
             _HEARD, conversation=answer.conversation, before=answer.first_version, message=answer.message_key
         )
         latest = {row.regenerates or row.id: row for row in reversed(rows)}
-        earlier = [_answer(row) for row in (latest[first] for first in sorted(latest))]
-        # The questions of a DM are the asker's own, and still say what a follow-up is about.
-        return tuple(
-            Exchange(each.question, each.outcome if lens.covers(each.lens) else Outcome(Status.FAILED))
-            for each in earlier
-        )
+        return [_answer(latest[first]) for first in sorted(latest)]
 
 
 def _answer(row: Record) -> Answer:
     parsed: dict[str, Any] = {
         "outcome": _OUTCOME.validate_json(row.outcome) if row.outcome else Outcome(Status.PENDING),
         "research": _RESEARCH.validate_json(row.research) if row.research else None,
-        "lens": Lens.load(row.lens),
+        "provenance": provenance_of(row),
         "origin": Origin(row.origin),
         "verdict": Verdict(row.verdict),
     }
-    return Answer(**{each.name: getattr(row, each.name) for each in fields(Answer)} | parsed)
+    as_stored = {each.name: getattr(row, each.name) for each in fields(Answer) if each.name not in parsed}
+    return Answer(**as_stored, **parsed)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from core.access import OPERATOR, Action, Actor, Gate, is_dm
-from core.answers.outcome import Exchange
+from core.answers.outcome import Exchange, Outcome, Status
 from core.conversations.records import Answer, Conversation, Records
 from core.errors import NotAllowed
 from core.jobs.outbox import Outbox, Place
 from core.spaces.dataset import Space
+from core.spaces.provenance import ResultAccess
 from core.spaces.revisions import Spaces
 
 BEYOND_LENS = "That answer may hold rows or columns that you may not see, so only its question can be read."
@@ -38,12 +39,19 @@ class Sight:
     gate: Gate
     spaces: Spaces
     records: Records
+    results: ResultAccess
 
     async def on_message(self, click: Click, action: Action = Action.ASK) -> Seen:
         seen = await self.locate(click, action)
         if seen.place is None or seen.place.channel != click.channel:
             raise NotAllowed("These buttons work only on the original answer.")
         await self.gate.require_audience(click.actor, seen.space.spec, seen.place.channel)
+        return seen
+
+    async def result_on_message(self, click: Click) -> Seen:
+        """For a button that shows the answer's result or runs its query again."""
+        seen = await self.on_message(click)
+        await self.results.require(seen.space, seen.answer.provenance)
         return seen
 
     async def anywhere(self, click: Click, action: Action = Action.ASK) -> Seen:
@@ -54,8 +62,8 @@ class Sight:
             await self.gate.require(click.actor, await self.oversight(click.actor, seen.answer), seen.space.spec)
             if seen.conversation.private:
                 raise NotAllowed("That conversation is private, so only its questions can be read.")
-            if not await self.covers(seen.space, seen.answer):
-                raise NotAllowed(BEYOND_LENS)
+        if not await self.covers(seen.space, seen.answer):
+            raise NotAllowed(BEYOND_LENS)
         if action is Action.TEACH and seen.answer.reads_upload:
             raise NotAllowed(NOT_TEACHABLE)
         return seen
@@ -69,7 +77,7 @@ class Sight:
         return Action.READ_FEEDBACK if is_there else Action.MONITOR
 
     async def covers(self, space: Space, answer: Answer) -> bool:
-        return await self.spaces.shows_all_of(space, answer.lens, answer.revision, answer.outcome.sql)
+        return await self.results.allows(space, answer.provenance)
 
     async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
         """A colleague's answer in one's thread counts for as long as one can read that thread."""
@@ -82,7 +90,21 @@ class Sight:
 
     async def history(self, click: Click, seen: Seen) -> tuple[Exchange, ...]:
         """What came before an answer, unless the person may read that answer alone."""
-        return await self.records.history(seen.answer, seen.space.lens) if await self.reads_all(click, seen) else ()
+        return await self.earlier(seen.answer, seen.space) if await self.reads_all(click, seen) else ()
+
+    async def earlier(self, answer: Answer, space: Space) -> tuple[Exchange, ...]:
+        """What came before an answer, for a prompt. Of an answer that may not be shown, only the question is given."""
+        exchanges = []
+        for each in await self.records.before(answer):
+            outcome = await self.for_prompt(each, space)
+            exchanges.append(Exchange(each.question, outcome or Outcome(Status.FAILED)))
+        return tuple(exchanges)
+
+    async def for_prompt(self, answer: Answer, space: Space) -> Outcome | None:
+        """The answer's outcome, if the model may be reminded of it."""
+        if answer.research and not space.spec.share_data_with_model:
+            return None  # A report is made of figures.
+        return answer.outcome if await self.covers(space, answer) else None
 
     async def reads_all(self, click: Click, seen: Seen) -> bool:
         """Whether someone who may see an answer may also see the rest of its conversation."""

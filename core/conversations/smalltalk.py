@@ -25,6 +25,11 @@ def is_thanks(text: str) -> bool:
     return bool(text) and "?" not in text and bool(_THANKS.fullmatch(_spelled(text)))
 
 
+def is_stop(text: str) -> bool:
+    """Whether the whole message is the word that does what the Stop button does."""
+    return _spelled(text) in ("stop", "cancel")
+
+
 def is_greeting(text: str) -> bool:
     return bool(_GREETING.fullmatch(_spelled(text)))
 

@@ -13,10 +13,11 @@ from core.answers.analyst import Analyst
 from core.conversations.records import Conversation
 from core.conversations.sight import Click
 from core.curator.evidence import Evidence, Item, Way, within
-from core.curator.proposals import LENS_CHANGED, Body, Proposal, Proposals
+from core.curator.forgetting import Forgotten
+from core.curator.proposals import EVIDENCE_WITHHELD, Body, Proposal, Proposals, evidence_provenance
 from core.curator.suggesting import Claim, claims_by_code, numbered_context, prompt, read_suggestions
 from core.errors import NotAllowed, NotFound, explain
-from core.jobs.outbox import Outbox, Place
+from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.settings import Settings
 from core.spaces.dataset import Space
@@ -96,7 +97,9 @@ class Curator:
         async with self.store.write() as transaction:
             id = await self._add(transaction, actor, inquiry)
             key = f"analysis:{id}"
-            await self.outbox.add(transaction, key, place, "analysis", {"analysis": id}, conversation=key)
+            await self.outbox.add(
+                transaction, key, place, "analysis", {"analysis": id}, conversation=key, space=inquiry.space.name
+            )
             await self.queue.add(transaction, "analyse", {"analysis": id}, priority=Priority.BACKGROUND)
 
     async def work_through(
@@ -109,7 +112,7 @@ class Curator:
         for number, proposal in enumerate(ids, 1):
             progress(f"Testing proposal {number} of {len(ids)}")
             tested.append(await self.proposals.test(proposal))
-        return await self.show({"analysis": id}), tested
+        return _REPORT.validate_json((await self._load(id)).report), tested
 
     async def analyse(self, job: Job) -> None:
         id = job.payload["analysis"]
@@ -117,26 +120,45 @@ class Curator:
             author = (await self._load(id)).author
             await self._analyse(id, Place(await self.gate.directory.dm(author)))
 
-    async def show(self, subject: dict[str, Any]) -> Report:
-        return _REPORT.validate_json((await self._load(subject["analysis"])).report)
+    async def show(self, subject: dict[str, Any]) -> Report | Notice:
+        row = await self._load(subject["analysis"])
+        space = await self.spaces.seen_by(Actor(row.author), row.space)
+        if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.lens)):
+            return Notice(EVIDENCE_WITHHELD)
+        return _REPORT.validate_json(row.report)
 
     async def forget(self, transaction: Transaction, conversation: Conversation) -> None:
-        """What was drawn from a conversation goes when that is deleted or made private."""
-        citing = (
-            select(analyses.c.id, analyses.c.author).join(citations).where(citations.c.conversation == conversation.id)
-        )
-        found = (await transaction.execute(citing)).all()
-        await self.proposals.forget(transaction, [row.id for row in found])
-        for row in found:
-            await transaction.execute(analyses.delete().filter_by(id=row.id))
-            await self.outbox.remove_conversation(transaction, f"analysis:{row.id}", row.author)
+        """Take all that came from a deleted conversation out of the reports and proposals."""
+        await self._forget(transaction, Forgotten(conversation.id, questions_too=True))
+
+    async def forget_answers(self, transaction: Transaction, conversation: Conversation) -> None:
+        """The same for one that is made private, whose questions managers may still read."""
+        await self._forget(transaction, Forgotten(conversation.id, questions_too=False))
+
+    async def _forget(self, transaction: Transaction, forgotten: Forgotten) -> None:
+        citing = select(analyses).join(citations).where(citations.c.conversation == forgotten.conversation)
+        for row in (await transaction.execute(citing)).all():
+            report = _REPORT.validate_json(row.report)
+            if report.way is not Way.USAGE:  # The others read one conversation and nothing else.
+                await self.proposals.forget(transaction, row.id, None)
+                await transaction.execute(analyses.delete().filter_by(id=row.id))
+                await self.outbox.remove_conversation(transaction, f"analysis:{row.id}", row.author)
+                continue
+            await self.proposals.forget(transaction, row.id, forgotten)
+            kept = replace(report, items=forgotten.others(report.items), claims=forgotten.without(report.claims))
+            stored = _REPORT.dump_json(kept).decode()
+            await transaction.execute(update(analyses).filter_by(id=row.id).values(report=stored))
+            await self.outbox.touch(transaction, f"analysis:{row.id}")
 
     async def _add(self, transaction: Transaction, actor: Actor, inquiry: Inquiry) -> int:
         items = within(inquiry.items, int(self.settings.askwell_prompt_tokens * EVIDENCE))
         report = Report(inquiry.way, inquiry.space.name, tuple(items))
         row = {"space": inquiry.space.name, "author": actor.id, "lens": inquiry.space.lens.stored()}
         added = await transaction.execute(
-            analyses.insert().returning(analyses.c.id), **row, report=_REPORT.dump_json(report).decode()
+            analyses.insert().returning(analyses.c.id),
+            **row,
+            revision=inquiry.space.revision,
+            report=_REPORT.dump_json(report).decode(),
         )
         id = int(added.scalar_one())
         for conversation in {item.conversation for item in items if item.conversation}:
@@ -158,16 +180,18 @@ class Curator:
         stored = _REPORT.dump_json(replace(report, done=True, claims=claims, items=())).decode()
         async with self.store.write() as transaction:
             finishing = update(analyses).filter_by(id=id, report=row.report).values(report=stored)
-            if not (await transaction.execute(finishing.returning(analyses.c.id))).first():
-                return []
-            await self.outbox.touch(transaction, f"analysis:{id}")
-            return [await self.proposals.add(transaction, row, body, place) for body in bodies]
+            if (await transaction.execute(finishing.returning(analyses.c.id))).first():
+                await self.outbox.touch(transaction, f"analysis:{id}")
+                return [await self.proposals.add(transaction, row, body, place) for body in bodies]
+        return await self._analyse(id, place)  # Some of its evidence was taken away meanwhile.
 
     async def _read(self, row: Record, report: Report) -> tuple[Report, list[Body]]:
         author, items, tokens = Actor(row.author), report.items, self.settings.askwell_prompt_tokens
         space = await self.spaces.open(author, Action.TEACH, row.space)
-        if space.lens != Lens.load(row.lens):
-            raise NotAllowed(LENS_CHANGED)
+        if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.lens)):
+            raise NotAllowed(EVIDENCE_WITHHELD)
+        # The model is shown no more than its evidence's provenance covers.
+        space = space.seen_through(Lens.load(row.lens))
         # The tables alone, since the rest of the context is listed with numbers.
         bare = space.spec.changed(instructions="", definitions=(), examples=(), joins=())
         described = await self.analyst.context(await self.datasets.of(replace(space, spec=bare, draft="tables")))

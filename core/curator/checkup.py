@@ -172,6 +172,8 @@ def _missing(dataset: Dataset) -> Iterator[Finding]:
             yield Finding(f"The join from {join.many} to {join.one} has lost a column.")
     for key, cause in dataset.unreadable.items():
         yield Finding(f"The table {key} cannot be read.", detail=cause)
+    for note in dataset.withheld_notes():
+        yield Finding(note, Level.SUGGESTION)
     for key in dataset.tables:
         present = {column.name for column in dataset.catalog[key].columns}
         for name in sorted(set(dataset.space.accepted_columns.get(key, ())) - present):

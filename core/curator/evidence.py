@@ -6,11 +6,11 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Gate, Lens
+from core.access import Action, Actor, Gate
 from core.answers.outcome import Status
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.grading import Grade
-from core.conversations.records import Answer, Origin, Records, Verdict
+from core.conversations.records import PROVENANCE_COLUMNS, Answer, Origin, Records, Verdict, provenance_of
 from core.conversations.sight import Click, Sight
 from core.errors import BadField, BadInput, NotAllowed
 from core.feedback.remarks import Remarks
@@ -92,8 +92,9 @@ class Evidence:
 
     async def of_usage(self, actor: Actor, space: Space) -> list[Item]:
         """Each wording once, with its count: those that went wrong first, then the commonest."""
-        listed = ("id", "conversation", "question", "status", "downs", "verdict", "lens")
-        query = select(*(answers.c[name] for name in listed), conversations.c.private).join_from(answers, conversations)
+        listed = ("id", "conversation", "question", "downs", "verdict")
+        query = select(*(answers.c[name] for name in listed), *PROVENANCE_COLUMNS, conversations.c.private)
+        query = query.join_from(answers, conversations)
         query = query.where(
             answers.c.space == space.name,
             answers.c.created_at > self.store.now() - USAGE_DAYS * 86400,
@@ -105,15 +106,17 @@ class Evidence:
         if not await self.gate.allows(actor, Action.MONITOR, space.spec):
             query = query.where(answers.c.flagged)
         groups: defaultdict[tuple[str, ...], list[Record]] = defaultdict(list)
+        troubled = set()
         for row in await self.store.all(query.order_by(answers.c.id.desc())):
             groups[gist(row.question)].append(row)
+            went_wrong = row.downs or row.status != Status.ANSWERED or row.verdict == Verdict.CORRECTED
+            if went_wrong and not row.private and await self.sight.results.allows(space, provenance_of(row)):
+                troubled.add(row.id)
         if not groups:
             raise BadInput(f"There is nothing from the last {USAGE_DAYS} days for you to analyse in {space.name}.")
 
         def trouble(row: Record) -> bool:
-            readable = not row.private and space.lens.covers(Lens.load(row.lens))
-            went_wrong = row.downs or row.status != Status.ANSWERED or row.verdict == Verdict.CORRECTED
-            return readable and bool(went_wrong)
+            return row.id in troubled
 
         worst = sorted(groups.values(), key=lambda rows: (-sum(map(trouble, rows)), -len(rows)))[: MOST_ITEMS // 2]
         commonest = [rows for rows in sorted(groups.values(), key=len, reverse=True)[:MOST_ITEMS] if rows not in worst]
@@ -122,7 +125,8 @@ class Evidence:
         for rows in sorted(worst + commonest, key=lambda rows: (worst if rows in worst else commonest).index(rows)):
             row = next(filter(trouble, rows), rows[0])
             item = Item(row.question, answer=row.id, conversation=row.conversation)
-            if trouble(row) and await self.sight.covers(space, answer := await self.records.answer(row.id)):
+            if trouble(row):
+                answer = await self.records.answer(row.id)
                 item = replace(await self._item(answer, space, row.question), troubled=sum(map(trouble, rows)))
             items.append(replace(item, count=len(rows)))
         return items

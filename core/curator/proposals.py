@@ -11,23 +11,26 @@ from sqlalchemy import select, update
 
 from core.access import OPERATOR, Action, Actor, Lens
 from core.curator.evidence import Item
+from core.curator.forgetting import Forgotten
 from core.curator.suggesting import MOST_CHANGES, Suggestion
 from core.curator.testing import Effect, Tester
 from core.errors import AskwellError, BadInput, Conflict, NotAllowed, NotFound
-from core.jobs.outbox import Outbox, Place
+from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic, entries, noun, with_entry
+from core.spaces.provenance import Provenance, ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
 from core.spaces.teaching import CHANGED, Lesson, Teaching
 from core.spaces.words import gist
+from core.sql.reads import ANYTHING
 from core.store.database import Record, Store, Transaction
-from core.store.tables import proposals
+from core.store.tables import analyses, messages, proposals
 
 # A rejected change does not come back with these added or taken away.
 EMPHASIS = {"always", "an", "be", "ever", "just", "must", "should", "to"}
-LENS_CHANGED = "The rows that you may see have changed. Start a new analysis."
+EVIDENCE_WITHHELD = "This drew on data that you may no longer see. Start a new analysis."
 
 
 class State(StrEnum):
@@ -49,11 +52,12 @@ class Body:
 @dataclass(frozen=True)
 class Proposal:
     id: int
+    button_id: int
     space: str
     author: str
     state: State
     revision: int | None  # the one that it was tested on, or that accepting it made
-    lens: Lens
+    provenance: Provenance
     body: Body
 
     @property
@@ -99,18 +103,28 @@ class Proposals:
     spaces: Spaces
     teaching: Teaching
     tester: Tester
+    results: ResultAccess
 
     async def open_ones(self, actor: Actor, name: str) -> list[Proposal]:
         space = await self.spaces.open(actor, Action.TEACH, name)
         undecided = select(proposals).filter_by(space=name).where(proposals.c.state.in_([State.OPEN, State.TESTING]))
         rows = await self.store.all(undecided.order_by(proposals.c.id))
-        return [each for each in map(_proposal, rows) if _may_read(actor, space, each)]
+        return [each for each in map(_proposal, rows) if await self._may_read(actor, space, each)]
 
     async def get(self, actor: Actor, id: int) -> Proposal:
         proposal = await self._load(id)
-        if not _may_read(actor, await self.spaces.open(actor, Action.TEACH, proposal.space), proposal):
+        space = await self.spaces.open(actor, Action.TEACH, proposal.space)
+        if actor != OPERATOR and actor.id != proposal.author:
             raise NotAllowed("That proposal rests on evidence that someone else gathered.")
+        if not await self._may_read(actor, space, proposal):
+            raise NotAllowed(EVIDENCE_WITHHELD)
         return proposal
+
+    async def proposal_id(self, button_id: int) -> int:
+        """The id of the proposal that a button names."""
+        if row := await self.store.first(select(proposals.c.id).filter_by(button_id=button_id)):
+            return int(row.id)
+        raise NotFound("That proposal no longer exists.")
 
     async def accept(self, actor: Actor, id: int) -> Space | None:
         """None when the space has changed since the test, so that it must be tested again first."""
@@ -143,9 +157,9 @@ class Proposals:
 
     async def sift(self, author: Actor, space: Space, suggestions: list[Suggestion]) -> tuple[list[Body], int, int]:
         """Those worth testing; how many do not run; and how many have been rejected or await a decision."""
-        theirs = (proposals.c.author == author.id) & (proposals.c.state != State.ACCEPTED)
-        query = select(proposals).filter_by(space=space.name).where(theirs | (proposals.c.state == State.REJECTED))
-        known = [_wording(_proposal(row).body) for row in await self.store.all(query)]
+        rejected = await self.store.all(select(proposals).filter_by(space=space.name, state=State.REJECTED))
+        undecided = [each for each in await self.open_ones(author, space.name) if each.author == author.id]
+        known = [_wording(each.body) for each in (*map(_proposal, rejected), *undecided)]
         kept, unsound, repeated = list[Body](), 0, 0
         for suggestion in suggestions:
             body = Body(suggestion.old, suggestion.new, suggestion.items)
@@ -168,6 +182,7 @@ class Proposals:
         added = await transaction.execute(
             proposals.insert().returning(proposals.c.id),
             **row,
+            evidence_revision=analysis.revision,
             state=State.TESTING,
             body=_BODY.dump_json(body).decode(),
         )
@@ -175,7 +190,14 @@ class Proposals:
         if place:
             subject, group = {"proposal": id}, f"analysis:{analysis.id}"
             await self.outbox.add(
-                transaction, f"proposal:{id}", place, "proposal", subject, conversation=group, hold=True
+                transaction,
+                f"proposal:{id}",
+                place,
+                "proposal",
+                subject,
+                conversation=group,
+                space=analysis.space,
+                hold=True,
             )
             await self._test_soon(transaction, id, analysis.space)
         return id
@@ -187,14 +209,16 @@ class Proposals:
         body, revision = replace(proposal.body, effect=None, problem=""), None
         try:
             space, spec = await self._draft(Actor(proposal.author), proposal.space, body)
-            if space.lens != proposal.lens:
-                raise NotAllowed(LENS_CHANGED)
+            if not await self.results.allows(space, proposal.provenance):
+                raise NotAllowed(EVIDENCE_WITHHELD)
             effect = await self.tester.effect(space, spec, body.new, body.items, f"{id}:{body.new and body.new.id}")
             body, revision = replace(body, effect=effect), space.revision
         except Later:
             raise
         except AskwellError as error:
             body = replace(body, problem=str(error))
+        if (await self._load(id)).body != proposal.body:
+            return await self.test(id)  # Some of its evidence was taken away meanwhile.
         await self._set(proposal, State.TESTING, State.OPEN, body=_BODY.dump_json(body).decode(), revision=revision)
         return await self._load(id)
 
@@ -202,17 +226,38 @@ class Proposals:
         with suppress(NotFound, Conflict):  # Its evidence was deleted meanwhile.
             await self.test(job.payload["proposal"])
 
-    async def show(self, subject: dict[str, Any]) -> Proposal:
-        return await self._load(subject["proposal"])
+    async def show(self, subject: dict[str, Any]) -> Proposal | Notice:
+        if not await self.store.first(select(proposals.c.id).filter_by(id=subject["proposal"]).join(analyses)):
+            raise NotFound("That proposal went with its evidence.")
+        proposal = await self._load(subject["proposal"])
+        space = await self.spaces.seen_by(Actor(proposal.author), proposal.space)
+        return proposal if await self.results.allows(space, proposal.provenance) else Notice(EVIDENCE_WITHHELD)
 
-    async def forget(self, transaction: Transaction, analyses: list[int]) -> None:
-        """Their evidence is gone. Only the wording of what was rejected is kept, so that it does not come back."""
-        theirs = proposals.c.analysis.in_(analyses)
-        await transaction.execute(proposals.delete().where(theirs, proposals.c.state != State.REJECTED))
-        for row in (await transaction.execute(select(proposals).where(theirs))).all():
+    async def forget(self, transaction: Transaction, analysis: int, forgotten: Forgotten | None) -> None:
+        """Take a conversation out of an analysis's proposals. With no `forgotten`, all of their evidence goes."""
+        for row in (await transaction.execute(select(proposals).filter_by(analysis=analysis))).all():
             body = _proposal(row).body
-            bare = _BODY.dump_json(Body(body.old, body.new)).decode()
-            await transaction.execute(update(proposals).filter_by(id=row.id).values(analysis=None, body=bare))
+            this = update(proposals).filter_by(id=row.id)
+            if forgotten and not forgotten.gave(_said(body), body.items):
+                effect = body.effect and body.effect.without(forgotten.questions_in(body.items))
+                kept = replace(body, items=forgotten.others(body.items), effect=effect)
+                if kept == body:
+                    continue
+                await transaction.execute(this.values(body=_BODY.dump_json(kept).decode()))
+            elif row.state == State.REJECTED:
+                # Its wording is kept, so that it does not come back, but is no longer shown.
+                bare = _BODY.dump_json(Body(body.old, body.new)).decode()
+                await transaction.execute(this.values(analysis=None, body=bare))
+            else:
+                await transaction.execute(proposals.delete().filter_by(id=row.id))
+            await self.outbox.touch_all(transaction, messages.c.key == f"proposal:{row.id}", messages.c.version > 0)
+
+    async def _may_read(self, actor: Actor, space: Space, proposal: Proposal) -> bool:
+        if actor == OPERATOR:
+            space = space.seen_through(Lens(revealed=proposal.provenance.lens.revealed))
+        elif actor.id != proposal.author:
+            return False
+        return await self.results.allows(space, proposal.provenance)
 
     async def _draft(self, actor: Actor, name: str, body: Body) -> tuple[Space, SpaceSpec]:
         if body.new:
@@ -247,20 +292,26 @@ class Proposals:
 def _proposal(row: Record) -> Proposal:
     return Proposal(
         row.id,
+        row.button_id,
         row.space,
         row.author,
         State(row.state),
         row.revision,
-        Lens.load(row.lens),
+        evidence_provenance(row.evidence_revision, row.lens),
         _BODY.validate_json(row.body),
     )
 
 
-def _may_read(actor: Actor, space: Space, proposal: Proposal) -> bool:
-    return actor == OPERATOR or (actor.id == proposal.author and space.lens.covers(proposal.lens))
+def evidence_provenance(revision: int | None, lens: dict[str, Any] | None) -> Provenance:
+    """The curator's model is shown every table's stored values, so what it writes may quote any of them."""
+    return Provenance(revision, Lens.load(lens), ANYTHING)
+
+
+def _said(body: Body) -> str:
+    return " ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"
 
 
 def _wording(body: Body) -> list[str]:
     """Any other word, number or operator can turn a wrong change into the right one."""
-    said = " ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"
+    said = _said(body)
     return [*(word for word in gist(said) if word not in EMPHASIS), *re.findall(r"[*/]| - ", said)]

@@ -64,6 +64,7 @@ _CITATIONS = re.compile(r"(?<![\w\]])\[\d+(?:,\s*\d+)*\](?:,? *\[\d+(?:,\s*\d+)*
 class Claim:
     text: str
     items: tuple[Item, ...]
+    by_code: bool = False  # so its words are not taken from the evidence
 
 
 @dataclass(frozen=True)
@@ -126,12 +127,13 @@ def claims_by_code(way: Way, items: Sequence[Item], claimed: Sequence[Claim]) ->
         for item in items:
             if not any(item in claim.items for claim in claimed):
                 by_cause[item.cause].append(item)
-        return [Claim(cause, tuple(missed)) for cause, missed in by_cause.items()]
+        return [Claim(cause, tuple(missed), by_code=True) for cause, missed in by_cause.items()]
     if way is not Way.USAGE:
         return []
     commonest = tuple(sorted((item for item in items if item.count > 1), key=lambda item: -item.count)[:5])
     troubled = tuple(replace(item, count=item.troubled) for item in items if item.troubled)
-    return [Claim(text, found) for text, found in (("Asked most often", commonest), ("Went wrong", troubled)) if found]
+    headings = {"Asked most often": commonest, "Went wrong": troubled}
+    return [Claim(text, found, by_code=True) for text, found in headings.items() if found]
 
 
 def _statements(reply: Reply) -> Iterator[tuple[str, str, str]]:

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import re
-from collections.abc import Coroutine, Sequence
+from collections.abc import Collection, Coroutine, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from core.spaces.words import gist
 SAMPLED_BENCHMARKS = 20
 MOST_PROMPTING = 8
 REMEMBERED = 2000
+NO_LONGER_SHOWN = "A question that is no longer shown"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,15 @@ class Effect:
     @property
     def is_harmful(self) -> bool:
         return len(self.breaks) > len(self.fixes)
+
+    def without(self, questions: Collection[str]) -> "Effect":
+        """The same effect, with no word of these questions."""
+        return replace(
+            self,
+            fixes=tuple(NO_LONGER_SHOWN if each in questions else each for each in self.fixes),
+            breaks=tuple(NO_LONGER_SHOWN if each in questions else each for each in self.breaks),
+            unjudged=tuple((question, sql) for question, sql in self.unjudged if question not in questions),
+        )
 
     def __str__(self) -> str:
         notes = {

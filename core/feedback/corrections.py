@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Gate, Lens
+from core.access import Action, Actor, Gate
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Query, Request, Status
 from core.conversations.asking import Asking, Task
-from core.conversations.records import Answer, Origin, Records, Verdict
+from core.conversations.records import PROVENANCE_COLUMNS, Answer, Origin, Records, Verdict, provenance_of
 from core.conversations.sight import NOT_TEACHABLE, Click, Seen, Sight
 from core.conversations.uploads import Uploads
 from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, QueryError
@@ -193,7 +193,7 @@ class Corrections:
     async def _alike(self, space: Space, answer: Answer) -> list[Record]:
         """The same SQL may have been right for another question, so the words must be the same too."""
         query = select(
-            answers.c.id, answers.c.conversation, answers.c.question, answers.c.lens, conversations.c.private
+            answers.c.id, answers.c.conversation, answers.c.question, conversations.c.private, *PROVENANCE_COLUMNS
         ).where(
             answers.c.space == answer.space,
             answers.c.created_at > self.store.now() - RECENT_DAYS * 86400,
@@ -204,5 +204,5 @@ class Corrections:
             query = query.where(answers.c.conversation == answer.conversation)
         rows = await self.store.all(query.join_from(answers, conversations).order_by(answers.c.id.desc()))
         # Over rows that the manager cannot see, they cannot know that it was wrong.
-        readable = (row for row in rows if space.lens.covers(Lens.load(row.lens)))
-        return [row for row in readable if gist(row.question) == gist(answer.question)][:MOST_TOLD]
+        same_words = [row for row in rows if gist(row.question) == gist(answer.question)]
+        return [row for row in same_words if await self.sight.results.allows(space, provenance_of(row))][:MOST_TOLD]

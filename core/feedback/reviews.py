@@ -169,9 +169,11 @@ class Reviews:
         thread = place if source and not source.dm_with else None
         confidential = await self.managers.in_confidence(subject)
         private = (await self.records.conversation(answer.conversation)).private
-        if confidential and not private and await self.sight.covers(await self.spaces.get(answer.space), answer):
-            shown = await self.records.correction_of(answer) if row.state == State.CORRECTED else answer
-            return Card(Review.of(row), answer.question, thread, shown or answer, await self.remarks.about(answer.id))
+        correction = await self.records.correction_of(answer) if row.state == State.CORRECTED else None
+        shown, space = correction or answer, await self.spaces.get(answer.space)
+        allowed = await self.sight.covers(space, answer) and await self.sight.covers(space, shown)
+        if confidential and not private and allowed:
+            return Card(Review.of(row), answer.question, thread, shown, await self.remarks.about(answer.id))
         if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):
             return Card(Review.of(row), answer.question, thread, None, ())
         return Card(Review.of(row), None, None, None, ())

@@ -236,7 +236,8 @@ class Outbox:
             sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version)
             if row.only_for and row.kind == "notice":  # It never changes, and its text may quote the data.
                 sent = sent.values(subject={**row.subject, "text": ""})
-            outcome = _FORGET if row.kind == REMOVED else sent.values(lands_by=None)
+            is_gone_for_good = content is None and (row.kind == REMOVED or bool(files))
+            outcome = _FORGET if is_gone_for_good else sent.values(lands_by=None)
         except Undeliverable as error:
             log.warning("Message %s cannot be delivered: %s", row.key, error)
             if fallback := self._fallbacks.get(row.kind):

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, select, tuple_
 
-from core.access import Action, Actor, Gate, Lens
+from core.access import Action, Actor, Gate
 from core.answers.outcome import Status
-from core.conversations.records import Answer, Conversation, Origin, Records, Verdict, message_key_of
+from core.conversations.records import (
+    PROVENANCE_COLUMNS,
+    Answer,
+    Conversation,
+    Origin,
+    Records,
+    Verdict,
+    message_key_of,
+    provenance_of,
+)
 from core.conversations.sight import Click, Sight
 from core.feedback.remarks import Comment, Remarks
 from core.feedback.reviews import Review, State
@@ -22,9 +31,10 @@ CONVERSATION_PAGE = 6
 LISTED_REVIEWS = 10
 Cursor = tuple[float, int]
 
-_LISTED = ("id", "conversation", "created_at", "asker", "question", "status", "origin", "verdict", "ups", "downs")
+_LISTED = ("id", "conversation", "created_at", "asker", "question", "origin", "verdict", "ups", "downs")
 _ROWS = select(
-    *(answers.c[name] for name in (*_LISTED, "text", "sql", "seconds", "tokens", "lens", "revision")),
+    *(answers.c[name] for name in (*_LISTED, "text", "seconds", "tokens")),
+    *PROVENANCE_COLUMNS,
     conversations.c.private,
 ).join_from(answers, conversations)
 
@@ -146,7 +156,7 @@ class Activity:
                 or is_manager
                 or (is_editor and await self.sight.oversight(click.actor, answer) is Action.READ_FEEDBACK)
             ):
-                shown = own or (not conversation.private and await self.sight.covers(seen.space, answer))
+                shown = (own or not conversation.private) and await self.sight.covers(seen.space, answer)
                 comments = await self.remarks.about(answer.id) if shown else ()
                 asked = answer.id, answer.asker, answer.question, answer.created_at
                 turns.append(Turn(*asked, answer if shown else None, comments))
@@ -187,7 +197,7 @@ class Activity:
 
     async def _item(self, row: Record, space: Space) -> Item:
         kinds = Status(row.status), Origin(row.origin), Verdict.NONE if row.private else Verdict(row.verdict)
-        shown = not row.private and await self.spaces.shows_all_of(space, Lens.load(row.lens), row.revision, row.sql)
+        shown = not row.private and await self.sight.results.allows(space, provenance_of(row))
         text, sql = (row.text, row.sql) if shown else (None, None)
         asked = row.id, row.conversation, row.created_at, row.asker, row.question
         return Item(*asked, *kinds, row.ups, row.downs, row.private, text, sql, row.seconds, row.tokens)

@@ -9,14 +9,14 @@ from typing import Self
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, select, update
 
-from core.access import Action, Actor, Channel, Gate, Lens, serves
+from core.access import Action, Actor, Channel, Gate, Lens
 from core.answers.checks.usage import Usage
 from core.answers.outcome import Query, Status
 from core.answers.verified import bind
-from core.conversations.buttons import RULES_CHANGED
+from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, Verdict
 from core.conversations.sight import Click, Seen, Sight
-from core.errors import BadField, BadInput, Conflict, NotAllowed, NotFound
+from core.errors import BadField, BadInput, Conflict, NotFound
 from core.jobs.outbox import Notice, Outbox, Place
 from core.jobs.schedule import DAYS, next_due
 from core.scheduled.dates import Dates, dates_of, period_asked
@@ -25,7 +25,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.sql.results import Result
 from core.store.database import Record, Store, Transaction
-from core.store.tables import answers, scheduled
+from core.store.tables import answers, conversations, scheduled
 
 MOST_EACH = 30
 LONGEST_TITLE = 300
@@ -60,6 +60,7 @@ class Scheduled:
     wish: Wish
     query: Query
     lens: Lens
+    revision: int | None  # at which its query was written
     private: bool
     due_at: float
     fingerprint: str | None
@@ -68,7 +69,7 @@ class Scheduled:
     @classmethod
     def of(cls, row: Record) -> Self:
         wish = Wish(row.title, row.day, row.time, row.channel, When(row.only))
-        saved = QUERY.validate_json(row.query), Lens.load(row.lens), row.private
+        saved = QUERY.validate_json(row.query), Lens.load(row.lens), row.revision, row.private
         return cls(row.id, row.space, row.owner, row.dm, wish, *saved, row.due_at, row.fingerprint, row.failing)
 
 
@@ -97,9 +98,10 @@ class ScheduledQuestions:
     datasets: Datasets
     records: Records
     sight: Sight
+    privacy: Privacy
 
     async def offer(self, click: Click) -> Offer:
-        seen = await self.sight.on_message(click)
+        seen = await self.sight.result_on_message(click)
         answer, space, query = seen.answer, seen.space, seen.answer.outcome.query
         if query is None or answer.outcome.status is not Status.ANSWERED:
             raise BadInput("This answer has no query to run again.")
@@ -107,19 +109,18 @@ class ScheduledQuestions:
             raise BadInput("This answer reads a shared file, which will not change, so it cannot be scheduled.")
         if answer.verdict is Verdict.CORRECTED:
             raise Conflict("A manager has corrected this answer. Schedule the corrected one.")
-        if not space.lens.covers(answer.lens):
-            raise NotAllowed(RULES_CHANGED)
         dataset = await self.datasets.of(space)
         dates = dates_of(Usage(dataset.check(query.sql, bind(query, dataset)), dataset))
         # "Only the north" means nothing away from its thread.
-        asked = [*(each.question for each in await self.records.history(answer, space.lens)), answer.question][-3:]
+        asked = [*(each.question for each in await self.records.before(answer)), answer.question][-3:]
         title = " / ".join(asked)[-LONGEST_TITLE:]
         if dates is Dates.FIXED and (period := period_asked(asked)):
             raise BadInput(
                 f"This query has fixed dates for “{period}”, so its period would not move. "
                 "Reply “use dates relative to today”, and schedule that answer."
             )
-        served = [each for each in await self.gate.directory.joined_channels() if serves(space.spec, each)]
+        joined = await self.gate.directory.joined_channels()
+        served = [each for each in joined if await self.gate.serves(space.spec, each)]
         channels = [each for each in served if await self.may_send(click.actor, space, each.id)]
         return Offer(seen, " ".join(title.split()), tuple(channels), dates)
 
@@ -143,7 +144,8 @@ class ScheduledQuestions:
             conversation=answer.conversation,
             private=seen.conversation.private,
             query=QUERY.dump_json(answer.outcome.query).decode(),
-            lens=answer.lens.stored(),
+            lens=answer.provenance.lens.stored(),
+            revision=answer.provenance.revision,
             fingerprint=fingerprint(answer.outcome.result),
             due_at=next_due(self.store.now(), space.spec.timezone, wish.day, wish.time).timestamp(),
         )
@@ -178,10 +180,20 @@ class ScheduledQuestions:
         return shown and owner.id in await self.gate.directory.members(channel)
 
     async def make_private(self, transaction: Transaction, conversation: Conversation) -> None:
-        """Whether it is the conversation that was scheduled from, or one that was sent."""
-        senders = select(answers.c.scheduled).filter_by(conversation=conversation.id)
-        related = (scheduled.c.conversation == conversation.id) | scheduled.c.id.in_(senders)
-        await transaction.execute(update(scheduled).where(related).values(private=True))
+        """Make private all that was sent, or will be, by a schedule that this conversation began or came from."""
+        own = answers.alias("own")
+        own_sql = select(own.c.sql).filter_by(conversation=conversation.id)
+        made_here = select(scheduled.c.id).filter_by(conversation=conversation.id)
+        # A schedule that has been stopped is known only by its copies, which have the SQL of its first answer.
+        is_copy = (answers.c.asker == conversation.owner) & answers.c.sql.in_(own_sql)
+        senders = select(answers.c.scheduled).where(answers.c.space == conversation.space, is_copy)
+        ids = set((await transaction.execute(made_here.union(senders))).scalars()) - {None}
+        await transaction.execute(update(scheduled).where(scheduled.c.id.in_(ids)).values(private=True))
+
+        sent = select(answers.c.conversation).where(answers.c.scheduled.in_(ids))
+        copies = update(conversations).where(conversations.c.id.in_(sent), ~conversations.c.private)
+        for row in (await transaction.execute(copies.values(private=True).returning(*conversations.c))).all():
+            await self.privacy.set(transaction, Conversation(*row), private=True)
 
     async def end_corrected(self, transaction: Transaction, answer: Answer) -> None:
         """Whether it is the answer that was scheduled, or one of those that were sent."""

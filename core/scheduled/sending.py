@@ -10,7 +10,6 @@ from core.access import Action, Actor
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Query
 from core.answers.verified import match_example, saved_example
-from core.conversations.buttons import RULES_CHANGED
 from core.conversations.exports import Exports
 from core.conversations.records import Answer, Origin, Records, message_key
 from core.errors import Conflict, NotAllowed, NotFound, Unavailable
@@ -20,6 +19,7 @@ from core.jobs.schedule import next_due
 from core.scheduled.questions import Scheduled, ScheduledQuestions, When, fingerprint
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
+from core.spaces.provenance import Provenance, ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.spec import PLACEHOLDER
 from core.store.database import Store, Transaction
@@ -40,6 +40,7 @@ class Sending:
     records: Records
     exports: Exports
     questions: ScheduledQuestions
+    results: ResultAccess
 
     async def queue_due(self) -> None:
         if due := await self.store.all(select(scheduled.c.id).where(scheduled.c.due_at <= self.store.now())):
@@ -80,15 +81,15 @@ class Sending:
         dataset = await self.datasets.of(space)
         outcome = await self.analyst.run(dataset, await _current(entry.query, dataset))
         now = await self._as_owner(entry)
-        if (now.lens, now.spec.readable) != (space.lens, space.spec.readable):
-            raise Later(0)
+        if not await self.results.allows(now, Provenance(space.revision, space.lens, outcome.reads)):
+            raise Later(0)  # The rules changed while it ran.
+        # Its SQL may hold values from rows that the owner could see only then.
+        await self.results.require(now, Provenance(entry.revision, entry.lens, outcome.reads))
         return space, outcome
 
     async def _as_owner(self, entry: Scheduled) -> Space:
         owner, channel = Actor(entry.owner), entry.wish.channel
         space = await self.spaces.open(owner, Action.ASK, entry.space)
-        if not space.lens.covers(entry.lens):
-            raise NotAllowed(RULES_CHANGED)
         if channel and not await self.questions.may_send(owner, space, channel):
             raise NotAllowed(f"You or I have left its channel, or data from {space.name} is no longer shown there.")
         return space
@@ -105,7 +106,8 @@ class Sending:
             if not await self._move_on(transaction, entry, space, fingerprint=mark, failing=False) or not is_wanted:
                 return
             conversation = await self.records.start(transaction, space, entry.owner, wish.title)
-            if entry.private:
+            # It may have been made private while it ran.
+            if (await transaction.execute(select(scheduled.c.private).filter_by(id=entry.id))).scalar():
                 await self.records.change(transaction, conversation.id, private=True)
             id = await self.records.add(
                 transaction,

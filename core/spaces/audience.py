@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.access import EVERYONE, Action, Actor, Gate, names_channel
+from core.access import EVERYONE, Action, Actor, Gate
 from core.errors import BadField, Conflict
+from core.spaces.channel_names import ChannelNames
 from core.spaces.dataset import Space
 from core.spaces.file import mistakes_in
 from core.spaces.managers import Managers
@@ -18,13 +19,24 @@ class Audience:
     gate: Gate
     spaces: Spaces
     managers: Managers
+    names: ChannelNames
 
     async def of(self, actor: Actor, name: str) -> tuple[Space, dict[str, str]]:
         """The space, and the id of each #name in it that the bot can resolve."""
         space = await self.spaces.open(actor, Action.GOVERN, name)
         named = [each for each in (*space.spec.channels, space.spec.review_channel) if each and each.startswith("#")]
         joined = await self.gate.directory.joined_channels() if named else ()
-        return space, {each: channel.id for each in named for channel in joined if names_channel(each, channel)}
+        resolved = {
+            each: channel.id
+            for each in named
+            for channel in joined
+            if await self.gate.refers_to(space.spec, each, channel)
+        }
+        return space, resolved
+
+    async def pin_channel_names(self) -> None:
+        for space in await self.spaces.all():
+            await self.names.pin_all(space.spec, self.gate.directory)
 
     async def change(self, actor: Actor, name: str, seen_revision: int, **parts: Any) -> Space:
         space = await self.spaces.open(actor, Action.GOVERN, name)

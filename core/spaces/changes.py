@@ -21,6 +21,15 @@ class Change:
         return f"{verb} {self.what}"
 
 
+@dataclass(frozen=True)
+class Revision:
+    number: int
+    author: str
+    note: str
+    created_at: float
+    changes: tuple[Change, ...]
+
+
 def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:
     old, new = _facts(before.plain()), _facts(after.plain())
     return [Change(what, old.get(what), new.get(what)) for what in old | new if old.get(what) != new.get(what)]

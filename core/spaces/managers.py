@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from core.access import EVERYONE, Action, Actor, Channel, Gate, NoDirectMessages, Role, is_dm, is_group, names_channel
+from core.access import EVERYONE, Action, Actor, Channel, Gate, NoDirectMessages, Role, is_dm, is_group
 from core.jobs.outbox import Outbox, Place, Undeliverable
 from core.jobs.queue import Job, Priority, Queue
 from core.jobs.slots import in_background
@@ -85,7 +85,8 @@ class Managers:
         if spec.review_channel is None:
             return []
         if spec.review_channel.startswith("#"):
-            found = [c for c in await self.gate.directory.joined_channels() if names_channel(spec.review_channel, c)]
+            joined = await self.gate.directory.joined_channels()
+            found = [each for each in joined if await self.gate.refers_to(spec, spec.review_channel, each)]
         else:
             found = [await self.gate.directory.channel(spec.review_channel)]
         return [each.id for each in found if each.joined and (spec.allow_shared_channels or not each.external)]

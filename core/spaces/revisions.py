@@ -1,43 +1,38 @@
 """Stored spaces. Every change is a revision with its author."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqlalchemy import bindparam, insert, select, update
 
-from core.access import OPERATOR, Action, Actor, Gate, Lens
+from core.access import OPERATOR, Action, Actor, Gate
 from core.errors import AskwellError, BadInput, Conflict, NotFound
-from core.spaces.changes import Change, changes
+from core.jobs.queue import Priority, Queue
+from core.spaces.changes import Revision, changes
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
-from core.spaces.file import InvalidSpace, Mistake, SpaceFile
+from core.spaces.file import InvalidSpace, Mistake, SpaceFile, dump
 from core.spaces.row_access import needed_tables
 from core.spaces.spec import SpaceSpec
+from core.spaces.undoing import stamp, undone_changes
 from core.spaces.validation import mistakes
 from core.spaces.words import did_you_mean
-from core.store.database import Record, Store
+from core.store.database import Record, Store, Transaction
 from core.store.tables import revisions, spaces
 
 Accepted = Mapping[str, list[str]]
+
+KEPT_REVISIONS = 500
 
 _ALL = select(spaces).order_by(spaces.c.name)
 _ONE = select(spaces).where(spaces.c.name == bindparam("name"))
 
 
-@dataclass(frozen=True)
-class Revision:
-    number: int
-    author: str
-    note: str
-    created_at: float
-    changes: tuple[Change, ...]
-
-
 class Spaces:
-    def __init__(self, store: Store, gate: Gate, datasets: Datasets) -> None:
-        self._store, self._gate, self._datasets = store, gate, datasets
+    def __init__(self, store: Store, queue: Queue, gate: Gate, datasets: Datasets) -> None:
+        self._store, self._queue, self._gate, self._datasets = store, queue, gate, datasets
         self._latest: dict[str, Space] = {}
-        self._hidden_then: dict[tuple[str, int], set[tuple[str, str]]] = {}
+        self._revisions: dict[tuple[str, int], Space] = {}
 
     async def all(self) -> list[Space]:
         return [await self._with_suspensions(row) for row in await self._store.all(_ALL)]
@@ -58,26 +53,28 @@ class Spaces:
         await self._gate.require(actor, action, space.spec)
         return space.seen_through(await self._gate.lens(actor, space.spec))
 
+    async def seen_by(self, actor: Actor, name: str) -> Space:
+        """The space with this person's rows and columns, whatever their role."""
+        space = await self.get(name)
+        return space.seen_through(await self._gate.lens(actor, space.spec))
+
     async def at(self, name: str, number: int) -> Space:
+        """The space as it was at a revision. Revisions never change, so each is loaded once."""
+        if (name, number) in self._revisions:
+            return self._revisions[name, number]
         query = select(revisions).where(revisions.c.space == name, revisions.c.number == number)
         row = await self._store.first(query) if 0 < number < 2**31 else None
         if row is None:
             raise NotFound(f"{name} has no revision {number}. Its history lists them.")
-        return Space(SpaceSpec.model_validate(row.spec), number, row.accepted_columns)
+        if len(self._revisions) >= KEPT_REVISIONS:
+            del self._revisions[next(iter(self._revisions))]
+        space = Space(SpaceSpec.model_validate(row.spec), number, row.accepted_columns)
+        return self._revisions.setdefault((name, number), space)
 
-    async def shows_all_of(self, space: Space, lens: Lens, revision: int | None, sql: str | None) -> bool:
-        """Whether the space, as someone sees it now, shows all that an earlier answer could have read."""
-        if revision is None or revision == space.revision:
-            return space.lens.covers(lens)
-        if (space.name, revision) not in self._hidden_then:
-            self._hidden_then[space.name, revision] = (await self.at(space.name, revision)).spec.hidden_columns
-        since = space.spec.hidden_columns - self._hidden_then[space.name, revision]
-        read = (
-            f"{table}.{column}"
-            for table, column in since
-            if sql is None or table.rpartition(".")[2].lower() in sql.lower()
-        )
-        return space.lens.covers(replace(lens, revealed=(*lens.revealed, *read)))
+    async def review_results(self, transaction: Transaction, name: str, before: int | None = None) -> None:
+        """Queue the job that holds the results in Slack against the space's present rules."""
+        payload = {"space": name, "before": before}
+        await self._queue.add(transaction, "withhold", payload, priority=Priority.BACKGROUND)
 
     async def history(self, actor: Actor, name: str, since: int = 0, until: int = 2**31 - 1) -> list[Revision]:
         """The revisions after `since`, the newest first."""
@@ -98,7 +95,7 @@ class Spaces:
         changed = space is not self._latest.get(space.name)
         if changed:
             space = await self._insert(OPERATOR, space, f"Applied {file.path.name}")
-        await self._mark_synced(space)
+        await self._note(space.name, synced_revision=space.revision, applied_revision=space.revision)
         return space, changed
 
     async def preview(self, file: SpaceFile, *, force: bool = False) -> Space:
@@ -106,14 +103,14 @@ class Spaces:
         row = await self._store.first(_ONE, name=file.spec.name)
         current = await self._current(row.name, row.revision) if row else None
         if row and current and not force:
-            await self._refuse_to_undo(current, file.spec, row.synced_revision)
+            await self._refuse_to_undo(current, file, row)
         try:
             return await self._draft(current, file.spec)
         except InvalidSpace as invalid:
             raise file.error(invalid.mistakes) from None
 
-    async def export(self, name: str) -> SpaceSpec:
-        """Columns that await a manager are written as hidden, so that the file exposes nothing elsewhere."""
+    async def export(self, name: str) -> str:
+        """The space as a file. Columns that await a manager are written as hidden, so it exposes nothing elsewhere."""
         space = await self.get(name)
         document = space.spec.plain()
         try:
@@ -122,8 +119,9 @@ class Spaces:
             new_columns = []  # A space must be able to travel while its data is out of reach.
         for table, column in new_columns:
             document["tables"][table].setdefault("columns", {}).setdefault(column, {})["hidden"] = True
-        await self._mark_synced(space)
-        return SpaceSpec.model_validate(document)
+        await self._note(name, synced_revision=space.revision)
+        (latest,) = await self.history(OPERATOR, name, space.revision - 1, space.revision)
+        return stamp(latest) + dump(SpaceSpec.model_validate(document).plain())
 
     async def change(self, actor: Actor, base: Space, spec: SpaceSpec, note: str) -> Space:
         """The caller has checked what it changes. Nothing else is, so broken data never blocks a change of access."""
@@ -193,17 +191,14 @@ class Spaces:
         action = Action.GOVERN if reveals or spec.governance != base.spec.governance else Action.TEACH
         await self.open(actor, action, base.name)
 
-    async def _refuse_to_undo(self, current: Space, spec: SpaceSpec, synced: int) -> None:
-        differing = {change.what for change in changes(current.spec, spec)}
-        undone = [
-            f"  revision {revision.number}, by {revision.author}: {change}"
-            for revision in reversed(await self.history(OPERATOR, current.name, synced))
-            for change in revision.changes
-            if revision.author != OPERATOR.id and change.what in differing
-        ]
+    async def _refuse_to_undo(self, current: Space, file: SpaceFile, row: Record) -> None:
+        since_applied = await self.history(OPERATOR, current.name, row.applied_revision)
+        differences = changes(current.spec, file.spec)
+        undone = undone_changes(file.path.read_bytes(), differences, since_applied[::-1], row.synced_revision)
         if undone:
+            lines = [f"  revision {revision.number}, by {revision.author}: {change}" for revision, change in undone]
             advice = f"Start from `askwell space export {current.name}`, or apply with --force to undo them."
-            raise Conflict("\n".join(["This file would undo changes made in Slack:", *undone, advice]))
+            raise Conflict("\n".join(["This file would undo changes made since it was applied:", *lines, advice]))
 
     async def _save(
         self, actor: Actor, base: Space, spec: SpaceSpec, note: str, accepted: Accepted | None = None
@@ -241,7 +236,10 @@ class Spaces:
         name, number = space.name, space.revision
         first = self._store.insert(spaces).values(name=name, revision=1, synced_revision=1).on_conflict_do_nothing()
         following = update(spaces).where(spaces.c.name == name, spaces.c.revision == number - 1).values(revision=number)
+        rules_changed = number > 1 and (await self.at(name, number - 1)).spec.readable != space.spec.readable
         async with self._store.write() as transaction:
+            if rules_changed:
+                await self.review_results(transaction, name)
             if not (await transaction.execute((first if number == 1 else following).returning(spaces.c.name))).first():
                 raise Conflict(f"Someone else changed {name} just now. Look at their change, then try again.")
             await transaction.execute(
@@ -256,10 +254,9 @@ class Spaces:
             )
         return await self._current(name, number)
 
-    async def _mark_synced(self, space: Space) -> None:
+    async def _note(self, name: str, **columns: int) -> None:
         async with self._store.write() as transaction:
-            synced = update(spaces).where(spaces.c.name == space.name).values(synced_revision=space.revision)
-            await transaction.execute(synced)
+            await transaction.execute(update(spaces).filter_by(name=name).values(columns))
 
 
 async def _require_sound(dataset: Dataset, current: SpaceSpec | None) -> None:

@@ -13,9 +13,12 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
+    false,
     text,
     types,
 )
+
+from core.store.ids import never_reused
 
 
 class Text(types.TypeDecorator[str]):
@@ -39,6 +42,7 @@ spaces = Table(
     Column("name", Text, primary_key=True),
     Column("revision", Integer, nullable=False),
     Column("synced_revision", Integer, nullable=False),  # the last one applied from a file or exported to one
+    Column("applied_revision", Integer, nullable=False, server_default="1"),  # the last one applied from a file
     Column("suspended", JSON, nullable=False, default=list),  # verified queries that do not run
 )
 
@@ -52,6 +56,15 @@ revisions = Table(
     Column("author", Text, nullable=False),
     Column("note", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+channel_names = Table(
+    "channel_names",
+    metadata,
+    Column("space", ForeignKey("spaces.name"), primary_key=True),
+    Column("name", Text, primary_key=True),  # with its #, in lower case
+    Column("channel", Text, nullable=False),
+    Column("revision", Integer, nullable=False),  # the latest that is known to have kept the name
 )
 
 profiles = Table(
@@ -100,7 +113,7 @@ conversations = Table(
 answers = Table(
     "answers",
     metadata,
-    Column("id", Serial, primary_key=True),
+    Column("id", Serial, primary_key=True, default=never_reused("answers", "id")),
     Column("conversation", ForeignKey("conversations.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("space", Text, nullable=False),
     Column("asker", Text, nullable=False),
@@ -131,10 +144,12 @@ answers = Table(
     Column("research", Text),
     Column("outcome", Text),
     Column("expired", Boolean, nullable=False, default=False),  # retention has taken its result
+    Column("reads", Text),  # the tables and columns behind it, copied from the outcome
+    Column("withheld", Boolean, nullable=False, server_default=false()),  # its message no longer shows it
     Index("answers_to_expire", "expired", "ran_at"),
     Index("answers_by_time", "space", "created_at"),
     *(Index(f"answers_by_{name}", "space", name, "created_at") for name in ("asker", "status", "rating", "flagged")),
-    sqlite_autoincrement=True,  # Buttons hold these ids, so one is never used again.
+    sqlite_autoincrement=True,
 )
 
 # One row for each table of a shared file.
@@ -197,7 +212,7 @@ comments = Table(
 scheduled = Table(
     "scheduled",
     metadata,
-    Column("id", Serial, primary_key=True),
+    Column("id", Serial, primary_key=True, default=never_reused("scheduled", "id")),
     Column("space", ForeignKey("spaces.name"), nullable=False),
     Column("owner", Text, nullable=False, index=True),
     Column("dm", Text, nullable=False),  # the owner's
@@ -212,6 +227,7 @@ scheduled = Table(
     Column("query", Text, nullable=False),
     Column("sql", Text, nullable=False),  # as people read it
     Column("lens", JSON(none_as_null=True)),
+    Column("revision", Integer),  # at which its query was written
     Column("fingerprint", Text),  # of the last result
     Column("failing", Boolean, nullable=False, default=False),  # and the owner has been told
     Column("due_at", Double, nullable=False, index=True),
@@ -232,6 +248,8 @@ runs = Table(
     Column("is_subset", Boolean, nullable=False),
     Column("is_experiment", Boolean, nullable=False),  # on a model other than the usual one
     Column("started_at", Double, nullable=False),  # or last resumed
+    # People type and read the id, so it stays short. Buttons hold this instead.
+    Column("button_id", BigInteger, default=never_reused("runs", "button_id"), index=True, unique=True),
     Column("queued", Boolean, nullable=False),  # else a command-line process is working through it
     Column("created_at", Double, nullable=False),
     sqlite_autoincrement=True,
@@ -240,7 +258,7 @@ runs = Table(
 trials = Table(
     "trials",
     metadata,
-    Column("id", Serial, primary_key=True),
+    Column("id", Serial, primary_key=True, default=never_reused("trials", "id")),
     Column("run", ForeignKey("runs.id"), nullable=False),
     Column("benchmark", Text, nullable=False),  # the question's main wording
     Column("question", Text, nullable=False),
@@ -280,6 +298,7 @@ analyses = Table(
     Column("author", Text, nullable=False),
     Column("lens", JSON(none_as_null=True)),
     Column("report", Text, nullable=False),
+    Column("revision", Integer),  # at which its evidence was gathered
     sqlite_autoincrement=True,
 )
 
@@ -301,6 +320,8 @@ proposals = Table(
     Column("state", Text, nullable=False),
     Column("revision", Integer),
     Column("body", Text, nullable=False),
+    Column("evidence_revision", Integer),  # that of its analysis
+    Column("button_id", BigInteger, default=never_reused("proposals", "button_id"), index=True, unique=True),
     sqlite_autoincrement=True,
 )
 

@@ -98,13 +98,16 @@ def register(edge: Edge) -> None:
             raise BadField("file", str(error)) from None
         return await entries_view(edge, actor, space, Topic.BENCHMARKS, said=str(imported))
 
+    async def run_id(button_value: str) -> int:
+        return await engine.evaluations.run_id(int(button_value))
+
     @edge.on(Do.RUN_ALL)
     async def on_run_all(interaction: Interaction) -> None:
         await edge.tell(interaction, Notice(await start(interaction, interaction.value, Plan())))
 
     @edge.on(Do.RUN_FAILED)
     async def on_run_failed(interaction: Interaction) -> None:
-        found = await engine.evaluations.evaluation(interaction.actor, int(interaction.value))
+        found = await engine.evaluations.evaluation(interaction.actor, await run_id(interaction.value))
         if not found.failed:
             raise BadInput("Every question of that run is now graded good.")
         plan = Plan(found.failed, model=found.run.model, exactly=True)
@@ -113,7 +116,7 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.RUN_SOME)
     async def on_run_some(interaction: Interaction) -> Block:
         space, _, run = interaction.value.partition(":")
-        return await choose(interaction.actor, space, int(run) if run else None)
+        return await choose(interaction.actor, space, await run_id(run) if run else None)
 
     @edge.submits(Do.RUN_SOME)
     async def on_plan(interaction: Interaction) -> Block:
@@ -132,7 +135,9 @@ def register(edge: Edge) -> None:
 
     async def run_view(interaction: Interaction) -> Block:
         run, _, page = interaction.value.partition(":")
-        return evaluation.run_view(await engine.evaluations.evaluation(interaction.actor, int(run)), int(page or 0))
+        return evaluation.run_view(
+            await engine.evaluations.evaluation(interaction.actor, await run_id(run)), int(page or 0)
+        )
 
     edge.opens(Do.OPEN_RUN)(run_view)
     for action, control in (
@@ -145,7 +150,7 @@ def register(edge: Edge) -> None:
         async def on_control(
             interaction: Interaction, control: Callable[[Actor, int], Awaitable[None]] = control
         ) -> None:
-            await control(interaction.actor, int(interaction.value))
+            await control(interaction.actor, await run_id(interaction.value))
             if interaction.in_modal:
                 await edge.open(interaction, run_view(interaction))
 
@@ -167,7 +172,7 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.REVIEW_GRADES)
     async def on_review(interaction: Interaction) -> Block:
         run, _, after = interaction.value.partition(":")
-        return await next_to_review(interaction.actor, int(run), int(after or 0))
+        return await next_to_review(interaction.actor, await run_id(run), int(after or 0))
 
     @edge.opens(Do.MARK)
     async def on_mark(interaction: Interaction) -> Block:

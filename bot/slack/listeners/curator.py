@@ -38,19 +38,26 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.ANALYSE_RUN)
     async def on_run(interaction: Interaction) -> Block:
-        return await start(interaction, await curator.run(interaction.actor, int(interaction.value)))
+        run = await engine.evaluations.run_id(int(interaction.value))
+        return await start(interaction, await curator.run(interaction.actor, run))
+
+    async def proposal_id(interaction: Interaction) -> int:
+        return await engine.proposals.proposal_id(int(interaction.value or interaction.state["proposal"]))
 
     @edge.on(Do.ACCEPT)
     async def on_accept(interaction: Interaction) -> None:
-        await engine.proposals.accept(interaction.actor, int(interaction.value))
+        await engine.proposals.accept(interaction.actor, await proposal_id(interaction))
 
-    edge.on(Do.REJECT)(lambda interaction: engine.proposals.reject(interaction.actor, int(interaction.value)))
+    @edge.on(Do.REJECT)
+    async def on_reject(interaction: Interaction) -> None:
+        await engine.proposals.reject(interaction.actor, await proposal_id(interaction))
 
     @edge.opens(Do.EDIT_PROPOSAL)
     async def on_edit(interaction: Interaction) -> Block:
-        proposal = await engine.proposals.get(interaction.actor, int(interaction.value))
-        return entry_form(proposal.entry, {"old": True, "proposal": proposal.id}, id=Do.EDIT_PROPOSAL, submit="Test it")
+        proposal = await engine.proposals.get(interaction.actor, await proposal_id(interaction))
+        state = {"old": True, "proposal": proposal.button_id}
+        return entry_form(proposal.entry, state, id=Do.EDIT_PROPOSAL, submit="Test it")
 
     @edge.submits(Do.EDIT_PROPOSAL)
     async def on_edited(interaction: Interaction) -> None:
-        await engine.proposals.edit(interaction.actor, interaction.state["proposal"], typed_entry(interaction))
+        await engine.proposals.edit(interaction.actor, await proposal_id(interaction), typed_entry(interaction))

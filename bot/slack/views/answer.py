@@ -12,7 +12,7 @@ from bot.slack.views.scheduled import stop_button
 from bot.slack.views.table import Fitted, fit, table, text_table
 from core.answers.charts import Plot, plot
 from core.answers.outcome import Confidence, Outcome, Status
-from core.conversations.answering import FILE_UNREAD, AnswerMessage
+from core.conversations.answering import FILE_UNREAD, AnswerMessage, WithheldAnswer
 from core.conversations.records import Answer, Origin, Verdict
 from core.phrases import shortened
 from core.spaces.samples import SampleQuestion
@@ -40,7 +40,8 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if message.repeat_question:
         blocks.append(b.paragraph(b.person(answer.asker), b.span(f" asked: {answer.question}", 500), quoted=True))
     if outcome.status is Status.PENDING:
-        progress = progress_blocks(answer.research, answer.id) if answer.research else [b.note(f"⏳ {WORKING}")]
+        working = b.section(b.plain_text(f"⏳ {WORKING}"), b.button("Stop", Do.STOP, answer.id))
+        progress = progress_blocks(answer.research, answer.id) if answer.research else [working]
         return Rendered([*blocks, *progress], WORKING)
     blocks += _banner(answer)
 
@@ -67,7 +68,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
         blocks.append(b.note("Reply in this thread."))
-    blocks += _privacy(message)
+    blocks += _privacy(answer.id, message.private)
     if footer := _footer(answer):
         blocks.append(b.context(b.mrkdwn(footer)))
     if outcome.suggestions and answer.verdict is not Verdict.CORRECTED:
@@ -76,6 +77,16 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     standing = "This answer was wrong." if answer.verdict is Verdict.CORRECTED else opening
     summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
+
+
+def withheld_message(answer: WithheldAnswer) -> Rendered:
+    controls = [b.menu([_deleting(answer.id)])]
+    if answer.may_ask_here:
+        text = "🔒 This answer is no longer shown: it read data that is now hidden from those who can see this message."
+        controls.insert(0, b.button("Regenerate", Do.REGENERATE, answer.id))
+    else:
+        text = f"Data from {answer.space} is no longer shown here. Ask me in a direct message."
+    return Rendered([b.paragraph(b.span(text)), *b.actions(controls), *_privacy(answer.id, answer.private)], text)
 
 
 def plot_of(outcome: Outcome) -> Plot | None:
@@ -112,19 +123,19 @@ def _files_message(message: AnswerMessage) -> Rendered:
     if answer.outcome.status is Status.PENDING:
         return Rendered([b.note(f"⏳ {READING}")], READING)
     blocks = [b.paragraph(b.span(part)) for part in shortened(text, LONGEST_READING).split("\n\n")[:MOST_PARAGRAPHS]]
-    blocks += [*b.actions([b.menu([_deleting(answer)])]), *_privacy(message)]
+    blocks += [*b.actions([b.menu([_deleting(answer.id)])]), *_privacy(answer.id, message.private)]
     return Rendered(blocks, text.partition("\n")[0], text)
 
 
-def _privacy(message: AnswerMessage) -> list[Block]:
-    if message.private is None:
+def _privacy(answer_id: int, private: bool | None) -> list[Block]:
+    if private is None:
         return []
-    text, label, action = PRIVACY[message.private]
-    return [b.section(b.plain_text(text), b.button(label, action, message.answer.id))]
+    text, label, action = PRIVACY[private]
+    return [b.section(b.plain_text(text), b.button(label, action, answer_id))]
 
 
-def _deleting(answer: Answer) -> tuple[str, Do, int]:
-    return "Delete conversation", Do.DELETE, answer.id
+def _deleting(answer_id: int) -> tuple[str, Do, int]:
+    return "Delete conversation", Do.DELETE, answer_id
 
 
 def _banner(answer: Answer) -> list[Block]:
@@ -149,7 +160,7 @@ def _banner(answer: Answer) -> list[Block]:
 
 
 def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
-    outcome, deleting = answer.outcome, _deleting(answer)
+    outcome, deleting = answer.outcome, _deleting(answer.id)
     if answer.verdict is Verdict.CORRECTED:
         return [b.menu([deleting])]
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS

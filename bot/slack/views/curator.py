@@ -75,9 +75,9 @@ def proposal_message(proposal: Proposal) -> Rendered:
     blocks += [b.note("Evidence:"), *_links(body.items)] * bool(body.items)
     helps = effect is not None and not harmful and bool(effect.fixes)
     offered = [
-        b.button("Accept" if effect else "Test again", Do.ACCEPT, proposal.id, "primary" if helps else None),
-        *[b.button("Edit", Do.EDIT_PROPOSAL, proposal.id)] * bool(body.new),
-        b.button("Reject", Do.REJECT, proposal.id),
+        b.button("Accept" if effect else "Test again", Do.ACCEPT, proposal.button_id, "primary" if helps else None),
+        *[b.button("Edit", Do.EDIT_PROPOSAL, proposal.button_id)] * bool(body.new),
+        b.button("Reject", Do.REJECT, proposal.button_id),
     ]
     return Rendered([*blocks, *b.actions(offered)], title, f"{title}\n{proposal.diff}\n{verdict}")
 

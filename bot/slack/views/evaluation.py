@@ -24,13 +24,16 @@ def run_view(evaluation: Evaluation, page: int) -> Block:
     blocks += [b.note(run.reason)] * bool(run.reason)
     for title, lines in evaluation.findings() if page == 0 else ():
         blocks.append(b.paragraph(b.span(title, bold=bool(lines)), *_bullets(lines)))
-    blocks += [*b.actions([*controls(run), b.button("Rerun some", Do.RUN_SOME, f"{run.space}:{run.id}")]), b.divider()]
+    blocks += [
+        *b.actions([*controls(run), b.button("Rerun some", Do.RUN_SOME, f"{run.space}:{run.button_id}")]),
+        b.divider(),
+    ]
     order = [Grade.REVIEW, Grade.BAD, None, Grade.GOOD]
     for trial in sorted(evaluation.trials, key=lambda trial: order.index(trial.grade))[page * PAGE :][:PAGE]:
         line = f"{MARKS[trial.grade]} *{one_line(trial.question, 200)}*{_tags(trial)}"
         reason = "" if trial.grade is Grade.GOOD and not trial.differences else f"\n{one_line(trial.reason, 200)}"
         blocks.append(b.section(b.mrkdwn(line + reason), b.button("Open", Do.OPEN_TRIAL, trial.id)))
-    pages = b.pager(Do.OPEN_RUN, f"{run.id}:", page, len(evaluation.trials) > (page + 1) * PAGE)
+    pages = b.pager(Do.OPEN_RUN, f"{run.button_id}:", page, len(evaluation.trials) > (page + 1) * PAGE)
     return b.modal(f"Run {run.id}", blocks + b.actions(pages))
 
 
@@ -52,12 +55,12 @@ def trial_view(detail: TrialDetail) -> Block:
         if applies and value != trial.grade
     ]
     if detail.run.score.review > (trial.grade is Grade.REVIEW):
-        marks.append(b.button("Next to review", Do.REVIEW_GRADES, f"{trial.run}:{trial.id}"))
+        marks.append(b.button("Next to review", Do.REVIEW_GRADES, f"{detail.run.button_id}:{trial.id}"))
     blocks = [
         b.paragraph(b.span(trial.question, 1000, bold=True)),
         b.context(b.mrkdwn("  ·  ".join(about))),
         b.paragraph(b.span(trial.reason), *_bullets(trial.differences)),
-        *b.actions([*marks, b.button("Back to the run", Do.OPEN_RUN, trial.run)]),
+        *b.actions([*marks, b.button("Back to the run", Do.OPEN_RUN, detail.run.button_id)]),
         b.header("The model's answer"),
         *([b.paragraph(b.span(shown.text))] if shown and shown.text else []),
         *(b.long_code(trial.sql, "sql") if trial.sql else []),

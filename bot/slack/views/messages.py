@@ -5,13 +5,13 @@ from bot.slack.blocks import Block, Rendered
 from bot.slack.identity import Installation
 from bot.slack.ids import Do
 from bot.slack.text import escape, principal
-from bot.slack.views.answer import MOST_SUGGESTIONS, answer_message, sample_buttons
+from bot.slack.views.answer import MOST_SUGGESTIONS, answer_message, sample_buttons, withheld_message
 from bot.slack.views.card import card_message, remark_message
 from bot.slack.views.curator import proposal_message, report_message
 from bot.slack.views.digest import digest_message
 from bot.slack.views.runs import run_message
 from core.benchmarks.evaluations import RunMessage
-from core.conversations.answering import AnswerMessage
+from core.conversations.answering import AnswerMessage, WithheldAnswer
 from core.conversations.intake import SpaceChoice, Welcome
 from core.curator.analyses import Report
 from core.curator.proposals import Proposal
@@ -30,6 +30,8 @@ def render(content: object, installation: Installation) -> Rendered:
     match content:
         case AnswerMessage():
             return answer_message(content)
+        case WithheldAnswer():
+            return withheld_message(content)
         case Notice():
             return notice(content)
         case Welcome():

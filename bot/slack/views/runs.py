@@ -50,7 +50,7 @@ def controls(run: Run) -> list[Block]:
         ("Rerun those that failed", Do.RUN_FAILED, run.is_whole and run.score.bad + run.score.review),
         ("Analyse this run", Do.ANALYSE_RUN, run.is_whole and run.score.bad + run.score.review),
     ]
-    return [b.button(label, action, run.id) for label, action, applies in offered if applies]
+    return [b.button(label, action, run.button_id) for label, action, applies in offered if applies]
 
 
 def run_message(message: RunMessage) -> Rendered:
@@ -69,7 +69,7 @@ def run_message(message: RunMessage) -> Rendered:
     blocks = [
         b.paragraph(b.span(f"{title}, run {run.id}\n", bold=True), b.span(text)),
         b.context(b.mrkdwn(byline(run))),
-        *b.actions([b.button("Open", Do.OPEN_RUN, run.id), *controls(run)]),
+        *b.actions([b.button("Open", Do.OPEN_RUN, run.button_id), *controls(run)]),
     ]
     return Rendered(blocks, f"{title}. {headline(run)}", f"{title}\n{text}")
 
@@ -95,7 +95,7 @@ def run_rows(space: str, runs: Sequence[Run], page: int) -> list[Block]:
     blocks = [b.note("No runs here.")] * (not runs)
     for run in runs:
         line = f"*Run {run.id}*{' (some questions or rows)' * run.is_subset}  {headline(run)}\n{byline(run)}"
-        blocks.append(b.section(b.mrkdwn(line), b.button("Open", Do.OPEN_RUN, run.id)))
+        blocks.append(b.section(b.mrkdwn(line), b.button("Open", Do.OPEN_RUN, run.button_id)))
     return blocks + b.actions(b.pager(Do.OLDER_RUNS, f"{space}:", page, len(runs) == RUNS_PAGE, ("Newer", "Older")))
 
 

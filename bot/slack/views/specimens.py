@@ -6,7 +6,7 @@ from bot.slack.views.answer import answer_message
 from bot.slack.views.home import ask_blocks, tabs
 from bot.slack.views.runs import import_form
 from bot.slack.views.teaching import entry_form
-from core.access import Role
+from core.access import Lens, Role
 from core.answers.charts import choose_chart
 from core.answers.outcome import Confidence, Outcome, Status
 from core.conversations.answering import AnswerMessage
@@ -14,6 +14,7 @@ from core.conversations.overview import Overview, PastConversation, SpaceCard
 from core.conversations.records import Answer
 from core.jobs.outbox import Place
 from core.spaces.entries import Entry, Topic
+from core.spaces.provenance import Provenance
 from core.spaces.samples import SampleQuestion
 from core.sql.results import Heading, Kind, Result
 
@@ -39,7 +40,7 @@ def specimens(me: Installation) -> dict[str, tuple[str, object]]:
             choose_chart(result),
             samples,
         )
-        record = Answer(1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome)
+        record = Answer(1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome, Provenance(None, Lens()))
         return answer_message(AnswerMessage(record, repeat_question=True)).blocks
 
     past = PastConversation(1, "sales", QUESTION, 0, Place("C0", "1.0"))

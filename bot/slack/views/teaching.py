@@ -10,9 +10,8 @@ from bot.slack.ids import Do
 from bot.slack.text import escape, one_line, principal, when
 from bot.slack.views.table import preview
 from core.phrases import shortened
-from core.spaces.changes import Change
+from core.spaces.changes import Change, Revision
 from core.spaces.entries import FIELDS, Entry, Topic, entries, noun
-from core.spaces.revisions import Revision
 from core.spaces.spec import SpaceSpec
 from core.sql.results import Result
 
