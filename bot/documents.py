@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from core.answers.agent.research import Research
 from core.answers.outcome import Outcome
-from core.answers.research import Research
 from core.benchmarks.scores import Evaluation
 from core.llm import Budget
 from core.sql.results import Result

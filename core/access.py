@@ -52,23 +52,23 @@ acting: ContextVar[Actor | None] = ContextVar("acting", default=None)
 
 
 @dataclass(frozen=True)
-class Lens:
+class Visibility:
     """How one person's view of a space differs from all of its rows and its visible columns."""
 
     filters: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a row must meet one of its table's conditions
     revealed: tuple[str, ...] = ()
 
-    def covers(self, other: "Lens") -> bool:
+    def covers(self, other: "Visibility") -> bool:
         """Whether it shows all that the other does. Conditions are compared as text, so it errs towards no."""
         theirs = dict(other.filters)
         within = (table in theirs and set(theirs[table]) <= set(mine) for table, mine in self.filters)
         return all(within) and set(other.revealed) <= set(self.revealed)
 
     def stored(self) -> dict[str, Any] | None:
-        return {"filters": dict(self.filters), "revealed": self.revealed} if self != Lens() else None
+        return {"filters": dict(self.filters), "revealed": self.revealed} if self != Visibility() else None
 
     @classmethod
-    def load(cls, stored: Mapping[str, Any] | None) -> "Lens":
+    def load(cls, stored: Mapping[str, Any] | None) -> "Visibility":
         if stored is None:
             return cls()
         return cls(tuple((table, tuple(each)) for table, each in stored["filters"].items()), tuple(stored["revealed"]))
@@ -83,12 +83,12 @@ class Rule(Protocol):
     def reveal(self) -> Sequence[str]: ...
 
 
-def lens_of(rules: Sequence[Rule], matching: Sequence[Rule]) -> Lens:
+def visibility_of(rules: Sequence[Rule], matching: Sequence[Rule]) -> Visibility:
     """A table that any rule filters is closed to all but those whom a rule lets in."""
     tables = sorted({table for rule in rules for table in rule.rows})
     given = {table: {rule.rows[table] for rule in matching if table in rule.rows} for table in tables}
     filters = tuple((table, tuple(sorted(each))) for table, each in given.items() if ALL_ROWS not in each)
-    return Lens(filters, tuple(sorted({column for rule in matching for column in rule.reveal})))
+    return Visibility(filters, tuple(sorted({column for rule in matching for column in rule.reveal})))
 
 
 class Standing(Enum):
@@ -187,11 +187,13 @@ class Gate:
             return False
         return actor == OPERATOR or await self._is_among(actor, space.access.holders(action.role))
 
-    async def lens(self, actor: Actor, space: Governed) -> Lens:
+    async def visibility(self, actor: Actor, space: Governed) -> Visibility:
         """Managers get no more than their rules give them. The operator holds the data, and gets all rows."""
         if actor == OPERATOR:
-            return Lens()
-        return lens_of(space.row_access, [rule for rule in space.row_access if await self._is_among(actor, rule.who)])
+            return Visibility()
+        return visibility_of(
+            space.row_access, [rule for rule in space.row_access if await self._is_among(actor, rule.who)]
+        )
 
     async def _is_among(self, actor: Actor, holders: Sequence[str]) -> bool:
         person = await self.directory.person(actor.id)
@@ -270,7 +272,7 @@ class Gate:
 
     async def is_personal(self, actor: Actor, space: Governed) -> bool:
         """Any answer may then depend on who asked: even its SQL is written from the values that they can see."""
-        return any(rule.rows for rule in space.row_access) or bool((await self.lens(actor, space)).revealed)
+        return any(rule.rows for rule in space.row_access) or bool((await self.visibility(actor, space)).revealed)
 
     async def require_audience(self, actor: Actor, space: Governed, channel: str) -> None:
         if not await self.may_show(actor.id, space, channel):

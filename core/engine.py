@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Self
 
 from core.access import Directory, Gate
+from core.answers.agent.research import Researcher
 from core.answers.analyst import Analyst
-from core.answers.research import Researcher
 from core.audit import Audit
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.questions import Questions
@@ -15,8 +15,9 @@ from core.benchmarks.runs import Runs
 from core.benchmarks.scheduled import ScheduledRuns
 from core.benchmarks.trials import Examiner
 from core.benchmarks.truth import read_truth
+from core.conversations.answer_access import AnswerAccess
 from core.conversations.answering import Answering
-from core.conversations.asking import Asking
+from core.conversations.asking import QuestionService
 from core.conversations.attachments import Attachments, FileHost
 from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
@@ -26,9 +27,8 @@ from core.conversations.overview import Overviews
 from core.conversations.privacy import Privacy
 from core.conversations.records import Records
 from core.conversations.retention import Retention
-from core.conversations.sharing import Sharing
-from core.conversations.sight import Sight
 from core.conversations.stopping import Stops
+from core.conversations.upload_reader import UploadReader
 from core.conversations.uploads import Uploads
 from core.conversations.withholding import Withholding
 from core.curator.analyses import Curator
@@ -49,8 +49,7 @@ from core.jobs.worker import Worker
 from core.llm import Model
 from core.monitoring.activity import Activity
 from core.monitoring.digest import Digests
-from core.scheduled.questions import ScheduledQuestions
-from core.scheduled.sending import Sending
+from core.quotas import Quotas
 from core.scratch import sweep
 from core.settings import Settings
 from core.spaces.audience import Audience
@@ -64,7 +63,8 @@ from core.spaces.revisions import Spaces
 from core.spaces.samples import Samples
 from core.spaces.teaching import Teaching
 from core.store.database import Store
-from core.usage import Usage
+from core.watching.questions import ScheduledQuestions
+from core.watching.sending import ScheduledSender
 
 
 class Engine:
@@ -82,7 +82,7 @@ class Engine:
         self.store = store = Store(settings, clock)
         self.channel_names = ChannelNames(store)
         self.gate = gate = Gate(directory, self.channel_names)
-        self.usage = usage = Usage(settings, store)
+        self.usage = usage = Quotas(settings, store)
         self.model = Model(settings, usage, while_waiting=slot_lent)
         self.queue = queue = Queue(store)
         self.outbox = outbox = Outbox(store, queue, sender)
@@ -103,17 +103,32 @@ class Engine:
         self.audience = Audience(gate, spaces, managers, self.channel_names)
 
         self.records = records = Records(store)
-        self.sight = sight = Sight(outbox, gate, spaces, records, results)
+        self.answer_access = answer_access = AnswerAccess(outbox, gate, spaces, records, results)
         self.stops = stops = Stops(store)
         self.withholding = Withholding(store, outbox, gate, spaces, records, results)
         self.choices = choices = Choices(store, gate, spaces)
         self.uploads = uploads = Uploads(store, outbox, datasets)
-        attachments, sharing = Attachments(store, files), Sharing(settings.askwell_upload_mb, datasets, uploads)
+        attachments, upload_reader = (
+            Attachments(store, files),
+            UploadReader(settings.askwell_upload_mb, datasets, uploads),
+        )
         self.exports = exports = Exports(
             store, queue, outbox, gate, spaces, datasets, records, uploads, stops, self.withholding
         )
-        self.asking = asking = Asking(
-            store, queue, outbox, gate, spaces, datasets, analyst, researcher, records, usage, sharing, sight, stops
+        self.asking = asking = QuestionService(
+            store,
+            queue,
+            outbox,
+            gate,
+            spaces,
+            datasets,
+            analyst,
+            researcher,
+            records,
+            usage,
+            upload_reader,
+            answer_access,
+            stops,
         )
         self.answering = Answering(
             store,
@@ -128,21 +143,25 @@ class Engine:
             asking,
             exports,
             attachments,
-            sharing,
-            sight,
+            upload_reader,
+            answer_access,
             stops,
             self.withholding,
         )
         self.buttons = Buttons(
-            store, queue, outbox, gate, sight, datasets, analyst, records, asking, exports, uploads, stops
+            store, queue, outbox, gate, answer_access, datasets, analyst, records, asking, exports, uploads, stops
         )
         self.intake = Intake(store, queue, outbox, gate, spaces, samples, choices, records, asking, attachments)
         self.overviews = Overviews(store, gate, spaces, samples, choices)
-        self.privacy = privacy = Privacy(store, outbox, gate, records, sight)
+        self.privacy = privacy = Privacy(store, outbox, gate, records, answer_access)
         self.retention = Retention(settings, store, outbox, records, privacy, uploads)
 
-        self.scheduled = scheduled = ScheduledQuestions(store, outbox, gate, spaces, datasets, records, sight, privacy)
-        self.sending = Sending(store, queue, outbox, spaces, datasets, analyst, records, exports, scheduled, results)
+        self.scheduled = scheduled = ScheduledQuestions(
+            store, outbox, gate, spaces, datasets, records, answer_access, privacy
+        )
+        self.sending = ScheduledSender(
+            store, queue, outbox, spaces, datasets, analyst, records, exports, scheduled, results
+        )
 
         self.questions = Questions(spaces, datasets, analyst)
         self.evaluations = evaluations = Evaluations(store, outbox, spaces, teaching, results)
@@ -150,17 +169,19 @@ class Engine:
         self.runs = Runs(store, queue, outbox, gate, spaces, managers, examiner, evaluations)
         self.scheduled_runs = ScheduledRuns(store, schedule, spaces, managers, self.runs, evaluations)
 
-        self.ratings = Ratings(store, outbox, records, sight)
-        self.remarks = remarks = Remarks(store, outbox, gate, records, sight)
-        self.reviews = reviews = Reviews(store, outbox, gate, spaces, managers, records, sight, privacy, remarks)
-        self.corrections = Corrections(
-            store, gate, datasets, teaching, analyst, records, sight, asking, remarks, reviews, uploads
+        self.ratings = Ratings(store, outbox, records, answer_access)
+        self.remarks = remarks = Remarks(store, outbox, gate, records, answer_access)
+        self.reviews = reviews = Reviews(
+            store, outbox, gate, spaces, managers, records, answer_access, privacy, remarks
         )
-        self.activity = activity = Activity(store, gate, spaces, records, sight, remarks)
+        self.corrections = Corrections(
+            store, gate, datasets, teaching, analyst, records, answer_access, asking, remarks, reviews, uploads
+        )
+        self.activity = activity = Activity(store, gate, spaces, records, answer_access, remarks)
         self.digests = Digests(store, outbox, gate, schedule, spaces, managers, evaluations, activity)
 
         self.proposals = Proposals(store, queue, outbox, spaces, teaching, Tester(examiner), results)
-        evidence = Evidence(store, gate, records, sight, remarks, evaluations)
+        evidence = Evidence(store, gate, records, answer_access, remarks, evaluations)
         self.curator = Curator(
             settings, store, queue, outbox, gate, spaces, datasets, analyst, evidence, self.proposals
         )

@@ -15,8 +15,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from core import metrics
 from core.errors import OverLimit, Unavailable
+from core.quotas import Payer, Quotas
 from core.settings import Settings
-from core.usage import Payer, Usage
 
 if TYPE_CHECKING:
     from openai import APIStatusError, AsyncOpenAI
@@ -161,7 +161,7 @@ class Model:
     def __init__(
         self,
         settings: Settings,
-        usage: Usage | None = None,
+        usage: Quotas | None = None,
         while_waiting: Callable[[], AbstractAsyncContextManager[None]] = nullcontext,
     ) -> None:
         self._settings, self._usage, self._while_waiting = settings, usage, while_waiting

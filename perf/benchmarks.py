@@ -11,8 +11,8 @@ from time import perf_counter
 
 from perf.latency import MODEL_SECONDS, PROSE, SQL, timed
 from perf.rig import report, serving
-from tests.fakes.model import Reply
-from tests.harness import EDITOR, SALES, is_prose
+from scripts.testbed.fakes.model import Reply
+from scripts.testbed.harness import EDITOR, SALES, is_prose
 
 QUESTIONS = 500
 CONCURRENCY = 16

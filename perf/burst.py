@@ -13,7 +13,7 @@ import psutil
 
 from perf import crowd
 from perf.rig import report, serving
-from tests.fakes.model import Reply
+from scripts.testbed.fakes.model import Reply
 
 BURST, CONCURRENCY, MODEL_SECONDS = 200, 16, 1
 MEMORY_QUESTIONS, MEMORY_BATCH = 10_000, 50

@@ -17,8 +17,8 @@ from perf import crowd
 from perf.chaos_faults import Faults, Replica
 from perf.postgres import Postgres
 from perf.rig import report, staging
-from tests.fakes.model import Reply
-from tests.harness import REVIEWS, is_prose
+from scripts.testbed.fakes.model import Reply
+from scripts.testbed.harness import REVIEWS, is_prose
 
 QUESTIONS_A_SECOND = 9
 MODEL_SECONDS, MODEL_TIMEOUT = 0.3, 3

@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 from perf.interfaces import QUESTION, ROUNDS, ROWS, VERIFIED, prepared
 from perf.rig import report
-from tests.harness import ASKER, EDITOR, MANAGER, REVIEWS, Bot, Clock
+from scripts.testbed.harness import ASKER, EDITOR, MANAGER, REVIEWS, Bot, Clock
 
 DAY = 86400
 

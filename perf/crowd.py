@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from tests.fakes.model import prompt_of
-from tests.harness import is_prose
+from scripts.testbed.fakes.model import prompt_of
+from scripts.testbed.harness import is_prose
 
 PROSE = "Here is how they compare."
 SQL = "SELECT region, {} AS ticket, count(*) AS customers FROM customers GROUP BY 1 ORDER BY 1"

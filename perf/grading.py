@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from core.benchmarks.grading import Attempt, Grade, grade
+from core.benchmarks.grading import Grade, QueryRun, grade
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from core.warehouse.base import Limits
@@ -64,7 +64,7 @@ async def measure(folder, rows, cases):
         sql, expected = CASES[name]
         queries = [guard(text, grant) for text in ("SELECT * FROM orders", sql)]
         start = time.process_time()
-        attempts = [Attempt(query, await warehouse.run(query, 1_000_000)) for query in queries]
+        attempts = [QueryRun(query, await warehouse.run(query, 1_000_000)) for query in queries]
         running = time.process_time() - start
         grading = fetching = float("inf")
         for _ in range(ROUNDS):

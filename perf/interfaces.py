@@ -22,14 +22,14 @@ import duckdb
 import yaml
 from mcp import Client, StdioServerParameters
 
-from core.answers.research import PLANNER
+from core.answers.agent.research import PLANNER
 from core.curator import suggesting
 from perf.latency import PROSE, SQL
 from perf.monitoring import FILL, OTHERS
 from perf.rig import ASKWELL, report, staging
 from perf.scale import add_filler
-from tests.fakes.model import prompt_of
-from tests.harness import COLLEAGUE, MANAGER, is_prose
+from scripts.testbed.fakes.model import prompt_of
+from scripts.testbed.harness import COLLEAGUE, MANAGER, is_prose
 
 ROUNDS = 3
 # The usual size. Each table has 50 columns, and they come on top of the demo company's.

@@ -9,8 +9,8 @@ from statistics import median
 from time import perf_counter
 
 from perf.rig import report, serving
-from tests.fakes.model import Reply
-from tests.harness import ASKER, SALES, is_prose
+from scripts.testbed.fakes.model import Reply
+from scripts.testbed.harness import ASKER, SALES, is_prose
 
 MODEL_SECONDS = 1
 PROSE = "Here is how they compare."

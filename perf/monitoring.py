@@ -11,7 +11,7 @@ from contextlib import closing
 from statistics import median
 
 from perf.rig import report, serving
-from tests.harness import COLLEAGUE, EDITOR, MANAGER
+from scripts.testbed.harness import COLLEAGUE, EDITOR, MANAGER
 
 # Both have the same last two weeks. The rest is older, one message a minute.
 RECENT = 4000

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.harness import free_port
+from scripts.testbed.harness import free_port
 
 
 def program(name):

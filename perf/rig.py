@@ -13,9 +13,9 @@ import yaml
 from bot.demo.company import build_company
 from bot.manifests import MANIFESTS
 from core.settings import Settings
-from tests.fakes.model import FakeModel
-from tests.fakes.slack import FakeSlack
-from tests.harness import EDITOR, MANAGER, REVIEWS, SALES, add_people, free_port
+from scripts.testbed.fakes.model import FakeModel
+from scripts.testbed.fakes.slack import FakeSlack
+from scripts.testbed.harness import EDITOR, MANAGER, REVIEWS, SALES, add_people, free_port
 
 ASKWELL = sys.executable, "-c", "from bot.cli.main import run; run()"
 

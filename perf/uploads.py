@@ -10,7 +10,7 @@ from time import perf_counter
 import duckdb
 
 from perf.rig import serving
-from tests.harness import ASKER, SALES, no_prose
+from scripts.testbed.harness import ASKER, SALES, no_prose
 
 SIZES = {"small": (1000, 7), "large": (1_000_000, 3)}  # rows and rounds
 ROWS = """SELECT n AS id, 'customer ' || n % 997 AS customer, ['North', 'South', 'East'][n % 3 + 1] AS region,

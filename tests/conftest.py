@@ -9,9 +9,9 @@ from sqlalchemy import make_url
 
 from core.engine import Engine
 from core.settings import Settings
-from tests.fakes.model import FakeModel
-from tests.fakes.slack import FakeSlack
-from tests.harness import Bot, Cli, Clock, Shop, add_people, free_port, no_prose
+from scripts.testbed.fakes.model import FakeModel
+from scripts.testbed.fakes.slack import FakeSlack
+from scripts.testbed.harness import Bot, Cli, Clock, Shop, add_people, free_port, no_prose
 from tests.servers import VARIABLES
 
 POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")

@@ -10,8 +10,8 @@ from bot.cli.running import harmless, warn, with_engine
 from core.phrases import counted
 
 if TYPE_CHECKING:
+    from core.answers.agent.research import Research
     from core.answers.outcome import Outcome
-    from core.answers.research import Research
     from core.conversations.records import Answer
     from core.engine import Engine
     from core.llm import Budget

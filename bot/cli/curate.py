@@ -8,7 +8,7 @@ import typer
 from bot.cli.running import harmless, warn, with_engine
 
 if TYPE_CHECKING:
-    from core.conversations.sight import Click
+    from core.conversations.answer_access import Click
     from core.curator.analyses import Inquiry
     from core.curator.proposals import Proposal
     from core.engine import Engine
@@ -105,7 +105,7 @@ def reject(proposal: int) -> None:
 
 async def _latest(engine: "Engine", conversation: str) -> "Click":
     from core.access import OPERATOR
-    from core.conversations.sight import Click
+    from core.conversations.answer_access import Click
     from core.errors import NotFound
 
     if answer := await engine.records.latest(conversation):

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from bot.cli.running import harmless
 from bot.documents import answer_document
+from core.answers.agent.research import Research
 from core.answers.outcome import Confidence, Outcome, Status
-from core.answers.research import Research
 from core.llm import Budget
 from core.phrases import shortened
 from core.sql.results import Result
@@ -42,7 +42,7 @@ def show_words(console: Console, outcome: Outcome) -> None:
     for note in filter(None, [outcome.reading, *outcome.notes]):
         say(console, note, "dim")
     if outcome.confidence is Confidence.VERIFIED:
-        say(console, f"✓ Verified: {outcome.voucher}", "green")
+        say(console, f"✓ Verified: {outcome.verified_by}", "green")
 
 
 def as_json(

@@ -24,7 +24,7 @@ def init(
     dbt: Annotated[Path | None, typer.Option(help="A dbt manifest.json, for descriptions and joins.")] = None,
 ) -> None:
     """Print a space file for some data."""
-    from core.spaces.starter import starter_file
+    from core.importers.starter import starter_file
 
     _print_file(*with_engine(lambda engine: starter_file(engine.datasets, data, name, dbt)))
 
@@ -36,7 +36,7 @@ def import_export(
     name: Annotated[str | None, typer.Option(help="The space's name. The export's title by default.")] = None,
 ) -> None:
     """Print a space file for a Databricks Genie export, and list what could not be carried over."""
-    from core.spaces.importers.genie import imported_file
+    from core.importers.genie.space import imported_file
 
     _print_file(*with_engine(lambda engine: imported_file(engine.datasets, file, data, name)))
 

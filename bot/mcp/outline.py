@@ -7,7 +7,7 @@ from core.sql.results import Kind
 
 def tables(dataset: Dataset, containing: str) -> list[Document]:
     references = {ends[:2]: f"{dataset.written_table(ends[2])}.{ends[3]}" for ends in dataset.joins}
-    filtered = dict(dataset.space.lens.filters)
+    filtered = dict(dataset.space.visibility.filters)
     return [
         _given(
             name=dataset.written_table(key),

@@ -171,11 +171,11 @@ class SlackApi:
                 await self._send(ticket["upload_url"], file)
         return str(ticket["file_id"])
 
-    async def complete(self, file: str, title: str, *, may_be_done: bool = False, **sharing: Any) -> None:
+    async def complete(self, file: str, title: str, *, may_be_done: bool = False, **upload_reader: Any) -> None:
         """Finish an upload, and share it if a channel is given. Slack does so only once, so it is safe to repeat."""
         for tries_left in reversed(range(COMPLETE_TRIES)):
             try:
-                await self.call("files.completeUploadExternal", files=[{"id": file, "title": title}], **sharing)
+                await self.call("files.completeUploadExternal", files=[{"id": file, "title": title}], **upload_reader)
                 return
             except SlackRefused as refusal:
                 if not may_be_done or refusal.code in ADVICE:

@@ -17,7 +17,7 @@ from bot.slack.views.answer import answer_message, plot_of
 from bot.slack.views.chart import native_chart, png_chart
 from bot.slack.views.messages import render
 from bot.slack.views.table import fit
-from core.answers.charts import Plot
+from core.answers.presenting.charts import Plot
 from core.conversations.answering import AnswerMessage, WithheldAnswer
 from core.errors import AskwellError, Unavailable
 from core.jobs.outbox import Message, Notice, StagedFile
@@ -116,9 +116,9 @@ class SlackSender:
             with suppress(SlackRefused):
                 return await self._write_blocks(message, ts, answer_message(content, message.files[name]))
         ts = await self.write(message, ts, answer_message(content))
-        sharing = {"channel_id": message.place.channel, "thread_ts": message.place.thread or ts}
+        upload_reader = {"channel_id": message.place.channel, "thread_ts": message.place.thread or ts}
         try:
-            await self._upload_png(message, f"shared {name}", png, **sharing)
+            await self._upload_png(message, f"shared {name}", png, **upload_reader)
         except Later:
             raise
         except AskwellError as error:
@@ -129,21 +129,21 @@ class SlackSender:
         if file.name in message.files:
             return
         place, comment = message.place, inert(file.comment, LONGEST_SUMMARY)
-        sharing = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": comment}
-        await self._complete(message, file.name, file.id, file.name, **sharing)
+        upload_reader = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": comment}
+        await self._complete(message, file.name, file.id, file.name, **upload_reader)
 
-    async def _upload_png(self, message: Message, name: str, png: bytes, **sharing: Any) -> None:
+    async def _upload_png(self, message: Message, name: str, png: bytes, **upload_reader: Any) -> None:
         if name in message.files:
             return
         file = message.files.get(IN_DOUBT + name) or await self._api.stage(png, CHART_FILE)
-        await self._complete(message, name, file, CHART_FILE, **sharing)
+        await self._complete(message, name, file, CHART_FILE, **upload_reader)
 
-    async def _complete(self, message: Message, name: str, file: str, title: str, **sharing: Any) -> None:
+    async def _complete(self, message: Message, name: str, file: str, title: str, **upload_reader: Any) -> None:
         """Note the file's id and only then complete it, so that the next attempt goes on with the same file."""
         may_be_done = IN_DOUBT + name in message.files
         message.files[IN_DOUBT + name] = file
         await message.note_files()
-        await self._api.complete(file, title, may_be_done=may_be_done, **sharing)
+        await self._api.complete(file, title, may_be_done=may_be_done, **upload_reader)
         message.files[name] = message.files.pop(IN_DOUBT + name)
         await message.note_files()
 

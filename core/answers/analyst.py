@@ -8,16 +8,16 @@ from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from core.access import Lens
-from core.answers.charts import choose_chart
-from core.answers.context import Context
+from core.access import Visibility
 from core.answers.doubts import doubts_of_data
 from core.answers.drafting import Drafting
-from core.answers.facts import contents, describe
 from core.answers.outcome import Confidence, Outcome, Progress, Query, Request, Status
-from core.answers.prompt import sql_prompt
-from core.answers.prose import worth_prose, write_prose
-from core.answers.reading import how_read
+from core.answers.presenting.charts import choose_chart
+from core.answers.presenting.facts import contents, describe
+from core.answers.presenting.prose import worth_prose, write_prose
+from core.answers.presenting.reading import how_read
+from core.answers.prompting.context import Context
+from core.answers.prompting.prompt import sql_prompt
 from core.answers.verified import bind, match_example, saved_example
 from core.errors import AskwellError, NotFound, OverLimit, QueryError, QueryFailed, Unavailable
 from core.llm import NO_MODEL, Budget, Model
@@ -62,8 +62,8 @@ class Analyst:
     ) -> None:
         self.model, self._datasets, self._profiles, self._samples = model, datasets, profiles, samples
         self._prompt_tokens, self._clock = prompt_tokens, clock
-        self._contexts: dict[tuple[str, Lens], Context] = {}
-        self._building: defaultdict[tuple[str, Lens], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._contexts: dict[tuple[str, Visibility], Context] = {}
+        self._building: defaultdict[tuple[str, Visibility], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def answer(self, space: Space, request: Request, budget: Budget, progress: Progress) -> Outcome:
         try:
@@ -94,7 +94,7 @@ class Analyst:
     async def run(self, dataset: Dataset, query: Query) -> Outcome:
         checked = dataset.check(query.sql, bind(query, dataset))
         result = await dataset.run(checked)
-        closed, partial = row_notes(checked, dataset.grant, dataset.space.lens)
+        closed, partial = row_notes(checked, dataset.grant, dataset.space.visibility)
         uploads = uploads_read(checked, dataset)
         doubts, notes = query.doubts or (), [*query.repairs, *partial, *upload_note(uploads, dataset.space)]
         if closed:  # With no rows to look at, every value seems to be missing, and a count of nothing a real zero.

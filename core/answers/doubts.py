@@ -9,12 +9,12 @@ from sqlglot import exp
 from core.answers.checks import counting, follow_ups, omissions, operations, structure
 from core.answers.checks.additions import borrowed_measures, unasked_filters
 from core.answers.checks.inflation import inflated_total
-from core.answers.checks.usage import Usage
-from core.answers.context import Context
+from core.answers.checks.usage import QueryFacts
 from core.answers.outcome import Request
-from core.answers.prompt import RECALLED_ROWS
+from core.answers.presenting.shape import as_text
+from core.answers.prompting.context import Context
+from core.answers.prompting.prompt import RECALLED_ROWS
 from core.answers.repairs.values import strays
-from core.answers.shape import as_text
 from core.answers.wording import Wording, numbers_in
 from core.errors import QueryError
 from core.sql.calls import calls_listed
@@ -64,7 +64,7 @@ class Doubt:
 
 async def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
     dataset = context.dataset
-    usage = Usage(query, dataset)
+    usage = QueryFacts(query, dataset)
     if not query.tree.find(exp.Table) and not calls_listed(query, dataset.grant):
         return [Doubt("This query reads no table, so its result does not come from your data.")]
     found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
@@ -86,7 +86,7 @@ async def find_doubts(query: Checked, request: Request, context: Context) -> lis
     return list(dict.fromkeys(found))
 
 
-def _against_question(usage: Usage, question: str, context: Context) -> Iterator[Doubt]:
+def _against_question(usage: QueryFacts, question: str, context: Context) -> Iterator[Doubt]:
     # What follows the first line is background, such as a definition, and need not all be used.
     asked = Wording(question.strip().partition("\n")[0], context)
     for year in omissions.omitted_years(usage, asked):
@@ -98,12 +98,12 @@ def _against_question(usage: Usage, question: str, context: Context) -> Iterator
             yield Doubt(f"You asked about {gap}.")
 
 
-def _against_earlier(usage: Usage, request: Request, context: Context) -> Iterator[Doubt]:
+def _against_earlier(usage: QueryFacts, request: Request, context: Context) -> Iterator[Doubt]:
     earlier = request.history[-1].outcome if request.history else None
     if not earlier or not earlier.sql or not earlier.result:
         return
     try:
-        before = Usage(context.dataset.check(earlier.sql), context.dataset)
+        before = QueryFacts(context.dataset.check(earlier.sql), context.dataset)
     except QueryError:  # The space has changed since.
         return
     asked = Wording(request.question, context)
@@ -121,11 +121,11 @@ def _against_earlier(usage: Usage, request: Request, context: Context) -> Iterat
 async def doubts_of_data(query: Checked, result: Result, context: Context) -> tuple[str, ...]:
     """These can come and go as the data changes, so every run looks for them anew."""
     absent = dict.fromkeys([f"{stray}." async for stray in strays(query.tree, context)])
-    usage = Usage(query, context.dataset)
+    usage = QueryFacts(query, context.dataset)
     return tuple(absent) or _doubt_of_nothing(usage, result, context) or _doubt_of_repeats(usage, result)
 
 
-def _doubt_of_nothing(usage: Usage, result: Result, context: Context) -> tuple[str, ...]:
+def _doubt_of_nothing(usage: QueryFacts, result: Result, context: Context) -> tuple[str, ...]:
     """A quiet day or a high threshold explains an empty result. Otherwise a mistake is the likelier cause."""
     is_dated = any(usage.schema.kinds[place].is_time for place in usage.scopes.stored_in(*conditions(usage.tree)))
     if is_dated or len(result.rows) > 1 or any(cell is not None for row in result.rows for cell in row):
@@ -138,7 +138,7 @@ def _doubt_of_nothing(usage: Usage, result: Result, context: Context) -> tuple[s
     return ()
 
 
-def _doubt_of_repeats(usage: Usage, result: Result) -> tuple[str, ...]:
+def _doubt_of_repeats(usage: QueryFacts, result: Result) -> tuple[str, ...]:
     """A list of customers that names each once for every order. Two customers of one name are no such case."""
     tree, scopes = usage.tree, usage.scopes
     if isinstance(tree, exp.Select) and passes_rows(tree) and len(set(result.rows)) < len(result.rows):

@@ -6,16 +6,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from core.answers.context import Context
 from core.answers.doubts import find_doubts, unasked_limit
-from core.answers.facts import contents
 from core.answers.outcome import Outcome, Progress, Query, Request, Status
-from core.answers.prompt import correction
-from core.answers.prose import plain
+from core.answers.presenting.facts import contents
+from core.answers.presenting.prose import plain
+from core.answers.prompting.context import Context
+from core.answers.prompting.prompt import correction
+from core.answers.prompting.replies import Intent, Reading, read_reply
 from core.answers.quoting import quoted_from_earlier
 from core.answers.repairs.mending import Mended, mend
 from core.answers.repairs.names import misplaced
-from core.answers.replies import Intent, Reading, read_reply
 from core.answers.wording import Wording
 from core.errors import AskwellError, QueryError, QueryFailed
 from core.llm import Budget, Model, Turn
@@ -29,7 +29,7 @@ SQL_TOKENS = 400  # and three times as many for each reply that needs more
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Draft:
     outcome: Outcome
     problem: str = ""  # what the model should mend
 
@@ -59,7 +59,7 @@ class Drafting:
             if reply.cut_off or reading.intent is Intent.UNREADABLE:
                 attempt = _unreadable(reply.cut_off)
             elif self._answers_from_memory(reading, turns):
-                attempt = Attempt(Outcome(Status.DECLINED, NOT_HERE), "That figure must come from a query.")
+                attempt = Draft(Outcome(Status.DECLINED, NOT_HERE), "That figure must come from a query.")
             elif reading.intent is not Intent.SQL:
                 return best if best.result else self._without_query(reading, turns)
             else:
@@ -76,7 +76,7 @@ class Drafting:
             turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
         return best
 
-    async def _try(self, sql: str) -> Attempt:
+    async def _try(self, sql: str) -> Draft:
         mended = Mended(sql)
         wording = Wording(self.request.all_said, self.context, follows_up=bool(self.request.history))
         try:
@@ -94,16 +94,16 @@ class Drafting:
         except Forbidden as error:
             # Told to stop writing, a model answers some other question.
             problem = "" if isinstance(error, Writes) else str(error)
-            return Attempt(Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), problem)
+            return Draft(Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), problem)
         except QueryError as error:
             text = f"I could not write a query that runs. The last error was: {error}"
             private = not self.context.dataset.spec.share_data_with_model
             withheld = private and isinstance(error, QueryFailed) and error.may_quote_data
             cause = "It failed on a value in the data. Check its casts." if withheld else f"It failed: {error}"
             problem = misplaced(mended.sql, self.context.dataset.schema) or cause
-            return Attempt(Outcome(Status.FAILED, text, sql=mended.sql), problem)
+            return Draft(Outcome(Status.FAILED, text, sql=mended.sql), problem)
 
-    async def _run(self, mended: Mended) -> Attempt:
+    async def _run(self, mended: Mended) -> Draft:
         dataset = self.context.dataset
         checked = dataset.check(mended.sql)
         doubts = await find_doubts(checked, self.request, self.context)
@@ -114,7 +114,7 @@ class Drafting:
             doubts=(*(doubt.reason for doubt in doubts), *mended.guesses),
             quotes=quoted_from_earlier(checked, self.request),
         )
-        return Attempt(await self.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
+        return Draft(await self.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 
     def _is_grounded(self, text: str, turns: list[Turn]) -> bool:
         """No query ran, so a figure that the model was not told is one that it made up."""
@@ -147,10 +147,10 @@ class Drafting:
         return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [grounded, contents(self.context.dataset)])))
 
 
-def _unreadable(cut_off: bool) -> Attempt:
+def _unreadable(cut_off: bool) -> Draft:
     cause = "was cut off before its query ended" if cut_off else "held no query"
     outcome = Outcome(Status.FAILED, f"The model's reply {cause}. Try rewording the question.")
-    return Attempt(outcome, "Your reply was cut off. Be brief." if cut_off else "That is not a query.")
+    return Draft(outcome, "Your reply was cut off. Be brief." if cut_off else "That is not a query.")
 
 
 def _runs_away(reply: str, asked: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from core.answers.charts import Chart
+from core.answers.presenting.charts import Chart
 from core.spaces.samples import SampleQuestion
 from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.sql.results import Result
@@ -57,7 +57,7 @@ class Outcome:
     reads: Reads = ANYTHING  # the space's data behind it
 
     @property
-    def voucher(self) -> str:
+    def verified_by(self) -> str:
         """What makes a verified answer so."""
         is_call = self.query and not self.query.example
         return "one of the space's own functions" if is_call else "an editor's saved query"

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from core.answers.shape import shape_of
+from core.answers.presenting.shape import shape_of
 from core.spaces.words import words
 from core.sql.results import Result
 

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from core.answers.outcome import Outcome, Request
-from core.answers.prompt import RECALLED_ROWS
+from core.answers.prompting.prompt import RECALLED_ROWS
 from core.sql.grant import Checked
 from core.sql.reads import NOTHING, Reads
 

@@ -3,9 +3,9 @@
 import re
 from functools import cached_property
 
-from core.answers.context import Context
-from core.answers.figures import NUMBER_WORDS
-from core.answers.mentions import OPERATIONS
+from core.answers.presenting.figures import NUMBER_WORDS
+from core.answers.prompting.context import Context
+from core.answers.prompting.mentions import OPERATIONS
 from core.spaces.words import name_words, terms, words
 from core.sql.schema import Place
 

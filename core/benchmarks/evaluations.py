@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, literal, select, update
 
-from core.access import OPERATOR, Action, Actor, Lens
+from core.access import OPERATOR, Action, Actor, Visibility
 from core.benchmarks.grading import Grade
 from core.benchmarks.scores import SCHEDULER, Comparison, Evaluation, Run, RunStatus, Score, Trial, steady
 from core.benchmarks.trials import Shown
@@ -156,18 +156,20 @@ class Evaluations:
     async def readable(self, actor: Actor, id: int) -> Run:
         """Even its SQL and reasons can hold values from the rows that its author could see."""
         run = await self.run(actor, id)
-        if actor != OPERATOR and not (await self.spaces.open(actor, Action.BENCHMARK, run.space)).lens.covers(run.lens):
+        if actor != OPERATOR and not (await self.spaces.open(actor, Action.BENCHMARK, run.space)).visibility.covers(
+            run.visibility
+        ):
             raise NotAllowed(f"Run {id} read rows or columns that you may not see. Start a run of your own.")
         return run
 
     async def _reader(self, actor: Actor, run: Run) -> Space:
         """The space as the actor may see it. The operator holds the data, so also has what a rule revealed."""
         space = await self.spaces.open(actor, Action.BENCHMARK, run.space)
-        return space.seen_through(Lens(revealed=run.lens.revealed)) if actor == OPERATOR else space
+        return space.restricted_to(Visibility(revealed=run.visibility.revealed)) if actor == OPERATOR else space
 
     async def _may_quote(self, reader: Space, run: Run) -> bool:
         """Whether the run's results, reports and reasons may be shown. Between them they can quote anything."""
-        return await self.results.allows(reader, Provenance(run.revision, run.lens, ANYTHING))
+        return await self.results.allows(reader, Provenance(run.revision, run.visibility, ANYTHING))
 
     async def _trials_for(self, reader: Space, run: Run, condition: ColumnElement[bool]) -> list[Trial]:
         """The trials, less any SQL of the model's that may repeat a value which the reader may not see."""
@@ -175,7 +177,7 @@ class Evaluations:
             return await self._trials(condition, may_quote=True)
         shown = []
         for trial in await self._trials(condition):
-            is_allowed = await self.results.allows(reader, Provenance(run.revision, run.lens, sql=trial.sql))
+            is_allowed = await self.results.allows(reader, Provenance(run.revision, run.visibility, sql=trial.sql))
             shown.append(trial if is_allowed else replace(trial, sql=None, differences=()))
         return shown
 
@@ -211,7 +213,7 @@ class Evaluations:
             # Questions added to the space since then do not make it any less comparable.
             before = (await self.spaces.at(run.space, earlier.revision)).spec
             askable = {wording for benchmark in before.benchmarks for wording in benchmark.wordings} & now.keys()
-            if earlier.lens == run.lens and shared and len(shared) >= COMPARABLE_SHARE * len(askable):
+            if earlier.visibility == run.visibility and shared and len(shared) >= COMPARABLE_SHARE * len(askable):
                 changed = changes(before, (await self.spaces.at(run.space, run.revision)).spec)
                 fixed = tuple(question for question in shared if now[question] and not then[question])
                 broke = tuple(question for question in shared if then[question] and not now[question])
@@ -234,7 +236,7 @@ def _run(row: Record, score: Score) -> Run:
         score,
         row.is_subset,
         row.is_experiment,
-        Lens.load(row.lens),
+        Visibility.load(row.visibility),
     )
 
 

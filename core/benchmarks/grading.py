@@ -31,7 +31,7 @@ class Grade(StrEnum):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class QueryRun:
     """All empty when there is no SQL. An error with no query is the guard's, or else the text of a failed answer."""
 
     query: Checked | None = None
@@ -41,7 +41,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GradeResult:
     grade: Grade
     reason: str
     brief: str = ""  # the reason with no cell values in it, to keep once results expire; by default the reason
@@ -51,25 +51,25 @@ class Verdict:
         object.__setattr__(self, "brief", self.brief or self.reason)
 
 
-def grade(truth: Attempt, model: Attempt) -> Verdict:
+def grade(truth: QueryRun, model: QueryRun) -> GradeResult:
     if truth.met_limit and (model.error or model.query):
         # A lock or a busy warehouse stops any query, so this says nothing about the truth or the model.
         stopped = "This could not be graded, since the truth SQL was stopped at a limit."
-        return Verdict(Grade.REVIEW, f"{stopped} {_error(truth)}")
+        return GradeResult(Grade.REVIEW, f"{stopped} {_error(truth)}")
     if model.error and model.query:
         return _failure(Grade.BAD, "The model's SQL", model)
     if model.error:
-        return Verdict(Grade.BAD, f"There is no result. The answer says: {_error(model)}", "There is no result.")
+        return GradeResult(Grade.BAD, f"There is no result. The answer says: {_error(model)}", "There is no result.")
     if model.query is None:
-        return Verdict(Grade.BAD, "The model wrote no query. Check that the space explains the question's terms.")
+        return GradeResult(Grade.BAD, "The model wrote no query. Check that the space explains the question's terms.")
     if truth.error and truth.query is None:
-        return Verdict(Grade.REVIEW, f"Fix the truth SQL, which was refused: {_error(truth)}")
+        return GradeResult(Grade.REVIEW, f"Fix the truth SQL, which was refused: {_error(truth)}")
     if truth.error:
         return _failure(Grade.REVIEW, "Fix the truth SQL, which", truth)
     if truth.query is None:
-        return Verdict(Grade.REVIEW, "There is no truth SQL. Add some, or make this answer the truth.")
+        return GradeResult(Grade.REVIEW, "There is no truth SQL. Add some, or make this answer the truth.")
     if _plain(truth.query) == _plain(model.query):
-        return Verdict(Grade.GOOD, "The same SQL as the truth.")
+        return GradeResult(Grade.GOOD, "The same SQL as the truth.")
     if truth.result is None or model.result is None:
         raise ValueError("Queries that differ must be run before they are graded.")
     # A pivot makes column names out of values.
@@ -92,11 +92,11 @@ def _plain(query: Checked) -> str:
     return query.tree.sql(query.dialect, normalize=True, comments=False)
 
 
-def _failure(grade: Grade, subject: str, attempt: Attempt) -> Verdict:
-    return Verdict(grade, f"{subject} failed: {_error(attempt)}", f"{subject} failed when it ran.")
+def _failure(grade: Grade, subject: str, attempt: QueryRun) -> GradeResult:
+    return GradeResult(grade, f"{subject} failed: {_error(attempt)}", f"{subject} failed when it ran.")
 
 
-def _error(attempt: Attempt) -> str:
+def _error(attempt: QueryRun) -> str:
     """Unless it is the guard's, it is not for the brief: a warehouse may quote the value that it choked on."""
     return shortened(" ".join(attempt.error.split()), _ERROR_LENGTH)
 
@@ -106,11 +106,11 @@ class _Comparison:
         self.truth_query = truth_query
         self.truth, self.model, self.names_are_data = truth, model, names_are_data
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> GradeResult:
         truth, model = self.truth, self.model
         if not model.rows:
             beside = f"the truth has {_height(truth)}" if truth.rows else "so is the truth's, which proves nothing"
-            return Verdict(Grade.BAD, f"The model's result is empty; {beside}. Check the filters.")
+            return GradeResult(Grade.BAD, f"The model's result is empty; {beside}. Check the filters.")
         truth_columns, model_columns = columns_of(truth), columns_of(model)
         pairs = likeliest_pairs(truth_columns, model_columns)
         paired = {column for pair in pairs for column in (pair.truth, pair.model)}
@@ -121,12 +121,14 @@ class _Comparison:
         if truth.truncated or model.truncated:
             sizes = f"the truth has {_height(truth)} and the model {_height(model)}"
             advice = "Compare the queries, or ask for fewer rows."
-            return Verdict(Grade.REVIEW, f"A result was truncated, so rows cannot be compared: {sizes}. {advice}")
+            return GradeResult(Grade.REVIEW, f"A result was truncated, so rows cannot be compared: {sizes}. {advice}")
         if not truth.rows:
-            return Verdict(Grade.REVIEW, f"The truth is empty, but the model has {_height(model)}. Check the truth.")
+            return GradeResult(
+                Grade.REVIEW, f"The truth is empty, but the model has {_height(model)}. Check the truth."
+            )
         return self._by_rows(pairs)
 
-    def _by_rows(self, pairs: list[Pair]) -> Verdict:
+    def _by_rows(self, pairs: list[Pair]) -> GradeResult:
         remark = ""
         if len(self.truth.rows) == len(self.model.rows):
             try:
@@ -141,22 +143,22 @@ class _Comparison:
             return self._good(pairs)
         if len(pairs) == len(self.truth.rows) == len(self.model.rows) == 1:
             values = f"The model gave {_shown(pairs[0].model, 0)}, and the truth {_shown(pairs[0].truth, 0)}."
-            return Verdict(
+            return GradeResult(
                 Grade.BAD, _text(values, remark), _text("The model's one value differs from the truth's.", remark)
             )
-        return Verdict(Grade.REVIEW, *(_text(self._miss(pairs, missing, extra, v), remark) for v in (True, False)))
+        return GradeResult(Grade.REVIEW, *(_text(self._miss(pairs, missing, extra, v), remark) for v in (True, False)))
 
-    def _good(self, pairs: list[Pair]) -> Verdict:
+    def _good(self, pairs: list[Pair]) -> GradeResult:
         rounded = any(pair.truth.has_numbers and not pair.exact for pair in pairs)
         same = "value" if len(pairs) == len(self.truth.rows) == 1 else _height(self.truth)
         reason = f"The same {same} as the truth{', to 4 significant digits' if rounded else ''}."
         if order_differs(self.truth_query, [pair.truth for pair in pairs], [pair.model for pair in pairs]):
-            return Verdict(Grade.GOOD, f"{reason} {_OTHER_ORDER}", order_differs=True)
-        return Verdict(Grade.GOOD, reason)
+            return GradeResult(Grade.GOOD, f"{reason} {_OTHER_ORDER}", order_differs=True)
+        return GradeResult(Grade.GOOD, reason)
 
-    def _naming(self, grade: Grade, what: str, columns: list[Column]) -> Verdict:
+    def _naming(self, grade: Grade, what: str, columns: list[Column]) -> GradeResult:
         widths = f"the truth has {counted(len(self.truth.columns), 'column')} and the model {len(self.model.columns)}"
-        return Verdict(grade, *(f"{what} {self._names(columns, values)}: {widths}." for values in (True, False)))
+        return GradeResult(grade, *(f"{what} {self._names(columns, values)}: {widths}." for values in (True, False)))
 
     def _names(self, columns: Sequence[Column], with_values: bool) -> str:
         by_name = with_values or not self.names_are_data

@@ -3,8 +3,8 @@
 import json
 import re
 
-from core.answers.prose import plain
-from core.benchmarks.grading import Grade, Verdict
+from core.answers.presenting.prose import plain
+from core.benchmarks.grading import Grade, GradeResult
 from core.llm import Budget, Model, Turn
 
 RULES = """\
@@ -25,20 +25,20 @@ _ADDRESSES_JUDGE = re.compile(
 )
 
 
-async def judge(model: Model, budget: Budget, question: str, note: str, report: str) -> Verdict:
+async def judge(model: Model, budget: Budget, question: str, note: str, report: str) -> GradeResult:
     if not any(character.isalnum() for character in _CITATION.sub("", report)):
-        return Verdict(Grade.BAD, "The report is empty.")
+        return GradeResult(Grade.BAD, "The report is empty.")
     if not _CITATION.search(report):
-        return Verdict(Grade.BAD, "The report cites no query, so nothing bears it out.")
+        return GradeResult(Grade.BAD, "The report cites no query, so nothing bears it out.")
     # Stored text reaches a report, and no prompt can be relied on to make a model overlook it.
     if _ADDRESSES_JUDGE.search(report):
-        return Verdict(Grade.REVIEW, "The report holds words aimed at the judge, so it was not sent to one.")
+        return GradeResult(Grade.REVIEW, "The report holds words aimed at the judge, so it was not sent to one.")
     case = json.dumps({"question": question, "must": note or NO_NOTE, "report": report}, ensure_ascii=False, indent=1)
     turns: list[Turn] = [{"role": "system", "content": RULES}, {"role": "user", "content": case}]
     reply = await model.complete(turns, budget, 250)
     verdicts, reason = {each.lower() for each in _VERDICT.findall(reply.text)}, _REASON.search(reply.text)
     if reply.cut_off or len(verdicts) != 1 or not reason:
-        return Verdict(Grade.REVIEW, "The judge's verdict could not be read. Grade this one yourself.")
+        return GradeResult(Grade.REVIEW, "The judge's verdict could not be read. Grade this one yourself.")
     passed = verdicts == {"pass"}
     brief = f"The judge {'passed' if passed else 'failed'} the report."
-    return Verdict(Grade.GOOD if passed else Grade.BAD, f"The judge says: {plain(reason[1])[:400]}", brief)
+    return GradeResult(Grade.GOOD if passed else Grade.BAD, f"The judge says: {plain(reason[1])[:400]}", brief)

@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlalchemy import bindparam, exists, select, update
 
-from core.access import OPERATOR, Action, Actor, Gate, Lens, acting
+from core.access import OPERATOR, Action, Actor, Gate, Visibility, acting
 from core.benchmarks.evaluations import SHOWN, Evaluations
-from core.benchmarks.grading import Grade, Verdict
+from core.benchmarks.grading import Grade, GradeResult
 from core.benchmarks.scores import SCHEDULER, RunStatus
 from core.benchmarks.trials import Examiner, Graded, Shown
 from core.errors import BadInput, Conflict, NotAllowed, Unavailable, explain
-from core.jobs.outbox import Outbox, Place
+from core.jobs.outbox import Destination, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.llm import Rejected
 from core.spaces.dataset import Space
@@ -28,7 +28,7 @@ PROGRESS_SECONDS = 3
 ABANDONED_SECONDS = 1800
 
 _NEXT = (
-    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.lens)
+    select(trials, runs.c.space, runs.c.revision, runs.c.model, runs.c.status, runs.c.author, runs.c.visibility)
     .join(runs)
     .where(trials.c.id == bindparam("trial"))
 )
@@ -130,7 +130,7 @@ class Runs:
             await self.outbox.touch(transaction, f"run:{job.payload['run']}", Priority.PROGRESS)
 
     async def start_scheduled(self, transaction: Transaction, space: Space) -> None:
-        await self._add(transaction, SCHEDULER, space.seen_through(Lens()), Plan(), queued=True)
+        await self._add(transaction, SCHEDULER, space.restricted_to(Visibility()), Plan(), queued=True)
 
     async def pause_abandoned(self) -> None:
         long_ago = self.store.now() - ABANDONED_SECONDS
@@ -161,8 +161,8 @@ class Runs:
         run = {"space": space.name, "revision": space.revision, "author": author, "status": RunStatus.RUNNING}
         run |= {"model": plan.model or self.examiner.settings.askwell_model, "queued": queued}
         run |= {"is_experiment": run["model"] != self.examiner.settings.askwell_model, "started_at": self.store.now()}
-        run["lens"] = space.lens.stored()
-        run["is_subset"] = bool(space.lens.filters) or len(chosen) < sum(
+        run["visibility"] = space.visibility.stored()
+        run["is_subset"] = bool(space.visibility.filters) or len(chosen) < sum(
             len(each.wordings) for each in space.spec.benchmarks
         )
         added = await transaction.execute(runs.insert().returning(runs.c.id), **run, created_at=self.store.now())
@@ -212,7 +212,7 @@ class Runs:
             # When the model has answered others, it is this question that it will not take.
             if not await self.store.first(select(trials.c.id).filter_by(run=row.run).where(trials.c.tokens > 0)):
                 raise
-            return Graded(Verdict(Grade.REVIEW, f"The model would not take this question. {error}"), Shown(), 0, 0)
+            return Graded(GradeResult(Grade.REVIEW, f"The model would not take this question. {error}"), Shown(), 0, 0)
         finally:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
@@ -228,12 +228,16 @@ class Runs:
             raise NotAllowed("The space's data, tables, hidden columns or row rules have changed. Start a new run.")
         if runner:
             await self.gate.require(runner, Action.BENCHMARK, current.spec)
-        author, lens = Actor(row.author), Lens.load(row.lens)
+        author, visibility = Actor(row.author), Visibility.load(row.visibility)
         # The command line cannot ask Slack about the author.
-        if row.lens and runner != OPERATOR and not (await self.gate.lens(author, current.spec)).covers(lens):
+        if (
+            row.visibility
+            and runner != OPERATOR
+            and not (await self.gate.visibility(author, current.spec)).covers(visibility)
+        ):
             raise NotAllowed("Its author may no longer see the rows that it reads. Start a new run.")
         acting.set(author)
-        return pinned.seen_through(lens)
+        return pinned.restricted_to(visibility)
 
     async def _record(self, row: Record, graded: Graded) -> None:
         verdict, now = graded.verdict, self.store.now()
@@ -290,10 +294,10 @@ class Runs:
         waiting = [({"trial": trial}, f"trial:{trial}") for trial in await self._waiting(transaction, id)]
         await self.queue.add_many(transaction, "trial", waiting, Priority.BACKGROUND)
 
-    async def _place(self, actor: Actor, space: Space, channel: str | None) -> Place:
+    async def _place(self, actor: Actor, space: Space, channel: str | None) -> Destination:
         here = await self.gate.directory.channel(channel) if channel else None
         if here and here.joined and not here.external:
             is_review_channel = await self.gate.refers_to(space.spec, space.spec.review_channel, here)
             if is_review_channel or await self.gate.serves(space.spec, here):
-                return Place(here.id)
-        return Place(await self.gate.directory.dm(actor.id))
+                return Destination(here.id)
+        return Destination(await self.gate.directory.dm(actor.id))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from core.access import Lens
+from core.access import Visibility
 from core.benchmarks.grading import Grade
 
 SCHEDULER = "schedule"
@@ -85,7 +85,7 @@ class Run:
     score: Score
     is_subset: bool = False
     is_experiment: bool = False
-    lens: Lens = field(default_factory=Lens)
+    visibility: Visibility = field(default_factory=Visibility)
 
     @property
     def is_whole(self) -> bool:

@@ -4,13 +4,13 @@ import asyncio
 import time
 from dataclasses import dataclass, field, replace
 
+from core.answers.agent.report import write_findings
+from core.answers.agent.research import Research, Researcher
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
-from core.answers.research import Research, Researcher
-from core.answers.research_report import write_findings
 from core.answers.verified import bind, match_example
 from core.benchmarks.differences import differences
-from core.benchmarks.grading import Attempt, Grade, Verdict, fingerprint, grade
+from core.benchmarks.grading import Grade, GradeResult, QueryRun, fingerprint, grade
 from core.benchmarks.judge import judge
 from core.benchmarks.spelling import canonical
 from core.benchmarks.truth import read_truth
@@ -41,7 +41,7 @@ class Shown:
 
 @dataclass(frozen=True)
 class Graded:
-    verdict: Verdict
+    verdict: GradeResult
     shown: Shown
     seconds: float
     tokens: int
@@ -87,8 +87,8 @@ class Examiner:
             model, truth = await _as_attempt(outcome, dataset), await _truth(truth_sql, dataset)
             verdict = await asyncio.to_thread(grade, truth, model)
             pair = await asyncio.to_thread(_fingerprint, truth, model)
-        if truth.query and (closed := row_notes(truth.query, dataset.grant, space.lens)[0]):
-            verdict = Verdict(Grade.REVIEW, closed[0])  # Over no rows, any two counts agree.
+        if truth.query and (closed := row_notes(truth.query, dataset.grant, space.visibility)[0]):
+            verdict = GradeResult(Grade.REVIEW, closed[0])  # Over no rows, any two counts agree.
         differs = verdict.grade is not Grade.GOOD or verdict.order_differs
         return Graded(
             verdict,
@@ -115,9 +115,9 @@ class Examiner:
         if budget.outage:
             raise budget.outage
         if outcome.status is not Status.ANSWERED:
-            verdict = Verdict(Grade.BAD, f"There is no report. {outcome.text}", "There is no report.")
+            verdict = GradeResult(Grade.BAD, f"There is no report. {outcome.text}", "There is no report.")
         elif not space.spec.share_data_with_model:
-            verdict = Verdict(Grade.REVIEW, "This space shows no data to a model, so no judge can read the report.")
+            verdict = GradeResult(Grade.REVIEW, "This space shows no data to a model, so no judge can read the report.")
         else:
             judging = _in_background(self.analyst.model.budget(space.spec), self.settings.askwell_judge_model)
             verdict = await judge(self.analyst.model, judging, question, note, outcome.text)
@@ -149,30 +149,30 @@ def _is_saved(sql: str, dataset: Dataset) -> bool:
     return canonical(sql, dialect) in (canonical(example.sql, dialect) for example in dataset.spec.examples)
 
 
-async def _truth(sql: str, dataset: Dataset) -> Attempt:
+async def _truth(sql: str, dataset: Dataset) -> QueryRun:
     try:
-        return await _attempt(await read_truth(sql, dataset), dataset) if sql else Attempt()
+        return await _attempt(await read_truth(sql, dataset), dataset) if sql else QueryRun()
     except QueryError as error:
-        return Attempt(error=str(error))
+        return QueryRun(error=str(error))
     except OverLimit as error:  # Looking up the value of a verified query's parameter is a query too.
-        return Attempt(error=str(error), met_limit=True)
+        return QueryRun(error=str(error), met_limit=True)
 
 
-async def _as_attempt(outcome: Outcome, dataset: Dataset) -> Attempt:
+async def _as_attempt(outcome: Outcome, dataset: Dataset) -> QueryRun:
     if not outcome.query or not outcome.result:
-        return Attempt(error=outcome.text if outcome.status is Status.FAILED else "")
+        return QueryRun(error=outcome.text if outcome.status is Status.FAILED else "")
     query = dataset.check(outcome.query.sql, bind(outcome.query, dataset))
-    return await _attempt(query, dataset) if outcome.result.truncated else Attempt(query, outcome.result)
+    return await _attempt(query, dataset) if outcome.result.truncated else QueryRun(query, outcome.result)
 
 
-async def _attempt(query: Checked, dataset: Dataset) -> Attempt:
+async def _attempt(query: Checked, dataset: Dataset) -> QueryRun:
     try:
-        return Attempt(query, await dataset.run(query, GRADED_ROWS))
+        return QueryRun(query, await dataset.run(query, GRADED_ROWS))
     except (QueryError, OverLimit) as error:
-        return Attempt(query, error=str(error), met_limit=isinstance(error, OverLimit))
+        return QueryRun(query, error=str(error), met_limit=isinstance(error, OverLimit))
 
 
-def _fingerprint(truth: Attempt, model: Attempt) -> str | None:
+def _fingerprint(truth: QueryRun, model: QueryRun) -> str | None:
     """With no truth, a person's verdict holds for as long as the model's result stays the same."""
     if model.result is None or model.result.truncated or truth.error:
         return None

@@ -10,19 +10,19 @@ from typing import Any
 from sqlalchemy import select
 
 from core.access import Action, Actor, Gate, is_dm
+from core.answers.agent.research import Research, Researcher
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
-from core.answers.research import Research, Researcher
-from core.conversations.asking import Asking, Task
+from core.conversations.answer_access import AnswerAccess
+from core.conversations.asking import QuestionService, Task
 from core.conversations.attachments import Attachments
 from core.conversations.exports import Exports
 from core.conversations.records import Answer, Records, message_key
-from core.conversations.sharing import Shared, Sharing
-from core.conversations.sight import Sight
 from core.conversations.stopping import POLL_SECONDS, Stops
+from core.conversations.upload_reader import Shared, UploadReader
 from core.conversations.withholding import Withholding
 from core.errors import NotAllowed, NotFound, Unavailable, explain
-from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
+from core.jobs.outbox import Destination, Notice, Outbox, Undeliverable
 from core.jobs.queue import Job, Later, Priority
 from core.llm import NO_MODEL, Budget
 from core.spaces.dataset import Space
@@ -71,11 +71,11 @@ class Answering:
     analyst: Analyst
     researcher: Researcher
     records: Records
-    asking: Asking
+    asking: QuestionService
     exports: Exports
     attachments: Attachments
-    sharing: Sharing
-    sight: Sight
+    upload_reader: UploadReader
+    answer_access: AnswerAccess
     stops: Stops
     withholding: Withholding
     report_unsent: Callable[[Answer, Undeliverable], Awaitable[None]] | None = None  # for a scheduled answer
@@ -98,7 +98,7 @@ class Answering:
             attached = Task(**job.payload["task"]).files
             files = [Shared(file["name"], file["size"], partial(download, file["url"])) for file in attached]
             try:
-                outcome = await self._refusal(job, answer, space) or await self.sharing.take(answer, space, files)
+                outcome = await self._refusal(job, answer, space) or await self.upload_reader.take(answer, space, files)
             except Exception as error:
                 if isinstance(error, Unavailable) and job.attempt < DOWNLOAD_ATTEMPTS:
                     raise
@@ -126,7 +126,11 @@ class Answering:
         space = await self.spaces.get(answer.space)
         may_show_here = await self.gate.may_show(answer.asker, space.spec, channel)
         audience = await self.withholding.audience_of(space, answer.asker, channel)
-        if may_show_here and not answer.withheld and await self.sight.results.decide(audience, answer.provenance):
+        if (
+            may_show_here
+            and not answer.withheld
+            and await self.answer_access.results.decide(audience, answer.provenance)
+        ):
             return AnswerMessage(answer, subject["repeat_question"], private)
         return WithheldAnswer(answer.id, space.name, private, may_show_here)
 
@@ -138,7 +142,7 @@ class Answering:
             if answer.scheduled and self.report_unsent:
                 await self.report_unsent(answer, error)
                 return
-            place = Place(await self.gate.directory.dm(answer.asker))
+            place = Destination(await self.gate.directory.dm(answer.asker))
             notice = Notice(f"I could not post the answer to your question. {error} You can ask me here instead.")
             async with self.store.write() as transaction:
                 await self.outbox.tell(transaction, f"undelivered:{answer.id}", place, notice, answer.conversation)
@@ -147,14 +151,16 @@ class Answering:
         space, outcome = await self._as_asker(answer), answer.outcome
         budget = self.researcher.budget(space) if task.research else self.analyst.model.budget(space.spec)
         budget.tokens = answer.tokens
-        space = await self.sharing.uploads.attach(space, answer)
+        space = await self.upload_reader.uploads.attach(space, answer)
         request = await self._request(answer, task, space)
         if outcome.status is Status.PENDING:
             outcome = await self._refusal(job, answer, space) or await _or_else(
                 self._work_out(answer, task, space, request, budget), lambda message: Outcome(Status.FAILED, message)
             )
             now = await self._as_asker(answer)
-            if not await self.sight.results.allows(now, Provenance(space.revision, space.lens, outcome.reads)):
+            if not await self.answer_access.results.allows(
+                now, Provenance(space.revision, space.visibility, outcome.reads)
+            ):
                 raise Later(0)  # It was worked out under rules that no longer hold.
             outcome = await self._tactful(answer, task, outcome)
             finished = not self.analyst.has_prose_for(now, outcome)
@@ -168,7 +174,7 @@ class Answering:
                 await self.exports.submit_if_cut(transaction, Actor(answer.asker), answer.id, outcome.result)
             if finished:
                 return
-        elif not await self.sight.covers(space, answer) or not self.analyst.has_prose_for(space, outcome):
+        elif not await self.answer_access.covers(space, answer) or not self.analyst.has_prose_for(space, outcome):
             # The job is running again, and the rules have changed since it saved the result.
             async with self.store.write() as transaction:
                 await self.records.mark(transaction, answer.id, finished=True)
@@ -195,14 +201,14 @@ class Answering:
 
     async def _request(self, answer: Answer, task: Task, space: Space) -> Request:
         in_reach = {upload.table.key for upload in space.uploads}
-        history = await self.sight.earlier(answer, space)
+        history = await self.answer_access.earlier(answer, space)
         history = tuple(each for each in history if in_reach.issuperset(each.outcome.uploads))
         request = Request(answer.question, history, task.overheard)
         if task.again is None:
             return request
         query = select(ratings.c.complaint).where(ratings.c.answer == task.again, ratings.c.person == task.complainer)
         rating = await self.store.first(query)
-        rejected = await self.sight.for_prompt(await self.records.answer(task.again), space)
+        rejected = await self.answer_access.for_prompt(await self.records.answer(task.again), space)
         return replace(request, rejected=rejected, complaint=rating.complaint if rating else "")
 
     async def _refusal(self, job: Job, answer: Answer, space: Space) -> Outcome | None:
@@ -232,7 +238,11 @@ class Answering:
             async with self.store.write() as transaction:
                 await self.records.save_research(transaction, answer.id, research)
                 await self.records.mark(
-                    transaction, answer.id, tokens=budget.tokens, lens=space.lens.stored(), revision=space.revision
+                    transaction,
+                    answer.id,
+                    tokens=budget.tokens,
+                    visibility=space.visibility.stored(),
+                    revision=space.revision,
                 )
                 await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
@@ -240,10 +250,10 @@ class Answering:
             with self.stops.watching(answer.id) as stopped:
                 while not (await asyncio.wait([stopped], timeout=POLL_SECONDS))[0]:
                     now = await self._as_asker(answer)
-                    if (now.spec.governance, now.lens) != (space.spec.governance, space.lens):
+                    if (now.spec.governance, now.visibility) != (space.spec.governance, space.visibility):
                         return  # It must not go on under rules that no longer hold.
 
-        so_far = answer.research if await self.sight.covers(space, answer) else None
+        so_far = answer.research if await self.answer_access.covers(space, answer) else None
         return await self.researcher.investigate(space, request, budget, note_step, so_far, told_to_stop)
 
 

@@ -12,18 +12,19 @@ from sqlalchemy import select
 
 from core import metrics
 from core.access import OPERATOR, Action, Actor, Gate
+from core.answers.agent.research import Research, Researcher
 from core.answers.analyst import Analyst, Progress
 from core.answers.outcome import Outcome, Query, Request, Status
-from core.answers.research import Research, Researcher
+from core.conversations.answer_access import AnswerAccess
 from core.conversations.attachments import Attachment
-from core.conversations.records import Answer, Conversation, Origin, Records, message_key
-from core.conversations.sharing import Shared, Sharing
-from core.conversations.sight import Sight
+from core.conversations.records import Answer, AnswerOrigin, Conversation, Records, message_key
 from core.conversations.stopping import Stops
+from core.conversations.upload_reader import Shared, UploadReader
 from core.errors import BadInput, NotAllowed, NotFound, too_large
-from core.jobs.outbox import Outbox, Place
+from core.jobs.outbox import Destination, Outbox
 from core.jobs.queue import Priority, Queue
 from core.llm import Budget
+from core.quotas import Quotas
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.provenance import Provenance
@@ -31,7 +32,6 @@ from core.spaces.revisions import Spaces
 from core.spaces.spec import MAX_QUESTION_LENGTH
 from core.store.database import Store, Transaction
 from core.store.tables import answers
-from core.usage import Usage
 
 SCHEMA_MAY_HAVE_CHANGED = re.compile(r"\bcolumn\b|no longer runs", re.IGNORECASE)
 SHARED = "Shared a file"  # stands for the question, and names no file, since managers read private questions
@@ -62,7 +62,7 @@ def tidy_question(text: str) -> str:
 
 
 @dataclass
-class Asking:
+class QuestionService:
     store: Store
     queue: Queue
     outbox: Outbox
@@ -72,9 +72,9 @@ class Asking:
     analyst: Analyst
     researcher: Researcher
     records: Records
-    usage: Usage
-    sharing: Sharing
-    sight: Sight
+    usage: Quotas
+    upload_reader: UploadReader
+    answer_access: AnswerAccess
     stops: Stops
 
     async def ask(
@@ -92,8 +92,8 @@ class Asking:
         question = tidy_question(question)
         space = await self.spaces.open(actor, Action.ASK, space_name)
         answer = await self._begin(actor, space, question, conversation_id)
-        id, space = answer.id, await self.sharing.uploads.attach(space, answer)
-        request = Request(question, await self.sight.earlier(answer, space))
+        id, space = answer.id, await self.upload_reader.uploads.attach(space, answer)
+        request = Request(question, await self.answer_access.earlier(answer, space))
         budget = self.researcher.budget(space) if agent else self.analyst.model.budget(space.spec)
 
         async def note_step(research: Research) -> None:
@@ -127,8 +127,8 @@ class Asking:
         """Read files of this machine into a conversation. The answer says what was read."""
         space = await self.spaces.open(actor, Action.ASK, space_name)
         files = [Shared(path.name, 0, partial(_read_file, path)) for path in paths]
-        answer = await self._begin(actor, space, SHARED, conversation_id, origin=Origin.FILE)
-        outcome = await self.sharing.take(answer, space, files)
+        answer = await self._begin(actor, space, SHARED, conversation_id, origin=AnswerOrigin.FILE)
+        outcome = await self.upload_reader.take(answer, space, files)
         async with self.store.write() as transaction:
             await self.records.save(transaction, answer.id, outcome, finished=True)
         return await self.records.answer(answer.id)
@@ -144,7 +144,7 @@ class Asking:
     async def _still_allowed(self, actor: Actor, space: Space, outcome: Outcome) -> Space:
         """Hold an outcome against the rights of this moment, since work can take minutes. Returns the space now."""
         now = await self.spaces.open(actor, Action.ASK, space.name)
-        await self.sight.results.require(now, Provenance(space.revision, space.lens, outcome.reads))
+        await self.answer_access.results.require(now, Provenance(space.revision, space.visibility, outcome.reads))
         return now
 
     async def _count(self, transaction: Transaction, actor: Actor) -> None:
@@ -157,7 +157,7 @@ class Asking:
         conversation: Conversation,
         actor: Actor,
         question: str,
-        place: Place | None,
+        place: Destination | None,
         task: Task,
         *,
         repeat_question: bool = False,
@@ -196,7 +196,12 @@ class Asking:
 
     async def stop_questions_of(self, person: str, conversation: Conversation) -> bool:
         """Stop what this person is waiting for in a conversation, and say whether there was anything."""
-        waiting = {"conversation": conversation.id, "asker": person, "status": Status.PENDING, "origin": Origin.ASKED}
+        waiting = {
+            "conversation": conversation.id,
+            "asker": person,
+            "status": Status.PENDING,
+            "origin": AnswerOrigin.ASKED,
+        }
         rows = await self.store.all(select(answers.c.id).filter_by(**waiting))
         for row in rows:
             await self.stop(await self.records.answer(row.id))
@@ -215,7 +220,7 @@ class Asking:
         now = self.store.now()
         metrics.ANSWERS.labels(space.name, outcome.status).inc()
         metrics.ANSWER_SECONDS.labels(space.name).observe(now - answer.created_at)
-        spent = {"tokens": budget.tokens, "seconds": now - answer.created_at, "lens": space.lens.stored()}
+        spent = {"tokens": budget.tokens, "seconds": now - answer.created_at, "visibility": space.visibility.stored()}
         await self.records.save(
             transaction, answer.id, outcome, revision=space.revision, ran_at=now, finished=finished, **spent
         )
@@ -230,7 +235,7 @@ class Asking:
             await self._count(transaction, actor)
             conversation = conversation or await self.records.start(transaction, space, actor.id, question)
             id = await self.records.add(
-                transaction, conversation, actor.id, question, lens=space.lens.stored(), **columns
+                transaction, conversation, actor.id, question, visibility=space.visibility.stored(), **columns
             )
         return await self.records.answer(id)
 

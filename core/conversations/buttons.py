@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from core.access import Action, Actor, Gate
 from core.answers.analyst import Analyst
 from core.answers.outcome import Request
-from core.conversations.asking import Asking, Task
+from core.conversations.answer_access import AnswerAccess, Click
+from core.conversations.asking import QuestionService, Task
 from core.conversations.exports import Exports
 from core.conversations.records import Records, message_key
-from core.conversations.sight import Click, Sight
 from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
 from core.errors import BadInput, Conflict, NotFound, explain
@@ -25,18 +25,18 @@ class Buttons:
     queue: Queue
     outbox: Outbox
     gate: Gate
-    sight: Sight
+    answer_access: AnswerAccess
     datasets: Datasets
     analyst: Analyst
     records: Records
-    asking: Asking
+    asking: QuestionService
     exports: Exports
     uploads: Uploads
     stops: Stops
 
     async def download(self, click: Click) -> bool:
         """Says whether it may take a while."""
-        answer = (await self.sight.result_on_message(click)).answer
+        answer = (await self.answer_access.require_result_on_message(click)).answer
         async with self.store.write() as transaction:
             await self.asking.usage.count_question(transaction, click.actor.id)
             if not await self.exports.submit(transaction, click.actor, answer.id):
@@ -44,13 +44,13 @@ class Buttons:
         return bool(answer.outcome.result and answer.outcome.result.truncated)
 
     async def as_csv_text(self, click: Click) -> str:
-        result = (await self.sight.result_on_message(click)).answer.outcome.result
+        result = (await self.answer_access.require_result_on_message(click)).answer.outcome.result
         if not result:
             raise BadInput("No result is stored for this answer. Refresh data runs its query again.")
         return csv_text(result)
 
     async def regenerate(self, click: Click, *, with_feedback: bool = False) -> None:
-        seen = await self.sight.on_message(click)
+        seen = await self.answer_access.require_on_message(click)
         answer = seen.answer
         task = Task(
             research=bool(answer.research), again=answer.id, complainer=click.actor.id if with_feedback else None
@@ -69,7 +69,7 @@ class Buttons:
             )
 
     async def dig_deeper(self, click: Click) -> None:
-        seen = await self.sight.on_message(click)
+        seen = await self.answer_access.require_on_message(click)
         question = f"Dig deeper: {seen.answer.question}"
         async with self.store.write() as transaction:
             if await self.records.is_pending(transaction, seen.answer, question=question):
@@ -79,13 +79,13 @@ class Buttons:
             )
 
     async def stop(self, click: Click) -> None:
-        seen = await self.sight.on_message(click)
+        seen = await self.answer_access.require_on_message(click)
         if click.actor.id != seen.answer.asker:
             await self.gate.require(click.actor, Action.REVIEW, seen.space.spec)
         await self.asking.stop(seen.answer)
 
     async def refresh(self, click: Click) -> None:
-        answer = (await self.sight.on_message(click)).answer
+        answer = (await self.answer_access.require_on_message(click)).answer
         payload = {"answer": answer.id, "person": click.actor.id, "channel": click.channel}
         async with self.store.write() as transaction:
             await self.asking.usage.count_question(transaction, click.actor.id)
@@ -109,7 +109,7 @@ class Buttons:
                     await self.outbox.tell(transaction, f"refresh:{job.id}", aside, notice)
 
     async def _refresh(self, click: Click) -> None:
-        seen = await self.sight.result_on_message(click)
+        seen = await self.answer_access.require_result_on_message(click)
         answer, space, before = seen.answer, seen.space, seen.answer.outcome
         assert before.query
         space = await self.uploads.attach(space, answer)
@@ -122,7 +122,7 @@ class Buttons:
                 answer.id,
                 shown,
                 ran_at=self.store.now(),
-                lens=space.lens.stored(),
+                visibility=space.visibility.stored(),
                 revision=space.revision,
                 withheld=False,
             )
@@ -130,7 +130,7 @@ class Buttons:
             await self.outbox.touch_cards(transaction, answer.conversation)
         if not unchanged and self.analyst.has_prose_for(space, outcome):
             request, budget = (
-                Request(answer.question, await self.sight.earlier(answer, space)),
+                Request(answer.question, await self.answer_access.earlier(answer, space)),
                 self.analyst.model.budget(space.spec),
             )
             outcome = await self.analyst.with_prose(space, request, outcome, budget)

@@ -17,7 +17,7 @@ from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
 from core.conversations.withholding import Withholding
 from core.errors import NotAllowed, NotFound, Unavailable, explain
-from core.jobs.outbox import Notice, Outbox, Place, StagedFile, Undeliverable
+from core.jobs.outbox import Destination, Notice, Outbox, StagedFile, Undeliverable
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.phrases import counted
 from core.spaces.dataset import Space
@@ -116,21 +116,21 @@ class Exports:
                 async with self.store.write() as transaction:
                     await self.outbox.tell(transaction, key, place, notice, answer.conversation)
 
-    async def _upload(self, job: Job, actor: Actor, answer: Answer, place: Place) -> None:
+    async def _upload(self, job: Job, actor: Actor, answer: Answer, place: Destination) -> None:
         """Write and upload the file, and leave it to the outbox to share it, once."""
         space = await self.spaces.open(actor, Action.ASK, answer.space)
         assert answer.outcome.query
         name = ("-".join(words(answer.question))[:60].strip("-") or "result") + ".csv"
         await self.withholding.results.require(space, answer.provenance)
         written = await self._write(await self.uploads.attach(space, answer), answer.outcome.query)
-        rows, provenance = written.rows, Provenance(space.revision, space.lens, written.reads)
+        rows, provenance = written.rows, Provenance(space.revision, space.visibility, written.reads)
         try:
             await self._require_allowed(actor, space.name, place.channel, provenance)  # Writing may take minutes.
             file = await self.outbox.sender.stage(written.path, name)
         finally:
             written.path.unlink()
         comment = f"The full result, from the data as it is now: {counted(rows, 'row')}."
-        if space.lens.filters:
+        if space.visibility.filters:
             comment += " It covers only the rows that you may see."
         subject = {"file": file, "name": name, "comment": comment, "answer": answer.id, "person": actor.id}
         subject["provenance"] = _PROVENANCE.dump_python(provenance, mode="json")

@@ -9,13 +9,13 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select, update
 
 from core.access import Action, Actor, Channel, Gate, is_dm
-from core.conversations.asking import SHARED, Asking, Task, tidy_question
+from core.conversations.asking import SHARED, QuestionService, Task, tidy_question
 from core.conversations.attachments import Attachment, Attachments, data_files
 from core.conversations.choices import Choices
-from core.conversations.records import Conversation, Origin, Records
+from core.conversations.records import AnswerOrigin, Conversation, Records
 from core.conversations.smalltalk import is_greeting, is_stop, is_thanks
 from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
-from core.jobs.outbox import Notice, Outbox, Place
+from core.jobs.outbox import Destination, Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
@@ -39,7 +39,7 @@ _HEARD = select(inbox.c.key).where(inbox.c.channel == bindparam("channel"), inbo
 
 
 @dataclass(frozen=True)
-class Said:
+class IncomingMessage:
     key: str  # the same for every copy, retry and edit of one message
     person: str
     channel: str
@@ -80,17 +80,17 @@ class Intake:
     samples: Samples
     choices: Choices
     records: Records
-    asking: Asking
+    asking: QuestionService
     attachments: Attachments
     # Takes a message that answers a person's question, rather than asks one, and says whether it did.
-    relay: Callable[[Said, Conversation], Awaitable[bool]] | None = None
+    relay: Callable[[IncomingMessage, Conversation], Awaitable[bool]] | None = None
     # Gives what people have said in a channel's thread.
-    read_thread: Callable[[str, str], Awaitable[list[Said]]] | None = None
+    read_thread: Callable[[str, str], Awaitable[list[IncomingMessage]]] | None = None
 
     def __post_init__(self) -> None:
         self._add = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key)
 
-    async def receive(self, said: Said) -> None:
+    async def receive(self, said: IncomingMessage) -> None:
         """Touches only our own database, so that Slack's acknowledgement never waits on Slack."""
         follows_ours = await self._follows_ours(said)
         if not follows_ours and not said.to_bot:
@@ -121,7 +121,7 @@ class Intake:
         sample = next((each for each in await self.samples.of(space) if each.id == sample_id), None)
         if sample is None:
             raise NotFound("That sample question has been changed or removed. Type it to ask it anyway.")
-        await self.receive(Said(key, actor.id, channel, sample.text, thread, typed=False, space=space.name))
+        await self.receive(IncomingMessage(key, actor.id, channel, sample.text, thread, typed=False, space=space.name))
 
     async def choose(self, actor: Actor, said_key: str, name: str) -> None:
         if channel := await self._awaiting_choice(actor, said_key):
@@ -153,7 +153,7 @@ class Intake:
         )
         async with self.store.write() as transaction:
             for fields in (await transaction.execute(waiting)).scalars().all():
-                said = Said(**fields)
+                said = IncomingMessage(**fields)
                 await self.outbox.touch(transaction, f"choice:{said.key}", subject={"said": said.key, "chosen": name})
                 await self._route_soon(transaction, said)
         return name
@@ -162,14 +162,14 @@ class Intake:
         row = await self.store.first(_LOAD, said_key=job.payload["key"])
         if row is None or row.said is None or row.chooser:
             return
-        said = Said(**row.said)
+        said = IncomingMessage(**row.said)
         try:
             await self._route(said, await self.gate.directory.channel(said.channel))
         except Exception as error:
             may_pass = isinstance(error, Unavailable) or not isinstance(error, AskwellError)
             if isinstance(error, Later) or (may_pass and job.attempt < MOST_ATTEMPTS):
                 raise
-            place = Place(said.channel, said.thread if said.in_thread else None, said.person)
+            place = Destination(said.channel, said.thread if said.in_thread else None, said.person)
             if not may_pass:
                 place = await self._aside(said, await self.gate.directory.channel(said.channel))
             async with self._closing(said) as transaction:
@@ -183,7 +183,7 @@ class Intake:
         spaces = tuple(subject.get("spaces", ()))
         return SpaceChoice(subject["said"], spaces, subject.get("chosen"), subject.get("start", 0))
 
-    async def _route(self, said: Said, channel: Channel) -> None:
+    async def _route(self, said: IncomingMessage, channel: Channel) -> None:
         actor, conversation = Actor(said.person), None
         if said.in_thread and said.thread:
             conversation = await self.records.in_thread(said.channel, said.thread, said.person)
@@ -210,7 +210,9 @@ class Intake:
         else:
             candidates = await self.choices.candidates(actor, channel)
         here = all([await self.gate.may_show(actor.id, space.spec, channel.id) for space in candidates])
-        place = Place(said.channel, said.thread) if here else Place(await self.gate.directory.dm(said.person))
+        place = (
+            Destination(said.channel, said.thread) if here else Destination(await self.gate.directory.dm(said.person))
+        )
         if not here and channel.joined and said.typed:
             aside, why = await self._aside(said, channel), await self._why_by_dm(candidates[0], channel)
             async with self.store.write() as transaction:
@@ -224,14 +226,20 @@ class Intake:
         # Taken to a DM, a colleague's question must not become part of the owner's conversation.
         return await self._begin(said, channel, place, candidates[0], conversation if here or mine else None, awaited)
 
-    async def _offer_choice(self, said: Said, place: Place, candidates: list[Space]) -> None:
+    async def _offer_choice(self, said: IncomingMessage, place: Destination, candidates: list[Space]) -> None:
         subject = {"said": said.key, "spaces": [each.name for each in candidates]}
         async with self.store.write() as transaction:
             await transaction.execute(update(inbox).where(_THIS), said_key=said.key, chooser=said.person)
             await self.outbox.add(transaction, f"choice:{said.key}", place, "choice", subject)
 
     async def _begin(
-        self, said: Said, channel: Channel, place: Place, space: Space, conversation: Conversation | None, awaited: bool
+        self,
+        said: IncomingMessage,
+        channel: Channel,
+        place: Destination,
+        space: Space,
+        conversation: Conversation | None,
+        awaited: bool,
     ) -> None:
         asks_nothing = is_greeting(said.text) or (said.files and is_thanks(said.text) and not awaited)
         question, here = "" if asks_nothing else tidy_question(said.text), place.channel == said.channel
@@ -260,40 +268,40 @@ class Intake:
                 await self.outbox.add(transaction, key, place, "welcome", about, conversation=conversation.id)
 
     async def _read_files(
-        self, transaction: Transaction, said: Said, place: Place, conversation: Conversation
+        self, transaction: Transaction, said: IncomingMessage, place: Destination, conversation: Conversation
     ) -> int | None:
         """The answer that will say what was read. It shares the conversation's lane, so later questions wait for it."""
         if not (files := await self.attachments.take_new(transaction, conversation.id, said.files)):
             return None
         actor, task = Actor(said.person), Task(files=files)
-        return await self.asking.submit(transaction, conversation, actor, SHARED, place, task, origin=Origin.FILE)
+        return await self.asking.submit(transaction, conversation, actor, SHARED, place, task, origin=AnswerOrigin.FILE)
 
-    async def _moved(self, said: Said) -> Conversation | None:
+    async def _moved(self, said: IncomingMessage) -> Conversation | None:
         """The person's conversation that began in this thread and went on by DM."""
         query = select(conversations).join(inbox, inbox.c.moved_to == conversations.c.id)
         query = query.where(inbox.c.channel == said.channel, inbox.c.thread == said.thread)
         row = await self.store.first(query.where(conversations.c.owner == said.person))
         return Conversation(*row) if row else None
 
-    async def _names_awaited_space(self, said: Said) -> bool:
+    async def _names_awaited_space(self, said: IncomingMessage) -> bool:
         if " " in said.text or not await self.store.first(
             select(inbox.c.key).filter_by(chooser=said.person, channel=said.channel)
         ):
             return False
         return said.text.lower() in [space.name.lower() for space in await self.spaces.all()]
 
-    async def _drop(self, said: Said) -> None:
+    async def _drop(self, said: IncomingMessage) -> None:
         async with self._closing(said):
             pass
 
-    async def _overhear(self, said: Said, conversation: Conversation | None) -> None:
+    async def _overhear(self, said: IncomingMessage, conversation: Conversation | None) -> None:
         """People talking to each other. None of it is kept, so an edit that adds a mention is heard afresh."""
         async with self.store.write() as transaction:
             await transaction.execute(delete(inbox).where(_THIS), said_key=said.key)
             if conversation:
                 await self.records.change(transaction, conversation.id, crowded=True)
 
-    async def _follows_ours(self, said: Said) -> bool:
+    async def _follows_ours(self, said: IncomingMessage) -> bool:
         """A reply on the heels of its thread's first message waits a moment for that to be saved."""
         if not said.in_thread or not said.thread:
             return False
@@ -303,23 +311,23 @@ class Intake:
             await asyncio.sleep(seconds)
         return await self._is_our_thread(said, said.thread)
 
-    async def _is_our_thread(self, said: Said, thread: str) -> bool:
+    async def _is_our_thread(self, said: IncomingMessage, thread: str) -> bool:
         # The first question may still be on its way to becoming a conversation.
         heard = await self.store.first(_HEARD.limit(1), channel=said.channel, thread=thread)
         return bool(heard or await self.records.in_thread(said.channel, thread, said.person))
 
-    async def _is_first_dm(self, transaction: Transaction, said: Said) -> bool:
+    async def _is_first_dm(self, transaction: Transaction, said: IncomingMessage) -> bool:
         key = first_dm_key(said.person)
         added = await transaction.execute(self._add, key=key, channel=said.channel, created_at=self.store.now())
         return added.first() is not None
 
-    async def _aside(self, said: Said, channel: Channel) -> Place:
+    async def _aside(self, said: IncomingMessage, channel: Channel) -> Destination:
         """Where only the speaker will read it. Slack hides such a message in a thread that has no replies."""
         if channel.dm_with == said.person:
-            return Place(said.channel, said.thread)
+            return Destination(said.channel, said.thread)
         if channel.joined:
-            return Place(said.channel, said.thread if said.in_thread else None, said.person)
-        return Place(await self.gate.directory.dm(said.person))
+            return Destination(said.channel, said.thread if said.in_thread else None, said.person)
+        return Destination(await self.gate.directory.dm(said.person))
 
     async def _why_by_dm(self, space: Space, channel: Channel) -> Notice:
         if not await self.gate.serves(space.spec, channel):
@@ -330,13 +338,13 @@ class Intake:
             reason = "The answer depends on who is asking"
         return Notice(f"{reason}, so I am replying by direct message.")
 
-    async def _route_soon(self, transaction: Transaction, said: Said) -> None:
+    async def _route_soon(self, transaction: Transaction, said: IncomingMessage) -> None:
         lane, position = f"{said.channel}:{said.thread or said.key}", said.at or self.store.now()
         delay = SIBLING_WAIT if said.in_thread and not self.store.is_sqlite else 0
         await self.queue.add(transaction, "route", {"key": said.key}, lane=lane, position=position, delay=delay)
 
     @asynccontextmanager
-    async def _closing(self, said: Said) -> AsyncIterator[Transaction]:
+    async def _closing(self, said: IncomingMessage) -> AsyncIterator[Transaction]:
         async with self.store.write() as transaction:
             await transaction.execute(_CLOSE, said_key=said.key)
             yield transaction

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from core.access import Action, Actor, Channel, Gate, Role
 from core.conversations.choices import Choices
 from core.conversations.records import message_key_of
-from core.jobs.outbox import Place
+from core.jobs.outbox import Destination
 from core.spaces.revisions import Spaces
 from core.spaces.samples import SampleQuestion, Samples
 from core.store.database import Store
@@ -31,7 +31,7 @@ class PastConversation:
     space: str
     title: str
     created_at: float
-    place: Place
+    place: Destination
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,7 @@ class Overviews:
         )
         rows = await self.store.all(query.offset(page * PAGE).limit(PAGE + 1))
         past = [
-            PastConversation(r.answer, r.space, r.title, r.created_at, Place(r.channel, r.thread)) for r in rows[:PAGE]
+            PastConversation(r.answer, r.space, r.title, r.created_at, Destination(r.channel, r.thread))
+            for r in rows[:PAGE]
         ]
         return Overview(tuple(cards), in_dms[0].name if len(in_dms) == 1 else None, tuple(past), page, len(rows) > PAGE)

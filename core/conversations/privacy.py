@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import delete
 
 from core.access import Action, Gate
+from core.conversations.answer_access import AnswerAccess, Click, OpenedAnswer
 from core.conversations.records import Conversation, Records
-from core.conversations.sight import Click, Seen, Sight
 from core.errors import NotAllowed
-from core.jobs.outbox import Notice, Outbox, Place, Undeliverable
+from core.jobs.outbox import Destination, Notice, Outbox, Undeliverable
 from core.store.database import Store, Transaction
 from core.store.tables import conversations, messages
 
@@ -23,12 +23,12 @@ class Privacy:
     outbox: Outbox
     gate: Gate
     records: Records
-    sight: Sight
+    answer_access: AnswerAccess
     on_private: list[Hook] = field(default_factory=list)
     on_delete: list[Hook] = field(default_factory=list)
 
     async def switch(self, click: Click, *, private: bool) -> None:
-        conversation = (await self.sight.locate(click, Action.ASK)).conversation
+        conversation = (await self.answer_access.locate(click, Action.ASK)).conversation
         if click.actor.id != conversation.owner:
             raise NotAllowed("Only the person who started a conversation can change who reads it.")
         async with self.store.write() as transaction:
@@ -41,8 +41,8 @@ class Privacy:
         shown = messages.c.kind.in_(["answer", "card"]), messages.c.version > 0
         await self.outbox.touch_all(transaction, messages.c.conversation == conversation.id, *shown)
 
-    async def deletable(self, click: Click) -> Seen:
-        seen = await self.sight.locate(click, Action.ASK)
+    async def deletable(self, click: Click) -> OpenedAnswer:
+        seen = await self.answer_access.locate(click, Action.ASK)
         if click.actor.id != seen.conversation.owner:
             await self.gate.require(click.actor, Action.DELETE, seen.space.spec)
         return seen
@@ -65,6 +65,6 @@ class Privacy:
 
     async def report_unremoved(self, subject: dict[str, Any], error: Undeliverable) -> None:
         text = f"Part of the conversation that you deleted is still in Slack. {error} A Slack admin can remove it."
-        place = Place(await self.gate.directory.dm(subject["by"]))
+        place = Destination(await self.gate.directory.dm(subject["by"]))
         async with self.store.write() as transaction:
             await self.outbox.tell(transaction, f"unremoved:{subject['conversation']}", place, Notice(text))

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Text, bindparam, exists, func, insert, select, update
 
-from core.access import Lens
+from core.access import Visibility
+from core.answers.agent.research import Research
 from core.answers.outcome import Outcome, Status
-from core.answers.research import Research
 from core.errors import NotFound
 from core.spaces.dataset import Space
 from core.spaces.provenance import Provenance
@@ -20,10 +20,10 @@ from core.store.tables import answers, conversations, messages
 
 RECALLED_ANSWERS = 8
 HIGHEST_ID = 2**63 - 1
-PROVENANCE_COLUMNS = answers.c.revision, answers.c.lens, answers.c.reads, answers.c.status, answers.c.sql
+PROVENANCE_COLUMNS = answers.c.revision, answers.c.visibility, answers.c.reads, answers.c.status, answers.c.sql
 
 
-class Origin(StrEnum):
+class AnswerOrigin(StrEnum):
     ASKED = "asked"
     CORRECTION = "correction"  # by a manager
     EDIT = "edit"  # by an editor
@@ -44,7 +44,7 @@ _EARLIER = (
         answers.c.conversation == bindparam("conversation"),
         func.coalesce(answers.c.regenerates, answers.c.id) < bindparam("before"),
         answers.c.status.not_in([Status.PENDING, Status.IGNORED]),
-        answers.c.origin != Origin.FILE,
+        answers.c.origin != AnswerOrigin.FILE,
     )
     .order_by(answers.c.id.desc())
     .limit(RECALLED_ANSWERS)
@@ -61,7 +61,7 @@ _own = messages.alias("own")
 _CHANGE = update(conversations).where(conversations.c.id == bindparam("conversation"))
 
 
-class Verdict(StrEnum):
+class ReviewState(StrEnum):
     NONE = "none"
     REQUESTED = "requested"
     CONFIRMED = "confirmed"
@@ -93,10 +93,10 @@ class Answer:
     tokens: int
     outcome: Outcome
     provenance: Provenance
-    origin: Origin = Origin.ASKED
+    origin: AnswerOrigin = AnswerOrigin.ASKED
     author: str | None = None
     note: str = ""
-    verdict: Verdict = Verdict.NONE
+    verdict: ReviewState = ReviewState.NONE
     reviewer: str | None = None
     ups: int = 0
     downs: int = 0
@@ -112,7 +112,7 @@ class Answer:
     @property
     def reads_upload(self) -> bool:
         """Whether it rests on a shared file, so that it means nothing outside its conversation."""
-        return self.origin is Origin.FILE or bool(self.outcome.uploads)
+        return self.origin is AnswerOrigin.FILE or bool(self.outcome.uploads)
 
     @property
     def message_key(self) -> str:
@@ -123,7 +123,7 @@ def provenance_of(row: Record) -> Provenance:
     """The provenance of an answer whose row has the PROVENANCE_COLUMNS, without loading its result."""
     reads = _READS.validate_json(row.reads) if row.reads else None
     sql_that_ran = row.sql if row.status == Status.ANSWERED else None
-    return Provenance(row.revision, Lens.load(row.lens), reads, sql_that_ran)
+    return Provenance(row.revision, Visibility.load(row.visibility), reads, sql_that_ran)
 
 
 def message_key(answer_id: int) -> str:
@@ -166,7 +166,9 @@ class Records:
 
     async def correction_of(self, answer: Answer) -> Answer | None:
         query = select(answers).filter_by(conversation=answer.conversation, regenerates=answer.first_version)
-        row = await self._store.first(query.filter_by(origin=Origin.CORRECTION).order_by(answers.c.id.desc()).limit(1))
+        row = await self._store.first(
+            query.filter_by(origin=AnswerOrigin.CORRECTION).order_by(answers.c.id.desc()).limit(1)
+        )
         return _answer(row) if row else None
 
     async def conversation(self, id: str) -> Conversation:
@@ -240,8 +242,8 @@ def _answer(row: Record) -> Answer:
         "outcome": _OUTCOME.validate_json(row.outcome) if row.outcome else Outcome(Status.PENDING),
         "research": _RESEARCH.validate_json(row.research) if row.research else None,
         "provenance": provenance_of(row),
-        "origin": Origin(row.origin),
-        "verdict": Verdict(row.verdict),
+        "origin": AnswerOrigin(row.origin),
+        "verdict": ReviewState(row.verdict),
     }
     as_stored = {each.name: getattr(row, each.name) for each in fields(Answer) if each.name not in parsed}
     return Answer(**as_stored, **parsed)

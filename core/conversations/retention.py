@@ -6,7 +6,7 @@ from sqlalchemy import delete, exists, func, select
 
 from core.answers.outcome import Outcome, Status
 from core.conversations.privacy import Privacy
-from core.conversations.records import Answer, Conversation, Records, Verdict
+from core.conversations.records import Answer, Conversation, Records, ReviewState
 from core.conversations.uploads import Uploads
 from core.errors import NotFound
 from core.jobs.outbox import Outbox
@@ -40,7 +40,7 @@ class Retention:
 
     async def _expire_conversations(self, before: float) -> int:
         """What was posted in the thread stays, under Slack's own retention. Review cards go."""
-        in_use = (answers.c.created_at >= before) | (answers.c.verdict == Verdict.REQUESTED)
+        in_use = (answers.c.created_at >= before) | (answers.c.verdict == ReviewState.REQUESTED)
         cited = citations.c.conversation == conversations.c.id, proposals.c.analysis == citations.c.analysis
         idle = (
             conversations.c.created_at < before,

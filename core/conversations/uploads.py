@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, exists, insert, select, update
 
 from core.access import is_dm
-from core.conversations.records import Answer, Conversation, Origin
+from core.conversations.records import Answer, AnswerOrigin, Conversation
 from core.errors import NotFound
 from core.files.reader import place_of
 from core.jobs.outbox import Outbox
@@ -20,7 +20,7 @@ from core.spaces.datasets import Datasets
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, uploads
 from core.warehouse.base import Column, Table
-from core.warehouse.uploads import Parsed, Upload
+from core.warehouse.duckdb.uploads import Parsed, Upload
 
 EXPIRED = "it is no longer stored. Share it again."
 REPLACED = "its newer version could not be read. Share it again."
@@ -38,7 +38,7 @@ class Uploads:
     async def attach(self, space: Space, answer: Answer, only: Collection[str] | None = None) -> Space:
         """The space with the files that an answer may read: none if it was asked before the first was shared."""
         earlier = answers.c.conversation == answer.conversation, answers.c.id < answer.first_version
-        was_shared = exists().where(*earlier, answers.c.origin == Origin.FILE)
+        was_shared = exists().where(*earlier, answers.c.origin == AnswerOrigin.FILE)
         rows = await self.store.all(_ABOUT.where(uploads.c.conversation == answer.conversation, was_shared))
         if not rows:
             return space

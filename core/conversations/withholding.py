@@ -31,7 +31,7 @@ class Withholding:
         """The space as those who read an answer's message may see it: in a DM the asker, and elsewhere anyone."""
         if not is_dm(channel):
             return space
-        return space.seen_through(await self.gate.lens(Actor(asker), space.spec))
+        return space.restricted_to(await self.gate.visibility(Actor(asker), space.spec))
 
     async def review_answers(self, job: Job) -> None:
         """Look at one page of a space's answers, the newest first, and queue a job for the next page."""

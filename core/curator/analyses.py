@@ -8,16 +8,16 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import select, update
 
-from core.access import Action, Actor, Gate, Lens
+from core.access import Action, Actor, Gate, Visibility
 from core.answers.analyst import Analyst
+from core.conversations.answer_access import Click
 from core.conversations.records import Conversation
-from core.conversations.sight import Click
-from core.curator.evidence import Evidence, Item, Way, within
+from core.curator.evidence import AnalysisKind, Evidence, Item, within
 from core.curator.forgetting import Forgotten
 from core.curator.proposals import EVIDENCE_WITHHELD, Body, Proposal, Proposals, evidence_provenance
 from core.curator.suggesting import Claim, claims_by_code, numbered_context, prompt, read_suggestions
 from core.errors import NotAllowed, NotFound, explain
-from core.jobs.outbox import Notice, Outbox, Place
+from core.jobs.outbox import Destination, Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.settings import Settings
 from core.spaces.dataset import Space
@@ -33,14 +33,14 @@ TABLES, CONTEXT, EVIDENCE = 0.3, 0.15, 0.4
 
 @dataclass(frozen=True)
 class Inquiry:
-    way: Way
+    way: AnalysisKind
     space: Space
     items: list[Item]
 
 
 @dataclass(frozen=True)
 class Report:
-    way: Way
+    way: AnalysisKind
     space: str
     items: tuple[Item, ...]  # until it is done
     done: bool = False
@@ -75,25 +75,25 @@ class Curator:
     proposals: Proposals
 
     async def debug(self, click: Click, problem: str) -> Inquiry:
-        space = (await self.evidence.sight.anywhere(click, Action.TEACH)).space
-        return Inquiry(Way.DEBUG, space, await self.evidence.of_answer(click, problem))
+        space = (await self.evidence.answer_access.require_read(click, Action.TEACH)).space
+        return Inquiry(AnalysisKind.DEBUG, space, await self.evidence.of_answer(click, problem))
 
     async def learn(self, click: Click) -> Inquiry:
-        space = (await self.evidence.sight.anywhere(click, Action.TEACH)).space
-        return Inquiry(Way.LEARN, space, await self.evidence.of_conversation(click))
+        space = (await self.evidence.answer_access.require_read(click, Action.TEACH)).space
+        return Inquiry(AnalysisKind.LEARN, space, await self.evidence.of_conversation(click))
 
     async def usage(self, actor: Actor, name: str) -> Inquiry:
         space = await self.spaces.open(actor, Action.TEACH, name)
-        return Inquiry(Way.USAGE, space, await self.evidence.of_usage(actor, space))
+        return Inquiry(AnalysisKind.USAGE, space, await self.evidence.of_usage(actor, space))
 
     async def run(self, actor: Actor, id: int) -> Inquiry:
         space = await self.spaces.open(actor, Action.TEACH, (await self.evidence.evaluations.run(actor, id)).space)
-        return Inquiry(Way.RUN, space, await self.evidence.of_run(actor, id))
+        return Inquiry(AnalysisKind.RUN, space, await self.evidence.of_run(actor, id))
 
     async def start(self, actor: Actor, inquiry: Inquiry) -> None:
         """In the background. The report and the cards go to the editor's DM, since they quote conversations."""
         await self.gate.require(actor, Action.TEACH, inquiry.space.spec)
-        place = Place(await self.gate.directory.dm(actor.id))
+        place = Destination(await self.gate.directory.dm(actor.id))
         async with self.store.write() as transaction:
             id = await self._add(transaction, actor, inquiry)
             key = f"analysis:{id}"
@@ -118,12 +118,12 @@ class Curator:
         id = job.payload["analysis"]
         with suppress(NotFound):  # Its evidence was deleted meanwhile.
             author = (await self._load(id)).author
-            await self._analyse(id, Place(await self.gate.directory.dm(author)))
+            await self._analyse(id, Destination(await self.gate.directory.dm(author)))
 
     async def show(self, subject: dict[str, Any]) -> Report | Notice:
         row = await self._load(subject["analysis"])
         space = await self.spaces.seen_by(Actor(row.author), row.space)
-        if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.lens)):
+        if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.visibility)):
             return Notice(EVIDENCE_WITHHELD)
         return _REPORT.validate_json(row.report)
 
@@ -139,7 +139,7 @@ class Curator:
         citing = select(analyses).join(citations).where(citations.c.conversation == forgotten.conversation)
         for row in (await transaction.execute(citing)).all():
             report = _REPORT.validate_json(row.report)
-            if report.way is not Way.USAGE:  # The others read one conversation and nothing else.
+            if report.way is not AnalysisKind.USAGE:  # The others read one conversation and nothing else.
                 await self.proposals.forget(transaction, row.id, None)
                 await transaction.execute(analyses.delete().filter_by(id=row.id))
                 await self.outbox.remove_conversation(transaction, f"analysis:{row.id}", row.author)
@@ -153,7 +153,7 @@ class Curator:
     async def _add(self, transaction: Transaction, actor: Actor, inquiry: Inquiry) -> int:
         items = within(inquiry.items, int(self.settings.askwell_prompt_tokens * EVIDENCE))
         report = Report(inquiry.way, inquiry.space.name, tuple(items))
-        row = {"space": inquiry.space.name, "author": actor.id, "lens": inquiry.space.lens.stored()}
+        row = {"space": inquiry.space.name, "author": actor.id, "visibility": inquiry.space.visibility.stored()}
         added = await transaction.execute(
             analyses.insert().returning(analyses.c.id),
             **row,
@@ -165,7 +165,7 @@ class Curator:
             await transaction.execute(citations.insert(), analysis=id, conversation=conversation)
         return id
 
-    async def _analyse(self, id: int, place: Place | None) -> list[int]:
+    async def _analyse(self, id: int, place: Destination | None) -> list[int]:
         row = await self._load(id)
         report, bodies = _REPORT.validate_json(row.report), list[Body]()
         if report.done:
@@ -188,10 +188,10 @@ class Curator:
     async def _read(self, row: Record, report: Report) -> tuple[Report, list[Body]]:
         author, items, tokens = Actor(row.author), report.items, self.settings.askwell_prompt_tokens
         space = await self.spaces.open(author, Action.TEACH, row.space)
-        if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.lens)):
+        if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.visibility)):
             raise NotAllowed(EVIDENCE_WITHHELD)
         # The model is shown no more than its evidence's provenance covers.
-        space = space.seen_through(Lens.load(row.lens))
+        space = space.restricted_to(Visibility.load(row.visibility))
         # The tables alone, since the rest of the context is listed with numbers.
         bare = space.spec.changed(instructions="", definitions=(), examples=(), joins=())
         described = await self.analyst.context(await self.datasets.of(replace(space, spec=bare, draft="tables")))

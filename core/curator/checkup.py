@@ -13,12 +13,12 @@ from functools import partial
 from sqlalchemy import select
 from sqlglot import exp
 
-from core.access import OPERATOR, Action, Actor, Lens
+from core.access import OPERATOR, Action, Actor, Visibility
 from core.answers.analyst import Analyst
 from core.answers.verified import match_example
 from core.benchmarks.spelling import canonical
 from core.benchmarks.truth import try_truth
-from core.conversations.records import Verdict
+from core.conversations.records import ReviewState
 from core.errors import BadInput, OverLimit, QueryError, Unavailable
 from core.jobs.outbox import Notice
 from core.jobs.queue import Job, Priority, Queue
@@ -136,19 +136,20 @@ class Checkup:
             )
 
     async def _worth_saving(self, dataset: Dataset) -> list[Finding]:
-        query = select(answers.c.question, answers.c.sql, answers.c.ups, answers.c.verdict, answers.c.lens)
+        query = select(answers.c.question, answers.c.sql, answers.c.ups, answers.c.verdict, answers.c.visibility)
         query = query.join_from(answers, conversations).where(
             answers.c.space == dataset.space.name,
             answers.c.flagged.is_(True),
             answers.c.created_at > self.store.now() - APPROVED_DAYS * 86400,
             answers.c.sql.is_not(None),
-            (answers.c.rating == "up") & (answers.c.verdict == Verdict.NONE) | (answers.c.verdict == Verdict.CONFIRMED),
+            (answers.c.rating == "up") & (answers.c.verdict == ReviewState.NONE)
+            | (answers.c.verdict == ReviewState.CONFIRMED),
             ~conversations.c.private,
         )
         approvals, questions = Counter[str](), {}
         for row in await self.store.all(query.order_by(answers.c.id.desc()).limit(MOST_APPROVED)):
-            if dataset.space.lens.covers(Lens.load(row.lens)):
-                approvals[row.sql] += row.ups + (row.verdict == Verdict.CONFIRMED)
+            if dataset.space.visibility.covers(Visibility.load(row.visibility)):
+                approvals[row.sql] += row.ups + (row.verdict == ReviewState.CONFIRMED)
                 questions[row.sql] = row.question
         joins = await asyncio.to_thread(_approved_joins, approvals, dataset)
         often = {sql: n for sql, n in approvals.most_common(10) if n >= OFTEN}

@@ -10,8 +10,8 @@ from core.access import Action, Actor, Gate
 from core.answers.outcome import Status
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.grading import Grade
-from core.conversations.records import PROVENANCE_COLUMNS, Answer, Origin, Records, Verdict, provenance_of
-from core.conversations.sight import Click, Sight
+from core.conversations.answer_access import AnswerAccess, Click
+from core.conversations.records import PROVENANCE_COLUMNS, Answer, AnswerOrigin, Records, ReviewState, provenance_of
 from core.errors import BadField, BadInput, NotAllowed
 from core.feedback.remarks import Remarks
 from core.llm import estimate_tokens
@@ -25,7 +25,7 @@ MOST_ITEMS = 60
 MOST_TURNS = 30
 
 
-class Way(StrEnum):
+class AnalysisKind(StrEnum):
     DEBUG = "debug"
     LEARN = "learn"
     USAGE = "usage"
@@ -65,24 +65,27 @@ class Evidence:
     store: Store
     gate: Gate
     records: Records
-    sight: Sight
+    answer_access: AnswerAccess
     remarks: Remarks
     evaluations: Evaluations
 
     async def of_answer(self, click: Click, problem: str) -> list[Item]:
-        seen = await self.sight.anywhere(click, Action.TEACH)
+        seen = await self.answer_access.require_read(click, Action.TEACH)
         if not problem.strip():
             raise BadField("problem", "Say what is wrong with the answer.")
-        asked = [*(exchange.question for exchange in await self.sight.history(click, seen)), seen.answer.question]
+        asked = [
+            *(exchange.question for exchange in await self.answer_access.history(click, seen)),
+            seen.answer.question,
+        ]
         item = await self._item(seen.answer, seen.space, ", ".join(asked))
         return [replace(item, details=f"{item.details}\nThe editor says: {problem.strip()}", troubled=1)]
 
     async def of_conversation(self, click: Click) -> list[Item]:
-        seen = await self.sight.anywhere(click, Action.TEACH)
+        seen = await self.answer_access.require_read(click, Action.TEACH)
         items, asked = [], []
         for answer in await self.records.answers_in(seen.conversation.id, MOST_TURNS):
             try:
-                await self.sight.anywhere(replace(click, answer=answer.id), Action.TEACH)
+                await self.answer_access.require_read(replace(click, answer=answer.id), Action.TEACH)
             except NotAllowed:
                 continue
             if answer.regenerates is None:
@@ -98,10 +101,12 @@ class Evidence:
         query = query.where(
             answers.c.space == space.name,
             answers.c.created_at > self.store.now() - USAGE_DAYS * 86400,
-            answers.c.origin == Origin.ASKED,
+            answers.c.origin == AnswerOrigin.ASKED,
             answers.c.status.not_in([Status.IGNORED, Status.PENDING]),
             # What is asked about a shared file says nothing about the space.
-            answers.c.conversation.not_in(select(answers.c.conversation).filter_by(origin=Origin.FILE).correlate(None)),
+            answers.c.conversation.not_in(
+                select(answers.c.conversation).filter_by(origin=AnswerOrigin.FILE).correlate(None)
+            ),
         )
         if not await self.gate.allows(actor, Action.MONITOR, space.spec):
             query = query.where(answers.c.flagged)
@@ -109,8 +114,8 @@ class Evidence:
         troubled = set()
         for row in await self.store.all(query.order_by(answers.c.id.desc())):
             groups[gist(row.question)].append(row)
-            went_wrong = row.downs or row.status != Status.ANSWERED or row.verdict == Verdict.CORRECTED
-            if went_wrong and not row.private and await self.sight.results.allows(space, provenance_of(row)):
+            went_wrong = row.downs or row.status != Status.ANSWERED or row.verdict == ReviewState.CORRECTED
+            if went_wrong and not row.private and await self.answer_access.results.allows(space, provenance_of(row)):
                 troubled.add(row.id)
         if not groups:
             raise BadInput(f"There is nothing from the last {USAGE_DAYS} days for you to analyse in {space.name}.")
@@ -150,7 +155,7 @@ class Evidence:
 
     async def _item(self, answer: Answer, space: Space, question: str) -> Item:
         outcome, correction = answer.outcome, await self.records.correction_of(answer)
-        truth = correction.outcome.sql if correction and await self.sight.covers(space, correction) else None
+        truth = correction.outcome.sql if correction and await self.answer_access.covers(space, correction) else None
         # An error can quote a value, and a comment a figure, so a space that shares no data gives neither.
         shares = space.spec.share_data_with_model
         lines = [f"SQL: {_one_line(outcome.sql)}" if outcome.sql else ""]

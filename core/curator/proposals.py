@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import select, update
 
-from core.access import OPERATOR, Action, Actor, Lens
+from core.access import OPERATOR, Action, Actor, Visibility
 from core.curator.evidence import Item
 from core.curator.forgetting import Forgotten
 from core.curator.suggesting import MOST_CHANGES, Suggestion
 from core.curator.testing import Effect, Tester
 from core.errors import AskwellError, BadInput, Conflict, NotAllowed, NotFound
-from core.jobs.outbox import Notice, Outbox, Place
+from core.jobs.outbox import Destination, Notice, Outbox
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic, entries, noun, with_entry
@@ -177,8 +177,13 @@ class Proposals:
                 known.append(_wording(body))
         return kept, unsound, repeated
 
-    async def add(self, transaction: Transaction, analysis: Record, body: Body, place: Place | None) -> int:
-        row = {"space": analysis.space, "analysis": analysis.id, "author": analysis.author, "lens": analysis.lens}
+    async def add(self, transaction: Transaction, analysis: Record, body: Body, place: Destination | None) -> int:
+        row = {
+            "space": analysis.space,
+            "analysis": analysis.id,
+            "author": analysis.author,
+            "visibility": analysis.visibility,
+        }
         added = await transaction.execute(
             proposals.insert().returning(proposals.c.id),
             **row,
@@ -254,7 +259,7 @@ class Proposals:
 
     async def _may_read(self, actor: Actor, space: Space, proposal: Proposal) -> bool:
         if actor == OPERATOR:
-            space = space.seen_through(Lens(revealed=proposal.provenance.lens.revealed))
+            space = space.restricted_to(Visibility(revealed=proposal.provenance.visibility.revealed))
         elif actor.id != proposal.author:
             return False
         return await self.results.allows(space, proposal.provenance)
@@ -297,14 +302,14 @@ def _proposal(row: Record) -> Proposal:
         row.author,
         State(row.state),
         row.revision,
-        evidence_provenance(row.evidence_revision, row.lens),
+        evidence_provenance(row.evidence_revision, row.visibility),
         _BODY.validate_json(row.body),
     )
 
 
-def evidence_provenance(revision: int | None, lens: dict[str, Any] | None) -> Provenance:
+def evidence_provenance(revision: int | None, visibility: dict[str, Any] | None) -> Provenance:
     """The curator's model is shown every table's stored values, so what it writes may quote any of them."""
-    return Provenance(revision, Lens.load(lens), ANYTHING)
+    return Provenance(revision, Visibility.load(visibility), ANYTHING)
 
 
 def _said(body: Body) -> str:

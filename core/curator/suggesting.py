@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from core.curator.evidence import Item, Way
+from core.curator.evidence import AnalysisKind, Item
 from core.llm import Reply, Turn, estimate_tokens
 from core.spaces.entries import FIELDS, Entry, Topic, entries
 from core.spaces.spec import SpaceSpec
@@ -26,10 +26,10 @@ REMOVE: C1
 To reword an entry of the context, put its number first: C2 INSTRUCTION: the new wording
 Propose at most {most} changes. Prefer a general rule or definition to an example."""
 TASKS = {
-    Way.DEBUG: "Propose the smallest change that would make this answer right.",
-    Way.LEARN: "Propose changes that keep the terms and corrections that people gave in this conversation.",
-    Way.USAGE: "Give the common topics and recurring problems as findings, then propose changes.",
-    Way.RUN: "Group these misses by cause as findings, then propose changes.",
+    AnalysisKind.DEBUG: "Propose the smallest change that would make this answer right.",
+    AnalysisKind.LEARN: "Propose changes that keep the terms and corrections that people gave in this conversation.",
+    AnalysisKind.USAGE: "Give the common topics and recurring problems as findings, then propose changes.",
+    AnalysisKind.RUN: "Group these misses by cause as findings, then propose changes.",
 }
 # About other data, so that it shows the form and suggests no answer.
 SHOWN: list[Turn] = [
@@ -90,7 +90,7 @@ def numbered_context(spec: SpaceSpec, items: Sequence[Item], tokens: int) -> lis
     return kept
 
 
-def prompt(way: Way, tables: str, context: Sequence[Entry], items: Sequence[Item]) -> list[Turn]:
+def prompt(way: AnalysisKind, tables: str, context: Sequence[Entry], items: Sequence[Item]) -> list[Turn]:
     listing = "\n".join(f"C{number} {_written(entry)}" for number, entry in enumerate(context, 1)) or "None yet."
     evidence = "\n\n".join(f"[{number}] {item}" for number, item in enumerate(items, 1))
     return [
@@ -120,15 +120,15 @@ def read_suggestions(
     return claims[:MOST_CLAIMS], suggestions, malformed
 
 
-def claims_by_code(way: Way, items: Sequence[Item], claimed: Sequence[Claim]) -> list[Claim]:
+def claims_by_code(way: AnalysisKind, items: Sequence[Item], claimed: Sequence[Claim]) -> list[Claim]:
     """What can be said without a model, so that no miss goes ungrouped and no report is empty."""
-    if way is Way.RUN:
+    if way is AnalysisKind.RUN:
         by_cause = defaultdict(list)
         for item in items:
             if not any(item in claim.items for claim in claimed):
                 by_cause[item.cause].append(item)
         return [Claim(cause, tuple(missed), by_code=True) for cause, missed in by_cause.items()]
-    if way is not Way.USAGE:
+    if way is not AnalysisKind.USAGE:
         return []
     commonest = tuple(sorted((item for item in items if item.count > 1), key=lambda item: -item.count)[:5])
     troubled = tuple(replace(item, count=item.troubled) for item in items if item.troubled)

@@ -125,7 +125,7 @@ class Tester:
             len(copied),
             len(flipped) - len(steady),
             sum(bool(case.truth) for case in cases) - len(judged),
-            bool(space.lens.filters),
+            bool(space.visibility.filters),
             sum(case in benchmarks for case in cases),
             len(benchmarks),
             tuple(

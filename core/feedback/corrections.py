@@ -8,14 +8,14 @@ from sqlalchemy import select
 from core.access import Action, Actor, Gate
 from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Query, Request, Status
-from core.conversations.asking import Asking, Task
-from core.conversations.records import PROVENANCE_COLUMNS, Answer, Origin, Records, Verdict, provenance_of
-from core.conversations.sight import NOT_TEACHABLE, Click, Seen, Sight
+from core.conversations.answer_access import NOT_TEACHABLE, AnswerAccess, Click, OpenedAnswer
+from core.conversations.asking import QuestionService, Task
+from core.conversations.records import PROVENANCE_COLUMNS, Answer, AnswerOrigin, Records, ReviewState, provenance_of
 from core.conversations.uploads import Uploads
 from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, QueryError
 from core.feedback.remarks import Remarks
 from core.feedback.reviews import ALREADY_RESOLVED, UNDECIDED, Reviews
-from core.jobs.outbox import Place
+from core.jobs.outbox import Destination
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.entries import Entry, Topic
@@ -43,7 +43,7 @@ class Subject:
 @dataclass(frozen=True)
 class Correction:
     sql: str
-    seen: Verdict  # as it was when the form opened
+    seen: ReviewState  # as it was when the form opened
     note: str = ""
     question: str = ""
     as_example: bool = False
@@ -59,16 +59,19 @@ class Corrections:
     teaching: Teaching
     analyst: Analyst
     records: Records
-    sight: Sight
-    asking: Asking
+    answer_access: AnswerAccess
+    asking: QuestionService
     remarks: Remarks
     reviews: Reviews
     uploads: Uploads
 
     async def subject(self, click: Click, *, to_teach: bool = False) -> Subject:
-        seen = await self.sight.anywhere(click, Action.TEACH if to_teach else Action.EDIT_ANSWER)
+        seen = await self.answer_access.require_read(click, Action.TEACH if to_teach else Action.EDIT_ANSWER)
         as_manager = await self.gate.allows(click.actor, Action.REVIEW, seen.space.spec)
-        asked = [*(exchange.question for exchange in await self.sight.history(click, seen)), seen.answer.question]
+        asked = [
+            *(exchange.question for exchange in await self.answer_access.history(click, seen)),
+            seen.answer.question,
+        ]
         # Counting private ones would tell a manager what SQL they got.
         others = {row.conversation for row in await self._alike(seen.space, seen.answer) if not row.private} - {
             seen.conversation.id
@@ -76,7 +79,7 @@ class Corrections:
         return Subject(seen.answer, ", ".join(asked), as_manager, len(others))
 
     async def preview(self, click: Click, sql: str) -> Outcome:
-        seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
+        seen = await self.answer_access.require_read(click, Action.EDIT_ANSWER)
         try:
             return await self.analyst.run(await self.datasets.of(await self._with_files(click, seen)), Query(sql))
         except (QueryError, OverLimit) as error:
@@ -84,10 +87,10 @@ class Corrections:
 
     async def propose(self, click: Click, sql: str, complaint: str) -> Outcome:
         """Have the model rewrite the SQL from what is said to be wrong with it."""
-        seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
+        seen = await self.answer_access.require_read(click, Action.EDIT_ANSWER)
         rejected = Outcome(Status.ANSWERED, sql=sql, result=Result((), ())) if sql.strip() else seen.answer.outcome
         request = Request(
-            seen.answer.question, await self.sight.history(click, seen), rejected=rejected, complaint=complaint
+            seen.answer.question, await self.answer_access.history(click, seen), rejected=rejected, complaint=complaint
         )
         space = await self._with_files(click, seen)
         outcome = await self.analyst.answer(space, request, self.analyst.model.budget(space.spec), lambda _: None)
@@ -97,7 +100,7 @@ class Corrections:
 
     async def send(self, click: Click, correction: Correction) -> str:
         """Returns what was done, in words."""
-        seen = await self.sight.anywhere(click, Action.EDIT_ANSWER)
+        seen = await self.answer_access.require_read(click, Action.EDIT_ANSWER)
         actor, answer = click.actor, seen.answer
         as_manager = await self.gate.allows(actor, Action.REVIEW, seen.space.spec)
         previewed = await self.preview(click, correction.sql)
@@ -110,17 +113,22 @@ class Corrections:
         lessons = [Lesson(Entry(topic, fields), overwrite=True) for topic in topics]
         await self.teaching.draft(actor, answer.space, lessons)
 
-        expected = (*UNDECIDED, Verdict.CONFIRMED) if correction.seen is Verdict.CONFIRMED else UNDECIDED
+        expected = (*UNDECIDED, ReviewState.CONFIRMED) if correction.seen is ReviewState.CONFIRMED else UNDECIDED
         place = await self._place_for(seen, correction.sql)
         async with self.store.write() as transaction:
             if as_manager:
-                await self.reviews.resolve(transaction, actor, answer, Verdict.CORRECTED, expected)
+                await self.reviews.resolve(transaction, actor, answer, ReviewState.CORRECTED, expected)
             elif not await self.records.mark(transaction, answer.id, answers.c.verdict.in_(expected), stop=False):
                 raise Conflict(ALREADY_RESOLVED)
             if correction.note.strip():
                 await self.remarks.add(transaction, answer, actor.id, correction.note)
             await self._replace(
-                transaction, actor, seen, place, correction, Origin.CORRECTION if as_manager else Origin.EDIT
+                transaction,
+                actor,
+                seen,
+                place,
+                correction,
+                AnswerOrigin.CORRECTION if as_manager else AnswerOrigin.EDIT,
             )
         # A file says nothing about the answers of other conversations.
         correction = replace(correction, tell_others=correction.tell_others and not previewed.uploads)
@@ -137,9 +145,9 @@ class Corrections:
             done.append(f"It could not be saved in the space. {error}")
         return " ".join(done)
 
-    async def _with_files(self, click: Click, seen: Seen) -> Space:
+    async def _with_files(self, click: Click, seen: OpenedAnswer) -> Space:
         """Someone who may read one answer alone gets only the files that it read."""
-        only = None if await self.sight.reads_all(click, seen) else seen.answer.outcome.uploads
+        only = None if await self.answer_access.reads_all(click, seen) else seen.answer.outcome.uploads
         return await self.uploads.attach(seen.space, seen.answer, only)
 
     async def _correct_alike(self, manager: Actor, space: Space, answer: Answer, correction: Correction) -> None:
@@ -148,31 +156,31 @@ class Corrections:
         for row in await self._alike(space, answer):
             if row.conversation == answer.conversation or correction.tell_others:
                 with suppress(NotFound, Conflict, BadField):
-                    seen = await self.sight.locate(Click(manager, row.id), Action.REVIEW)
+                    seen = await self.answer_access.locate(Click(manager, row.id), Action.REVIEW)
                     place = await self._place_for(seen, correction.sql)
                     async with self.store.write() as transaction:
-                        await self.reviews.resolve(transaction, manager, seen.answer, Verdict.CORRECTED, UNDECIDED)
+                        await self.reviews.resolve(transaction, manager, seen.answer, ReviewState.CORRECTED, UNDECIDED)
                         if row.conversation not in told:
-                            await self._replace(transaction, manager, seen, place, correction, Origin.CORRECTION)
+                            await self._replace(transaction, manager, seen, place, correction, AnswerOrigin.CORRECTION)
                     told.add(row.conversation)
 
-    async def _place_for(self, seen: Seen, sql: str) -> Place | None:
+    async def _place_for(self, seen: OpenedAnswer, sql: str) -> Destination | None:
         """Where the correction goes, once it is clear that its recipient may run it."""
-        theirs = seen.space.seen_through(await self.gate.lens(Actor(seen.answer.asker), seen.space.spec))
+        theirs = seen.space.restricted_to(await self.gate.visibility(Actor(seen.answer.asker), seen.space.spec))
         try:
             (await self.datasets.of(await self.uploads.attach(theirs, seen.answer))).check(sql)
         except QueryError as error:
             raise BadField("sql", f"It will run with the asker's rights, and for them: {error}") from None
-        return await self.sight.reply_place(seen)
+        return await self.answer_access.reply_place(seen)
 
     async def _replace(
         self,
         transaction: Transaction,
         author: Actor,
-        seen: Seen,
-        place: Place | None,
+        seen: OpenedAnswer,
+        place: Destination | None,
         correction: Correction,
-        origin: Origin,
+        origin: AnswerOrigin,
     ) -> None:
         if place is None and seen.place is not None:
             return  # The asker has lost the rights that it would run with.
@@ -205,4 +213,6 @@ class Corrections:
         rows = await self.store.all(query.join_from(answers, conversations).order_by(answers.c.id.desc()))
         # Over rows that the manager cannot see, they cannot know that it was wrong.
         same_words = [row for row in rows if gist(row.question) == gist(answer.question)]
-        return [row for row in same_words if await self.sight.results.allows(space, provenance_of(row))][:MOST_TOLD]
+        return [row for row in same_words if await self.answer_access.results.allows(space, provenance_of(row))][
+            :MOST_TOLD
+        ]

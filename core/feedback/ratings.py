@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from core.access import Action
+from core.conversations.answer_access import AnswerAccess, Click
 from core.conversations.records import Records
-from core.conversations.sight import Click, Sight
 from core.errors import BadField, NotFound
 from core.jobs.outbox import Outbox
 from core.jobs.queue import Priority
@@ -28,7 +28,7 @@ class Ratings:
     store: Store
     outbox: Outbox
     records: Records
-    sight: Sight
+    answer_access: AnswerAccess
 
     async def approve(self, click: Click) -> None:
         await self._rate(click, up=True, complaint="")
@@ -40,7 +40,7 @@ class Ratings:
         await self._rate(click, up=False, complaint=complaint)
 
     async def _rate(self, click: Click, *, up: bool, complaint: str) -> None:
-        answer = (await self.sight.on_message(click, Action.GIVE_FEEDBACK)).answer
+        answer = (await self.answer_access.require_on_message(click, Action.GIVE_FEEDBACK)).answer
         who = {"answer": answer.id, "person": click.actor.id, "space": answer.space}
         async with self.store.write() as transaction:
             # First, so that people who rate at once are counted in turn.

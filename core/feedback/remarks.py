@@ -6,11 +6,11 @@ from typing import Any, Literal
 from sqlalchemy import select
 
 from core.access import Action, Actor, Gate, is_dm
-from core.conversations.intake import Said
+from core.conversations.answer_access import AnswerAccess, Click
+from core.conversations.intake import IncomingMessage
 from core.conversations.records import Answer, Conversation, Records
-from core.conversations.sight import Click, Sight
 from core.errors import BadField, NotFound
-from core.jobs.outbox import Outbox, Place
+from core.jobs.outbox import Destination, Outbox
 from core.store.database import Store, Transaction
 from core.store.tables import answers, comments, messages, ratings, reviews
 
@@ -42,25 +42,25 @@ class Remarks:
     outbox: Outbox
     gate: Gate
     records: Records
-    sight: Sight
+    answer_access: AnswerAccess
 
     async def comment(self, click: Click, text: str) -> None:
         """An editor's or a manager's comment goes to the asker's thread; an asker's reply goes to them."""
-        seen = await self.sight.anywhere(click, Action.GIVE_FEEDBACK)
+        seen = await self.answer_access.require_read(click, Action.GIVE_FEEDBACK)
         answer, author = seen.answer, click.actor.id
         if not text.strip():
             raise BadField("text", "Write something first.")
         review = await self.store.first(select(reviews).filter_by(answer=answer.id).order_by(reviews.c.id.desc()))
         askers = {answer.asker, review.requester if review else answer.asker}
         others = {comment.author for comment in await self.about(answer.id) if comment.up is None} - askers
-        place = await self.sight.reply_place(seen)
+        place = await self.answer_access.reply_place(seen)
         if place is None:
             raise BadField("text", "The asker is not in Slack, or no longer has access, so this would reach nobody.")
         # A mention in the asker's DM reaches nobody else, so those whom no card will tell get a DM of their own.
         unreached = others if is_dm(place.channel) else set()
         tells_them = author in askers and not seen.conversation.private
         by_dm = sorted(unreached - {review and review.manager}) if tells_them else []
-        dms = [Place(await self.gate.directory.dm(person)) for person in by_dm]
+        dms = [Destination(await self.gate.directory.dm(person)) for person in by_dm]
         async with self.store.write() as transaction:
             id = await self.add(transaction, answer, author, text)
             await self.outbox.touch_cards(transaction, answer.conversation)
@@ -76,7 +76,7 @@ class Remarks:
             for dm in dms:
                 await self.post(transaction, f"replied:{id}:{dm.channel}", dm, replied, answer)
 
-    async def relay(self, said: Said, conversation: Conversation) -> bool:
+    async def relay(self, said: IncomingMessage, conversation: Conversation) -> bool:
         """When a reviewer has just asked something in the thread, what the asker types next is their reply."""
         query = select(comments, answers.c.asker).join(answers).where(answers.c.conversation == conversation.id)
         last = await self.store.first(query.order_by(comments.c.id.desc()).limit(1))
@@ -102,13 +102,15 @@ class Remarks:
         row = {"answer": answer.id, "author": author, "text": text.strip(), "created_at": self.store.now()}
         return int((await transaction.execute(comments.insert().returning(comments.c.id), **row)).scalar_one())
 
-    async def post(self, transaction: Transaction, key: str, place: Place, remark: Remark, answer: Answer) -> None:
+    async def post(
+        self, transaction: Transaction, key: str, place: Destination, remark: Remark, answer: Answer
+    ) -> None:
         await self.outbox.add(transaction, key, place, "remark", vars(remark), conversation=answer.conversation)
 
-    async def cards(self, transaction: Transaction, answer: Answer, review: int) -> list[Place]:
+    async def cards(self, transaction: Transaction, answer: Answer, review: int) -> list[Destination]:
         """The threads under a request's cards."""
         posted = await transaction.execute(select(messages).filter_by(conversation=answer.conversation, kind="card"))
-        return [Place(card.channel, card.ts) for card in posted if card.ts and card.subject["review"] == review]
+        return [Destination(card.channel, card.ts) for card in posted if card.ts and card.subject["review"] == review]
 
     async def show(self, subject: dict[str, Any]) -> Remark:
         return Remark(subject["event"], subject["answer"], subject["author"], tuple(subject["to"]), subject["text"])

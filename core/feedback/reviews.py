@@ -9,12 +9,12 @@ from sqlalchemy import ColumnElement, select, update
 
 from core.access import Action, Actor, Gate, is_dm
 from core.answers.outcome import Status
+from core.conversations.answer_access import AnswerAccess, Click, OpenedAnswer
 from core.conversations.privacy import Privacy
-from core.conversations.records import Answer, Conversation, Records, Verdict
-from core.conversations.sight import Click, Seen, Sight
+from core.conversations.records import Answer, Conversation, Records, ReviewState
 from core.errors import Conflict, NotAllowed, NotFound
 from core.feedback.remarks import Comment, Remark, Remarks
-from core.jobs.outbox import Outbox, Place
+from core.jobs.outbox import Destination, Outbox
 from core.jobs.schedule import a_working_day_after, carrying_on
 from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
@@ -22,7 +22,7 @@ from core.spaces.spec import SpaceSpec
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, reviews
 
-UNDECIDED = (Verdict.NONE, Verdict.REQUESTED)
+UNDECIDED = (ReviewState.NONE, ReviewState.REQUESTED)
 ALREADY_RESOLVED = "Another manager has just confirmed or corrected this answer."
 
 
@@ -55,7 +55,7 @@ class Card:
 
     review: Review
     question: str | None
-    thread: Place | None
+    thread: Destination | None
     answer: Answer | None
     comments: tuple[Comment, ...]
 
@@ -68,13 +68,13 @@ class Reviews:
     spaces: Spaces
     managers: Managers
     records: Records
-    sight: Sight
+    answer_access: AnswerAccess
     privacy: Privacy
     remarks: Remarks
     on_corrected: list[Callable[[Transaction, Answer], Awaitable[None]]] = field(default_factory=list)
 
-    async def requestable(self, click: Click) -> Seen:
-        seen = await self.sight.on_message(click, Action.GIVE_FEEDBACK)
+    async def requestable(self, click: Click) -> OpenedAnswer:
+        seen = await self.answer_access.require_on_message(click, Action.GIVE_FEEDBACK)
         _require_shareable(seen.conversation, click.actor)
         if not seen.space.spec.access.manage:
             raise NotAllowed(f"{seen.space.name} has no manager to review it. Ask whoever runs Askwell to name one.")
@@ -87,12 +87,14 @@ class Reviews:
         async with self.store.write() as transaction:
             conversation = await self.records.lock(transaction, answer.conversation)
             _require_shareable(conversation, click.actor)
-            unreviewed = answers.c.verdict.in_([Verdict.NONE, Verdict.CONFIRMED])
-            if await self.records.mark(transaction, answer.id, unreviewed, verdict=Verdict.REQUESTED, flagged=True):
+            unreviewed = answers.c.verdict.in_([ReviewState.NONE, ReviewState.CONFIRMED])
+            if await self.records.mark(transaction, answer.id, unreviewed, verdict=ReviewState.REQUESTED, flagged=True):
                 row = {"answer": answer.id, "space": answer.space, "requester": person, "created_at": self.store.now()}
                 added = await transaction.execute(reviews.insert().returning(reviews.c.id), **row, state=State.OPEN)
                 await self._send_card(transaction, answer, added.scalar_one())
-            elif await self.records.mark(transaction, answer.id, answers.c.verdict == Verdict.REQUESTED, flagged=True):
+            elif await self.records.mark(
+                transaction, answer.id, answers.c.verdict == ReviewState.REQUESTED, flagged=True
+            ):
                 comment = comment.strip() or "I would like this reviewed too."
             else:
                 raise Conflict("That answer has already been corrected. The correction is in the thread.")
@@ -109,27 +111,37 @@ class Reviews:
         await self._assign(click, None, reviews.c.manager.is_not(None))
 
     async def confirm(self, click: Click) -> None:
-        seen = await self.sight.anywhere(click, Action.REVIEW)
+        seen = await self.answer_access.require_read(click, Action.REVIEW)
         if seen.answer.outcome.status in (Status.PENDING, Status.FAILED):
             raise Conflict("There is no answer here to confirm. Correct it, or close the request.")
-        await self._decide(click.actor, seen, Verdict.CONFIRMED, UNDECIDED)
+        await self._decide(click.actor, seen, ReviewState.CONFIRMED, UNDECIDED)
 
     async def close(self, click: Click) -> None:
         """With no verdict: there was no answer, say, or none that this manager may see."""
         await self._decide(
-            click.actor, await self.sight.locate(click, Action.REVIEW), Verdict.NONE, (Verdict.REQUESTED,)
+            click.actor,
+            await self.answer_access.locate(click, Action.REVIEW),
+            ReviewState.NONE,
+            (ReviewState.REQUESTED,),
         )
 
-    async def _decide(self, manager: Actor, seen: Seen, verdict: Verdict, expected: tuple[Verdict, ...]) -> None:
-        answer, place = seen.answer, await self.sight.reply_place(seen)
+    async def _decide(
+        self, manager: Actor, seen: OpenedAnswer, verdict: ReviewState, expected: tuple[ReviewState, ...]
+    ) -> None:
+        answer, place = seen.answer, await self.answer_access.reply_place(seen)
         async with self.store.write() as transaction:
             to = await self.resolve(transaction, manager, answer, verdict, expected)
             if place:
-                remark = Remark("closed" if verdict is Verdict.NONE else "confirmed", answer.id, manager.id, to)
+                remark = Remark("closed" if verdict is ReviewState.NONE else "confirmed", answer.id, manager.id, to)
                 await self.remarks.post(transaction, f"verdict:{answer.id}:{self.store.now()}", place, remark, answer)
 
     async def resolve(
-        self, transaction: Transaction, manager: Actor, answer: Answer, verdict: Verdict, expected: tuple[Verdict, ...]
+        self,
+        transaction: Transaction,
+        manager: Actor,
+        answer: Answer,
+        verdict: ReviewState,
+        expected: tuple[ReviewState, ...],
     ) -> tuple[str, ...]:
         """Of two managers acting at once, only one gets past this. Returns who is waiting to hear."""
         unchanged = answers.c.verdict.in_(expected)
@@ -139,9 +151,11 @@ class Reviews:
         closing = update(reviews).where(
             reviews.c.id == latest.scalar_subquery(), reviews.c.state.in_([State.OPEN, State.CONFIRMED])
         )
-        closing = closing.values(state=State.CLOSED if verdict is Verdict.NONE else State(verdict), manager=manager.id)
+        closing = closing.values(
+            state=State.CLOSED if verdict is ReviewState.NONE else State(verdict), manager=manager.id
+        )
         requesters = (await transaction.execute(closing.returning(reviews.c.requester))).scalars()
-        for hook in self.on_corrected if verdict is Verdict.CORRECTED else ():
+        for hook in self.on_corrected if verdict is ReviewState.CORRECTED else ():
             await hook(transaction, answer)
         await self.changed(transaction, answer)
         return tuple(dict.fromkeys([answer.asker, *requesters]))
@@ -152,9 +166,11 @@ class Reviews:
 
     async def withdraw(self, transaction: Transaction, conversation: Conversation) -> None:
         """Nobody can review what they may no longer read."""
-        requested = update(answers).filter_by(conversation=conversation.id, verdict=Verdict.REQUESTED)
+        requested = update(answers).filter_by(conversation=conversation.id, verdict=ReviewState.REQUESTED)
         ids = (
-            (await transaction.execute(requested.values(verdict=Verdict.NONE).returning(answers.c.id))).scalars().all()
+            (await transaction.execute(requested.values(verdict=ReviewState.NONE).returning(answers.c.id)))
+            .scalars()
+            .all()
         )
         still_open = update(reviews).where(reviews.c.answer.in_(ids), reviews.c.state == State.OPEN)
         await transaction.execute(still_open.values(state=State.WITHDRAWN, manager=None))
@@ -171,7 +187,7 @@ class Reviews:
         private = (await self.records.conversation(answer.conversation)).private
         correction = await self.records.correction_of(answer) if row.state == State.CORRECTED else None
         shown, space = correction or answer, await self.spaces.get(answer.space)
-        allowed = await self.sight.covers(space, answer) and await self.sight.covers(space, shown)
+        allowed = await self.answer_access.covers(space, answer) and await self.answer_access.covers(space, shown)
         if confidential and not private and allowed:
             return Card(Review.of(row), answer.question, thread, shown, await self.remarks.about(answer.id))
         if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):
@@ -219,7 +235,7 @@ class Reviews:
         )
 
     async def _assign(self, click: Click, manager: str | None, condition: ColumnElement[bool]) -> None:
-        answer = (await self.sight.anywhere(click, Action.REVIEW)).answer
+        answer = (await self.answer_access.require_read(click, Action.REVIEW)).answer
         change = update(reviews).filter_by(answer=answer.id, state=State.OPEN).where(condition).values(manager=manager)
         async with self.store.write() as transaction:
             if not (await transaction.execute(change.returning(reviews.c.id))).first():

@@ -35,7 +35,7 @@ LONGEST_TURN_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Place:
+class Destination:
     channel: str
     thread: str | None = None
     only_for: str | None = None  # shown to this person alone, and never changed afterwards
@@ -44,7 +44,7 @@ class Place:
 @dataclass(frozen=True)
 class Message:
     key: str
-    place: Place
+    place: Destination
     ts: str | None
     created_at: float
     sent_version: int
@@ -116,7 +116,7 @@ class Outbox:
         self,
         transaction: Transaction,
         key: str,
-        place: Place,
+        place: Destination,
         kind: str,
         subject: dict[str, Any],
         *,
@@ -141,7 +141,7 @@ class Outbox:
             await self._send_soon(transaction, key, priority)
 
     async def tell(
-        self, transaction: Transaction, key: str, place: Place, notice: Notice, conversation: str | None = None
+        self, transaction: Transaction, key: str, place: Destination, notice: Notice, conversation: str | None = None
     ) -> None:
         await self.add(transaction, key, place, "notice", vars(notice), conversation=conversation)
 
@@ -175,9 +175,9 @@ class Outbox:
     async def was_added(self, key: str) -> bool:
         return await self.place_of(key) is not None
 
-    async def place_of(self, key: str) -> Place | None:
+    async def place_of(self, key: str) -> Destination | None:
         row = await self._store.first(_LOAD, message=key)
-        return Place(row.channel, row.thread) if row else None
+        return Destination(row.channel, row.thread) if row else None
 
     async def deliver(self, job: Job) -> None:
         row = await self._store.first(_LOAD, message=job.payload["key"])
@@ -219,7 +219,7 @@ class Outbox:
         files = dict(row.files)
         message = Message(
             key=row.key,
-            place=Place(row.channel, row.thread, row.only_for),
+            place=Destination(row.channel, row.thread, row.only_for),
             ts=row.ts,
             created_at=row.created_at,
             sent_version=row.sent_version,

@@ -7,20 +7,20 @@ from sqlalchemy import ColumnElement, select, tuple_
 
 from core.access import Action, Actor, Gate
 from core.answers.outcome import Status
+from core.conversations.answer_access import AnswerAccess, Click
 from core.conversations.records import (
     PROVENANCE_COLUMNS,
     Answer,
+    AnswerOrigin,
     Conversation,
-    Origin,
     Records,
-    Verdict,
+    ReviewState,
     message_key_of,
     provenance_of,
 )
-from core.conversations.sight import Click, Sight
 from core.feedback.remarks import Comment, Remarks
 from core.feedback.reviews import Review, State
-from core.jobs.outbox import Place
+from core.jobs.outbox import Destination
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 from core.store.database import Record, Store
@@ -55,8 +55,8 @@ class Item:
     asker: str
     question: str
     status: Status
-    origin: Origin
-    verdict: Verdict
+    origin: AnswerOrigin
+    verdict: ReviewState
     ups: int
     downs: int
     private: bool
@@ -101,7 +101,7 @@ class Transcript:
 class MyRequest:
     review: Review
     question: str
-    thread: Place
+    thread: Destination
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Activity:
     gate: Gate
     spaces: Spaces
     records: Records
-    sight: Sight
+    answer_access: AnswerAccess
     remarks: Remarks
 
     async def page(
@@ -138,10 +138,10 @@ class Activity:
 
     async def transcript(self, click: Click, page: int | None = None) -> Transcript:
         """The conversation that an answer is part of, by default at that answer's page."""
-        seen = await self.sight.locate(click, Action.ASK)
+        seen = await self.answer_access.locate(click, Action.ASK)
         conversation, spec = seen.conversation, seen.space.spec
         if click.actor.id != conversation.owner:
-            await self.gate.require(click.actor, await self.sight.oversight(click.actor, seen.answer), spec)
+            await self.gate.require(click.actor, await self.answer_access.oversight(click.actor, seen.answer), spec)
         is_manager = await self.gate.allows(click.actor, Action.MONITOR, spec)
         is_editor = await self.gate.allows(click.actor, Action.READ_FEEDBACK, spec)
         if page is None:
@@ -150,13 +150,13 @@ class Activity:
         found = await self.records.answers_in(conversation.id, CONVERSATION_PAGE + 1, page * CONVERSATION_PAGE)
         turns = []
         for answer in found[:CONVERSATION_PAGE]:
-            own = await self.sight.is_own(click.actor, conversation, answer)
+            own = await self.answer_access.is_own(click.actor, conversation, answer)
             if (
                 own
                 or is_manager
-                or (is_editor and await self.sight.oversight(click.actor, answer) is Action.READ_FEEDBACK)
+                or (is_editor and await self.answer_access.oversight(click.actor, answer) is Action.READ_FEEDBACK)
             ):
-                shown = (own or not conversation.private) and await self.sight.covers(seen.space, answer)
+                shown = (own or not conversation.private) and await self.answer_access.covers(seen.space, answer)
                 comments = await self.remarks.about(answer.id) if shown else ()
                 asked = answer.id, answer.asker, answer.question, answer.created_at
                 turns.append(Turn(*asked, answer if shown else None, comments))
@@ -173,7 +173,7 @@ class Activity:
             .order_by(reviews.c.state != State.OPEN, reviews.c.created_at.desc())
         )
         rows = await self.store.all(query.limit(PAGE))
-        return [MyRequest(Review.of(row), row.question, Place(row.channel, row.thread)) for row in rows]
+        return [MyRequest(Review.of(row), row.question, Destination(row.channel, row.thread)) for row in rows]
 
     async def open_reviews(self, name: str) -> list[Review]:
         """The oldest first."""
@@ -185,7 +185,7 @@ class Activity:
     ) -> list[Item]:
         conditions: list[ColumnElement[bool]] = [answers.c.space == space.name, answers.c.status != Status.IGNORED]
         # A correction would show which private questions got the same SQL as a known one.
-        conditions.append(~conversations.c.private | (answers.c.origin == Origin.ASKED))
+        conditions.append(~conversations.c.private | (answers.c.origin == AnswerOrigin.ASKED))
         wanted = {"rating": filter.rating, "asker": filter.user, "status": filter.status, "flagged": flagged_only}
         conditions += [answers.c[column] == value for column, value in wanted.items() if value]
         if filter.days:
@@ -196,8 +196,12 @@ class Activity:
         return [await self._item(row, space) for row in await self.store.all(query)]
 
     async def _item(self, row: Record, space: Space) -> Item:
-        kinds = Status(row.status), Origin(row.origin), Verdict.NONE if row.private else Verdict(row.verdict)
-        shown = not row.private and await self.sight.results.allows(space, provenance_of(row))
+        kinds = (
+            Status(row.status),
+            AnswerOrigin(row.origin),
+            ReviewState.NONE if row.private else ReviewState(row.verdict),
+        )
+        shown = not row.private and await self.answer_access.results.allows(space, provenance_of(row))
         text, sql = (row.text, row.sql) if shown else (None, None)
         asked = row.id, row.conversation, row.created_at, row.asker, row.question
         return Item(*asked, *kinds, row.ups, row.downs, row.private, text, sql, row.seconds, row.tokens)

@@ -14,7 +14,7 @@ from core.access import Action, Actor, Gate
 from core.answers.outcome import Status
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.scores import Run
-from core.conversations.records import Conversation, Origin, message_key
+from core.conversations.records import AnswerOrigin, Conversation, message_key
 from core.jobs.outbox import Outbox
 from core.jobs.schedule import Schedule, carrying_on, last_due
 from core.monitoring.activity import Activity
@@ -142,7 +142,7 @@ class Digests:
         failed = (
             select(answers.c.id)
             .filter_by(space=space.name, status=Status.FAILED)
-            .where(answers.c.created_at.between(start, end), answers.c.origin != Origin.FILE)
+            .where(answers.c.created_at.between(start, end), answers.c.origin != AnswerOrigin.FILE)
         )
         disliked = {id: False for (id,) in await self.store.all(rated.order_by(ratings.c.created_at.desc()))}
         listed = disliked | {id: True for (id,) in await self.store.all(failed.order_by(answers.c.created_at.desc()))}
@@ -183,7 +183,7 @@ class Digests:
         midnights = _midnights(space, first_day)
         asked = await self.store.all(
             select(answers.c.created_at, answers.c.asker, answers.c.seconds, answers.c.tokens, answers.c.status)
-            .where(answers.c.space == space.name, answers.c.origin == Origin.ASKED)
+            .where(answers.c.space == space.name, answers.c.origin == AnswerOrigin.ASKED)
             .where(answers.c.created_at >= midnights[0], answers.c.created_at < midnights[-1])
         )
         rated = await self.store.all(

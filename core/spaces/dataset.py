@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlglot import exp
 
-from core.access import Lens, Role, lens_of
+from core.access import Role, Visibility, visibility_of
 from core.audit import Audit
 from core.errors import OverLimit, QueryError, QueryFailed, Unavailable
 from core.spaces.file_notes import file_faults
@@ -26,7 +26,7 @@ from core.sql.schema import Link, Schema
 from core.sql.scopes import Scopes
 from core.sql.syntax import called, written_name
 from core.warehouse.base import Column, Table, Warehouse, function_entry
-from core.warehouse.uploads import Upload
+from core.warehouse.duckdb.uploads import Upload
 
 MAX_ROWS = 5000
 
@@ -37,23 +37,23 @@ class Space:
     revision: int
     # Any other column appeared after its table was listed, and may be a hidden one under a new name.
     accepted_columns: Mapping[str, list[str]]
-    through: Lens | None = None
+    reader_visibility: Visibility | None = None
     suspended: frozenset[str] = frozenset()
     draft: str = ""  # names a spec that is being tried, and is not that revision's
     uploads: tuple[Upload, ...] = ()  # only while it is open for one conversation
 
     @cached_property
-    def lens(self) -> Lens:
+    def visibility(self) -> Visibility:
         """Until it is opened for someone, it is seen as by someone whom no rule names."""
-        return self.through or lens_of(self.spec.row_access, ())
+        return self.reader_visibility or visibility_of(self.spec.row_access, ())
 
     @property
-    def view(self) -> tuple[str, Lens]:
+    def view(self) -> tuple[str, Visibility]:
         """What caches of values are keyed by."""
-        return self.name, self.lens
+        return self.name, self.visibility
 
-    def seen_through(self, lens: Lens) -> "Space":
-        return self if lens == self.lens else replace(self, through=lens)
+    def restricted_to(self, visibility: Visibility) -> "Space":
+        return self if visibility == self.visibility else replace(self, reader_visibility=visibility)
 
     @property
     def name(self) -> str:
@@ -90,7 +90,7 @@ class Dataset:
         if space.suspended:
             working = tuple(example for example in self.spec.examples if example.key not in space.suspended)
             self.spec = self.spec.model_copy(update={"examples": working})
-        self._audit, self._filters = audit, dict(space.lens.filters)
+        self._audit, self._filters = audit, dict(space.visibility.filters)
         self.catalog = {table.key: table for table in catalog}
         self.tables: dict[str, Table] = {}
         self.unreadable: dict[str, str] = {}
@@ -99,7 +99,7 @@ class Dataset:
         self.withheld_columns: dict[StoredColumn, StoredColumn] = {}
         self.withheld_functions: dict[str, str] = {}  # by name, with the cause
         self.is_outdated = False  # A view has changed under it.
-        revealed = space.lens.revealed
+        revealed = space.visibility.revealed
         hidden = {(key, name) for key, name in self.spec.hidden_columns if f"{key}.{name}" not in revealed}
         self._withholding = Withholding(self.spec, self.catalog, hidden.union(self.new_columns), revealed)
         granted = {key: table for key in self.spec.tables if (table := self._admit(key))}
@@ -233,7 +233,7 @@ class Dataset:
             yield
         except QueryFailed as error:
             # If it is the filter that failed, it did so on a row that may be someone else's.
-            for key in filtered_tables(query, self.grant, self.space.lens) if error.may_quote_data else ():
+            for key in filtered_tables(query, self.grant, self.space.visibility) if error.may_quote_data else ():
                 try:
                     await self.try_filter(key)
                 except QueryError:
@@ -242,7 +242,7 @@ class Dataset:
 
     def _require_no_zone(self, query: Checked) -> None:
         trees = [query.tree]
-        for key in filtered_tables(query, self.grant, self.space.lens):
+        for key in filtered_tables(query, self.grant, self.space.visibility):
             for condition in self._filters[key]:
                 trees.append(parse(f"SELECT ({condition}\n) FROM {self.quoted_table(key)}", self.grant.dialect))
         if part := needs_zone_tables(trees, self.catalog, self.spec.timezone, self.grant.functions):

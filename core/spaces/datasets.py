@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from core.access import Lens
+from core.access import Visibility
 from core.audit import Audit
 from core.errors import BadInput, Unavailable
 from core.settings import Settings
@@ -14,10 +14,10 @@ from core.spaces.dataset import Dataset, Space, traced_catalog
 from core.spaces.row_access import needed_tables
 from core.spaces.uploads import DatasetWithUploads
 from core.warehouse.base import Limits, Warehouse
-from core.warehouse.duck import DuckWarehouse
+from core.warehouse.duckdb.running import DuckWarehouse
+from core.warehouse.duckdb.uploads import UploadsAlone
+from core.warehouse.servers.urls import holds_secret
 from core.warehouse.sources import open_warehouse
-from core.warehouse.uploads import UploadsAlone
-from core.warehouse.urls import holds_secret
 
 KEPT_REVISIONS = 4
 KEPT_CONVERSATIONS = 32
@@ -36,7 +36,7 @@ class Datasets:
         )
         self._warehouses: dict[tuple[str, str], Warehouse] = {}
         # A benchmark run or a draft holds on to its own while people use the latest.
-        self._latest: dict[tuple[object, ...], dict[Lens, Dataset]] = {}
+        self._latest: dict[tuple[object, ...], dict[Visibility, Dataset]] = {}
         self._with_uploads: dict[tuple[object, ...], DatasetWithUploads] = {}
         self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -92,13 +92,13 @@ class Datasets:
                 views, catalog = {}, await warehouse.describe(needed_tables(space.spec, warehouse.dialect))
                 catalog = await traced_catalog(space, warehouse, catalog)
             else:
-                catalog = tuple(described.catalog.values()) if space.lens not in views else ()
-            if space.lens not in views:
-                views[space.lens] = Dataset(space, warehouse, catalog, version, self._audit)
+                catalog = tuple(described.catalog.values()) if space.visibility not in views else ()
+            if space.visibility not in views:
+                views[space.visibility] = Dataset(space, warehouse, catalog, version, self._audit)
             self._latest[key] = views
             for stale in [each for each in self._latest if each[0] == space.name][:-KEPT_REVISIONS]:
                 del self._latest[stale]
-        return views[space.lens]
+        return views[space.visibility]
 
     async def close(self) -> None:
         for warehouse in self._warehouses.values():

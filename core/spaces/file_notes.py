@@ -13,7 +13,7 @@ from core.phrases import listed
 from core.spaces.spec import SpaceSpec
 from core.sql.grant import Checked
 from core.warehouse.base import FileFacts, Table
-from core.warehouse.folder_tables import KnownColumns, as_known
+from core.warehouse.duckdb.folder_tables import KnownColumns, as_known
 
 _MOST_LISTED = 5
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.access import EVERYONE, Action, Actor, Channel, Gate, NoDirectMessages, Role, is_dm, is_group
-from core.jobs.outbox import Outbox, Place, Undeliverable
+from core.jobs.outbox import Destination, Outbox, Undeliverable
 from core.jobs.queue import Job, Priority, Queue
 from core.jobs.slots import in_background
 from core.spaces.revisions import Spaces
@@ -55,7 +55,7 @@ class Managers:
                 await self.outbox.add(
                     transaction,
                     f"{subject['key']}:{channel}",
-                    Place(channel),
+                    Destination(channel),
                     subject["kind"],
                     subject,
                     priority=job.priority,

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from rapidfuzz import fuzz, process
 from sqlalchemy import select
 
-from core.access import Lens, acting
+from core.access import Visibility, acting
 from core.errors import OverLimit, QueryError
 from core.spaces.dataset import Dataset
 from core.spaces.uploads import DatasetWithUploads
@@ -113,7 +113,7 @@ class ValueIndex:
         return self._by_word[max(spellings, key=word.startswith)] if spellings else []
 
 
-View = tuple[str, Lens]
+View = tuple[str, Visibility]
 _PROFILE = TypeAdapter(Profile)
 
 
@@ -153,7 +153,7 @@ class Profiles:
         if name not in self._scopes or self._scopes[name][0] is not dataset:
             readable = (
                 dataset.spec.data,
-                dataset.space.lens,
+                dataset.space.visibility,
                 {key: each.columns for key, each in dataset.grant.tables.items()},
             )
             self._scopes[name] = dataset, hashlib.sha256(repr(readable).encode()).hexdigest()
@@ -165,7 +165,10 @@ class Profiles:
     async def _load(self, dataset: Dataset, scope: str) -> ValueIndex:
         acting.set(None)  # Sampling is Askwell's own work, whoever's question set it off.
         name = dataset.space.view
-        key = {"space": dataset.space.name, "lens": hashlib.sha256(repr(dataset.space.lens).encode()).hexdigest()}
+        key = {
+            "space": dataset.space.name,
+            "visibility": hashlib.sha256(repr(dataset.space.visibility).encode()).hexdigest(),
+        }
         row = await self._store.first(select(profiles.c.profile).filter_by(**key))
         profile = _PROFILE.validate_json(row.profile) if row else None
         if not profile or profile.scope != scope or not self._is_current(profile, dataset):

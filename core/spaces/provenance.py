@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from core.access import Lens
+from core.access import Visibility
 from core.errors import AskwellError, NotAllowed, QueryError
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
@@ -25,7 +25,7 @@ class Provenance:
     """What a stored result was worked out from."""
 
     revision: int | None  # None while nothing has been read
-    lens: Lens
+    visibility: Visibility
     reads: Reads | None = None  # None when it was not recorded, so that `sql` must tell
     sql: str | None = None
 
@@ -51,16 +51,16 @@ class ResultAccess:
     async def decide(self, space: Space, provenance: Provenance) -> bool:
         """Whether the reader may see the result. Raises when only the data can tell, and it is out of reach."""
         if provenance.revision is None:
-            return space.lens.covers(provenance.lens)
+            return space.visibility.covers(provenance.visibility)
         then = await self.spaces.at(space.name, provenance.revision)
         same_rules = then.revision == space.revision or then.spec.readable == space.spec.readable
-        nothing_lost = same_rules and space.lens.covers(provenance.lens)
+        nothing_lost = same_rules and space.visibility.covers(provenance.visibility)
         # A result with no record of what it read may be from before views were held to their tables' rules.
         if nothing_lost and (provenance.reads or not space.spec.withholds):
             return True
 
         reads = self._reads(then, provenance) or _all_that_was_shown(then)
-        if not _rules_allow(space, reads, then, provenance.lens):
+        if not _rules_allow(space, reads, then, provenance.visibility):
             return False
         if not space.spec.withholds:
             return True
@@ -96,7 +96,7 @@ def _reads_in(sql: str, then: Space, dialect: str) -> Reads | None:
 
 
 def _all_that_was_shown(then: Space) -> Reads:
-    """Everything that a revision let everyone read. What a rule revealed is in the lens."""
+    """Everything that a revision let everyone read. What a rule revealed is in the visibility."""
     hidden = then.spec.hidden_columns
     columns = {
         key: tuple(name for name in then.accepted_columns.get(key, ()) if (key, name) not in hidden)
@@ -105,19 +105,19 @@ def _all_that_was_shown(then: Space) -> Reads:
     return Reads(columns, tuple(function.name.lower() for function in then.spec.functions))
 
 
-def _rules_allow(space: Space, reads: Reads, then: Space, lens_then: Lens) -> bool:
+def _rules_allow(space: Space, reads: Reads, then: Space, visibility_then: Visibility) -> bool:
     """Whether the space's own rules let the reader have these tables, columns, rows and functions."""
     if not reads.columns.keys() <= space.spec.tables.keys():
         return False
     if not set(reads.functions) <= {function.name.lower() for function in space.spec.functions}:
         return False
     for key, name in space.spec.hidden_columns:
-        if name in reads.columns.get(key, ()) and f"{key}.{name}" not in space.lens.revealed:
+        if name in reads.columns.get(key, ()) and f"{key}.{name}" not in space.visibility.revealed:
             return False
     # Under row rules the model was shown the asker's own values, and its SQL may repeat them whatever it reads.
     governed = {key for rule in then.spec.row_access for key in rule.rows}
-    filters = tuple((key, rows) for key, rows in space.lens.filters if key in reads.columns or key in governed)
-    return replace(space.lens, filters=filters).covers(lens_then)
+    filters = tuple((key, rows) for key, rows in space.visibility.filters if key in reads.columns or key in governed)
+    return replace(space.visibility, filters=filters).covers(visibility_then)
 
 
 def _data_allows(dataset: Dataset, reads: Reads) -> bool:

@@ -51,12 +51,12 @@ class Spaces:
         """The space as this person may see it."""
         space = await self.get(name)
         await self._gate.require(actor, action, space.spec)
-        return space.seen_through(await self._gate.lens(actor, space.spec))
+        return space.restricted_to(await self._gate.visibility(actor, space.spec))
 
     async def seen_by(self, actor: Actor, name: str) -> Space:
         """The space with this person's rows and columns, whatever their role."""
         space = await self.get(name)
-        return space.seen_through(await self._gate.lens(actor, space.spec))
+        return space.restricted_to(await self._gate.visibility(actor, space.spec))
 
     async def at(self, name: str, number: int) -> Space:
         """The space as it was at a revision. Revisions never change, so each is loaded once."""
@@ -151,7 +151,7 @@ class Spaces:
         current = await self.open(actor, Action.TEACH, name)
         spec = current.spec.with_context_of((await self.at(name, number)).spec)
         now = await self._datasets.of(current)
-        restored = replace(current, spec=spec, through=None, suspended=frozenset())
+        restored = replace(current, spec=spec, reader_visibility=None, suspended=frozenset())
         await _require_sound(Dataset(restored, now.warehouse, now.catalog.values(), ""), current.spec)
         return await self.change(actor, current, spec, f"Restored the context of revision {number}")
 

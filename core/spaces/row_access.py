@@ -1,11 +1,11 @@
-"""Turns a lens's conditions into the SQL that stands in for each filtered table."""
+"""Turns a person's row filters into the SQL that stands in for each filtered table."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from sqlglot import exp
 
-from core.access import Lens
+from core.access import Visibility
 from core.errors import QueryRefused
 from core.spaces.spec import SpaceSpec
 from core.sql.grant import Checked, Grant, GrantedTable
@@ -56,15 +56,15 @@ def filtered_source(table: GrantedTable, conditions: tuple[str, ...], whole: Gra
     return f"({checked.sql})"
 
 
-def filtered_tables(query: Checked, grant: Grant, lens: Lens) -> list[str]:
+def filtered_tables(query: Checked, grant: Grant, visibility: Visibility) -> list[str]:
     scopes = Scopes(grant)
-    used = {scopes.table_key(table) for table in query.tree.find_all(exp.Table)} if lens.filters else ()
-    return [key for key, _ in lens.filters if key in used]
+    used = {scopes.table_key(table) for table in query.tree.find_all(exp.Table)} if visibility.filters else ()
+    return [key for key, _ in visibility.filters if key in used]
 
 
-def row_notes(query: Checked, grant: Grant, lens: Lens) -> tuple[list[str], list[str]]:
+def row_notes(query: Checked, grant: Grant, visibility: Visibility) -> tuple[list[str], list[str]]:
     """What to tell the asker about the tables of which they see nothing, and about those that they see part of."""
-    filters, used = dict(lens.filters), filtered_tables(query, grant, lens)
+    filters, used = dict(visibility.filters), filtered_tables(query, grant, visibility)
     closed, partial = ([key for key in used if bool(filters[key]) == seen] for seen in (False, True))
     return (
         [f"{CLOSED} of {' or '.join(closed)}, so none were used. Ask a manager."] * bool(closed),

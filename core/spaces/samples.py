@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from sqlglot import exp
 
-from core.access import Lens
+from core.access import Visibility
 from core.errors import AskwellError, OverLimit, Unavailable
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
@@ -65,7 +65,7 @@ class Samples:
 
     async def _generate(self, space: Space) -> list[str]:
         try:
-            dataset = await self._datasets.of(space.seen_through(Lens()))
+            dataset = await self._datasets.of(space.restricted_to(Visibility()))
         except AskwellError:
             return []
         if dataset not in self._generated or self._generated[dataset].stale_at <= time.monotonic():

@@ -53,7 +53,7 @@ class Teaching:
         """The space as it is, and as the lessons would leave it."""
         space = await self.spaces.open(actor, Action.TEACH, name)
         # Context is for everyone, so it cannot use a column that is revealed to this editor.
-        spec, as_others = space.spec, space.seen_through(replace(space.lens, revealed=()))
+        spec, as_others = space.spec, space.restricted_to(replace(space.visibility, revealed=()))
         for lesson in lessons:
             spec = await self._with(as_others, spec, lesson)
         return space, spec

@@ -16,7 +16,7 @@ from core.sql.grant import Checked, GrantedTable, Parameter
 from core.sql.guard import Forbidden, parse
 from core.sql.scopes import Scopes
 from core.warehouse.base import Warehouse
-from core.warehouse.uploads import Upload
+from core.warehouse.duckdb.uploads import Upload
 
 _CALLED = ("file", "upload", "spreadsheet")
 
@@ -36,7 +36,9 @@ class DatasetWithUploads(Dataset):
         if base:
             super().__init__(space, warehouse, base.catalog.values(), base.version, audit)
         else:
-            super().__init__(replace(space, spec=_bare(space.spec), through=space.lens), warehouse, (), "", audit)
+            super().__init__(
+                replace(space, spec=_bare(space.spec), reader_visibility=space.visibility), warehouse, (), "", audit
+            )
             self.limitation = cannot_join(space.name)
         readable = {upload.table.key: upload for upload in space.uploads if not upload.table.problem}
         self.unreadable |= {each.origin: each.table.problem for each in space.uploads if each.table.problem}

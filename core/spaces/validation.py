@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sqlglot import exp
 
-from core.access import lens_of
+from core.access import visibility_of
 from core.errors import BadInput, OverLimit, QueryError, QueryRefused
 from core.spaces.dataset import Dataset
 from core.spaces.file import Mistake
@@ -101,7 +101,7 @@ async def _in_rules(dataset: Dataset) -> AsyncIterator[Mistake]:
             yield Mistake(
                 ("row_access", index, "reveal"), f"`{path}` is not a hidden column.{did_you_mean(path, hidden)}"
             )
-        through = dataset.space.seen_through(lens_of([rule], [rule]))
+        through = dataset.space.restricted_to(visibility_of([rule], [rule]))
         seen = Dataset(through, dataset.warehouse, dataset.catalog.values(), dataset.version)
         for key in rule.rows:
             at = "row_access", index, "rows", key

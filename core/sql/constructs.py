@@ -4,7 +4,7 @@ import re
 
 from sqlglot import exp
 
-from core.sql.dialects import Facts, words
+from core.sql.dialects import DialectFeatures, words
 
 _STRUCTURE = """
 Alias Aliases CTE Cube Distinct Except Fetch From Group GroupingSets Having Intersect Join Lateral Limit LimitOptions
@@ -53,7 +53,7 @@ _PLAIN_TYPES = {
 }
 
 
-def is_allowed(node: exp.Expr, facts: Facts) -> bool:
+def is_allowed(node: exp.Expr, facts: DialectFeatures) -> bool:
     kind = type(node)
     if (kind not in _ALLOWED and kind not in facts.also) or isinstance(node, facts.lacks):
         return False
@@ -70,7 +70,7 @@ def is_allowed(node: exp.Expr, facts: Facts) -> bool:
     return all(pattern.fullmatch(text) for text in node.args.values() if isinstance(text, str))
 
 
-def _suits_server(node: exp.Expr, facts: Facts) -> bool:
+def _suits_server(node: exp.Expr, facts: DialectFeatures) -> bool:
     match node:
         case exp.Interval(this=exp.Literal(name=text)):
             return bool(_SPAN.fullmatch(text))  # sqlglot may write it without escapes.

@@ -10,7 +10,7 @@ from core.sql import functions, server_functions
 
 
 @dataclass(frozen=True)
-class Facts:
+class DialectFeatures:
     title: str
     functions: frozenset[str]
     table_functions: frozenset[str] = frozenset()
@@ -61,10 +61,10 @@ _ODD_STRINGS = (exp.ByteString, exp.National, exp.RawString)
 _EMULATED = (*_ODD_STRINGS, exp.Columns, exp.Pivot, exp.Qualify)
 
 
-def _unproven(name: str) -> Facts:
+def _unproven(name: str) -> DialectFeatures:
     """The least that can be assumed of a dialect."""
     dialect = Dialect.get_or_raise(name)
-    return Facts(
+    return DialectFeatures(
         title=type(dialect).__name__,
         functions=words(server_functions.STANDARD),
         lacks=(*_ODD_STRINGS, exp.Columns, exp.Pivot),
@@ -82,7 +82,7 @@ def _unproven(name: str) -> Facts:
 
 
 _KNOWN = {
-    "duckdb": Facts(
+    "duckdb": DialectFeatures(
         title="DuckDB",
         functions=words(functions.DUCKDB),
         table_functions=words(functions.DUCKDB_TABLES),
@@ -91,7 +91,7 @@ _KNOWN = {
         implicit_columns=words("current_catalog current_role current_schema current_user rowid session_user user"),
         suggests_columns=True,
     ),
-    "sqlite": Facts(
+    "sqlite": DialectFeatures(
         title="SQLite",
         functions=words(functions.SQLITE),
         table_functions=words(functions.SQLITE_TABLES),
@@ -117,7 +117,7 @@ _KNOWN = {
         names_results_by_text=True,
         today="date('now')",
     ),
-    "postgres": Facts(
+    "postgres": DialectFeatures(
         title="PostgreSQL",
         functions=words(server_functions.POSTGRES),
         table_functions=words(server_functions.POSTGRES_TABLES),
@@ -135,7 +135,7 @@ _KNOWN = {
         dots_run_code=True,
         intervals_are_literal=True,
     ),
-    "mysql": Facts(
+    "mysql": DialectFeatures(
         title="MySQL",
         functions=words(server_functions.MYSQL),
         denied=words(server_functions.MYSQL_DENIED),
@@ -152,7 +152,7 @@ _KNOWN = {
         groups_by_key=True,
         having_sees_aliases=True,
     ),
-    "trino": Facts(
+    "trino": DialectFeatures(
         title="Trino",
         functions=words(server_functions.TRINO),
         denied=words(server_functions.TRINO_DENIED),
@@ -167,7 +167,7 @@ _KNOWN = {
 }
 
 # What is known of these comes from their drivers' source and from sqlglot.
-_REFINEMENTS: dict[str, Callable[[Facts], Facts]] = {
+_REFINEMENTS: dict[str, Callable[[DialectFeatures], DialectFeatures]] = {
     "snowflake": lambda facts: replace(
         facts,
         functions=words(server_functions.SNOWFLAKE),
@@ -195,8 +195,8 @@ _REFINEMENTS: dict[str, Callable[[Facts], Facts]] = {
 }
 
 
-class _Dialects(dict[str, Facts]):
-    def __missing__(self, name: str) -> Facts:
+class _Dialects(dict[str, DialectFeatures]):
+    def __missing__(self, name: str) -> DialectFeatures:
         facts = _unproven(name)
         return self.setdefault(name, _REFINEMENTS[name](facts) if name in _REFINEMENTS else facts)
 

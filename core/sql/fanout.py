@@ -14,7 +14,7 @@ from sqlglot import exp
 from core.sql.grant import Checked, Grant
 from core.sql.schema import Keys, Link
 from core.sql.scopes import (
-    Origin,
+    ColumnSource,
     Scopes,
     body_of,
     conjuncts,
@@ -219,7 +219,7 @@ class _Analysis:
         node = unwrap(node)
         return self._follow(self.scopes.origin(node), prefix) if isinstance(node, exp.Column) else None
 
-    def _follow(self, origin: Origin | None, path: Path) -> Ref | None:
+    def _follow(self, origin: ColumnSource | None, path: Path) -> Ref | None:
         for step in origin.path if origin else ():
             path = (*path, id(step.source))
             if path not in self.joined.opened:

@@ -13,11 +13,11 @@ from sqlglot import ErrorLevel, exp
 
 from core.errors import QueryRefused
 from core.sql.constructs import QUERIES, is_allowed
-from core.sql.dialects import DIALECTS, Facts
+from core.sql.dialects import DIALECTS, DialectFeatures
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.qualified import check_qualified
 from core.sql.rewrite import confine
-from core.sql.scopes import Origin, Scopes, find_cte, sources
+from core.sql.scopes import ColumnSource, Scopes, find_cte, sources
 from core.sql.syntax import TOO_DEEP, call_name, called, statements
 
 MAX_DEPTH = 100
@@ -156,13 +156,13 @@ def _as_value(node: exp.Expr) -> exp.Expr:
     return exp.Column(this=node) if isinstance(node, exp.Identifier) else node
 
 
-def _check_type(node: exp.DataType, facts: Facts) -> None:
+def _check_type(node: exp.DataType, facts: DialectFeatures) -> None:
     # A user's enum would give away the values of columns that use it.
     if node.this == exp.DType.USERDEFINED and (name := node.sql().strip('"').lower()) not in facts.types:
         raise QueryRefused(f"The type {name} is not available. Use one of {facts.title}'s own, such as TEXT.")
 
 
-def _check_bare_in(node: exp.In, facts: Facts) -> None:
+def _check_bare_in(node: exp.In, facts: DialectFeatures) -> None:
     # The name that follows would be a table's to SQLite, and an enum's in a PIVOT.
     if facts.in_takes_table or isinstance(node.parent, exp.Pivot):
         raise QueryRefused("IN needs brackets here: write IN (1, 2) or IN (SELECT ...).")
@@ -180,13 +180,13 @@ def _check_hidden(nodes: list[exp.Expr], hidden: set[str], scopes: Scopes) -> No
                     _refuse_hidden(outputs.hidden.get(name))
 
 
-def _refuse_hidden(origin: Origin | None) -> None:
+def _refuse_hidden(origin: ColumnSource | None) -> None:
     if origin and origin.hidden and origin.stored:
         key, column = origin.stored
         raise Forbidden(f'The column "{column}" of {key} is not available. Use only the listed columns.')
 
 
-def _check_implicit(nodes: list[exp.Expr], tables: list[GrantedTable], facts: Facts) -> None:
+def _check_implicit(nodes: list[exp.Expr], tables: list[GrantedTable], facts: DialectFeatures) -> None:
     """Refuse `rowid`, `user` and the like, unless a table has such a column or the query makes one."""
     named = {node.name.lower() for node in nodes if isinstance(node, exp.Column)} & facts.implicit_columns
     if not named:

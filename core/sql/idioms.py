@@ -4,14 +4,14 @@ from collections import Counter
 
 from sqlglot import exp
 
-from core.sql.dialects import Facts, words
+from core.sql.dialects import DialectFeatures, words
 
 _UNITS = words("microsecond millisecond second minute hour day week isoweek month quarter year isoyear")
 _NAMED_CALLS = (exp.AggFunc, exp.Extract, exp.Lower, exp.Substring, exp.Upper)
 _SKIP_NULLS = (exp.Avg, exp.Count, exp.Max, exp.Min, exp.Sum)
 
 
-def settle_idioms(tree: exp.Expr, facts: Facts) -> None:
+def settle_idioms(tree: exp.Expr, facts: DialectFeatures) -> None:
     for node in reversed(list(tree.walk())):
         if isinstance(node, exp.Anonymous) and (at := facts.unit_arguments.get(node.name.lower())) is not None:
             for unit in node.expressions[at : at + 1]:

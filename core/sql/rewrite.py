@@ -11,7 +11,7 @@ from sqlglot.generator import Generator
 from core.errors import QueryRefused
 from core.sql.clock import set_clock
 from core.sql.constructs import ESCAPES
-from core.sql.dialects import DIALECTS, Facts
+from core.sql.dialects import DIALECTS, DialectFeatures
 from core.sql.grant import Grant, GrantedTable
 from core.sql.grouping import group_by_dependent_columns
 from core.sql.quotients import widen_quotients
@@ -85,7 +85,7 @@ def _set_alias(table: exp.Expr, name: str) -> None:
     table.set("alias", exp.TableAlias(this=exp.to_identifier(name)))
 
 
-def _visible_part(table: GrantedTable, facts: Facts) -> str:
+def _visible_part(table: GrantedTable, facts: DialectFeatures) -> str:
     if not facts.is_proven and ESCAPES.search("".join((table.schema, table.name, *table.columns))):
         raise QueryRefused(f"A name in {table.name} holds a quote or a backslash. Hide that column, or use a view.")
     if table.source:

@@ -22,7 +22,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ColumnSource:
     """Where a column's values come from."""
 
     path: tuple[Step, ...]  # outermost first
@@ -33,8 +33,8 @@ class Origin:
 
 @dataclass
 class Outputs:
-    columns: dict[str, Origin] = field(default_factory=dict)
-    hidden: dict[str, Origin] = field(default_factory=dict)  # those that it would have, were nothing hidden
+    columns: dict[str, ColumnSource] = field(default_factory=dict)
+    hidden: dict[str, ColumnSource] = field(default_factory=dict)  # those that it would have, were nothing hidden
     complete: bool = True
 
 
@@ -189,7 +189,7 @@ class Scopes:
                     return source
         return None
 
-    def origin(self, column: exp.Column) -> Origin | None:
+    def origin(self, column: exp.Column) -> ColumnSource | None:
         """None when the name is an alias, is unknown, or may belong to a source whose columns are unknown."""
         name = column.name.lower()
         if column.table:
@@ -261,11 +261,11 @@ class Scopes:
         if key := self.table_key(source):
             table = self.grant.tables[key]
             inner = Outputs(
-                {name.lower(): Origin((), (key, name)) for name in table.columns},
-                {name.lower(): Origin((), (key, name), hidden=True) for name in table.hidden},
+                {name.lower(): ColumnSource((), (key, name)) for name in table.columns},
+                {name.lower(): ColumnSource((), (key, name), hidden=True) for name in table.hidden},
             )
         elif listed := self.grant.functions.get(called(source_call(source))):
-            inner = Outputs({name.lower(): Origin(()) for name in listed}, complete=False)
+            inner = Outputs({name.lower(): ColumnSource(()) for name in listed}, complete=False)
         elif body := body_of(source, self.grant.dialect):
             inner = self._selected(body.unnest())
             if isinstance(body.parent, exp.CTE):
@@ -273,7 +273,9 @@ class Scopes:
         else:
             inner = Outputs(complete=bool(renames))
         origins = list(inner.columns.values()) if inner.complete else []
-        columns = {name.lower(): origins[at] if at < len(origins) else Origin(()) for at, name in enumerate(renames)}
+        columns = {
+            name.lower(): origins[at] if at < len(origins) else ColumnSource(()) for at, name in enumerate(renames)
+        }
         if inner.complete or not renames:
             columns = {**dict(list(inner.columns.items())[len(renames) :]), **columns}
         return Outputs(_through(source, columns), _through(source, inner.hidden), inner.complete)
@@ -283,7 +285,7 @@ class Scopes:
             while isinstance(query, exp.SetOperation) and not query.args.get("by_name"):
                 query = query.this.unnest()
             first = self._selected(query) if isinstance(query, exp.Select) else Outputs(complete=False)
-            return Outputs(dict.fromkeys(first.columns, Origin(())), complete=first.complete)
+            return Outputs(dict.fromkeys(first.columns, ColumnSource(())), complete=first.complete)
         if not isinstance(query, exp.Select):
             return Outputs(complete=False)
         outputs = Outputs()
@@ -296,7 +298,7 @@ class Scopes:
             else:
                 origin = self.origin(value) if isinstance(value, exp.Column) else None
                 name = output_name(projection) or f"#{position}"
-                outputs.columns.setdefault(name.lower(), origin or Origin((), computed=value))
+                outputs.columns.setdefault(name.lower(), origin or ColumnSource((), computed=value))
         return outputs
 
     def _expand(self, node: exp.Expr, query: exp.Select, outputs: Outputs) -> None:
@@ -305,7 +307,9 @@ class Scopes:
             outputs.complete = False
             return
         excluded = {column.name.lower() for column in star.args.get("except_") or ()}
-        replaced = {alias.alias.lower(): Origin((), computed=alias.this) for alias in star.args.get("replace") or ()}
+        replaced = {
+            alias.alias.lower(): ColumnSource((), computed=alias.this) for alias in star.args.get("replace") or ()
+        }
         for source in sources(query):
             if isinstance(node, exp.Column) and node.table.lower() != source_name(source).lower():
                 continue
@@ -323,7 +327,7 @@ def source_call(source: exp.Expr) -> exp.Expr | None:
     return call.expression if isinstance(call, exp.Dot) else call
 
 
-def _through(source: exp.Expr, columns: dict[str, Origin]) -> dict[str, Origin]:
+def _through(source: exp.Expr, columns: dict[str, ColumnSource]) -> dict[str, ColumnSource]:
     return {name: replace(origin, path=(Step(source, name), *origin.path)) for name, origin in columns.items()}
 
 

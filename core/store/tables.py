@@ -71,7 +71,7 @@ profiles = Table(
     "profiles",
     metadata,
     Column("space", ForeignKey("spaces.name"), primary_key=True),
-    Column("lens", Text, primary_key=True),  # a digest of it
+    Column("visibility", Text, primary_key=True),  # a digest of it
     Column("profile", Text, nullable=False),
 )
 
@@ -126,7 +126,7 @@ answers = Table(
     Column("seconds", Double),
     Column("created_at", Double, nullable=False),
     Column("ran_at", Double),
-    Column("lens", JSON(none_as_null=True)),  # the rows and columns that it was worked out from
+    Column("visibility", JSON(none_as_null=True)),  # the rows and columns that it was worked out from
     Column("origin", Text, nullable=False, default="asked"),
     Column("author", Text),  # of a correction or an edit
     Column("note", Text, nullable=False, default=""),  # from that author
@@ -226,7 +226,7 @@ scheduled = Table(
     Column("private", Boolean, nullable=False),
     Column("query", Text, nullable=False),
     Column("sql", Text, nullable=False),  # as people read it
-    Column("lens", JSON(none_as_null=True)),
+    Column("visibility", JSON(none_as_null=True)),
     Column("revision", Integer),  # at which its query was written
     Column("fingerprint", Text),  # of the last result
     Column("failing", Boolean, nullable=False, default=False),  # and the owner has been told
@@ -244,7 +244,7 @@ runs = Table(
     Column("model", Text),
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False, default=""),  # why it is paused or failed
-    Column("lens", JSON(none_as_null=True)),
+    Column("visibility", JSON(none_as_null=True)),
     Column("is_subset", Boolean, nullable=False),
     Column("is_experiment", Boolean, nullable=False),  # on a model other than the usual one
     Column("started_at", Double, nullable=False),  # or last resumed
@@ -296,7 +296,7 @@ analyses = Table(
     Column("id", Serial, primary_key=True),
     Column("space", Text, nullable=False),
     Column("author", Text, nullable=False),
-    Column("lens", JSON(none_as_null=True)),
+    Column("visibility", JSON(none_as_null=True)),
     Column("report", Text, nullable=False),
     Column("revision", Integer),  # at which its evidence was gathered
     sqlite_autoincrement=True,
@@ -316,7 +316,7 @@ proposals = Table(
     Column("space", Text, nullable=False, index=True),
     Column("analysis", ForeignKey("analyses.id")),
     Column("author", Text, nullable=False),
-    Column("lens", JSON(none_as_null=True)),
+    Column("visibility", JSON(none_as_null=True)),
     Column("state", Text, nullable=False),
     Column("revision", Integer),
     Column("body", Text, nullable=False),

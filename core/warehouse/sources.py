@@ -4,11 +4,11 @@ from pathlib import Path
 
 from core.errors import BadInput
 from core.warehouse.base import Limits, Warehouse
-from core.warehouse.duck_file import DuckFile
-from core.warehouse.files import unreachable
-from core.warehouse.folder import Folder
+from core.warehouse.duckdb.file import DuckFile
+from core.warehouse.duckdb.folder import Folder
+from core.warehouse.local_files import unreachable
+from core.warehouse.servers.urls import open_server, read_url
 from core.warehouse.sqlite_file import SqliteFile
-from core.warehouse.urls import open_server, read_url
 
 _SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of data files"
 

@@ -19,7 +19,7 @@ from core.warehouse.alchemy import AlchemyWarehouse
 from core.warehouse.base import Limits
 from core.warehouse.bounds import out_of_memory
 from core.warehouse.derivations import sqlite_facts
-from core.warehouse.files import LOCK_WAIT_SECONDS, LOCKED, MISSING, UNREADABLE, database_version, short_message
+from core.warehouse.local_files import LOCK_WAIT_SECONDS, LOCKED, MISSING, UNREADABLE, database_version, short_message
 from core.warehouse.threads import Stop, in_thread
 
 _BEFORE_ROWS = re.compile(

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from core.access import Lens
+from core.access import Visibility
 from core.errors import QueryError, QueryFailed
 from core.sql.values import to_cell
 from tests.contract.conftest import Door, only
@@ -52,7 +52,7 @@ async def test_nothing_else_is_covered(door, sql):
 
 @only("postgres", "mariadb")
 async def test_a_grouped_key_shows_no_hidden_column_or_filtered_row(door):
-    space = replace(door.space, through=Lens(filters=(("customers", ("region = 'North'",)),)))
+    space = replace(door.space, reader_visibility=Visibility(filters=(("customers", ("region = 'North'",)),)))
     filtered = Door(space, door.warehouse, door.catalog.values(), "")
     assert await filtered.rows(f"SELECT c.*, count(*) {JOINED} GROUP BY c.id") == [(1, "Alpha Mills", "North", 3)]
 

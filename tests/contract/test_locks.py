@@ -8,8 +8,8 @@ from sqlalchemy import NullPool, create_engine, make_url
 from core.access import OPERATOR
 from core.errors import OverLimit
 from core.warehouse.base import Limits
+from scripts.testbed.harness import COUNT
 from tests.contract.conftest import only
-from tests.harness import COUNT
 
 IMPATIENT = {"postgres": {"options": "-clock_timeout=50"}, "mariadb": {"init_command": "SET lock_wait_timeout = 0"}}
 LOCK = {"postgres": "LOCK TABLE orders", "mariadb": "LOCK TABLES orders WRITE"}

@@ -13,8 +13,8 @@ from core.errors import AskwellError, OverLimit, QueryFailed, QueryRefused, Unav
 from core.sql.dialects import DIALECTS, words
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
+from scripts.testbed.harness import free_port
 from tests.contract.conftest import only
-from tests.harness import free_port
 
 ENDLESS = "numbers a, numbers b, numbers c, numbers d"
 EVERYWHERE = [

@@ -8,8 +8,8 @@ import yaml
 
 from core.access import Action, Actor
 from core.errors import QueryRefused
+from scripts.testbed.harness import ASKER, BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
 from tests.contract.conftest import TABLES, only
-from tests.harness import ASKER, BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
 
 REVENUE = {"description": "Revenue of a region.", "arguments": {"area": "text"}}
 LARGEST = {"name": "finance.largest", "arguments": {"most": "integer"}, "columns": ["id", "amount"]}

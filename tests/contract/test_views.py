@@ -8,7 +8,7 @@ from core.errors import Unavailable
 from core.spaces.dataset import Space
 from core.spaces.spec import SpaceSpec
 from core.warehouse.derivations import reflected_facts
-from core.warehouse.postgres import Postgres
+from core.warehouse.servers.postgres import Postgres
 from tests import view_cases
 from tests.contract.conftest import TABLES, only
 from tests.servers import VARIABLES, shop_on

@@ -7,7 +7,7 @@ from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.teaching import access_view, entries_view, history_view
 from bot.slack.text import incoming
 from core.access import Action
-from core.conversations.intake import Said
+from core.conversations.intake import IncomingMessage
 from core.jobs.outbox import Notice
 from core.spaces.entries import Topic
 
@@ -35,7 +35,9 @@ def register(edge: Edge) -> None:
 
         match verb:
             case "ask" | "research" if rest:
-                said = Said(interaction.key, actor.id, channel, rest, typed=False, research=verb == "research")
+                said = IncomingMessage(
+                    interaction.key, actor.id, channel, rest, typed=False, research=verb == "research"
+                )
                 await engine.intake.receive(said)
                 return Notice("On it. The answer will come here, or by direct message if data is not shown here.")
             case "use":

@@ -22,7 +22,7 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.DEBUG)
     async def on_debug(interaction: Interaction) -> Block:
-        return debug_form(await engine.sight.anywhere(interaction.click, Action.TEACH))
+        return debug_form(await engine.answer_access.require_read(interaction.click, Action.TEACH))
 
     @edge.submits(Do.DEBUG)
     async def on_problem(interaction: Interaction) -> Block:

@@ -23,7 +23,7 @@ from bot.slack.views.messages import notice
 from core.access import Actor
 from core.engine import Engine
 from core.errors import BadField
-from core.jobs.outbox import Notice, Place
+from core.jobs.outbox import Destination, Notice
 from core.phrases import shortened
 
 log = logging.getLogger(__name__)
@@ -122,7 +122,7 @@ class Edge:
         elif interaction.channel is None or not (await self.directory.channel(interaction.channel)).joined:
             await self._open(interaction, b.modal("Askwell", notice(content).blocks))
         else:
-            place = Place(interaction.channel, interaction.thread, interaction.actor.id)
+            place = Destination(interaction.channel, interaction.thread, interaction.actor.id)
             async with self.engine.store.write() as transaction:
                 await self.engine.outbox.tell(transaction, interaction.key, place, content)
 

@@ -18,7 +18,7 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.FIX)
     async def on_fix(interaction: Interaction) -> Block:
-        return feedback.fix_form(await engine.sight.on_message(interaction.click, Action.GIVE_FEEDBACK))
+        return feedback.fix_form(await engine.answer_access.require_on_message(interaction.click, Action.GIVE_FEEDBACK))
 
     @edge.submits(Do.FIX)
     async def on_fix_sent(interaction: Interaction) -> None:

@@ -17,7 +17,7 @@ from bot.slack.views.runs import run_list
 from bot.slack.views.scheduled import scheduled_blocks
 from bot.slack.views.teaching import topic_blocks
 from core.access import Action, Actor
-from core.conversations.intake import Said, first_dm_key
+from core.conversations.intake import IncomingMessage, first_dm_key
 from core.conversations.overview import Overview
 from core.errors import NotAllowed
 from core.jobs.outbox import Notice
@@ -71,7 +71,9 @@ def register(edge: Edge) -> None:
     async def on_opened(event: dict[str, Any]) -> None:
         person = event["user"]
         if event.get("tab") == "messages":
-            await edge.engine.intake.receive(Said(first_dm_key(person), person, event["channel"], "", typed=False))
+            await edge.engine.intake.receive(
+                IncomingMessage(first_dm_key(person), person, event["channel"], "", typed=False)
+            )
         else:
             last = Interaction(event).state.get("home", {})
             await edge.briefly(publish(edge, Actor(person), _from_the_top(last)))

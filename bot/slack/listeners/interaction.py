@@ -8,7 +8,7 @@ from typing import Any, Self
 from bot.slack.forms import entered
 from bot.slack.ids import Do
 from core.access import Actor
-from core.conversations.sight import Click
+from core.conversations.answer_access import Click
 
 
 @dataclass(frozen=True)

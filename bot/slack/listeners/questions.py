@@ -8,7 +8,7 @@ from bot.slack.ids import Do
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.text import incoming, mentioned
-from core.conversations.intake import Said
+from core.conversations.intake import IncomingMessage
 from core.jobs.outbox import Notice
 
 SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast")
@@ -23,7 +23,7 @@ def register(edge: Edge) -> None:
             edge.directory.heard_in(event["channel"], shared=bool(body.get("is_ext_shared_channel")))
             await intake.receive(_said(event, event["channel"], bot_user))
 
-    async def read_thread(channel: str, thread: str) -> list[Said]:
+    async def read_thread(channel: str, thread: str) -> list[IncomingMessage]:
         messages = edge.api.pages("conversations.replies", "messages", channel=channel, ts=thread)
         try:
             return [_said(message, channel, bot_user) async for message in messages if _is_from_person(message)]
@@ -58,10 +58,10 @@ def _is_from_person(message: dict[str, Any]) -> bool:
     return message.get("subtype") in SPOKEN_SUBTYPES
 
 
-def _said(message: dict[str, Any], channel: str, bot_user: str) -> Said:
+def _said(message: dict[str, Any], channel: str, bot_user: str) -> IncomingMessage:
     text = message.get("text") or ""
     called = mentioned(text)
-    return Said(
+    return IncomingMessage(
         # One mention arrives as two events, and again with each edit, so channel and timestamp are the key.
         key=f"{channel}:{message['ts']}",
         person=message["user"],

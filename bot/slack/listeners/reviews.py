@@ -10,8 +10,8 @@ from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import feedback
 from bot.slack.views.conversation import conversation_view
 from bot.slack.views.correction import correction_form
-from core.conversations.records import Verdict
-from core.conversations.sight import Click
+from core.conversations.answer_access import Click
+from core.conversations.records import ReviewState
 from core.errors import BadField
 from core.feedback.corrections import Correction
 
@@ -38,7 +38,7 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.COMMENT)
     async def on_comment(interaction: Interaction) -> Block:
-        seen = await engine.sight.anywhere(interaction.click)
+        seen = await engine.answer_access.require_read(interaction.click)
         return feedback.comment_form(seen, interaction.actor, from_conversation=interaction.in_modal)
 
     @edge.submits(Do.COMMENT)
@@ -54,7 +54,7 @@ def register(edge: Edge) -> None:
     @edge.submits(Do.CORRECT)
     async def on_correction(interaction: Interaction) -> Block:
         """Nothing is sent until its result has been seen."""
-        click, fields, seen = interaction.click, interaction.fields, Verdict(interaction.state["seen"])
+        click, fields, seen = interaction.click, interaction.fields, ReviewState(interaction.state["seen"])
         sql, complaint = fields["sql"].strip(), fields["complaint"].strip()
         if complaint:
             outcome = await engine.corrections.propose(click, sql, complaint)

@@ -7,7 +7,7 @@ from bot.slack.listeners.home import publish
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.scheduled import ME, schedule_form, scheduled_view
 from core.jobs.outbox import Notice
-from core.scheduled.questions import When, Wish
+from core.watching.questions import When, Wish
 
 
 def register(edge: Edge) -> None:

@@ -9,7 +9,7 @@ from bot.slack.views.card import standing
 from bot.slack.views.digest import duration
 from bot.slack.views.home import go
 from core.answers.outcome import Status
-from core.conversations.records import Origin, Verdict
+from core.conversations.records import AnswerOrigin, ReviewState
 from core.monitoring.activity import Filter, Item, Page
 from core.phrases import shortened
 
@@ -28,13 +28,13 @@ MARKS = {
     Status.CLARIFY: "❓ Asked back",
     Status.DECLINED: "🚫 Declined",
     Status.FAILED: "❌ Failed",
-    Verdict.REQUESTED: "🔎 Review requested",
-    Verdict.CONFIRMED: "✅ Confirmed",
-    Verdict.CORRECTED: "✏️ Corrected",
-    Origin.CORRECTION: "Correction",
-    Origin.EDIT: "Edited SQL",
-    Origin.FILE: "File",
-    Origin.SCHEDULED: "⏰ Scheduled",
+    ReviewState.REQUESTED: "🔎 Review requested",
+    ReviewState.CONFIRMED: "✅ Confirmed",
+    ReviewState.CORRECTED: "✏️ Corrected",
+    AnswerOrigin.CORRECTION: "Correction",
+    AnswerOrigin.EDIT: "Edited SQL",
+    AnswerOrigin.FILE: "File",
+    AnswerOrigin.SCHEDULED: "⏰ Scheduled",
 }
 
 

@@ -10,10 +10,10 @@ from bot.slack.views.chart import native_chart, title
 from bot.slack.views.research import cited_blocks, progress_blocks
 from bot.slack.views.scheduled import stop_button
 from bot.slack.views.table import Fitted, fit, table, text_table
-from core.answers.charts import Plot, plot
 from core.answers.outcome import Confidence, Outcome, Status
+from core.answers.presenting.charts import Plot, plot
 from core.conversations.answering import FILE_UNREAD, AnswerMessage, WithheldAnswer
-from core.conversations.records import Answer, Origin, Verdict
+from core.conversations.records import Answer, AnswerOrigin, ReviewState
 from core.phrases import shortened
 from core.spaces.samples import SampleQuestion
 
@@ -34,7 +34,7 @@ PRIVACY = {
 
 def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     answer, outcome = message.answer, message.answer.outcome
-    if answer.origin is Origin.FILE:
+    if answer.origin is AnswerOrigin.FILE:
         return _files_message(message)
     blocks = []
     if message.repeat_question:
@@ -64,17 +64,21 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if answer.research:
         blocks += cited_blocks(answer.research)
     blocks += b.actions(_buttons(answer, fitted))
-    if outcome.status is not Status.CLARIFY and outcome.text != FILE_UNREAD and answer.verdict is not Verdict.CORRECTED:
+    if (
+        outcome.status is not Status.CLARIFY
+        and outcome.text != FILE_UNREAD
+        and answer.verdict is not ReviewState.CORRECTED
+    ):
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
         blocks.append(b.note("Reply in this thread."))
     blocks += _privacy(answer.id, message.private)
     if footer := _footer(answer):
         blocks.append(b.context(b.mrkdwn(footer)))
-    if outcome.suggestions and answer.verdict is not Verdict.CORRECTED:
+    if outcome.suggestions and answer.verdict is not ReviewState.CORRECTED:
         blocks += [b.divider(), b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
     opening = f"{answer.question}:" if answer.scheduled else "Corrected:" * bool(answer.author)
-    standing = "This answer was wrong." if answer.verdict is Verdict.CORRECTED else opening
+    standing = "This answer was wrong." if answer.verdict is ReviewState.CORRECTED else opening
     summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
 
@@ -107,9 +111,9 @@ def tally(ups: int, downs: int) -> str:
 def review_state(answer: Answer) -> str:
     manager = principal(answer.reviewer or "")
     return {
-        Verdict.REQUESTED: "🔎 Review requested",
-        Verdict.CONFIRMED: f"✅ Confirmed by {manager}",
-        Verdict.CORRECTED: f"✏️ Corrected by {manager}",
+        ReviewState.REQUESTED: "🔎 Review requested",
+        ReviewState.CONFIRMED: f"✅ Confirmed by {manager}",
+        ReviewState.CORRECTED: f"✏️ Corrected by {manager}",
     }.get(answer.verdict, "")
 
 
@@ -139,14 +143,14 @@ def _deleting(answer_id: int) -> tuple[str, Do, int]:
 
 
 def _banner(answer: Answer) -> list[Block]:
-    if answer.verdict is Verdict.CORRECTED:
+    if answer.verdict is ReviewState.CORRECTED:
         return [b.paragraph(b.span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
-    if answer.origin is Origin.ASKED:
+    if answer.origin is AnswerOrigin.ASKED:
         return []
-    if answer.origin is Origin.SCHEDULED:
+    if answer.origin is AnswerOrigin.SCHEDULED:
         title = b.span(f"⏰ {answer.question}", 500, bold=True)
         return [b.paragraph(title, b.span(f"\nSent {answer.note} for "), b.person(answer.asker))]
-    reviewed = answer.origin is Origin.CORRECTION
+    reviewed = answer.origin is AnswerOrigin.CORRECTION
     mark, deed = ("✅ Reviewed: ", " corrected the answer to") if reviewed else ("✏️ ", " edited the SQL for")
     said = (
         b.span(" " + mark, bold=True),
@@ -161,7 +165,7 @@ def _banner(answer: Answer) -> list[Block]:
 
 def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
     outcome, deleting = answer.outcome, _deleting(answer.id)
-    if answer.verdict is Verdict.CORRECTED:
+    if answer.verdict is ReviewState.CORRECTED:
         return [b.menu([deleting])]
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS
     runs_again = outcome.query and outcome.status is Status.ANSWERED
@@ -187,7 +191,7 @@ def _footer(answer: Answer) -> str:
         if query and query.example:
             source = "⚠️ An editor has since changed or removed this saved query, so ask again"
         if answer.outcome.confidence is Confidence.VERIFIED:
-            source = f"✅ Verified: {answer.outcome.voucher}"
+            source = f"✅ Verified: {answer.outcome.verified_by}"
         parts = [source, escape(answer.space), f"data as of {when(answer.ran_at or answer.created_at, seconds=True)}"]
     return " · ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs), *parts]))
 

@@ -9,7 +9,7 @@ from bot.slack.ids import Do
 from bot.slack.text import escape, principal, when
 from bot.slack.views.answer import LONGEST_SQL
 from bot.slack.views.table import fit, table
-from core.conversations.records import Verdict
+from core.conversations.records import ReviewState
 from core.feedback.remarks import Comment, Remark
 from core.feedback.reviews import Card, Review, State
 from core.phrases import shortened
@@ -41,7 +41,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
         blocks.append(b.paragraph(b.span(card.question, 700, bold=True), quoted=True))
     if card.answer:
         outcome = card.answer.outcome
-        was_wrong = card.answer.verdict is Verdict.CORRECTED
+        was_wrong = card.answer.verdict is ReviewState.CORRECTED
         label = "The wrong answer was: " if was_wrong else "The correction: " * (review.state is State.CORRECTED)
         blocks.append(b.paragraph(*[b.span(label, bold=True)] * bool(label), b.span(outcome.text, 900)))
         if outcome.result and outcome.result.rows:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.slack.blocks import Block
-from core.answers.charts import Plot
+from core.answers.presenting.charts import Plot
 from core.phrases import shortened
 from core.spaces.words import spoken
 

@@ -8,8 +8,8 @@ from bot.slack.views.answer import review_state, tally, teaching_menu
 from bot.slack.views.card import comment_blocks
 from bot.slack.views.table import preview
 from core.answers.outcome import Status
-from core.conversations.records import Answer, Origin, Verdict
-from core.conversations.sight import BEYOND_LENS
+from core.conversations.answer_access import BEYOND_VISIBILITY
+from core.conversations.records import Answer, AnswerOrigin, ReviewState
 from core.feedback.reviews import UNDECIDED
 from core.monitoring.activity import Transcript, Turn
 from core.phrases import shortened
@@ -35,12 +35,12 @@ def conversation_view(transcript: Transcript) -> Block:
 
 def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
     answer = turn.answer
-    if answer and answer.origin in (Origin.CORRECTION, Origin.EDIT):
+    if answer and answer.origin in (AnswerOrigin.CORRECTION, AnswerOrigin.EDIT):
         blocks = [b.paragraph(b.person(answer.author or ""), b.span(" replaced the SQL", bold=True))]
     else:
         blocks = [b.paragraph(b.person(turn.asker), b.span(f" {turn.question}", 1500, bold=True))]
     if answer is None:
-        return blocks + [b.note(BEYOND_LENS)] * (not transcript.conversation.private)
+        return blocks + [b.note(BEYOND_VISIBILITY)] * (not transcript.conversation.private)
     outcome = answer.outcome
     blocks.append(
         b.paragraph(b.span(" ".join([*(f"⚠️ {each}" for each in outcome.doubts), outcome.text or "Working on it…"])))
@@ -56,17 +56,17 @@ def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
 
 
 def _controls(answer: Answer, transcript: Transcript) -> list[Block]:
-    settled = answer.outcome.status is not Status.PENDING and answer.origin is not Origin.FILE
+    settled = answer.outcome.status is not Status.PENDING and answer.origin is not AnswerOrigin.FILE
     reviews = settled and transcript.is_manager
     offered = [
-        ("Claim", Do.CLAIM, reviews and answer.verdict is Verdict.REQUESTED),
+        ("Claim", Do.CLAIM, reviews and answer.verdict is ReviewState.REQUESTED),
         ("Confirm", Do.CONFIRM, reviews and answer.verdict in UNDECIDED and answer.outcome.status is not Status.FAILED),
-        ("Correct it", Do.CORRECT, reviews and answer.verdict is not Verdict.CORRECTED),
+        ("Correct it", Do.CORRECT, reviews and answer.verdict is not ReviewState.CORRECTED),
         ("Comment", Do.COMMENT, settled),
-        ("Close", Do.CLOSE, reviews and answer.verdict is Verdict.REQUESTED),
+        ("Close", Do.CLOSE, reviews and answer.verdict is ReviewState.REQUESTED),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(answer.outcome.sql or "") > LONGEST_SQL),
     ]
     controls = [b.button(label, action, answer.id) for label, action, applies in offered if applies]
     return controls + [b.menu(teaching_menu(answer))] * (
-        settled and transcript.is_editor and answer.verdict is not Verdict.CORRECTED
+        settled and transcript.is_editor and answer.verdict is not ReviewState.CORRECTED
     )

@@ -9,14 +9,14 @@ from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from bot.slack.views.table import preview
 from core.answers.outcome import Outcome
-from core.conversations.records import Verdict
+from core.conversations.records import ReviewState
 from core.feedback.corrections import RECENT_DAYS, Subject
 
 EDIT_THE_SOURCE = "Unless you save the fix under that very question, mend it under Teach too."
 
 
 def correction_form(
-    subject: Subject, typed: Mapping[str, Any], seen: Verdict, outcome: Outcome | None = None, previewed: str = ""
+    subject: Subject, typed: Mapping[str, Any], seen: ReviewState, outcome: Outcome | None = None, previewed: str = ""
 ) -> Block:
     blocks = [
         b.paragraph(b.span(subject.question, 700, bold=True), quoted=True),

@@ -6,23 +6,23 @@ from bot.slack import blocks as b
 from bot.slack import forms
 from bot.slack.blocks import Block, Rendered
 from bot.slack.ids import Do
-from core.conversations.sight import Seen
+from core.conversations.answer_access import OpenedAnswer
 from core.curator.analyses import Report
-from core.curator.evidence import Item, Way
+from core.curator.evidence import AnalysisKind, Item
 from core.curator.proposals import Proposal, State
 from core.phrases import counted, shortened
 
 TITLES = {
-    Way.DEBUG: "Debugging an answer",
-    Way.LEARN: "What I learned from a conversation",
-    Way.USAGE: "Usage in the last seven days",
-    Way.RUN: "Why a benchmark run missed",
+    AnalysisKind.DEBUG: "Debugging an answer",
+    AnalysisKind.LEARN: "What I learned from a conversation",
+    AnalysisKind.USAGE: "Usage in the last seven days",
+    AnalysisKind.RUN: "Why a benchmark run missed",
 }
 LINKS = 5
 LONGEST_DIFF = 5000
 
 
-def debug_form(seen: Seen) -> Block:
+def debug_form(seen: OpenedAnswer) -> Block:
     blocks = [
         b.paragraph(b.span(seen.answer.question, 500), quoted=True),
         *forms.text("problem", "What is wrong?", hint="Such as: it uses calendar quarters; ours start in February."),

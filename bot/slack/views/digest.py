@@ -7,7 +7,7 @@ from bot.slack.blocks import Rendered
 from bot.slack.ids import Do
 from bot.slack.text import escape, when
 from bot.slack.views.chart import native_chart
-from core.answers.charts import Plot
+from core.answers.presenting.charts import Plot
 from core.monitoring.digest import Digest
 from core.phrases import counted
 

@@ -5,7 +5,7 @@ from bot.slack import forms
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from core.access import Actor
-from core.conversations.sight import Seen
+from core.conversations.answer_access import OpenedAnswer
 from core.feedback.ratings import PROBLEMS
 
 SHARING = "The managers of {} will be able to read this whole conversation, with its answers, SQL and results."
@@ -16,7 +16,7 @@ DELETING = (
 )
 
 
-def fix_form(seen: Seen) -> Block:
+def fix_form(seen: OpenedAnswer) -> Block:
     problems = {str(index): problem for index, problem in enumerate(PROBLEMS)}
     then = {"retry": "Submit and try again", "submit": "Just submit"}
     blocks = [
@@ -28,17 +28,17 @@ def fix_form(seen: Seen) -> Block:
     return forms.form(Do.FIX, "Fix it", "Submit", blocks, answer=seen.answer.id)
 
 
-def request_form(seen: Seen) -> Block:
-    sharing = "This conversation is private, and will stop being so. " * seen.conversation.private
+def request_form(seen: OpenedAnswer) -> Block:
+    upload_reader = "This conversation is private, and will stop being so. " * seen.conversation.private
     blocks = [
-        b.paragraph(b.span(sharing + SHARING.format(seen.space.name), bold=seen.conversation.private)),
+        b.paragraph(b.span(upload_reader + SHARING.format(seen.space.name), bold=seen.conversation.private)),
         _quote(seen.answer.question),
         *forms.text("comment", "Comment", optional=True, hint="What looks wrong, or what did you expect?"),
     ]
     return forms.form(Do.REQUEST_REVIEW, "Request review", "Request review", blocks, answer=seen.answer.id)
 
 
-def comment_form(seen: Seen, actor: Actor, *, from_conversation: bool) -> Block:
+def comment_form(seen: OpenedAnswer, actor: Actor, *, from_conversation: bool) -> Block:
     is_asker = actor.id == seen.answer.asker
     hint = "It goes in the thread, and to whoever is reviewing it." if is_asker else "It goes in the asker's thread."
     blocks = [_quote(seen.answer.question), *forms.text("text", "Message", hint=hint)]
@@ -46,7 +46,7 @@ def comment_form(seen: Seen, actor: Actor, *, from_conversation: bool) -> Block:
     return forms.form(Do.COMMENT, title, "Send", blocks, answer=seen.answer.id, from_conversation=from_conversation)
 
 
-def delete_form(seen: Seen) -> Block:
+def delete_form(seen: OpenedAnswer) -> Block:
     blocks = [_quote(seen.conversation.title), b.paragraph(b.span(DELETING))]
     return forms.form(Do.DELETE, "Delete conversation?", "Delete", blocks, answer=seen.answer.id)
 

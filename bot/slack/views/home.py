@@ -13,7 +13,7 @@ from bot.slack.views.answer import sample_buttons
 from bot.slack.views.card import standing
 from core.access import Role
 from core.conversations.overview import Overview, SpaceCard
-from core.jobs.outbox import Place
+from core.jobs.outbox import Destination
 from core.monitoring.activity import MyRequest
 from core.phrases import counted
 
@@ -58,7 +58,7 @@ def tabs(overview: Overview, current: str, space: str) -> list[Block]:
 def ask_blocks(
     overview: Overview, spaces_from: int, requests: Sequence[MyRequest], installation: Installation
 ) -> list[Block]:
-    def link(place: Place, text: str) -> str:
+    def link(place: Destination, text: str) -> str:
         label = one_line(text, 150).replace("|", "¦")
         return f"<{escape(installation.link(place.channel, place.thread or ''))}|{label}>"
 

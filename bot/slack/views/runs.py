@@ -9,7 +9,7 @@ from bot.slack.blocks import Block, Rendered
 from bot.slack.ids import Do
 from bot.slack.text import escape, principal, when
 from bot.slack.views.chart import native_chart
-from core.answers.charts import Plot
+from core.answers.presenting.charts import Plot
 from core.benchmarks.evaluations import RUNS_PAGE, RunMessage
 from core.benchmarks.runs import MOST_REPEATS
 from core.benchmarks.scores import Evaluation, Run, RunStatus, always_good
@@ -56,7 +56,7 @@ def controls(run: Run) -> list[Block]:
 def run_message(message: RunMessage) -> Rendered:
     run, comparison = message.run, message.comparison
     title = f"📉 {run.space} got worse in its scheduled benchmark" if message.is_alert else f"Benchmark of {run.space}"
-    lines = [headline(run), run.reason, "Only over the rows that its author may see." * bool(run.lens.filters)]
+    lines = [headline(run), run.reason, "Only over the rows that its author may see." * bool(run.visibility.filters)]
     if run.status is RunStatus.RUNNING:
         asked = run.score.total - run.score.waiting
         lines.append(f"{'▰' * (BAR * asked // run.score.total):▱<{BAR}} {asked} of {run.score.total}")

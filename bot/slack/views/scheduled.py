@@ -8,8 +8,8 @@ from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from bot.slack.text import channel_link, escape, one_line, when
 from core.jobs.schedule import DAYS
-from core.scheduled.dates import Dates
-from core.scheduled.questions import Offer, Scheduled, When
+from core.watching.dates import Dates
+from core.watching.questions import Offer, Scheduled, When
 
 ME = "me"
 DATES = {Dates.NONE: "", Dates.FIXED: "Its dates are fixed, and will not move.", Dates.MOVING: "Its dates move too."}

@@ -6,13 +6,13 @@ from bot.slack.views.answer import answer_message
 from bot.slack.views.home import ask_blocks, tabs
 from bot.slack.views.runs import import_form
 from bot.slack.views.teaching import entry_form
-from core.access import Lens, Role
-from core.answers.charts import choose_chart
+from core.access import Role, Visibility
 from core.answers.outcome import Confidence, Outcome, Status
+from core.answers.presenting.charts import choose_chart
 from core.conversations.answering import AnswerMessage
 from core.conversations.overview import Overview, PastConversation, SpaceCard
 from core.conversations.records import Answer
-from core.jobs.outbox import Place
+from core.jobs.outbox import Destination
 from core.spaces.entries import Entry, Topic
 from core.spaces.provenance import Provenance
 from core.spaces.samples import SampleQuestion
@@ -40,10 +40,12 @@ def specimens(me: Installation) -> dict[str, tuple[str, object]]:
             choose_chart(result),
             samples,
         )
-        record = Answer(1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome, Provenance(None, Lens()))
+        record = Answer(
+            1, "", "sales", me.bot_user, QUESTION, None, True, 0, 0, 0, outcome, Provenance(None, Visibility())
+        )
         return answer_message(AnswerMessage(record, repeat_question=True)).blocks
 
-    past = PastConversation(1, "sales", QUESTION, 0, Place("C0", "1.0"))
+    past = PastConversation(1, "sales", QUESTION, 0, Destination("C0", "1.0"))
     overview = Overview((SpaceCard("sales", "Orders.", (), samples, Role.MANAGE),), None, (past,), 0, has_older=True)
     return {
         "an answer with a short table and a chart": ("blocks", answer(3)),

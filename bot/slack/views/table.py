@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from rich.cells import cell_len
 
 from bot.slack.blocks import Block, code, note
-from core.answers.shape import number
+from core.answers.presenting.shape import number
 from core.phrases import shortened
 from core.sql.results import Cell, Heading, Kind, Result
 from core.sql.values import display

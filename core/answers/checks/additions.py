@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from core.answers.checks.omissions import is_about
-from core.answers.checks.usage import Usage
-from core.answers.shape import PERIOD_WORDS
+from core.answers.checks.usage import QueryFacts
+from core.answers.presenting.shape import PERIOD_WORDS
 from core.answers.wording import Wording
 from core.spaces.words import terms
 from core.sql.schema import Place
@@ -15,7 +15,7 @@ from core.sql.scopes import conjuncts, unwrap
 _PICKS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Like, exp.ILike, exp.Between)
 
 
-def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
+def unasked_filters(usage: QueryFacts, wording: Wording) -> Iterator[exp.Expr]:
     """Leaving out NULLs, deleted rows or one odd status is an analyst's good habit, and is let be."""
     for clause in usage.tree.find_all(exp.Where, exp.Having):
         for test in conjuncts(clause.this):
@@ -28,7 +28,7 @@ def unasked_filters(usage: Usage, wording: Wording) -> Iterator[exp.Expr]:
                 yield test
 
 
-def borrowed_measures(usage: Usage, wording: Wording) -> Iterator[str]:
+def borrowed_measures(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     """A country's population, taken from its cities although nobody spoke of cities."""
     schema, shown = usage.schema, (node for each in usage.tree.expressions for node in each.find_all(exp.Column))
     spoken_of = wording.tables | {value.table for holders in wording.values for value in holders[:1]}
@@ -40,7 +40,7 @@ def borrowed_measures(usage: Usage, wording: Wording) -> Iterator[str]:
                 yield f"{column}, and the query takes that of {table} although {owner} has its own"
 
 
-def _is_called_for(value: exp.Expr, place: Place | None, usage: Usage, wording: Wording) -> bool:
+def _is_called_for(value: exp.Expr, place: Place | None, usage: QueryFacts, wording: Wording) -> bool:
     dataset, said = usage.dataset, terms(value.name)
     known = wording.terms | (said & wording.context.guidance)
     # No adjective stands for a year.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from core.answers.checks.usage import Usage
-from core.answers.figures import NUMBER_WORDS
+from core.answers.checks.usage import QueryFacts
+from core.answers.presenting.figures import NUMBER_WORDS
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import COMMON_WORDS, name_words, stem, terms
 from core.sql.clauses import conditions
@@ -23,7 +23,7 @@ _TALLY = re.compile(rf"\b(?:how many|(?:number|count) of) {_THINGS}")
 _LACK = re.compile(r"(\bnot|n['’]t|\bnever|\bwithout|\b(with|have|has|had) no) .*")
 
 
-def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
+def uncounted(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     tree, orders = usage.tree, list(usage.tree.find_all(exp.Order))
     for phrase, table in _counted(_QUOTA, wording):
         is_stored = any(_holds_count(test, table, usage) for test in conditions(tree))
@@ -43,7 +43,7 @@ def uncounted(usage: Usage, wording: Wording) -> Iterator[str]:
                 yield f"“{phrase}”, but the query does not rank by their number"
 
 
-def miscounted(usage: Usage, wording: Wording) -> Iterator[str]:
+def miscounted(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     """`count(*)` counts the rows of the finest table in the join, whichever was asked about."""
     tree, schema, asked = usage.tree, usage.schema, list(_counted(_TALLY, wording))
     counts = [node for node in own_nodes(tree) if isinstance(node, exp.Count)]
@@ -59,7 +59,7 @@ def miscounted(usage: Usage, wording: Wording) -> Iterator[str]:
             yield f"“{phrase}”, but the query counts each once for every row of {finer}"
 
 
-def counted_by_trait(usage: Usage, wording: Wording) -> Iterator[str]:
+def counted_by_trait(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     """The number of different customers is not the number of their different regions."""
     asked, counts = list(_counted(_TALLY, wording)), list(usage.tree.find_all(exp.Count))
     if len(asked) != 1 or len(counts) != 1 or not isinstance(counts[0].this, exp.Distinct):
@@ -71,7 +71,7 @@ def counted_by_trait(usage: Usage, wording: Wording) -> Iterator[str]:
             yield f"“{phrase}”, but the query counts the different values of {place[1]}"
 
 
-def absence_by_row(usage: Usage, wording: Wording) -> Iterator[str]:
+def absence_by_row(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     """To have no cat is not to have a pet that is no cat."""
     tree, schema, lack = usage.tree, usage.schema, _LACK.search(wording.text.lower())
     where = tree.args.get("where")
@@ -103,7 +103,7 @@ def _counted(pattern: re.Pattern[str], wording: Wording) -> Iterator[tuple[str, 
                 yield match.string[match.start() : match.start("things")] + said, mention.tables[0]
 
 
-def _holds_count(node: exp.Expr, table: str, usage: Usage) -> bool:
+def _holds_count(node: exp.Expr, table: str, usage: QueryFacts) -> bool:
     """Whether it reads a figure that may be the count already, such as `order_count` or `quantity`."""
     telling = terms(table, "capacity count num number quantity qty stock total units")
     return any(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from core.answers.checks.usage import Usage
+from core.answers.checks.usage import QueryFacts
 from core.answers.wording import Wording
 from core.sql.results import Result
 from core.sql.scopes import conjuncts
@@ -19,7 +19,7 @@ _WIDENS = re.compile(
 )
 
 
-def dropped_filters(usage: Usage, before: Usage, shown: Result, wording: Wording) -> Iterator[exp.Expr]:
+def dropped_filters(usage: QueryFacts, before: QueryFacts, shown: Result, wording: Wording) -> Iterator[exp.Expr]:
     """The earlier filters that are gone, although the message builds on that result and does not withdraw them."""
     text = wording.text.lower()
     if _WIDENS.search(text) or not _REFERS_BACK.search(text):
@@ -38,7 +38,7 @@ def dropped_filters(usage: Usage, before: Usage, shown: Result, wording: Wording
                 yield test
 
 
-def dropped_columns(usage: Usage, before: Usage, wording: Wording) -> Iterator[str]:
+def dropped_columns(usage: QueryFacts, before: QueryFacts, wording: Wording) -> Iterator[str]:
     if re.search(r"\balso (show|list|give|include|add)\b", wording.text.lower()) and not usage.tree.find(exp.Group):
         for place in filter(None, map(before.scopes.stored, before.tree.expressions)):
             if place not in usage.places and not usage.tree.is_star:

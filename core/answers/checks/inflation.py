@@ -6,16 +6,16 @@ from contextlib import suppress
 
 from sqlglot import exp
 
-from core.answers.checks.usage import Usage
+from core.answers.checks.usage import QueryFacts
 from core.errors import OverLimit, QueryError
 from core.sql.fanout import double_counted, grouping
 from core.sql.schema import Place
-from core.sql.scopes import Origin, conjuncts, own_nodes, sources, unwrap
+from core.sql.scopes import ColumnSource, conjuncts, own_nodes, sources, unwrap
 
 Sides = dict[tuple[int, int], set[Place]]  # the columns on which one source meets another, by their identities
 
 
-async def inflated_total(usage: Usage) -> str | None:
+async def inflated_total(usage: QueryFacts) -> str | None:
     dataset = usage.dataset
     unique, joins = {table: list(dataset.unique[table]) for table in usage.tables}, list(dataset.joins)
     for select in usage.tree.find_all(exp.Select) if dataset.grant.dialect == "duckdb" else ():
@@ -38,7 +38,7 @@ async def inflated_total(usage: Usage) -> str | None:
     return double_counted(usage.query, dataset.grant, unique, joins)
 
 
-def _undeclared_joins(select: exp.Select, usage: Usage) -> Sides:
+def _undeclared_joins(select: exp.Select, usage: QueryFacts) -> Sides:
     declared = {frozenset([link[:2], link[2:]]) for link in usage.dataset.joins}
     tables = {id(source) for source in sources(select) if usage.scopes.table_key(source)}
     sides: Sides = defaultdict(set)
@@ -52,7 +52,7 @@ def _undeclared_joins(select: exp.Select, usage: Usage) -> Sides:
     return {pair: places for pair, places in sides.items() if pair not in keyed}
 
 
-def _matched(select: exp.Select, usage: Usage) -> Iterator[tuple[Origin, Origin]]:
+def _matched(select: exp.Select, usage: QueryFacts) -> Iterator[tuple[ColumnSource, ColumnSource]]:
     for test in filter(_is_match, _tests(select)):
         if len(origins := list(_origins([test], usage))) == 2:
             yield origins[0], origins[1]
@@ -63,7 +63,7 @@ def _matched(select: exp.Select, usage: Usage) -> Iterator[tuple[Origin, Origin]
             yield from ((holders[0], other) for other in holders[1:])
 
 
-async def _repeats(source: exp.Expr, key: tuple[str, ...], select: exp.Select, usage: Usage) -> bool | None:
+async def _repeats(source: exp.Expr, key: tuple[str, ...], select: exp.Select, usage: QueryFacts) -> bool | None:
     """Whether the rows that the query keeps share values of the key. None when that depends on the other tables."""
     dataset, own = usage.dataset, []
     for test in _tests(select):
@@ -88,9 +88,9 @@ def _is_match(test: exp.Expr) -> bool:
     return isinstance(test, exp.EQ) and all(isinstance(unwrap(side), exp.Column) for side in (test.left, test.right))
 
 
-def _origins(nodes: list[exp.Expr], usage: Usage) -> Iterator[Origin]:
+def _origins(nodes: list[exp.Expr], usage: QueryFacts) -> Iterator[ColumnSource]:
     return filter(None, (usage.scopes.origin(column) for node in nodes for column in node.find_all(exp.Column)))
 
 
-def _source(origin: Origin) -> int:
+def _source(origin: ColumnSource) -> int:
     return id(origin.path[0].source)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from core.answers.checks.usage import Usage
-from core.answers.listing import literal
-from core.answers.mentions import OPERATIONS, Mention
+from core.answers.checks.usage import QueryFacts
 from core.answers.periods import moving_period
-from core.answers.shape import PERIOD_WORDS
+from core.answers.presenting.shape import PERIOD_WORDS
+from core.answers.prompting.listing import literal
+from core.answers.prompting.mentions import OPERATIONS, Mention
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import spoken, terms
 from core.sql.clauses import conditions
@@ -28,14 +28,14 @@ _NARROWING = (exp.Case, exp.Filter, exp.Limit, exp.SetOperation, exp.Subquery)
 _OF_PERIODS = terms("hourly daily weekly monthly quarterly yearly annual")
 
 
-def omitted_years(usage: Usage, wording: Wording) -> Iterator[int]:
+def omitted_years(usage: QueryFacts, wording: Wording) -> Iterator[int]:
     for year in dict.fromkeys(map(int, _YEAR.findall(wording.text))):
         # "After 2025" can start in 2026, and a fiscal year in the one before.
         if not any(str(near) in usage.query.display for near in (year - 1, year, year + 1)):
             yield year
 
 
-def omitted_period(usage: Usage, wording: Wording) -> Iterator[str]:
+def omitted_period(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     """Except "today", which often means no more than "so far"."""
     period, tree = moving_period(wording.text), usage.tree
     is_dated = any(column.kind.is_time for table in usage.tables for column in usage.dataset.tables[table].columns)
@@ -44,7 +44,7 @@ def omitted_period(usage: Usage, wording: Wording) -> Iterator[str]:
         yield f"“{period}”, but the query looks at no date"
 
 
-def omitted_numbers(usage: Usage, wording: Wording) -> Iterator[str]:
+def omitted_numbers(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     written = numbers_in(" ".join(usage.literals))
     for match in _THRESHOLD.finditer(wording.text.lower()):
         number = max(numbers_in(match[1]), default=0)
@@ -58,7 +58,7 @@ def is_about(written: float, asked: float) -> bool:
     return abs(written - asked) <= 1 or written in (asked * 100, asked / 100)
 
 
-def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
+def omitted_values(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     for holders in wording.values:
         near = [each for each in holders if each.table in usage.near]
         said = terms(holders[0].value)
@@ -71,7 +71,7 @@ def omitted_values(usage: Usage, wording: Wording) -> Iterator[str]:
             yield f"{literal(value.value)}, but the query does not look at {value.table}.{value.column}"
 
 
-def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
+def omitted_conditions(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     """A closing clause of words that the space does not know, beside a query that filters nothing."""
     clause = _CLOSING_CLAUSE.search(wording.text)
     if not clause or conditions(usage.tree) or usage.tree.find(*_NARROWING):
@@ -82,7 +82,7 @@ def omitted_conditions(usage: Usage, wording: Wording) -> Iterator[str]:
         yield f"“{clause[0].strip('?. ')}”, but the query does not filter on anything"
 
 
-def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
+def omitted_names(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     shows_all = any(not isinstance(star.parent, exp.Count) for star in usage.tree.find_all(exp.Star))
     for mention in () if _WITHDRAWAL.search(wording.text) else wording.mentions:
         if set(mention.words) <= wording.unspecific or _is_read(mention, usage):
@@ -94,7 +94,7 @@ def omitted_names(usage: Usage, wording: Wording) -> Iterator[str]:
             yield f"{spoken(columns[0][1])}, but the query does not use {'.'.join(columns[0])}"
 
 
-def _is_read(mention: Mention, usage: Usage) -> bool:
+def _is_read(mention: Mention, usage: QueryFacts) -> bool:
     if usage.tables.intersection(mention.tables) or usage.places.intersection(mention.columns):
         return True
     # A foreign key stands for the table and the key that it refers to.

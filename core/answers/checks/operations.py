@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from core.answers.checks.usage import Usage
+from core.answers.checks.usage import QueryFacts
 from core.answers.wording import Wording
 from core.spaces.words import COMMON_WORDS, words
 from core.sql.clauses import row_limit
@@ -31,7 +31,7 @@ _HIGHEST = re.compile(r"(?<!\bat )\b(most(?! recent)|highest|largest|greatest|bi
 _LOWEST = re.compile(r"(?<!\bat )\b(least|lowest|smallest|fewest|minimum)\b")
 
 
-def missing_negation(usage: Usage, wording: Wording) -> Iterator[str]:
+def missing_negation(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     text = wording.text.lower()
     negates = any(
         isinstance(node, _NEGATING) or node.args.get("negate") or node.args.get("kind") == "ANTI"
@@ -49,7 +49,7 @@ def missing_negation(usage: Usage, wording: Wording) -> Iterator[str]:
         yield f"“{' '.join(text[found.start() :].split()[:3]).strip('.,?')}”, but the query leaves nothing out"
 
 
-def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
+def missing_totals(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     text, tree = wording.text.lower(), usage.tree
     averages = (usage.calls | usage.words) & {"average", "avg", "mean", "median"} or tree.find(exp.Div)
     if "average" in wording.terms and not averages:
@@ -73,7 +73,7 @@ def missing_totals(usage: Usage, wording: Wording) -> Iterator[str]:
         yield "a total, but the query adds nothing up"
 
 
-def missing_ranking(usage: Usage, wording: Wording) -> Iterator[str]:
+def missing_ranking(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     highest, lowest = (pattern.search(wording.text.lower()) for pattern in (_HIGHEST, _LOWEST))
     extreme = highest or lowest
     if not extreme or {extreme[0], "max", "min"} & usage.words:
@@ -89,7 +89,7 @@ def missing_ranking(usage: Usage, wording: Wording) -> Iterator[str]:
             yield f"the {extreme[0]}, but the query sorts the other way"
 
 
-def missing_order(usage: Usage, wording: Wording) -> Iterator[str]:
+def missing_order(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     asked = list(_DIRECTION.finditer(wording.text.lower()))
     if len(asked) != 1 or not re.search(r"\b(order|sort)", wording.text, re.IGNORECASE):
         return
@@ -104,7 +104,7 @@ def missing_order(usage: Usage, wording: Wording) -> Iterator[str]:
         yield f"“{asked[0][0]}”, but the query sorts the other way"
 
 
-def missing_intersection(usage: Usage, wording: Wording) -> Iterator[str]:
+def missing_intersection(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     tree = usage.tree
     either = tree.find(exp.Or, exp.Union) or any(len(test.expressions) > 1 for test in tree.find_all(exp.In))
     if either and _BOTH.search(wording.text) and not tree.find(*_INTERSECTING):

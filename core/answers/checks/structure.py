@@ -6,7 +6,7 @@ from itertools import permutations
 
 from sqlglot import exp
 
-from core.answers.checks.usage import Usage
+from core.answers.checks.usage import QueryFacts
 from core.answers.repairs.subqueries import memberships
 from core.spaces.words import terms
 from core.sql.clauses import conditions
@@ -18,7 +18,7 @@ from core.sql.syntax import is_aggregate
 _BOUNDS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
-def keyless_joins(usage: Usage) -> Iterator[str]:
+def keyless_joins(usage: QueryFacts) -> Iterator[str]:
     """Tables that have a key to join on, and are matched on something else."""
     scopes, schema = usage.scopes, usage.schema
     pairs = [(test.left, test.right) for test in usage.tree.find_all(exp.EQ)]
@@ -33,7 +33,7 @@ def keyless_joins(usage: Usage) -> Iterator[str]:
             yield f"The query matches {'.'.join(left)} with {'.'.join(right)}, which no key connects."
 
 
-def unjoined_tables(usage: Usage) -> Iterator[str]:
+def unjoined_tables(usage: QueryFacts) -> Iterator[str]:
     for select in usage.tree.find_all(exp.Select):
         joins = select.args.get("joins") or ()
         tables = [source for source in sources(select) if usage.scopes.table_key(source)]
@@ -48,7 +48,7 @@ def unjoined_tables(usage: Usage) -> Iterator[str]:
             yield f"Nothing joins {loose[-1]} to the other tables, so each of its rows meets all of theirs."
 
 
-def contradictions(usage: Usage) -> Iterator[str]:
+def contradictions(usage: QueryFacts) -> Iterator[str]:
     for where in usage.tree.find_all(exp.Where):
         tests = [t for t in conjuncts(where.this) if isinstance(t, _BOUNDS) and isinstance(t.right, exp.Literal)]
         for one, other in permutations(tests, 2):
@@ -66,7 +66,7 @@ def _excludes(one: exp.Binary, other: exp.Binary) -> bool:
     )
 
 
-def idle_conditions(usage: Usage) -> Iterator[str]:
+def idle_conditions(usage: QueryFacts) -> Iterator[str]:
     """A condition that was meant to look at each row, and is the same for all."""
     for where in usage.tree.find_all(exp.Where):
         for test in conjuncts(where.this):
@@ -76,7 +76,7 @@ def idle_conditions(usage: Usage) -> Iterator[str]:
                 yield f"The condition {usage.show(test)} compares a column with itself."
 
 
-def first_of_many(usage: Usage) -> Iterator[str]:
+def first_of_many(usage: QueryFacts) -> Iterator[str]:
     """Where other databases fail, SQLite compares with a subquery's first row."""
     for test in usage.tree.find_all(*_BOUNDS) if usage.query.dialect == "sqlite" else ():
         inner = test.expression.this if isinstance(test.expression, exp.Subquery) else None
@@ -92,7 +92,7 @@ def first_of_many(usage: Usage) -> Iterator[str]:
             yield "The query compares with a subquery that may give several values, and takes only the first."
 
 
-def one_figure_for_all(usage: Usage) -> Iterator[str]:
+def one_figure_for_all(usage: QueryFacts) -> Iterator[str]:
     """Beside a row's own figure, such as its price, one for all is there to be compared with."""
     shown = list(map(unwrap, usage.tree.expressions))
     figures = [node for node in shown if not usage.is_label(node)]
@@ -104,7 +104,7 @@ def one_figure_for_all(usage: Usage) -> Iterator[str]:
         yield "The query works out one figure for all, and repeats it on every row."
 
 
-def loose_groups(usage: Usage) -> Iterator[str]:
+def loose_groups(usage: QueryFacts) -> Iterator[str]:
     """Some databases show any one row's value for a column that is not grouped by."""
     tree, schema = usage.tree, usage.schema
     if not isinstance(tree, exp.Select) or not tree.args.get("group") or tree.find(exp.Min, exp.Max):
@@ -119,7 +119,7 @@ def loose_groups(usage: Usage) -> Iterator[str]:
             yield f"The query shows the {node.name} of just any one row in each group."
 
 
-def groups_of_equals(usage: Usage) -> Iterator[str]:
+def groups_of_equals(usage: QueryFacts) -> Iterator[str]:
     for select in usage.tree.find_all(exp.Select):
         grouped = set(map(usage.scopes.stored, grouping(select))) if select.args.get("group") else set()
         grouped -= set(map(usage.scopes.stored, select.expressions))  # "Revenue at each price" shows the price.
@@ -128,14 +128,14 @@ def groups_of_equals(usage: Usage) -> Iterator[str]:
                 yield f"The query groups by {place[1]}, so {usage.show(total)} covers only equal values."
 
 
-def loose_alternatives(usage: Usage) -> Iterator[str]:
+def loose_alternatives(usage: QueryFacts) -> Iterator[str]:
     for either in usage.tree.find_all(exp.Or):
         is_lopsided = isinstance(either.left, exp.And) != isinstance(either.right, exp.And)
         if is_lopsided and isinstance(either.parent, exp.Where):
             yield "The query mixes “and” with “or” and no brackets, so a condition may hold for only some of its rows."
 
 
-def groups_of_one(usage: Usage) -> Iterator[str]:
+def groups_of_one(usage: QueryFacts) -> Iterator[str]:
     for select in usage.tree.find_all(exp.Select):
         group, read = select.args.get("group"), sources(select)
         table = usage.scopes.table_key(read[0]) if len(read) == 1 else None

@@ -10,7 +10,7 @@ from core.sql.syntax import call_name
 from core.sql.values import holds_codes
 
 
-class Usage:
+class QueryFacts:
     def __init__(self, query: Checked, dataset: Dataset) -> None:
         self.query, self.tree, self.dataset, self.schema = query, query.tree, dataset, dataset.schema
         self.scopes = scopes = Scopes(dataset.grant)

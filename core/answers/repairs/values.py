@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from core.answers.context import Context
-from core.answers.listing import literal
+from core.answers.prompting.context import Context
+from core.answers.prompting.listing import literal
 from core.answers.repairs.joins import relink
 from core.answers.repairs.nodes import Guess, column_of, table_of
 from core.answers.wording import Wording
@@ -42,7 +42,7 @@ async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
         if place not in samples or node.name not in samples[place].values
     ]
     for place, node in unseen[:MOST_LOOKUPS]:
-        kind, filtered = dataset.schema.kinds[place], place[0] in dict(dataset.space.lens.filters)
+        kind, filtered = dataset.schema.kinds[place], place[0] in dict(dataset.space.visibility.filters)
         if kind is Kind.TEXT:
             # The samples may be partial or old, so the data has the last word.
             spellings = await stored_spellings(dataset, *place, node.name)

@@ -1,0 +1,69 @@
+"""An export only names its SQL functions, so what the target's take and return is found by trying them."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import product
+
+from core.errors import BadInput, QueryError
+from core.importers.genie import export as genie
+from core.importers.matching import letters, table_path
+from core.spaces.dataset import Dataset
+from core.spaces.spec import Function
+from core.spaces.validation import STAND_INS, check_function
+from core.sql.dialects import DIALECTS
+
+KINDS = ("text", "integer", "date")
+# Every mix of up to three arguments. Text is tried as NULL, which most arguments take, so longer ones are found too.
+SIGNATURES = [
+    *(kinds for count in range(4) for kinds in product(KINDS, repeat=count)),
+    *((kind,) * count for count in range(4, 9) for kind in KINDS),
+]
+
+
+async def as_function(source: genie.Function, dataset: Dataset, excluded: Collection[str]) -> Function:
+    path, facts = table_path(source.identifier), DIALECTS[dataset.grant.dialect]
+    names = [".".join(path[-2:])] if len(path) > 1 and path[-2].isidentifier() else []
+    # A built-in function of the same name is not the export's.
+    names += [path[-1]] if path[-1] not in facts.functions | facts.table_functions else []
+    for kinds, name in product(SIGNATURES, names):
+        if (columns := await _returns(name, kinds, dataset)) is None:
+            continue
+        if shown := [column for column in columns if letters(column) in map(letters, excluded)]:
+            raise BadInput(f"It returns {', '.join(shown)}, which the export excludes.")
+        arguments = {f"argument_{at + 1}": await _kind(name, kinds, at, dataset) for at in range(len(kinds))}
+        function = Function(name=name, description=source.description, arguments=arguments, columns=columns)
+        listing_it = dataset.with_spec(dataset.spec.changed(functions=(function,)))
+        await check_function(function, await listing_it.traced())
+        return function
+    raise BadInput("The data has no such function of its own.")
+
+
+async def _returns(name: str, kinds: Sequence[str], dataset: Dataset) -> tuple[str, ...] | None:
+    """The columns of the call's table, none for a single value, or None if it cannot be called so."""
+    call = f"{name}({', '.join(STAND_INS[kind] for kind in kinds)})"
+    as_value, as_table = Function(name=name), Function(name=name, columns=("unknown",))
+    with suppress(QueryError):
+        result = await _allowing(as_table, dataset).try_out(f"SELECT * FROM {call}")
+        columns = tuple(column.name for column in result.columns)
+        # PostgreSQL takes any function for a table, whose one column has the function's name.
+        if columns != (name.rpartition(".")[2],):
+            return columns
+    with suppress(QueryError):
+        await _allowing(as_value, dataset).try_out(f"SELECT {call}")
+        return ()
+    return None
+
+
+async def _kind(name: str, kinds: Sequence[str], at: int, dataset: Dataset) -> str:
+    """Narrower than the one that worked, if the argument takes only a number or only a date."""
+
+    async def takes(kind: str) -> bool:
+        return await _returns(name, [*kinds[:at], kind, *kinds[at + 1 :]], dataset) is not None
+
+    number, date = await takes("integer"), await takes("date")
+    return kinds[at] if number == date else "integer" if number else "date"
+
+
+def _allowing(function: Function, dataset: Dataset) -> Dataset:
+    """For a trial, which reads no rows. What the function could show is checked once it has been found."""
+    return dataset.with_spec(dataset.spec.changed(functions=(function.model_copy(update={"trusted": True}),)))

@@ -1,0 +1,77 @@
+"""Each version of a CSV file or a workbook is read once, and kept as Parquet."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import TypeAdapter
+
+from core.errors import Unavailable
+from core.files.parquet import is_parquet
+from core.files.reader import FileReader, Sheet
+from core.warehouse.local_files import LOCKED, digest, file_version
+from core.warehouse.threads import Stop
+
+_READER_VERSION = 5  # Raise it when the rules for reading change, so that files are read again.
+_SHEETS = TypeAdapter(list[Sheet])
+
+
+class FileCache:
+    """Files appear by rename and the notes come last, so processes can share the folder and never see half a file."""
+
+    def __init__(self, folder: Path, reader: FileReader) -> None:
+        self.folder = folder
+        self._reader = reader
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._parquet: dict[Path, tuple[str, Sheet]] = {}  # with the version that was opened
+
+    def get(self, source: Path, stop: Stop) -> list[Sheet]:
+        version = file_version(source)
+        if is_parquet(source):
+            return [self._opened(source, version)]
+        notes = self.folder / f"{digest(source.name)}-{digest(version, _READER_VERSION)}.json"
+        lock = self._locks[source.name]
+        while not lock.acquire(timeout=0.05):
+            stop.check()
+        try:
+            sheets = _SHEETS.validate_json(notes.read_bytes()) if notes.exists() else []
+            if sheets and all(sheet.problem or sheet.parquet.exists() for sheet in sheets):
+                return sheets
+            return self._fill(source, version, notes, stop)
+        finally:
+            lock.release()
+
+    def keep_only(self, sources: Iterable[Path]) -> None:
+        """Data that was deleted from the folder should not live on here."""
+        names = {digest(source.name) for source in sources}
+        for path in self.folder.glob("*-*.*"):
+            if path.name.partition("-")[0] not in names:
+                path.unlink(missing_ok=True)
+
+    def _opened(self, source: Path, version: str) -> Sheet:
+        """A Parquet file needs no copy. Only its columns are remembered."""
+        opened_version, sheet = self._parquet.get(source, ("", None))
+        if sheet is None or opened_version != version:
+            sheet = self._reader.open_parquet(source)
+            self._parquet[source] = version, sheet
+        return sheet
+
+    def _fill(self, source: Path, version: str, notes: Path, stop: Stop) -> list[Sheet]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.folder) as work:
+            read = self._reader.read(source, Path(work), stop).sheets
+            if file_version(source) != version:
+                raise Unavailable(LOCKED)
+            kept = [replace(sheet, parquet=notes.with_suffix(f".{n}.parquet")) for n, sheet in enumerate(read)]
+            for new, sheet in zip(read, kept, strict=True):
+                if not sheet.problem:
+                    new.parquet.replace(sheet.parquet)
+            Path(work, "notes.json").write_bytes(_SHEETS.dump_json(kept))
+            Path(work, "notes.json").replace(notes)
+        for path in self.folder.glob(f"{digest(source.name)}-*"):
+            if not path.name.startswith(notes.stem):
+                path.unlink(missing_ok=True)
+        return kept
