@@ -1,3 +1,4 @@
+import gc
 import os
 import secrets
 from types import SimpleNamespace
@@ -13,9 +14,22 @@ from scripts.testbed.fakes.model import FakeModel
 from scripts.testbed.fakes.slack import FakeSlack
 from scripts.testbed.harness import Bot, Cli, Clock, Shop, add_people, free_port, no_prose
 from tests.servers import VARIABLES
+from tests.support.state import copy_migrated_state
 
 POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")
 needs_postgres = pytest.mark.skipif(not POSTGRES, reason="It needs PostgreSQL: use scripts/with-postgres.")
+
+
+# Python's default of 700 spends a tenth of the run searching live objects for garbage.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+
+
+def pytest_configure():
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the tests live to the end, so the collector need not visit them.
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -33,6 +47,9 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("ASKWELL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SLACK_API_URL", "http://127.0.0.1:9/")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    # Nothing here speaks TLS, and every new model client would spend 20 ms on loading the system's certificates.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 
 
@@ -47,6 +64,7 @@ def setenv(monkeypatch):
 
 @pytest.fixture
 def state(setenv):
+    """A place for Askwell's state with nothing in it, so that the first start really migrates."""
     if not POSTGRES:
         yield
         return
@@ -57,6 +75,13 @@ def state(setenv):
         server.execute(f"CREATE SCHEMA {schema}")
         yield
         server.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def migrated_state(state, tmp_path):
+    """The same, for tests that are not about migrating. On SQLite it comes with the schema in place."""
+    if not POSTGRES:
+        copy_migrated_state(tmp_path / "home")
 
 
 @pytest.fixture
@@ -91,7 +116,7 @@ async def slack(setenv):
 
 
 @pytest.fixture
-async def engine(state, model, shop, clock):
+async def engine(migrated_state, model, shop, clock):
     async with Engine(Settings(), clock=clock) as engine:
         await shop.apply(engine)
         yield engine
@@ -109,7 +134,7 @@ def transport():
 
 
 @pytest.fixture
-async def bot(state, slack, model, shop, clock, transport, setenv):
+async def bot(migrated_state, slack, model, shop, clock, transport, setenv):
     bot = Bot(slack, model, shop, clock)
     setenv(bot.environment(transport))
     await bot.start()
@@ -121,7 +146,7 @@ async def bot(state, slack, model, shop, clock, transport, setenv):
 
 
 @pytest.fixture
-def cli(state):
+def cli(migrated_state):
     return Cli()
 
 

@@ -5,11 +5,14 @@ import json
 import socket
 import time
 from contextlib import AsyncExitStack
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import duckdb
 import yaml
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from typer.testing import CliRunner
 
 from bot.cli.main import app
@@ -51,6 +54,7 @@ INSERT INTO items VALUES (1, 1), (1, 2), (2, 5);
 INSERT INTO payments VALUES (1, 50.25), (1, 50.25), (2, 200);
 INSERT INTO salaries VALUES ('clerk', 98765);
 """
+SMALLEST_DUCKDB_BLOCK = 16_384
 SPACE = {
     "name": "sales",
     "description": "Orders and customers.",
@@ -68,6 +72,7 @@ SPACE = {
     "review_channel": REVIEWS,
     "access": {"ask": ["everyone"], "edit": [EDITOR], "manage": [MANAGER]},
 }
+_JOBS_DUE = select(jobs).where(jobs.c.due_at < bindparam("before"))
 
 
 def add_people(slack):
@@ -112,17 +117,28 @@ class Clock:
         self.offset = moment.timestamp() - time.time()
 
 
+@cache
+def _shop_database():
+    """The bytes of the shop's DuckDB file. Copying them takes a fraction of the time that building it does."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "shop.duckdb")
+        with duckdb.connect(path, config={"default_block_size": SMALLEST_DUCKDB_BLOCK}) as database:
+            database.execute(SHOP)
+        return path.read_bytes()
+
+
 class Shop:
+    """The shop's data and its space file, in a folder of their own."""
+
     def __init__(self, folder):
         self.folder, self.data = folder, folder / "shop.duckdb"
-        with duckdb.connect(self.data) as database:
-            database.execute(SHOP)
+        self.data.write_bytes(_shop_database())
 
     def file(self, **changes):
         """Writes the space file. A change to None removes the key."""
         document = {key: value for key, value in (SPACE | changes).items() if value is not None}
         path = self.folder / f"{document['name']}.yaml"
-        path.write_text(yaml.safe_dump(document, sort_keys=False))
+        path.write_text(yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False))
         return path
 
     async def apply(self, engine, **changes):
@@ -165,7 +181,7 @@ class Bot:
     async def settle(self, timeout=15):
         """Waits until nothing is left to do, so that a test can also see what did not happen."""
         deadline = time.monotonic() + timeout
-        while left := await self.engine.store.all(select(jobs).where(jobs.c.due_at < self.clock() + 30)):
+        while left := await self.engine.store.all(_JOBS_DUE, before=self.clock() + 30):
             assert time.monotonic() < deadline, f"{left}\n{self.slack.describe()}"
             await asyncio.sleep(0.01)
 
