@@ -77,7 +77,7 @@ async def add_evaluation(engine, database, source, space):
         name = renamed[table.key.lower()] = next(each for each in candidates if each.lower() not in taken)
         space["tables"][name] = source.described(table)
         copy_table(database, source.data, table, name, engine.settings.home / "rows.csv")
-    for many, many_column, one, one_column in foreign_key_joins(catalog):
+    for (many, many_column), (one, one_column) in foreign_key_joins(catalog):
         ends = f"{renamed[many.lower()]}.{many_column}", f"{renamed[one.lower()]}.{one_column}"
         space["joins"].append(dict(zip(("from", "to"), ends, strict=True)))
     return [

@@ -3,10 +3,11 @@
 from bot.documents import Document
 from core.spaces.dataset import Dataset
 from core.sql.results import Kind
+from core.sql.schema import ColumnRef
 
 
 def tables(dataset: Dataset, containing: str) -> list[Document]:
-    references = {ends[:2]: f"{dataset.written_table(ends[2])}.{ends[3]}" for ends in dataset.joins}
+    references = {many: f"{dataset.written_table(one.table)}.{one.column}" for many, one in dataset.joins}
     filtered = dict(dataset.space.visibility.filters)
     return [
         _given(
@@ -18,7 +19,7 @@ def tables(dataset: Dataset, containing: str) -> list[Document]:
                     name=column.name,
                     type="TEXT" if column.kind is Kind.TEXT else column.type,  # An enum's type spells out its values.
                     description=dataset.description(key, column),
-                    references=references.get((key, column.name)),
+                    references=references.get(ColumnRef(key, column.name)),
                 )
                 for column in table.columns
             ],

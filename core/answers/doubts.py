@@ -144,7 +144,7 @@ def _doubt_of_repeats(usage: QueryFacts, result: Result) -> tuple[str, ...]:
     if isinstance(tree, exp.Select) and passes_rows(tree) and len(set(result.rows)) < len(result.rows):
         shown = {table for table, _ in scopes.stored_in(*tree.expressions)}
         unshown = set(map(scopes.table_key, sources(tree))) - shown
-        for many, _, one, _ in usage.schema.links:
+        for (many, _), (one, _) in usage.schema.joins:
             if one in shown and many in unshown:
                 return (f"Some rows are repeated, since the query lists {one} once for every matching row of {many}.",)
     return ()

@@ -7,7 +7,7 @@ from core.answers.presenting.figures import NUMBER_WORDS
 from core.answers.prompting.context import Context
 from core.answers.prompting.mentions import OPERATIONS
 from core.spaces.words import name_words, terms, words
-from core.sql.schema import Place
+from core.sql.schema import ColumnRef
 
 # They shape a query, but never call for a filter or a table of their own.
 PLAIN_WORDS = terms(
@@ -43,11 +43,13 @@ class Wording:
         left = terms(_IMPERATIVE.sub("", self.text)) - named - self.unspecific - PLAIN_WORDS - NUMBER_WORDS.keys()
         return {word for word in left if not word.isdigit() and (len(word) > 1 or not word.isascii())}
 
-    def lacks(self, place: Place) -> bool:
+    def lacks(self, place: ColumnRef) -> bool:
         """Whether the question asks for what has none of this table, rather than none of this column."""
         after = re.findall(r"\b(?:without|no|(?:not|n['’]t) have) (?:any |an? )?(\w+(?: \w+)?)", self.text.lower())
         lacking = [mention for text in after for mention in self.context.names.in_question(text)]
-        return any(place[0] in each.tables for each in lacking) and not any(place in m.columns for m in self.mentions)
+        return any(place.table in each.tables for each in lacking) and not any(
+            place in m.columns for m in self.mentions
+        )
 
     def may_need(self, table: str, beside: set[str]) -> bool:
         """Whether anything in the question or the space could call for this table, given those others."""
@@ -59,5 +61,5 @@ class Wording:
         holders = [{*each.tables, *(key for key, _ in each.columns)} for each in self.mentions]
         holders += [{value.table for value in each} for each in self.values]
         # A table can stand in for one that it refers to.
-        reach = {table, *(link[2] for link in self.schema.links if link[0] == table)}
+        reach = {table, *(one.table for many, one in self.schema.joins if many.table == table)}
         return any(reach & tables and not beside & tables for tables in holders)

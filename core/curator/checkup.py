@@ -169,7 +169,7 @@ class Checkup:
 
 def _missing(dataset: Dataset) -> Iterator[Finding]:
     for join in dataset.spec.joins:
-        if any(key in dataset.tables and not dataset.column(key, name) for key, name in (join.ends[:2], join.ends[2:])):
+        if any(key in dataset.tables and not dataset.column(key, name) for key, name in join.key):
             yield Finding(f"The join from {join.many} to {join.one} has lost a column.")
     for key, cause in dataset.unreadable.items():
         yield Finding(f"The table {key} cannot be read.", detail=cause)
@@ -238,8 +238,8 @@ def _approved_joins(approvals: Counter[str], dataset: Dataset) -> Counter[str]:
 
 def _unlisted_joins(sql: str, dataset: Dataset) -> Iterator[str]:
     scopes = Scopes(dataset.grant)
-    known = {frozenset([ends[:2], ends[2:]]) for ends in dataset.joins}
+    known = {frozenset(join) for join in dataset.joins}
     for equality in dataset.check(sql).tree.find_all(exp.EQ):
         left, right = scopes.stored(equality.left), scopes.stored(equality.right)
-        if left and right and left[0] != right[0] and frozenset([left, right]) not in known:
-            yield " = ".join(sorted(".".join(side) for side in (left, right)))
+        if left and right and left.table != right.table and frozenset([left, right]) not in known:
+            yield " = ".join(sorted([str(left), str(right)]))

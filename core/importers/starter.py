@@ -14,7 +14,7 @@ from core.spaces.file import dump, is_path
 from core.spaces.links import guessed_joins
 from core.spaces.spec import SpaceSpec
 from core.spaces.words import spoken, words
-from core.sql.schema import Link
+from core.sql.schema import JoinKey
 from core.warehouse.base import Table
 
 SENSITIVE = re.compile(
@@ -121,18 +121,18 @@ def _entry(table: Table, hidden: Collection[tuple[str, str]]) -> dict[str, objec
 def _joins(tables: Sequence[Table], dataset: Dataset, report: Report) -> str:
     usable = {(key, column.name) for key, table in dataset.tables.items() for column in table.columns}
     declared = []
-    for ends in foreign_key_joins(tables):
-        if {ends[:2], ends[2:]} <= usable:
-            declared.append(ends)
+    for join in foreign_key_joins(tables):
+        if usable.issuperset(join):
+            declared.append(join)
         else:
-            report.leave_out(f"join {_flow(ends)}", "One of its columns is hidden or cannot be read.")
-    lines = ["joins:\n", *(f"  - {_flow(ends)}\n" for ends in declared)]
-    keyed = {ends[:2] for ends in declared}
-    guessed = [ends for ends in guessed_joins(tables) if ends[:2] not in keyed and {ends[:2], ends[2:]} <= usable]
+            report.leave_out(f"join {_flow(join)}", "One of its columns is hidden or cannot be read.")
+    lines = ["joins:\n", *(f"  - {_flow(join)}\n" for join in declared)]
+    keyed = {join.many for join in declared}
+    guessed = [join for join in guessed_joins(tables) if join.many not in keyed and usable.issuperset(join)]
     if guessed:
         lines += ["# Guessed from their names. Uncomment those that are right.\n"]
-    return "".join(lines + [f"#  - {_flow(ends)}\n" for ends in guessed])
+    return "".join(lines + [f"#  - {_flow(join)}\n" for join in guessed])
 
 
-def _flow(ends: Link) -> str:
-    return dump({"from": ".".join(ends[:2]), "to": ".".join(ends[2:])}, one_line=True).strip()
+def _flow(join: JoinKey) -> str:
+    return dump({"from": str(join.many), "to": str(join.one)}, one_line=True).strip()

@@ -20,9 +20,8 @@ from core.spaces.withholding import TRUST, Withholding
 from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import Forbidden, guard, parse
-from core.sql.relations import StoredColumn
 from core.sql.results import Kind, Result
-from core.sql.schema import Link, Schema
+from core.sql.schema import ColumnRef, JoinKey, Schema
 from core.sql.scopes import Scopes
 from core.sql.syntax import called, written_name
 from core.warehouse.base import Column, Table, Warehouse, function_entry
@@ -96,7 +95,7 @@ class Dataset:
         self.unreadable: dict[str, str] = {}
         self.new_columns = _new_columns(space, self.catalog)
         # A listed column that is not shown, and the hidden one that it is made from.
-        self.withheld_columns: dict[StoredColumn, StoredColumn] = {}
+        self.withheld_columns: dict[ColumnRef, ColumnRef] = {}
         self.withheld_functions: dict[str, str] = {}  # by name, with the cause
         self.is_outdated = False  # A view has changed under it.
         revealed = space.visibility.revealed
@@ -142,7 +141,7 @@ class Dataset:
     def _visible_columns(self, table: Table) -> tuple[Column, ...]:
         visible = []
         for column in table.columns:
-            own = StoredColumn(table.key, column.name)
+            own = ColumnRef(table.key, column.name)
             if source := self._withholding.hidden_source(own):
                 if source != own:
                     self.withheld_columns[own] = source
@@ -321,14 +320,11 @@ class Dataset:
         return [table.name] if key == table.name else [table.schema, table.name]
 
     @cached_property
-    def joins(self) -> tuple[Link, ...]:
+    def joins(self) -> tuple[JoinKey, ...]:
         """Many-to-one joins between visible columns, from the space and from the database's own keys."""
-        listed = [join.ends for join in self.spec.joins]
-        return tuple(
-            ends
-            for ends in dict.fromkeys(listed + foreign_key_joins(self.tables.values()))
-            if self.column(*ends[:2]) and self.column(*ends[2:])
-        )
+        listed = [join.key for join in self.spec.joins]
+        joins = dict.fromkeys(listed + foreign_key_joins(self.tables.values()))
+        return tuple(join for join in joins if self.column(*join.many) and self.column(*join.one))
 
     @cached_property
     def unique(self) -> dict[str, tuple[tuple[str, ...], ...]]:
@@ -336,9 +332,11 @@ class Dataset:
 
     @cached_property
     def schema(self) -> Schema:
-        declared = {ends[:2] for ends in self.joins}
-        guessed = [ends for ends in guessed_joins(self.tables.values()) if ends[:2] not in declared]
-        kinds = {(key, column.name): column.kind for key, table in self.tables.items() for column in table.columns}
+        declared = {join.many for join in self.joins}
+        guessed = [join for join in guessed_joins(self.tables.values()) if join.many not in declared]
+        kinds = {
+            ColumnRef(key, column.name): column.kind for key, table in self.tables.items() for column in table.columns
+        }
         return Schema(self.grant, kinds, self.unique, self.joins, guessed)
 
 
@@ -349,9 +347,9 @@ def _is_enum(column: Column) -> bool:
     return "ENUM(" in column.type.upper()
 
 
-def foreign_key_joins(tables: Iterable[Table]) -> list[Link]:
+def foreign_key_joins(tables: Iterable[Table]) -> list[JoinKey]:
     return [
-        (table.key, key.columns[0], key.table, key.references[0])
+        JoinKey(many=ColumnRef(table.key, key.columns[0]), one=ColumnRef(key.table, key.references[0]))
         for table in tables
         for key in table.foreign_keys
         if len(key.columns) == 1

@@ -3,35 +3,49 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from operator import itemgetter
+from typing import NamedTuple
 
 from core.spaces.words import name_words
-from core.sql.schema import Link, Place
+from core.sql.schema import ColumnRef, JoinKey
 from core.warehouse.base import Table
 
 _IDENTIFIER = re.compile(r"(.*?)(id|code|key)")
 _SHORTENED, _MERELY_FIRST = 500, 1000  # weaker than any claim by the table's name
 
 
-def guessed_joins(tables: Collection[Table]) -> Iterator[Link]:
-    """Many to one. A name that two tables could equally claim is left alone."""
-    claims: defaultdict[str, list[tuple[int, Place]]] = defaultdict(list)
-    for table in tables:
-        for name, key, distance in _claims(table):
-            claims[name].append((distance, (table.key, key)))
-    keys = {
-        name: ranked[0]
-        for name, found in claims.items()
-        if len(ranked := sorted(set(found))) == 1 or ranked[0][0] < ranked[1][0]
-    }
+class _Claim(NamedTuple):
+    """A key that columns of some name may refer to. The claim of least distance is the best."""
+
+    distance: int
+    key: ColumnRef
+
+
+def guessed_joins(tables: Collection[Table]) -> Iterator[JoinKey]:
+    """Guess that `orders.customer_id` refers to `customers.id`, unless two tables could equally claim the name."""
+    best_claims = _best_claims(tables)
     for table in tables:
         for column in table.columns:
             parts = name_words(column.name)
             # `billing_customer_id` holds a `customer_id`.
             endings = ("".join(parts[start:]) for start in range(max(1, len(parts) - 1)))
-            best = min((keys[ending] for ending in endings if ending in keys), key=itemgetter(0), default=None)
-            if best and best[1][0] != table.key:
-                yield table.key, column.name, *best[1]
+            claims = [best_claims[ending] for ending in endings if ending in best_claims]
+            best = min(claims, key=lambda claim: claim.distance, default=None)
+            if best and best.key.table != table.key:
+                yield JoinKey(many=ColumnRef(table.key, column.name), one=best.key)
+
+
+def _best_claims(tables: Collection[Table]) -> dict[str, _Claim]:
+    """For each name, the one claim that beats all others."""
+    claims: defaultdict[str, set[_Claim]] = defaultdict(set)
+    for table in tables:
+        for name, column, distance in _claims(table):
+            claims[name].add(_Claim(distance, ColumnRef(table.key, column)))
+    winners = {}
+    for name, rivals in claims.items():
+        best, *others = sorted(rivals)
+        if all(best.distance < other.distance for other in others):
+            winners[name] = best
+    return winners
 
 
 def _claims(table: Table) -> Iterator[tuple[str, str, int]]:

@@ -13,6 +13,7 @@ from core.sql.clauses import parameter_columns
 from core.sql.dialects import DIALECTS
 from core.sql.grant import Parameter
 from core.sql.results import Kind
+from core.sql.schema import ColumnRef
 
 DECLARED = {"text": Kind.TEXT, "integer": Kind.INTEGER, "number": Kind.DECIMAL, "date": Kind.DATE}
 # No form here can be read in two ways, unlike 01/02/2026 or 1,500.
@@ -22,7 +23,7 @@ DATE_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 @dataclass(frozen=True)
 class Slot:
     kind: Kind
-    column: tuple[str, str] | None = None
+    column: ColumnRef | None = None
     sensible: range | None = None  # "top 0" and "in 25" are better left to the model
 
     def read(self, text: str) -> Parameter:
@@ -39,7 +40,7 @@ def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
     for name, use in used.items():
         if example.placeholders.count(name) != 1:
             raise BadInput(f"the SQL has :{name}, so the question needs {{{name}}}, once.")
-        compared = use if isinstance(use, tuple) else None
+        compared = use if isinstance(use, ColumnRef) else None
         column = dataset.column(*compared) if compared else None
         inferred = column.kind if column else use if isinstance(use, Kind) else None
         kind = DECLARED.get(example.parameters.get(name, ""), inferred)

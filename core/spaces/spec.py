@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from core.access import EVERYONE, Role
+from core.sql.schema import ColumnRef, JoinKey
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 MAX_QUESTION_LENGTH = 4000
@@ -92,10 +93,9 @@ class Join(Part):
     one: ColumnPath = Field(alias="to")
 
     @property
-    def ends(self) -> tuple[str, str, str, str]:
-        many_table, many_column = self.many.rsplit(".", 1)
-        one_table, one_column = self.one.rsplit(".", 1)
-        return many_table, many_column, one_table, one_column
+    def key(self) -> JoinKey:
+        """Both sides, each split into its table and its column."""
+        return JoinKey(many=ColumnRef(*self.many.rsplit(".", 1)), one=ColumnRef(*self.one.rsplit(".", 1)))
 
 
 class Definition(Part):

@@ -11,7 +11,8 @@ from core.errors import QueryRefused
 from core.spaces.spec import SpaceSpec
 from core.sql.dialects import DIALECTS
 from core.sql.lineage import LineageReader, Untraceable
-from core.sql.relations import Reads, Relation, StoredColumn, stored_relation
+from core.sql.relations import Reads, Relation, stored_relation
+from core.sql.schema import ColumnRef
 from core.sql.scopes import find_cte
 from core.sql.syntax import call_name, called, statements
 from core.warehouse.base import Derivation, Lineage, Table, Warehouse, function_entry
@@ -108,7 +109,7 @@ class _Tracer:
             if query := self._parse(f"SELECT {formula}\nFROM own_row"):
                 with suppress(Untraceable):
                     reads = LineageReader(self._dialect, lambda _: row).read(query).reads
-            lineage.columns.setdefault(column, set()).update(reads - {StoredColumn(table.key, column)})
+            lineage.columns.setdefault(column, set()).update(reads - {ColumnRef(table.key, column)})
 
     def _add_relatives(self, lineage: Lineage) -> None:
         # Only a listed table has anything hidden, and a table may have thousands of partitions.
@@ -116,7 +117,7 @@ class _Tracer:
             if relative.key in self._listed and (relative.schema, relative.name) in lineage.derivation.relatives:
                 lineage.tables.add(relative.key)
                 for column, reads in lineage.columns.items():
-                    reads.add(StoredColumn(relative.key, column))
+                    reads.add(ColumnRef(relative.key, column))
 
     def _add_query(self, lineage: Lineage, view: Table, query: exp.Expr | None) -> None:
         if query is None:

@@ -82,7 +82,7 @@ def _in_tables(dataset: Dataset) -> Iterator[Mistake]:
 
 def _in_joins(dataset: Dataset) -> Iterator[Mistake]:
     for index, join in enumerate(dataset.spec.joins):
-        for side, (table, column) in (("from", join.ends[:2]), ("to", join.ends[2:])):
+        for side, (table, column) in (("from", join.key.many), ("to", join.key.one)):
             if table not in dataset.tables:
                 cause = f"`{table}` is not among this space's tables.{did_you_mean(table, dataset.tables)}"
                 yield Mistake(("joins", index, side), cause)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from core.spaces.spec import SpaceSpec
-from core.sql.relations import StoredColumn
+from core.sql.schema import ColumnRef
 from core.warehouse.base import Lineage, Table, function_entry
 
 TRUST = "If it is safe as it is, give it `trusted: true`."
@@ -27,7 +27,7 @@ class Withholding:
         self._trusted = spec.trusted_tables
         self._trusted_functions = {function.name.lower() for function in spec.functions if function.trusted}
 
-    def hidden_source(self, start: StoredColumn) -> StoredColumn | None:
+    def hidden_source(self, start: ColumnRef) -> ColumnRef | None:
         """The hidden column that a column is, or is made from at any depth."""
         pending, seen = [start], {start}
         while pending:

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
-from core.sql.relations import StoredColumn
+from core.sql.schema import ColumnRef
 from core.sql.syntax import call_name
 from core.warehouse.base import Table, function_entry
 
@@ -59,7 +59,7 @@ def needs_zone_tables(
         if _rows_need_zone(table.key, catalog):
             return table.key
         read = [column.name for column in table.columns if reads_all or column.name.lower() in names]
-        if any(_column_needs_zone(StoredColumn(table.key, name), catalog) for name in read):
+        if any(_column_needs_zone(ColumnRef(table.key, name), catalog) for name in read):
             return f"a TIMESTAMP column of {table.key}"
     return ""
 
@@ -86,7 +86,7 @@ def _rows_need_zone(key: str, catalog: Mapping[str, Table], above: tuple[str, ..
     return any(_rows_need_zone(below, catalog, (*above, key)) for below in (*lineage.tables, *functions))
 
 
-def _column_needs_zone(start: StoredColumn, catalog: Mapping[str, Table]) -> bool:
+def _column_needs_zone(start: ColumnRef, catalog: Mapping[str, Table]) -> bool:
     pending, seen = [start], {start}
     while pending:
         key, name = pending.pop()

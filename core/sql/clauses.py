@@ -6,6 +6,7 @@ from core.phrases import shortened
 from core.sql.grant import Checked, Grant
 from core.sql.guard import parse
 from core.sql.results import Kind
+from core.sql.schema import ColumnRef
 from core.sql.scopes import Scopes, body_of, conjuncts, passes_rows, sources, unwrap
 from core.sql.syntax import call_name
 
@@ -28,7 +29,7 @@ _KIND_OF_TYPE = (
     (Kind.BOOLEAN, {exp.DType.BOOLEAN}),
 )
 
-Meaning = tuple[str, str] | Kind | None
+Meaning = ColumnRef | Kind | None
 
 
 def conditions(tree: exp.Expr) -> list[exp.Expr]:
@@ -102,7 +103,7 @@ def _row_count(limit: exp.Expr) -> int | None:
     return int(count.name) if isinstance(count, exp.Literal) and count.name.isdecimal() else None
 
 
-def compared_text(tree: exp.Expr, grant: Grant) -> list[tuple[tuple[str, str], exp.Literal]]:
+def compared_text(tree: exp.Expr, grant: Grant) -> list[tuple[ColumnRef, exp.Literal]]:
     """The table's key and the column, and the text, for each text that a stored value has to equal exactly."""
     scopes = Scopes(grant)
     return [

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from core.sql.grant import Checked, Grant
-from core.sql.schema import Keys, Link
+from core.sql.schema import JoinKey, UniqueKeys
 from core.sql.scopes import (
     ColumnSource,
     Scopes,
@@ -61,7 +61,7 @@ class Joined:
     narrowed: set[Path] = field(default_factory=set)  # by conditions that may leave one row, for all we know
 
 
-def double_counted(query: Checked, grant: Grant, unique: Keys, joins: Collection[Link]) -> str | None:
+def double_counted(query: Checked, grant: Grant, unique: UniqueKeys, joins: Collection[JoinKey]) -> str | None:
     """A sentence about the first aggregate whose rows the joins repeat. Each join is many to one."""
     scopes = Scopes(grant)
     for select in query.tree.find_all(exp.Select):
@@ -72,7 +72,7 @@ def double_counted(query: Checked, grant: Grant, unique: Keys, joins: Collection
     return None
 
 
-def undetermined(select: exp.Select, scopes: Scopes, unique: Keys, joins: Collection[Link]) -> list[exp.Expr]:
+def undetermined(select: exp.Select, scopes: Scopes, unique: UniqueKeys, joins: Collection[JoinKey]) -> list[exp.Expr]:
     """The columns that a grouped SELECT shows, although the rows of a group may differ in them."""
     return _Analysis(select, scopes, unique, joins).undetermined(list(map(unwrap, select.expressions)))
 
@@ -82,7 +82,7 @@ def _is_total(node: exp.Expr) -> bool:
 
 
 class _Analysis:
-    def __init__(self, select: exp.Select, scopes: Scopes, unique: Keys, joins: Collection[Link]) -> None:
+    def __init__(self, select: exp.Select, scopes: Scopes, unique: UniqueKeys, joins: Collection[JoinKey]) -> None:
         self.scopes, self.unique, self.joins = scopes, unique, joins
         self.dialect = scopes.grant.dialect
         self.joined = Joined()
@@ -176,8 +176,11 @@ class _Analysis:
 
     def _relation(self, source: exp.Expr, body: exp.Expr | None) -> Relation:
         if table := self.scopes.table_key(source):
-            keys = [*self.unique.get(table, ()), *((join[3],) for join in self.joins if join[2] == table)]
-            foreign = frozenset(join[1].lower() for join in self.joins if join[0] == table)
+            keys = [
+                *self.unique.get(table, ()),
+                *((join.one.column,) for join in self.joins if join.one.table == table),
+            ]
+            foreign = frozenset(join.many.column.lower() for join in self.joins if join.many.table == table)
             return Relation(table, True, [frozenset(map(str.lower, key)) for key in keys if key], foreign)
         name = (source.name if isinstance(source, exp.Table) else source_name(source)) or "the subquery"
         if not isinstance(body, exp.Select) or not (grouped := grouping(body)):

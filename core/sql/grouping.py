@@ -91,7 +91,7 @@ class _Grouping:
             return None
         if not node.table and self._may_come_from_another_table(node.name.lower()):
             return None
-        return origin.stored[1]
+        return origin.stored.column
 
     def _may_come_from_another_table(self, name: str) -> bool:
         """After `a RIGHT JOIN b USING (id)`, a bare `id` has a value even where `a` has no row."""
@@ -134,7 +134,7 @@ class _Grouping:
         if isinstance(node, exp.Column) and self.scopes.qualifier(node) is not self.source:
             return {}
         columns = self.scopes.outputs(self.source).columns
-        return {name: origin.stored[1] for name, origin in columns.items() if origin.stored}
+        return {name: origin.stored.column for name, origin in columns.items() if origin.stored}
 
     def _names_in_subtotals(self) -> set[str]:
         """A subtotal's row has NULL for these, and would not if they were also grouped in the plain way."""

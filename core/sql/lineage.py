@@ -16,7 +16,6 @@ from core.sql.relations import (
     Output,
     Reads,
     Relation,
-    StoredColumn,
     all_reads,
     blurred,
     reads_by_name,
@@ -24,6 +23,7 @@ from core.sql.relations import (
     union_by_name,
     with_names,
 )
+from core.sql.schema import ColumnRef
 from core.sql.scopes import find_cte, output_name, source_name, unwrap
 from core.sql.syntax import call_name
 
@@ -70,7 +70,7 @@ class LineageReader:
 
     def __init__(self, dialect: str, stored: Callable[[exp.Table], Relation]) -> None:
         self._dialect, self._stored = dialect, stored
-        self.deciding: set[StoredColumn] = set()  # what picks, groups or orders rows, at any depth
+        self.deciding: set[ColumnRef] = set()  # what picks, groups or orders rows, at any depth
         self._ctes: dict[int, Relation] = {}
         self._cte_scopes: dict[int, _Scope | None] = {}
         self._unfinished_ctes: set[int] = set()
@@ -270,7 +270,7 @@ class LineageReader:
         return side_by_side(left, right)
 
     def _reads(self, expression: exp.Expr, scope: _Scope) -> Reads:
-        reads: set[StoredColumn] = set()
+        reads: set[ColumnRef] = set()
         for node in expression.walk(prune=lambda node: isinstance(node, exp.Column) or _is_query(node)):
             if _is_query(node):
                 selected = self._query(node, scope)
@@ -291,7 +291,7 @@ class LineageReader:
 
 def _look_up(parts: Sequence[str], innermost: _Scope) -> Reads:
     """All that `card`, `c.card`, `main.c.card`, `address.city`, `c.*` or the whole row `c` may mean."""
-    reads: set[StoredColumn] = set()
+    reads: set[ColumnRef] = set()
     scope: _Scope | None = innermost
     while scope:
         reads |= _look_up_in(parts, scope)

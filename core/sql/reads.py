@@ -49,7 +49,7 @@ def reads_of(tree: exp.Expr, grant: Grant) -> Reads:
     for node in nodes:
         if isinstance(node, exp.Column) and (origin := scopes.origin(node)):
             if origin.stored:
-                columns[origin.stored[0]].add(origin.stored[1])
+                columns[origin.stored.table].add(origin.stored.column)
         elif isinstance(node, exp.Column):
             # In `address.city`, either part may be the column.
             parts = [node] if node.table and scopes.qualifier(node) else node.parts

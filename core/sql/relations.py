@@ -2,21 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+
+from core.sql.schema import ColumnRef
 
 # Other names for the primary key, in SQLite and MySQL.
 _ROW_IDS = ("rowid", "oid", "_rowid", "_rowid_")
 
 
-class StoredColumn(NamedTuple):
-    table: str
-    column: str
-
-    def __str__(self) -> str:
-        return f"{self.table}.{self.column}"
-
-
-Reads = frozenset[StoredColumn]
+Reads = frozenset[ColumnRef]
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ UNKNOWN_COLUMNS = Relation((Output("", is_name_sure=False),), may_be_wider=True)
 
 
 def stored_relation(key: str, columns: Iterable[str]) -> Relation:
-    return Relation(tuple(Output(name, frozenset([StoredColumn(key, name)])) for name in columns))
+    return Relation(tuple(Output(name, frozenset([ColumnRef(key, name)])) for name in columns))
 
 
 def reads_by_name(name: str, relation: Relation) -> Reads:
@@ -95,4 +88,4 @@ def blurred(relation: Relation) -> Relation:
 
 
 def all_reads(each: Iterable[Reads]) -> Reads:
-    return frozenset[StoredColumn]().union(*each)
+    return frozenset[ColumnRef]().union(*each)

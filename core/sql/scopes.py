@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from core.sql.dialects import DIALECTS, RESHAPING
 from core.sql.grant import Grant
+from core.sql.schema import ColumnRef
 from core.sql.syntax import call_name, called
 
 _MAX_HOPS = 40  # through subqueries and CTEs
@@ -26,7 +27,7 @@ class ColumnSource:
     """Where a column's values come from."""
 
     path: tuple[Step, ...]  # outermost first
-    stored: tuple[str, str] | None = None  # the table's key and the column, as the grant spells them
+    stored: ColumnRef | None = None  # the table's key and the column, as the grant spells them
     computed: exp.Expr | None = None  # or the expression in the last source that makes them
     hidden: bool = False
 
@@ -231,13 +232,13 @@ class Scopes:
         alias = self._aliases[id(query)].get(column.name.lower())
         return alias is not None and column.find_ancestor(exp.Alias) is not alias
 
-    def stored(self, node: exp.Expr) -> tuple[str, str] | None:
+    def stored(self, node: exp.Expr) -> ColumnRef | None:
         """The table's key and the visible column, when the node is just that column."""
         node = unwrap(node)
         origin = self.origin(node) if isinstance(node, exp.Column) else None
         return origin.stored if origin and not origin.hidden else None
 
-    def stored_in(self, *nodes: exp.Expr) -> set[tuple[str, str]]:
+    def stored_in(self, *nodes: exp.Expr) -> set[ColumnRef]:
         """The visible columns that the nodes read, at any depth."""
         return {place for node in nodes for column in node.find_all(exp.Column) if (place := self.stored(column))}
 
@@ -261,8 +262,8 @@ class Scopes:
         if key := self.table_key(source):
             table = self.grant.tables[key]
             inner = Outputs(
-                {name.lower(): ColumnSource((), (key, name)) for name in table.columns},
-                {name.lower(): ColumnSource((), (key, name), hidden=True) for name in table.hidden},
+                {name.lower(): ColumnSource((), ColumnRef(key, name)) for name in table.columns},
+                {name.lower(): ColumnSource((), ColumnRef(key, name), hidden=True) for name in table.hidden},
             )
         elif listed := self.grant.functions.get(called(source_call(source))):
             inner = Outputs({name.lower(): ColumnSource(()) for name in listed}, complete=False)

@@ -62,7 +62,7 @@ def _refuse_clashes(names: list[exp.Identifier], stored: defaultdict[str, set[st
 def _own_spelling(column: exp.Column, scopes: Scopes) -> str:
     """One table may have `ID` and another `id`. Within one table, the name as written decides."""
     if place := scopes.stored(column):
-        return column.name if column.name in scopes.grant.tables[place[0]].columns else place[1]
+        return column.name if column.name in scopes.grant.tables[place.table].columns else place.column
     return column.name
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from core.files.notes import Note
 from core.sql.grant import Checked
-from core.sql.relations import StoredColumn
 from core.sql.results import Kind, Result
+from core.sql.schema import ColumnRef
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Lineage:
     """What a derivation reads directly. The tables and functions that it names may have a lineage of their own."""
 
     derivation: Derivation
-    columns: dict[str, set[StoredColumn]]  # what each column is made from
-    deciding: set[StoredColumn] = field(default_factory=set)  # what picks, groups or orders its rows
+    columns: dict[str, set[ColumnRef]]  # what each column is made from
+    deciding: set[ColumnRef] = field(default_factory=set)  # what picks, groups or orders its rows
     tables: set[str] = field(default_factory=set)
     functions: dict[str, bool] = field(default_factory=dict)  # for each name, whether a built-in one has it
     unknown_because: str = ""  # why it may read more than this

@@ -58,4 +58,4 @@ def _only_ends(node: exp.Expr) -> bool:
 
 def _reads_time(node: exp.Expr, usage: QueryFacts) -> bool:
     places = usage.scopes.stored_in(node)
-    return any(usage.schema.kinds[place].is_time or _OF_TIME.search(place[1].lower()) for place in places)
+    return any(usage.schema.kinds[place].is_time or _OF_TIME.search(place.column.lower()) for place in places)

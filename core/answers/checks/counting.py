@@ -10,6 +10,7 @@ from core.answers.presenting.figures import NUMBER_WORDS
 from core.answers.wording import Wording, numbers_in
 from core.spaces.words import COMMON_WORDS, name_words, stem, terms
 from core.sql.clauses import conditions
+from core.sql.schema import JoinKey
 from core.sql.scopes import conjuncts, own_nodes, projected, sources, unwrap
 
 _N = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
@@ -50,10 +51,11 @@ def miscounted(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     if len(asked) != 1 or not counts or any(count.find(exp.Distinct) for count in counts):
         return
     (phrase, table), read = asked[0], set(map(usage.scopes.table_key, sources(tree)))
-    for finer in (link[0] for link in schema.links if link[2] == table != link[0] and {link[0], table} <= read):
+    children = [many for many, one in schema.joins if one.table == table != many.table and {many.table, table} <= read]
+    for finer in (child.table for child in children):
         # For each concert, the rows that link it to singers are as many as its singers.
-        links_two = len({link[2] for link in schema.links if link[0] == finer}) > 1
-        is_one_each = any((link[1],) in schema.unique[finer] for link in schema.links if link[::2] == (finer, table))
+        links_two = len({one.table for many, one in schema.joins if many.table == finer}) > 1
+        is_one_each = any(schema.is_unique(child) for child in children if child.table == finer)
         is_outer = any(join.side for join in tree.args.get("joins") or ())
         if not is_one_each and not (links_two and tree.args.get("group")) and not (is_outer and tree.find(exp.Is)):
             yield f"“{phrase}”, but the query counts each once for every row of {finer}"
@@ -65,10 +67,10 @@ def counted_by_trait(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     if len(asked) != 1 or len(counts) != 1 or not isinstance(counts[0].this, exp.Distinct):
         return
     (phrase, table), place = asked[0], usage.scopes.stored(counts[0].this.expressions[0])
-    if place and place[0] == table and usage.schema.unique[table] and (place[1],) not in usage.schema.unique[table]:
-        is_label = terms(place[1]) & terms("name title id code email")
+    if place and place.table == table and usage.schema.unique[table] and not usage.schema.is_unique(place):
+        is_label = terms(place.column) & terms("name title id code email")
         if not is_label and not any(place in mention.columns for mention in wording.mentions):
-            yield f"“{phrase}”, but the query counts the different values of {place[1]}"
+            yield f"“{phrase}”, but the query counts the different values of {place.column}"
 
 
 def absence_by_row(usage: QueryFacts, wording: Wording) -> Iterator[str]:
@@ -83,11 +85,11 @@ def absence_by_row(usage: QueryFacts, wording: Wording) -> Iterator[str]:
         inner = unwrap(test.this) if isinstance(test, exp.Not) else test
         place = usage.scopes.stored(inner.this) if isinstance(inner, exp.Predicate) else None
         negates = isinstance(test, exp.Not | exp.NEQ) or test.args.get("negate")
-        if not negates or not place or place[0] in owners or (schema.identifies(place) or ("",))[0] in owners:
+        if not negates or not place or place.table in owners or (schema.identifies(place) or place).table in owners:
             continue
-        ways = (schema.way([owner], [place[0]]) or () for owner in owners)
-        if any(step not in schema.links for way in ways for step in way):
-            yield f"“{lack[0].strip('?. ')[:60]}”, but the query tests each row of {place[0]} by itself"
+        ways = (schema.join_path([owner], [place.table]) or () for owner in owners)
+        if any(JoinKey(many=step.near, one=step.far) not in schema.joins for way in ways for step in way):
+            yield f"“{lack[0].strip('?. ')[:60]}”, but the query tests each row of {place.table} by itself"
 
 
 def _counted(pattern: re.Pattern[str], wording: Wording) -> Iterator[tuple[str, str]]:
@@ -109,6 +111,6 @@ def _holds_count(node: exp.Expr, table: str, usage: QueryFacts) -> bool:
     return any(
         usage.schema.kinds[place].is_number
         and not usage.schema.identifies(place)
-        and telling & terms(place[1], usage.dataset.description(place[0], usage.dataset.column(*place)))
+        and telling & terms(place.column, usage.dataset.description(place.table, usage.dataset.column(*place)))
         for place in usage.scopes.stored_in(node)
     )

@@ -33,7 +33,7 @@ def dropped_filters(usage: QueryFacts, before: QueryFacts, shown: Result, wordin
             is_join = isinstance(test, exp.EQ) and len(places) > 1
             # The period may have moved to another date, as from the order's to the refund's.
             has_moved = usage.reads_time and any(usage.schema.kinds[place].is_time for place in places)
-            is_gone = not places & usage.places and any(place[0] in usage.tables for place in places)
+            is_gone = not places & usage.places and any(place.table in usage.tables for place in places)
             if places and is_gone and not (is_join or has_moved or test.find(exp.Query, exp.Is)):
                 yield test
 
@@ -42,4 +42,4 @@ def dropped_columns(usage: QueryFacts, before: QueryFacts, wording: Wording) -> 
     if re.search(r"\balso (show|list|give|include|add)\b", wording.text.lower()) and not usage.tree.find(exp.Group):
         for place in filter(None, map(before.scopes.stored, before.tree.expressions)):
             if place not in usage.places and not usage.tree.is_star:
-                yield place[1]
+                yield place.column

@@ -9,10 +9,10 @@ from sqlglot import exp
 from core.answers.checks.usage import QueryFacts
 from core.errors import OverLimit, QueryError
 from core.sql.fanout import double_counted, grouping
-from core.sql.schema import Place
+from core.sql.schema import ColumnRef, JoinKey
 from core.sql.scopes import ColumnSource, conjuncts, own_nodes, sources, unwrap
 
-Sides = dict[tuple[int, int], set[Place]]  # the columns on which one source meets another, by their identities
+Sides = dict[tuple[int, int], set[ColumnRef]]  # the columns on which one source meets another, by their identities
 
 
 async def inflated_total(usage: QueryFacts) -> str | None:
@@ -25,21 +25,21 @@ async def inflated_total(usage: QueryFacts) -> str | None:
         for (near, far), places in _undeclared_joins(select, usage).items():
             source = next(each for each in sources(select) if id(each) == near)
             grouped = (origin.stored for origin in _origins(grouping(select), usage) if _source(origin) == near)
-            table, columns = min(places)[0], sorted(column for _, column in places)
-            key = tuple(sorted({*columns, *(place[1] for place in grouped if place)}))
+            table, columns = min(places).table, sorted(column for _, column in places)
+            key = tuple(sorted({*columns, *(place.column for place in grouped if place)}))
             with suppress(QueryError, OverLimit):
                 if (repeats := await _repeats(source, key, select, usage)) and (far, near) in repeated:
                     return f"Rows of {table} and {repeated[far, near]} match many to many, which inflates totals."
                 if repeats:
                     repeated[near, far] = table
-                    joins += [(table, column, "", "") for column in columns]
+                    joins += [JoinKey(ColumnRef(table, column), ColumnRef("", "")) for column in columns]
                 elif repeats is not None:
                     unique[table].append(key)
     return double_counted(usage.query, dataset.grant, unique, joins)
 
 
 def _undeclared_joins(select: exp.Select, usage: QueryFacts) -> Sides:
-    declared = {frozenset([link[:2], link[2:]]) for link in usage.dataset.joins}
+    declared = {frozenset(join) for join in usage.dataset.joins}
     tables = {id(source) for source in sources(select) if usage.scopes.table_key(source)}
     sides: Sides = defaultdict(set)
     keyed = set()

@@ -99,7 +99,7 @@ def _is_read(mention: Mention, usage: QueryFacts) -> bool:
         return True
     # A foreign key stands for the table and the key that it refers to.
     keys = set(filter(None, map(usage.schema.identifies, usage.places)))
-    if any(key[0] in mention.tables for key in keys) or keys & set(map(usage.schema.identifies, mention.columns)):
+    if any(key.table in mention.tables for key in keys) or keys & set(map(usage.schema.identifies, mention.columns)):
         return True
     dataset = usage.dataset
     texts = [*usage.literals, *(usage.tables if len(mention.words) == 1 else ())]

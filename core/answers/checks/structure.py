@@ -11,7 +11,7 @@ from core.answers.repairs.subqueries import memberships
 from core.spaces.words import terms
 from core.sql.clauses import conditions
 from core.sql.fanout import grouping, undetermined
-from core.sql.schema import Place
+from core.sql.schema import ColumnRef
 from core.sql.scopes import conjuncts, own_nodes, sources, unwrap
 from core.sql.syntax import is_aggregate
 
@@ -23,13 +23,13 @@ def keyless_joins(usage: QueryFacts) -> Iterator[str]:
     scopes, schema = usage.scopes, usage.schema
     pairs = [(test.left, test.right) for test in usage.tree.find_all(exp.EQ)]
     pairs += [(test.this, column) for test, _, column in memberships(usage.tree)]
-    matched: defaultdict[frozenset[str], list[tuple[Place, Place]]] = defaultdict(list)
+    matched: defaultdict[frozenset[str], list[tuple[ColumnRef, ColumnRef]]] = defaultdict(list)
     for one, other in pairs:
-        if (left := scopes.stored(one)) and (right := scopes.stored(other)) and left[0] != right[0]:
-            matched[frozenset([left[0], right[0]])].append((left, right))
+        if (left := scopes.stored(one)) and (right := scopes.stored(other)) and left.table != right.table:
+            matched[frozenset([left.table, right.table])].append((left, right))
     for found in matched.values():
         left, right = found[0]
-        if right[0] in schema.near([left[0]]) and not any(schema.may_match(*pair) for pair in found):
+        if right.table in schema.near([left.table]) and not any(schema.may_match(*pair) for pair in found):
             yield f"The query matches {'.'.join(left)} with {'.'.join(right)}, which no key connects."
 
 
@@ -114,8 +114,8 @@ def loose_groups(usage: QueryFacts) -> Iterator[str]:
     if all(node.find(exp.AggFunc) for node in tree.expressions) and not tree.args.get("limit"):
         yield "The query gives a figure for each of several groups, and does not say which is which."
     # With no key to go by, a column may well be the same throughout a group.
-    for node in undetermined(tree, usage.scopes, schema.unique, schema.links):
-        if (place := usage.scopes.stored(node)) and schema.unique[place[0]]:
+    for node in undetermined(tree, usage.scopes, schema.unique, schema.joins):
+        if (place := usage.scopes.stored(node)) and schema.unique[place.table]:
             yield f"The query shows the {node.name} of just any one row in each group."
 
 
@@ -125,7 +125,7 @@ def groups_of_equals(usage: QueryFacts) -> Iterator[str]:
         grouped -= set(map(usage.scopes.stored, select.expressions))  # "Revenue at each price" shows the price.
         for total in (node for node in own_nodes(select) if isinstance(node, exp.Sum | exp.Avg)):
             if (place := usage.scopes.stored(total.this)) and place in grouped:
-                yield f"The query groups by {place[1]}, so {usage.show(total)} covers only equal values."
+                yield f"The query groups by {place.column}, so {usage.show(total)} covers only equal values."
 
 
 def loose_alternatives(usage: QueryFacts) -> Iterator[str]:
@@ -141,7 +141,7 @@ def groups_of_one(usage: QueryFacts) -> Iterator[str]:
         table = usage.scopes.table_key(read[0]) if len(read) == 1 else None
         counts = any(isinstance(node, exp.Count) and is_aggregate(node) for node in own_nodes(select))
         if group and table and counts and not _seeks_repeats(select):
-            grouped = {place[1] for node in group.expressions if (place := usage.scopes.stored(unwrap(node)))}
+            grouped = {place.column for node in group.expressions if (place := usage.scopes.stored(unwrap(node)))}
             if any(key and grouped.issuperset(key) for key in usage.schema.unique[table]):
                 yield f"The query counts the rows of {table} in groups that can hold only one."
 

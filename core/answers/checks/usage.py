@@ -29,7 +29,9 @@ class QueryFacts:
         place = self.scopes.stored(node)
         if place is None:
             return False
-        return not self.schema.kinds[place].is_number or bool(self.schema.identifies(place)) or holds_codes(place[1])
+        return (
+            not self.schema.kinds[place].is_number or bool(self.schema.identifies(place)) or holds_codes(place.column)
+        )
 
     def show(self, node: exp.Expr) -> str:
         return node.sql(self.query.dialect, normalize_functions="lower")[:120]

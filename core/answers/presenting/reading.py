@@ -127,7 +127,7 @@ class _Teller:
             case exp.Column():
                 origin = self.scopes.origin(node)
                 if origin and origin.stored and node.table and node.name.lower() == "id":
-                    return f"id of {spoken(origin.stored[0])}"
+                    return f"id of {spoken(origin.stored.table)}"
                 return say(origin.computed) if origin and origin.computed else spoken(node.name)
             case exp.Or():
                 return f"({' or '.join(map(say, node.flatten()))})"

@@ -104,7 +104,7 @@ class Context:
     def _rank_tables(
         self, question: str, needed_sql: str, similar_sql: str, matched: Sequence[StoredValue]
     ) -> list[str]:
-        asked, links = terms(question), self.dataset.schema.links_from
+        asked, steps_from = terms(question), self.dataset.schema.steps_from
         scores, by_name = self._by_content.scores(asked), self._by_name.scores(asked)
         scores.update(by_name)
         # A table that is called by its whole name beats the many that share a word with it.
@@ -116,7 +116,8 @@ class Context:
         # The tables that link others, or hold their labels, are seldom named in the question.
         for leaders in (LEADING_TABLES, 2 * LEADING_TABLES):
             for key, score in scores.most_common(leaders):
-                scores.update({link[2]: score // max(3, len(links[key]) // 2) for link in links[key]})
+                steps = steps_from[key]
+                scores.update({step.far.table: score // max(3, len(steps) // 2) for step in steps})
         return [key for key, _ in scores.most_common(MOST_TABLES)] or list(self._tables)[:MOST_TABLES]
 
     def _excerpt(self, ranked: list[str], definitions: list[Definition], asked: set[str], tokens: int) -> str:
@@ -140,7 +141,7 @@ class Context:
 
     def _narrowed(self, key: str, asked: set[str], tokens: int) -> str:
         """A very wide table, cut down to the columns that the question is likeliest to need."""
-        joined = {link[1] for link in self.dataset.schema.links_from[key]}
+        joined = {step.near.column for step in self.dataset.schema.steps_from[key]}
         kept = []
         for column in sorted(
             self.dataset.tables[key].columns,

@@ -9,7 +9,7 @@ from core.answers.prompting.mentions import Names
 from core.spaces.dataset import Dataset
 from core.spaces.words import name_words
 from core.sql.results import Kind
-from core.sql.schema import Link
+from core.sql.schema import ColumnRef, JoinKey
 from core.sql.syntax import written_name
 
 
@@ -17,10 +17,10 @@ def drills(dataset: Dataset, names: Names) -> Iterator[tuple[str, str]]:
     """Questions and their replies. The plainest comes last, since the last is copied most."""
     yield "Who painted the Mona Lisa?", "CANNOT: The tables hold nothing about that."
     schema = dataset.schema
-    central = sorted(dataset.tables, key=lambda table: -len(schema.links_from[table]))
-    for link in sorted(schema.links, key=lambda link: -len(schema.links_from[link[0]])):
-        if link[0] != link[2] and (labels := _plain_columns(dataset, link[2], text=True)):
-            yield from _about_two(dataset, names, link, labels[0])
+    central = sorted(dataset.tables, key=lambda table: -len(schema.steps_from[table]))
+    for join in sorted(schema.joins, key=lambda join: -len(schema.steps_from[join.many.table])):
+        if join.many.table != join.one.table and (labels := _plain_columns(dataset, join.one.table, text=True)):
+            yield from _about_two(dataset, names, join, labels[0])
             break
     for table in central:
         labels, figures = _plain_columns(dataset, table, text=True), _plain_columns(dataset, table, text=False)
@@ -29,10 +29,11 @@ def drills(dataset: Dataset, names: Names) -> Iterator[tuple[str, str]]:
             break
 
 
-def _about_two(dataset: Dataset, names: Names, link: Link, label: str) -> Iterator[tuple[str, str]]:
-    many, one, kind = names.plain[link[0]], names.plain[link[2]], names.plain[link[2], label]
-    child, parent = dataset.written_table(link[0]), dataset.written_table(link[2])
-    reference, key, name = map(written_name, (link[1], link[3], label))
+def _about_two(dataset: Dataset, names: Names, join: JoinKey, label: str) -> Iterator[tuple[str, str]]:
+    many, one = names.plain[join.many.table], names.plain[join.one.table]
+    kind = names.plain[ColumnRef(join.one.table, label)]
+    child, parent = dataset.written_table(join.many.table), dataset.written_table(join.one.table)
+    reference, key, name = map(written_name, (join.many.column, join.one.column, label))
     yield (
         f"What is the {kind} of each {one} without any {many}?",
         f"SELECT {name} FROM {parent} WHERE {key} NOT IN (SELECT {reference} FROM {child})",
@@ -45,7 +46,8 @@ def _about_two(dataset: Dataset, names: Names, link: Link, label: str) -> Iterat
 
 
 def _about_one(dataset: Dataset, names: Names, table: str, label: str, figure: str) -> Iterator[tuple[str, str]]:
-    rows, kind, size = names.plain[table], names.plain[table, label], names.plain[table, figure]
+    rows = names.plain[table]
+    kind, size = names.plain[ColumnRef(table, label)], names.plain[ColumnRef(table, figure)]
     source, text, number = dataset.written_table(table), written_name(label), written_name(figure)
     yield (
         f"What is the ratio of {rows} with {size} above 8 to {rows} with {size} below 3?",
@@ -65,5 +67,5 @@ def _plain_columns(dataset: Dataset, table: str, *, text: bool) -> list[str]:
         column.name
         for column in dataset.tables[table].columns
         if (column.kind is Kind.TEXT if text else column.kind.is_number)
-        if not dataset.schema.identifies((table, column.name)) and "id" not in name_words(column.name)
+        if not dataset.schema.identifies(ColumnRef(table, column.name)) and "id" not in name_words(column.name)
     ]

@@ -9,6 +9,7 @@ from core.spaces.profile import ValueIndex
 from core.spaces.spec import Definition, Example, Function
 from core.spaces.words import terms
 from core.sql.results import Kind
+from core.sql.schema import ColumnRef
 from core.sql.syntax import written_name
 from core.warehouse.base import Column
 
@@ -24,9 +25,9 @@ class Listing:
     def space(self, tables: Mapping[str, str], definitions: Sequence[Definition]) -> str:
         path = self.dataset.written_table
         joins = [
-            f"{path(many)}.{written_name(many_column)} = {path(one)}.{written_name(one_column)}"
-            for many, many_column, one, one_column in self.dataset.joins
-            if many in tables and one in tables
+            f"{path(many.table)}.{written_name(many.column)} = {path(one.table)}.{written_name(one.column)}"
+            for many, one in self.dataset.joins
+            if many.table in tables and one.table in tables
         ]
         defined = [
             f"{' / '.join([entry.name, *entry.synonyms])} = {entry.sql}{_remark(entry.description)}"
@@ -63,7 +64,7 @@ class Listing:
     def _values(self, key: str, column: Column) -> str:
         """All the values of a category, or one of a column whose format has to be known."""
         sample = self.values.samples.get((key, column.name)) if self.values else None
-        if not sample or not sample.values or self.dataset.schema.identifies((key, column.name)):
+        if not sample or not sample.values or self.dataset.schema.identifies(ColumnRef(key, column.name)):
             return ""
         few = len(sample.values) <= LISTED_VALUES and len("".join(sample.values)) <= 100
         if sample.complete and sample.repeats and few:

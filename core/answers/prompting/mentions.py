@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from core.spaces.dataset import Dataset
 from core.spaces.words import COMMON_WORDS, name_words, spoken, stem, terms, words
-from core.sql.schema import Place
+from core.sql.schema import ColumnRef
 
 LONGEST_NAME = 5
 # These say what to do with a column far more often than they name one.
@@ -23,15 +23,15 @@ _LAYERS = (["dim"], ["fact"], ["fct"], ["stg"], ["tbl"])
 class Mention:
     words: tuple[str, ...]
     tables: tuple[str, ...]
-    columns: tuple[Place, ...]  # any one of them may be meant
+    columns: tuple[ColumnRef, ...]  # any one of them may be meant
 
 
 class Names:
     def __init__(self, dataset: Dataset) -> None:
         self._tables: defaultdict[str, list[str]] = defaultdict(list)
-        self._columns: defaultdict[str, list[Place]] = defaultdict(list)
-        self._shortened: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)
-        self.plain: dict[str | Place, str] = {}  # each name as people say it
+        self._columns: defaultdict[str, list[ColumnRef]] = defaultdict(list)
+        self._shortened: defaultdict[tuple[str, str], list[ColumnRef]] = defaultdict(list)
+        self.plain: dict[str | ColumnRef, str] = {}  # each name as people say it
         shared = _shared_start([table.name for table in dataset.tables.values()])
         for key, table in dataset.tables.items():
             layered = spoken(table.name).split()[:1] in _LAYERS
@@ -42,7 +42,7 @@ class Names:
                 self._tables[name].append(key)
             own, prefix = name_words(table.name), _shared_start([column.name for column in table.columns])
             for column in table.columns:
-                place, parts = (key, column.name), name_words(column.name)
+                place, parts = ColumnRef(key, column.name), name_words(column.name)
                 self.plain[place] = _without_start(column.name, prefix)
                 for name in (column.name, *dataset.column_spec(*place).synonyms):
                     self._columns[_key(name_words(name))].append(place)
@@ -76,12 +76,12 @@ class Names:
         kept = (found[start] for start in sorted(found) if start not in ends or not _finishes(question, asked, start))
         return list(dict.fromkeys(kept))
 
-    def columns_meant(self, question: str) -> list[Place]:
+    def columns_meant(self, question: str) -> list[ColumnRef]:
         """Those of the tables that the question names, when a word fits several."""
         mentions, found = self.in_question(question), []
         named = {table for mention in mentions for table in mention.tables}
         for mention in mentions:
-            columns = [place for place in mention.columns if place[0] in named] or list(mention.columns)
+            columns = [place for place in mention.columns if place.table in named] or list(mention.columns)
             if not mention.tables and not set(mention.words) <= _ARITHMETIC and len(columns) <= MOST_MEANINGS:
                 found += columns
         return list(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from core.answers.repairs.nodes import Guess, column_of, identifier, spell, table_of
 from core.answers.wording import Wording
-from core.sql.schema import Link, Place, Schema
+from core.sql.schema import ColumnRef, JoinStep, Schema
 from core.sql.scopes import Scopes, conjuncts, own_nodes, source_name, sources, unwrap
 
 
@@ -25,7 +25,7 @@ def equalities(select: exp.Select) -> Iterator[exp.EQ]:
                 yield node
 
 
-def mismatched(equality: exp.EQ, scopes: Scopes, schema: Schema) -> tuple[Place, Place] | None:
+def mismatched(equality: exp.EQ, scopes: Scopes, schema: Schema) -> tuple[ColumnRef, ColumnRef] | None:
     """The two sides, if they surely hold different things. A join that is merely undeclared gets the benefit."""
     left, right = scopes.stored(equality.left), scopes.stored(equality.right)
     return (left, right) if left and right and schema.cannot_match(left, right) else None
@@ -58,17 +58,21 @@ def mend_absence(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         for test in conjuncts(where.this):
             is_null = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null) and not test.args.get("negate")
             place = scopes.stored(test.this) if is_null else None
-            if not place or place[0] != scopes.table_key(last.this):
+            if not place or place.table != scopes.table_key(last.this):
                 continue
-            if place in joined_on or wording.lacks(place) or (place[1],) in list(wording.schema.unique[place[0]])[:1]:
+            if (
+                place in joined_on
+                or wording.lacks(place)
+                or (place.column,) in list(wording.schema.unique[place.table])[:1]
+            ):
                 last.set("side", "LEFT")
                 last.set("kind", None)
-                yield f"I kept the rows that have no match in {place[0]}, since those are what the query looks for."
+                yield f"I kept the rows that have no match in {place.table}, since those are what the query looks for."
 
 
 def relink(
     select: exp.Select, schema: Schema, *, without: Collection[exp.Expr] = (), wanted: exp.Expr | None = None
-) -> list[Link] | None:
+) -> list[JoinStep] | None:
     """Join every table, and the wanted one, by the conditions that remain and the one way that the keys offer.
 
     Returns the links that this took. When there is no such way, returns None and leaves the query alone.
@@ -91,11 +95,11 @@ def relink(
         if table := next(reached, None):
             placed.append(table)
             continue
-        if not (way := schema.way(placed, waiting[:1]) or schema.way(placed, waiting)):
+        if not (way := schema.join_path(placed, waiting[:1]) or schema.join_path(placed, waiting)):
             return None
-        for near, near_column, far, far_column in way:
+        for (near, near_column), (far, far_column) in way:
             nodes.setdefault(far, table_of(far, schema.grant))
-            sides.setdefault(far, sides.get(way[-1][2], ""))
+            sides.setdefault(far, sides.get(way[-1].far.table, ""))
             left = column_of(source_name(nodes[near]), near_column)
             conditions.append(_Condition(left.eq(column_of(source_name(nodes[far]), far_column)), {near, far}))
             placed.append(far)
@@ -122,7 +126,7 @@ def _is_plain(join: exp.Join) -> bool:
 
 def _needs(condition: exp.Expr, join: exp.Join, scopes: Scopes) -> set[str]:
     """An outer join's condition means something else on any other join."""
-    tables = {place[0] for node in own_nodes(condition) if (place := scopes.stored(node))}
+    tables = {place.table for node in own_nodes(condition) if (place := scopes.stored(node))}
     return tables | {scopes.table_key(join.this) or ""} if join.side else tables
 
 

@@ -10,7 +10,7 @@ from core.answers.wording import Wording
 from core.errors import QueryRefused
 from core.spaces.words import did_you_mean, name_words
 from core.sql.guard import parse
-from core.sql.schema import Schema
+from core.sql.schema import ColumnRef, Schema
 from core.sql.scopes import Scopes, enclosing, find_cte, source_name, sources
 
 Found = tuple[exp.Expr, str]  # a source, perhaps not yet in the query, and one of its columns
@@ -92,13 +92,13 @@ def _choose(found: list[Found], select: exp.Select, scopes: Scopes, wording: Wor
         return found[0] if len(found) == 1 else None
     if len(asked := wording.tables & by_table.keys()) == 1:
         return by_table[min(asked)]
-    keys = {wording.schema.identifies((table, name)) for table, (_, name) in by_table.items()}
+    keys = {wording.schema.identifies(ColumnRef(table, name)) for table, (_, name) in by_table.items()}
     if len(keys) > 1 or None in keys:
         return None
     if found[0][0].parent:
         return found[0]
-    way = wording.schema.way(filter(None, map(scopes.table_key, sources(select))), by_table)
-    return by_table[way[-1][2]] if way else None
+    way = wording.schema.join_path(filter(None, map(scopes.table_key, sources(select))), by_table)
+    return by_table[way[-1].far.table] if way else None
 
 
 def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:

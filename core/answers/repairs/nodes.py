@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from core.sql.grant import Grant
-from core.sql.schema import Link
+from core.sql.schema import JoinStep
 from core.sql.syntax import needs_quotes
 
 
@@ -26,5 +26,5 @@ def table_of(key: str, grant: Grant) -> exp.Table:
     return exp.Table(this=identifier(table.name), db=None if key == table.name else identifier(table.schema))
 
 
-def spell(links: Iterable[Link]) -> str:
-    return " and ".join("{}.{} = {}.{}".format(*link) for link in links)
+def spell(links: Iterable[JoinStep]) -> str:
+    return " and ".join(f"{link.near} = {link.far}" for link in links)

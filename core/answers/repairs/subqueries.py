@@ -7,7 +7,7 @@ from sqlglot import exp
 from core.answers.repairs.names import mend_column
 from core.answers.repairs.nodes import column_of, identifier, spell
 from core.answers.wording import Wording
-from core.sql.schema import Place, Schema
+from core.sql.schema import ColumnRef, Schema
 from core.sql.scopes import Scopes, conjuncts, source_name, sources, unwrap
 
 
@@ -44,9 +44,10 @@ def mend_correlation(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             continue
         stuck = [test for test in conjuncts(where.this) if isinstance(test, exp.EQ) and _is_stuck(test, scopes, schema)]
         read = {scopes.table_key(source): source for source in sources(outer)}
-        links = [link for link in schema.links_from.get(scopes.table_key(own[0]) or "", ()) if link[2] in read]
+        steps = schema.steps_from.get(scopes.table_key(own[0]) or "", ())
+        links = [step for step in steps if step.far.table in read]
         if len(stuck) == len(links) == 1:
-            _, near, table, far = links[0]
+            (_, near), (table, far) = links[0]
             stuck[0].replace(column_of(source_name(own[0]), near).eq(column_of(source_name(read[table]), far)))
             yield f"A subquery compared its table with itself, so I matched {spell(links)}."
             return
@@ -58,11 +59,12 @@ def _is_stuck(test: exp.EQ, scopes: Scopes, schema: Schema) -> bool:
     return bool(left and right and (left == right or (schema.identifies(left) and schema.identifies(right))))
 
 
-def _rekey(column: exp.Expr, place: Place, other: Place, schema: Schema) -> list[str]:
+def _rekey(column: exp.Expr, place: ColumnRef, other: ColumnRef, schema: Schema) -> list[str]:
     """Use the one column of the same table that holds the other side's key."""
-    table, key = place[0], schema.identifies(other)
-    fitting = [name for name in schema.grant.tables[table].columns if key and schema.identifies((table, name)) == key]
+    table, key = place.table, schema.identifies(other)
+    columns = schema.grant.tables[table].columns
+    fitting = [name for name in columns if key and schema.identifies(ColumnRef(table, name)) == key]
     if len(fitting) != 1:
         return []
     unwrap(column).set("this", identifier(fitting[0]))
-    return [f"I matched {'.'.join(other)} with {table}.{fitting[0]} rather than {place[1]}, to follow their key."]
+    return [f"I matched {'.'.join(other)} with {table}.{fitting[0]} rather than {place.column}, to follow their key."]

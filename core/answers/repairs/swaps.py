@@ -8,7 +8,7 @@ from core.answers.repairs.names import mend_columns
 from core.answers.repairs.nodes import Guess, identifier
 from core.answers.wording import Wording
 from core.spaces.words import name_words
-from core.sql.schema import Place
+from core.sql.schema import ColumnRef
 from core.sql.scopes import Scopes, own_nodes, unwrap
 
 
@@ -39,7 +39,7 @@ def mend_swap(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         yield from [Guess(f"The model showed {written}, but you named {name}, so I show that."), *notes]
 
 
-def _lacking(tree: exp.Select, scopes: Scopes, wording: Wording) -> list[Place]:
+def _lacking(tree: exp.Select, scopes: Scopes, wording: Wording) -> list[ColumnRef]:
     used = [set(name_words(column.name)) for column in tree.find_all(exp.Column)]
     read = set(filter(None, map(scopes.table_key, tree.find_all(exp.Table))))
     found = []
@@ -48,8 +48,8 @@ def _lacking(tree: exp.Select, scopes: Scopes, wording: Wording) -> list[Place]:
         # Among words that we do not know, a single one may be a column's name by chance.
         is_clear = (len(said) > 1 or not wording.unexplained) and not said <= wording.unspecific
         if is_clear and not mention.tables and not any(said <= name for name in used):
-            near = [place for place in mention.columns if place[0] in wording.schema.near(read)]
-            found += [place for place in near if place[0] in read][:1] or near[:2]
+            near = [place for place in mention.columns if place.table in wording.schema.near(read)]
+            found += [place for place in near if place.table in read][:1] or near[:2]
     return found
 
 

@@ -15,7 +15,7 @@ from core.spaces.profile import StoredValue, stored_spellings
 from core.spaces.words import name_words
 from core.sql.clauses import compared_text
 from core.sql.results import Kind
-from core.sql.schema import Place
+from core.sql.schema import ColumnRef
 from core.sql.scopes import Scopes, source_name, sources
 
 MOST_LOOKUPS = 5
@@ -24,13 +24,13 @@ MOST_LOOKUPS = 5
 @dataclass(frozen=True)
 class Stray:
     node: exp.Literal
-    place: Place
+    place: ColumnRef
     spellings: list[str]  # of the same words, in that column
     filtered: bool  # the asker sees only some of the table's rows
 
     def __str__(self) -> str:
         among = " that you may see" * self.filtered
-        return f"No row of {self.place[0]}{among} has {self.place[1]} {literal(self.node.name)}"
+        return f"No row of {self.place.table}{among} has {self.place.column} {literal(self.node.name)}"
 
 
 async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
@@ -42,7 +42,7 @@ async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
         if place not in samples or node.name not in samples[place].values
     ]
     for place, node in unseen[:MOST_LOOKUPS]:
-        kind, filtered = dataset.schema.kinds[place], place[0] in dict(dataset.space.visibility.filters)
+        kind, filtered = dataset.schema.kinds[place], place.table in dict(dataset.space.visibility.filters)
         if kind is Kind.TEXT:
             # The samples may be partial or old, so the data has the last word.
             spellings = await stored_spellings(dataset, *place, node.name)
@@ -83,7 +83,7 @@ def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
     scopes = Scopes(schema.grant)
     read = {key: source for source in sources(select) if (key := scopes.table_key(source))}
     named = [each for each in values.like(stray.node.name) if any(each in holders for holders in wording.values)]
-    referred = (schema.identifies(stray.place) or stray.place)[0]
+    referred = (schema.identifies(stray.place) or stray.place).table
     found: list[StoredValue] = []
     for tables in ([referred], read, schema.near(read)):
         found = found or [each for each in named if each.table in tables]
@@ -92,7 +92,7 @@ def _look_elsewhere(stray: Stray, wording: Wording) -> Iterator[str]:
     (meant,) = found
     is_key = bool(schema.identifies(stray.place))
     # Between `status` and `previous_status` the model chose with care, and the true answer is none.
-    is_sister = name_words(meant.column)[-1:] == name_words(stray.place[1])[-1:]
+    is_sister = name_words(meant.column)[-1:] == name_words(stray.place.column)[-1:]
     if is_sister and not is_key and schema.kinds[stray.place] is Kind.TEXT:
         return
     source = read.get(meant.table) or table_of(meant.table, schema.grant)

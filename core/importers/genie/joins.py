@@ -8,9 +8,8 @@ from core.importers.translation import SOURCE
 from core.spaces.dataset import Dataset
 from core.spaces.spec import Join
 from core.sql.guard import parse
+from core.sql.schema import ColumnRef
 from core.sql.scopes import Scopes
-
-End = tuple[str, str]
 
 
 def join_queries(join: genie.Join) -> list[str]:
@@ -33,9 +32,9 @@ async def as_join(sql: str, relationship: str, dataset: Dataset) -> Join | None:
     if relationship:
         found = [directions[relationship == "one to many"]]
     else:
-        keyed = [(many, one) for many, one in directions if (one[1],) in dataset.unique[one[0]]]
+        keyed = [(many, one) for many, one in directions if (one.column,) in dataset.unique[one.table]]
         found = keyed or [(many, one) for many, one in directions if await _is_unique(one, dataset)]
-    joins = [Join(many=".".join(many), one=".".join(one)) for many, one in found if "." not in many[1] + one[1]]
+    joins = [Join(many=str(many), one=str(one)) for many, one in found if "." not in many.column + one.column]
     return joins[0] if joins else None
 
 
@@ -45,7 +44,7 @@ def _side(side: genie.Side) -> str:
     return f"{'.'.join(parts)} AS {alias}"
 
 
-def _ends(sql: str, dataset: Dataset) -> tuple[End, End] | None:
+def _ends(sql: str, dataset: Dataset) -> tuple[ColumnRef, ColumnRef] | None:
     """The left table's column and the right table's, if the condition only compares the two."""
     join = parse(sql, dataset.grant.dialect).args["joins"][0]
     condition = join.args["on"].unnest()
@@ -56,11 +55,11 @@ def _ends(sql: str, dataset: Dataset) -> tuple[End, End] | None:
     for column in (condition.left, condition.right):
         if isinstance(column, exp.Column) and (stored := scopes.stored(column)):
             named_right = column.table.casefold() == join.this.alias.casefold()
-            found[named_right if column.table else stored[0] == scopes.table_key(join.this)] = stored
+            found[named_right if column.table else stored.table == scopes.table_key(join.this)] = stored
     return (found[False], found[True]) if len(found) == 2 else None
 
 
-async def _is_unique(end: End, dataset: Dataset) -> bool:
-    table, column = dataset.quoted_table(end[0]), dataset.quoted(end[1])
+async def _is_unique(end: ColumnRef, dataset: Dataset) -> bool:
+    table, column = dataset.quoted_table(end.table), dataset.quoted(end.column)
     repeats = f"SELECT 1 FROM {table} GROUP BY {column} HAVING count({column}) > 1 LIMIT 1"
     return not (await dataset.run(dataset.check(repeats))).rows

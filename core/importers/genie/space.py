@@ -69,7 +69,7 @@ def _columns_read(dataset: Dataset) -> Columns:
     columns = [each for each in columns_of(definition_query(d, dataset) for d in spec.definitions) if each.table]
     columns += columns_of([each.sql for each in spec.examples] + [each.sql for each in spec.benchmarks if each.sql])
     read = set(filter(None, map(scopes.stored, columns)))
-    return read | {end for join in spec.joins for end in (join.ends[:2], join.ends[2:])}
+    return read | {column for join in spec.joins for column in join.key}
 
 
 def _report_the_rest(export: Export, report: Report) -> None:

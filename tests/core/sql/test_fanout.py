@@ -3,6 +3,7 @@ import pytest
 from core.sql.fanout import double_counted
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
+from core.sql.schema import ColumnRef, JoinKey
 
 COLUMNS = {
     "customers": ("id", "region"),
@@ -15,11 +16,11 @@ COLUMNS = {
 GRANT = Grant("duckdb", "UTC", {name: GrantedTable("main", name, columns) for name, columns in COLUMNS.items()})
 UNIQUE = {name: [columns[:1]] for name, columns in COLUMNS.items()} | {"items": [("id",), ("order_id", "line")]}
 JOINS = [
-    ("orders", "customer_id", "customers", "id"),
-    ("items", "order_id", "orders", "id"),
-    ("items", "product_id", "products", "id"),
-    ("payments", "order_id", "orders", "id"),
-    ("invoices", "order_id", "orders", "id"),
+    JoinKey(ColumnRef("orders", "customer_id"), ColumnRef("customers", "id")),
+    JoinKey(ColumnRef("items", "order_id"), ColumnRef("orders", "id")),
+    JoinKey(ColumnRef("items", "product_id"), ColumnRef("products", "id")),
+    JoinKey(ColumnRef("payments", "order_id"), ColumnRef("orders", "id")),
+    JoinKey(ColumnRef("invoices", "order_id"), ColumnRef("orders", "id")),
 ]
 ITEMS = "orders o JOIN items i ON i.order_id = o.id"
 PAYMENTS = "JOIN payments p ON p.order_id = o.id"
