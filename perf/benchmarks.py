@@ -10,9 +10,10 @@ from statistics import median
 from time import perf_counter
 
 from perf.latency import MODEL_SECONDS, PROSE, SQL, timed
-from perf.rig import report, serving
+from perf.report import report
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import EDITOR, SALES, is_prose
+from scripts.testbed.serving import serving
 
 QUESTIONS = 500
 CONCURRENCY = 16

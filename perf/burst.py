@@ -11,9 +11,10 @@ from time import perf_counter
 
 import psutil
 
-from perf import crowd
-from perf.rig import report, serving
+from perf.report import report
+from scripts.testbed import crowd
 from scripts.testbed.fakes.model import Reply
+from scripts.testbed.serving import serving
 
 BURST, CONCURRENCY, MODEL_SECONDS = 200, 16, 1
 MEMORY_QUESTIONS, MEMORY_BATCH = 10_000, 50

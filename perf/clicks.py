@@ -14,7 +14,7 @@ from collections import defaultdict
 from unittest.mock import patch
 
 from perf.interfaces import QUESTION, ROUNDS, ROWS, VERIFIED, prepared
-from perf.rig import report
+from perf.report import report
 from scripts.testbed.harness import ASKER, EDITOR, MANAGER, REVIEWS, Bot, Clock
 
 DAY = 86400

@@ -15,7 +15,7 @@ from core.benchmarks.scores import Score
 from core.engine import Engine
 from core.settings import Settings
 from core.spaces.file import SpaceFile
-from perf.rig import write_demo_space
+from scripts.testbed.serving import write_demo_space
 
 
 async def strip(engine, home):

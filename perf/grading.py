@@ -13,7 +13,7 @@ from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from core.warehouse.base import Limits
 from core.warehouse.sources import open_warehouse
-from perf.rig import report
+from perf.report import report
 
 ROWS = 100_000
 MAX_RATIO = 3

@@ -26,10 +26,11 @@ from core.answers.agent.research import PLANNER
 from core.curator import suggesting
 from perf.latency import PROSE, SQL
 from perf.monitoring import FILL, OTHERS
-from perf.rig import ASKWELL, report, staging
+from perf.report import report
 from perf.scale import add_filler
 from scripts.testbed.fakes.model import prompt_of
 from scripts.testbed.harness import COLLEAGUE, MANAGER, is_prose
+from scripts.testbed.serving import ASKWELL, staging
 
 ROUNDS = 3
 # The usual size. Each table has 50 columns, and they come on top of the demo company's.

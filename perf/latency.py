@@ -8,9 +8,10 @@ import sys
 from statistics import median
 from time import perf_counter
 
-from perf.rig import report, serving
+from perf.report import report
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, SALES, is_prose
+from scripts.testbed.serving import serving
 
 MODEL_SECONDS = 1
 PROSE = "Here is how they compare."

@@ -10,8 +10,9 @@ import time
 from contextlib import closing
 from statistics import median
 
-from perf.rig import report, serving
+from perf.report import report
 from scripts.testbed.harness import COLLEAGUE, EDITOR, MANAGER
+from scripts.testbed.serving import serving
 
 # Both have the same last two weeks. The rest is older, one message a minute.
 RECENT = 4000

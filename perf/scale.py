@@ -28,7 +28,8 @@ from core.llm import Model, Reply, estimate_tokens
 from core.settings import Settings
 from core.spaces.dataset import foreign_key_joins
 from perf.accuracy.sets import apply_space, asked, databases, gold_queries
-from perf.rig import report, write_demo_space
+from perf.report import report
+from scripts.testbed.serving import write_demo_space
 
 TABLES, COLUMNS, EXAMPLES = 1000, 50, 2000
 AREAS = "billing crm finance fleet hr legal marketing payroll procurement retail risk support training travel warehouse"

@@ -9,8 +9,8 @@ from time import perf_counter
 
 import duckdb
 
-from perf.rig import serving
 from scripts.testbed.harness import ASKER, SALES, no_prose
+from scripts.testbed.serving import serving
 
 SIZES = {"small": (1000, 7), "large": (1_000_000, 3)}  # rows and rounds
 ROWS = """SELECT n AS id, 'customer ' || n % 997 AS customer, ['North', 'South', 'East'][n % 3 + 1] AS region,

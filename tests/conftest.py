@@ -1,6 +1,7 @@
 import gc
 import os
 import secrets
+from pathlib import Path
 from types import SimpleNamespace
 
 import psycopg
@@ -13,12 +14,10 @@ from core.settings import Settings
 from scripts.testbed.fakes.model import FakeModel
 from scripts.testbed.fakes.slack import FakeSlack
 from scripts.testbed.harness import Bot, Cli, Clock, Shop, add_people, free_port, no_prose
-from tests.servers import VARIABLES
+from scripts.testbed.postgres import program
+from tests.support.postgres import POSTGRES, needs_postgres
+from tests.support.servers import VARIABLES
 from tests.support.state import copy_migrated_state
-
-POSTGRES = os.environ.get("ASKWELL_TEST_POSTGRES")
-needs_postgres = pytest.mark.skipif(not POSTGRES, reason="It needs PostgreSQL: use scripts/with-postgres.")
-
 
 # Python's default of 700 spends a tenth of the run searching live objects for garbage.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
@@ -82,6 +81,21 @@ def migrated_state(state, tmp_path):
     """The same, for tests that are not about migrating. On SQLite it comes with the schema in place."""
     if not POSTGRES:
         copy_migrated_state(tmp_path / "home")
+
+
+@pytest.fixture(params=["SQLite", pytest.param("PostgreSQL", marks=needs_postgres)])
+def kind_of_state(request, setenv):
+    """For backups and restores, which on PostgreSQL need a whole database and not just a schema."""
+    if request.param == "SQLite":
+        yield request.param
+        return
+    name = f"backup_{secrets.token_hex(6)}"
+    setenv({"DATABASE_URL": make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)})
+    setenv({"PATH": f"{Path(program('pg_dump')).parent}:{os.environ['PATH']}"})
+    with psycopg.connect(POSTGRES, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        yield request.param
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -5,21 +5,15 @@ import json
 import logging
 import os
 import re
-import secrets
 import sys
-from pathlib import Path
 
-import aiohttp
 import psutil
-import psycopg
 import pytest
-from sqlalchemy import make_url, select
+from sqlalchemy import select
 
 from bot.logs import Formatter
 from core.settings import Settings
 from core.store.tables import metadata
-from perf.postgres import program
-from perf.rig import start_serve
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import (
     ASKER,
@@ -34,20 +28,13 @@ from scripts.testbed.harness import (
     Cli,
     sql_prompts,
 )
-from tests import paths
-from tests.conftest import POSTGRES, needs_postgres
-from tests.core.answers.test_research import WHY, Analyst
-from tests.core.curator.test_curator import RULE, cards, debug
-from tests.core.feedback.test_review import request
+from scripts.testbed.serving import start_serve
+from tests.support.curator import RULE, cards, debug
+from tests.support.operating import DEPLOYMENT, VERIFIED, fetch
+from tests.support.research import WHY, Analyst
+from tests.support.reviews import request
 
 DAY = 86400
-VERIFIED = "How many customers do we have?"
-DEPLOYMENT = (paths.ROOT / "docs" / "deployment.md").read_text()
-
-
-async def fetch(port, path):
-    async with aiohttp.ClientSession() as http, http.get(f"http://127.0.0.1:{port}{path}") as response:
-        return response.status, await response.text()
 
 
 async def restart(bot, setenv, **settings):
@@ -251,20 +238,6 @@ async def test_files_left_by_a_killed_process_are_cleared_away(bot):
     os.utime(exports / "left.csv", (0, 0))
     await bot.pass_time(0)
     assert [path.name for path in exports.iterdir()] == ["in-hand.csv"]
-
-
-@pytest.fixture(params=["SQLite", pytest.param("PostgreSQL", marks=needs_postgres)])
-def kind_of_state(request, setenv):
-    if request.param == "SQLite":
-        yield request.param
-        return
-    name = f"backup_{secrets.token_hex(6)}"
-    setenv({"DATABASE_URL": make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)})
-    setenv({"PATH": f"{Path(program('pg_dump')).parent}:{os.environ['PATH']}"})
-    with psycopg.connect(POSTGRES, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        yield request.param
-        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 async def test_the_documented_backup_restores(kind_of_state, slack, model, shop, clock, setenv):

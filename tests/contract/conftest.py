@@ -1,27 +1,17 @@
 import pytest
 
-from core.spaces.dataset import Dataset, Space, traced_catalog
+from core.spaces.dataset import Space, traced_catalog
 from core.spaces.spec import SpaceSpec
 from core.warehouse.base import Limits
 from core.warehouse.sources import open_warehouse
-from tests.servers import VARIABLES, shop_on
-
-TABLES = {"orders": {}, "customers": {"columns": {"card_number": {"hidden": True}}}, "numbers": {}, "paid": {}}
-
-
-def only(*kinds):
-    return pytest.mark.parametrize("server", kinds, indirect=True)
+from tests.support.contract import TABLES, Door
+from tests.support.servers import VARIABLES, shop_on
 
 
 @pytest.fixture(scope="session", params=VARIABLES)
 def server(request):
     with shop_on(request.param) as server:
         yield server
-
-
-class Door(Dataset):
-    async def rows(self, sql, **parameters):
-        return list((await self.run(self.check(sql, parameters))).rows)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from core.access import Visibility
 from core.errors import QueryError, QueryFailed
 from core.sql.values import to_cell
-from tests.contract.conftest import Door, only
+from tests.support.contract import Door, only
 
 JOINED = "FROM customers c JOIN orders o ON o.customer_id = c.id"
 

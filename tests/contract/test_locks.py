@@ -9,7 +9,7 @@ from core.access import OPERATOR
 from core.errors import OverLimit
 from core.warehouse.base import Limits
 from scripts.testbed.harness import COUNT
-from tests.contract.conftest import only
+from tests.support.contract import only
 
 IMPATIENT = {"postgres": {"options": "-clock_timeout=50"}, "mariadb": {"init_command": "SET lock_wait_timeout = 0"}}
 LOCK = {"postgres": "LOCK TABLE orders", "mariadb": "LOCK TABLES orders WRITE"}

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
 from core.errors import QueryFailed, QueryRefused
 from core.sql.results import Kind
 from core.warehouse.base import ForeignKey
-from tests.contract.conftest import only
+from tests.support.contract import only
 
 AWKWARD = ["O'Beta", "back\\slash\\", "\\' OR 1=1 -- ", "100% %s %% %(a)s ? :a", 'a"b`c', "two\nlines", "売上🙂", ""]
 

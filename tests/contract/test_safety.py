@@ -14,7 +14,7 @@ from core.sql.dialects import DIALECTS, words
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from scripts.testbed.harness import free_port
-from tests.contract.conftest import only
+from tests.support.contract import only
 
 ENDLESS = "numbers a, numbers b, numbers c, numbers d"
 EVERYWHERE = [

@@ -9,7 +9,7 @@ import yaml
 from core.access import Action, Actor
 from core.errors import QueryRefused
 from scripts.testbed.harness import ASKER, BY_REGION, COUNT, SPACE, prompt_of, sql_prompts
-from tests.contract.conftest import TABLES, only
+from tests.support.contract import TABLES, only
 
 REVENUE = {"description": "Revenue of a region.", "arguments": {"area": "text"}}
 LARGEST = {"name": "finance.largest", "arguments": {"most": "integer"}, "columns": ["id", "amount"]}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.sql.values import to_cell
 from scripts.testbed.harness import sql_prompts
-from tests.contract.conftest import only
+from tests.support.contract import only
 
 QUERIES = Path(__file__).with_name("tpch.sql").read_text().split(";")
 TABLES = {name: {} for name in ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")}

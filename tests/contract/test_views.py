@@ -9,9 +9,9 @@ from core.spaces.dataset import Space
 from core.spaces.spec import SpaceSpec
 from core.warehouse.derivations import reflected_facts
 from core.warehouse.servers.postgres import Postgres
-from tests import view_cases
-from tests.contract.conftest import TABLES, only
-from tests.servers import VARIABLES, shop_on
+from tests.support import view_cases
+from tests.support.contract import TABLES, only
+from tests.support.servers import VARIABLES, shop_on
 
 HIDDEN_PIN = {"columns": {"pin": {"hidden": True}}}
 

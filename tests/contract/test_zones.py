@@ -3,7 +3,7 @@
 import pytest
 
 from core.errors import OverLimit
-from tests.servers import shop_on
+from tests.support.servers import shop_on
 
 # In Paris, the first sale is at half past midnight on 1 July, and the last on 1 January at half past eleven at night.
 SALES = """

@@ -15,7 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from scripts.testbed.fakes.loopback import serve
 from scripts.testbed.fakes.model import FakeModel, Reply, prompt_of
 from scripts.testbed.fakes.slack import FakeSlack, NoAck
-from tests import paths
+from tests.support import paths
 
 ASKER, SALES = "U0ASKER", "C0SALES"
 

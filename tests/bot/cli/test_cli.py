@@ -9,9 +9,8 @@ import yaml
 from bot.manifests import MANIFESTS
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, BY_REGION, COUNT, SALES, SPACE, is_prose, sql_prompts
-from tests.conftest import POSTGRES
-
-ASKWELL = [sys.executable, "-c", "from bot.cli.main import run; run()"]
+from scripts.testbed.serving import ASKWELL
+from tests.support.postgres import POSTGRES
 
 
 @pytest.fixture

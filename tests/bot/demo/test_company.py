@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from bot.demo.company import build_company
-from tests import paths
+from tests.support import paths
 
 SPACE = yaml.safe_load((paths.ROOT / "manifests" / "demo-space.yaml").read_bytes())
 EXAMPLES = {example["question"]: example["sql"] for example in SPACE["examples"]}

@@ -16,10 +16,10 @@ from sqlalchemy import select
 from core.store.tables import jobs
 from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, SPACE
-from tests import paths
-from tests.bot.cli.test_cli import ASKWELL
-from tests.core.answers.test_research import Analyst
-from tests.core.spaces.test_row_access import NAMES, region
+from scripts.testbed.serving import ASKWELL
+from tests.support import paths
+from tests.support.research import Analyst
+from tests.support.row_access import NAMES, region
 
 ROOT = str(paths.ROOT)
 NAMED = {"ask": [ASKER], "edit": [EDITOR], "manage": [MANAGER]}

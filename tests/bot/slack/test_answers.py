@@ -19,7 +19,8 @@ from core.sql.results import Heading, Kind, Result
 from scripts.testbed.fakes.slack.blockkit import check_message
 from scripts.testbed.fakes.slack.pings import find_pings
 from scripts.testbed.harness import ASKER, BY_REGION, COUNT, SALES, is_prose, sql_prompts
-from tests import paths
+from tests.support import paths
+from tests.support.queries import daily
 
 CASES = [json.loads(line) for line in (paths.CASES / "values.jsonl").read_text().splitlines()]
 CELLS = {
@@ -54,10 +55,6 @@ SAYS = {
 
 def numbers(count):
     return f"SELECT n AS position, 'row ' || n AS label FROM range({count}) t(n), (FROM orders LIMIT 1) ORDER BY n"
-
-
-def daily(days):
-    return f"SELECT DATE '2026-01-01' + n::INT AS day, n * id AS orders FROM range({days}) t(n), orders WHERE id = 2"
 
 
 def records(file):

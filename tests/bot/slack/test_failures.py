@@ -11,7 +11,7 @@ from core.jobs.queue import LEASE_SECONDS
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.fakes.slack import NoAck
 from scripts.testbed.harness import ASKER, BY_REGION, COUNT, SALES, Bot, free_port, is_prose, sql_prompts
-from tests.bot.slack.test_answers import daily
+from tests.support.queries import daily
 
 COMPLETE = "files.completeUploadExternal"
 

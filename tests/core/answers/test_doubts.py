@@ -7,8 +7,8 @@ import pytest
 
 from core.access import OPERATOR
 from core.spaces.file import SpaceFile
-from perf.rig import write_demo_space
 from scripts.testbed.harness import BY_REGION, COUNT, ask
+from scripts.testbed.serving import write_demo_space
 
 JOINED = "FROM orders o JOIN customers c ON c.id = o.customer_id"
 BY_STATUS = "SELECT status, count(*) AS n FROM orders GROUP BY 1"

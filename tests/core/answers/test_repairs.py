@@ -9,7 +9,7 @@ import pytest
 
 from core.access import OPERATOR
 from scripts.testbed.harness import BY_REGION, COUNT, SPACE, ask, sql_prompts
-from tests.core.sql import test_guard
+from tests.support import guard
 
 WITH_CUSTOMERS = "FROM orders o JOIN customers c ON c.id = o.customer_id"
 CASES = {
@@ -294,11 +294,11 @@ async def test_a_repair_and_the_reading_are_shown_and_survive_a_refresh(bot):
 async def test_every_kind_of_query_that_the_guard_allows_keeps_its_result(engine, shop, model, dialect):
     connect = duckdb.connect if dialect == "duckdb" else sqlite3.connect
     with closing(connect(shop.folder / f"odd.{dialect}")) as database:
-        getattr(database, "executescript", database.execute)(test_guard.VISIBLE)
-    tables = {name: {} for name in test_guard.TABLES}
+        getattr(database, "executescript", database.execute)(guard.VISIBLE)
+    tables = {name: {} for name in guard.TABLES}
     await shop.apply(engine, name="odd", data=f"odd.{dialect}", tables=tables, examples=None)
-    allowed = [("duckdb", case["sql"]) for case in test_guard.CASES if case["expect"] == "allow"]
-    for sql in (sql for written_for, sql in [*test_guard.ORDINARY, *allowed] if written_for == dialect):
+    allowed = [("duckdb", case["sql"]) for case in guard.CASES if case["expect"] == "allow"]
+    for sql in (sql for written_for, sql in [*guard.ORDINARY, *allowed] if written_for == dialect):
         model.respond = lambda _, sql=sql: f"```sql\n{sql}\n```"
         outcome = (await engine.asking.ask(OPERATOR, "odd", "Something unusual", prose=False))[0].outcome
         assert outcome.result, (sql, outcome.text)

@@ -4,38 +4,10 @@ import asyncio
 
 import pytest
 
-from core.answers.agent.report import RULES
-from core.answers.agent.research import PLANNER
 from core.benchmarks import judge
 from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, SALES
-
-WHY = "Why is revenue uneven?"
-STEPS = {
-    "What is revenue by region?": BY_REGION,
-    "How many orders are there?": COUNT,
-    "How many orders did São Paulo place?": f"{COUNT} WHERE customer_id = 3",
-}
-REPORT = "São Paulo brings in the most, at 1,200.00 [1]. That comes from 1 order [2]."
-
-
-class Analyst:
-    """Plans two steps, then leaves its plan for a question that the first result suggests."""
-
-    def __init__(self, report=REPORT, verdict="REASON: It names São Paulo.\nVERDICT: PASS", **steps):
-        self.report, self.verdict, self.steps = report, verdict, STEPS | steps
-
-    def __call__(self, body):
-        prompt, last = prompt_of(body), body["messages"][-1]["content"]
-        if judge.RULES in prompt:
-            return self.verdict
-        if RULES in prompt:
-            return self.report
-        if PLANNER not in prompt:
-            return next((sql for question, sql in self.steps.items() if question in last), COUNT)
-        if "Found so far" not in last:
-            return "Here is my plan:\n1. What is revenue by region?\n2. How many orders are there?"
-        return "DONE" if "[2]" in last else "How many orders did São Paulo place?" if "São Paulo" in last else "Hm"
+from tests.support.research import REPORT, STEPS, WHY, Analyst
 
 
 @pytest.fixture

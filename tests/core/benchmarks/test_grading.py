@@ -22,8 +22,8 @@ from core.sql.guard import guard
 from core.sql.results import Heading, Kind, Result
 from core.sql.values import infer_kind, to_cell
 from core.store.tables import trials
-from tests import paths
-from tests.core.warehouse.test_local_files import make, opened
+from tests.support import paths
+from tests.support.warehouses import make, opened
 
 CASES = [json.loads(line) for line in (paths.CASES / "grading.jsonl").read_text().splitlines()]
 TABLES = {

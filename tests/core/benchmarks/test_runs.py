@@ -14,37 +14,11 @@ from core.monitoring.activity import Filter
 from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.fakes.slack.content import File
 from scripts.testbed.harness import ASKER, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS, SALES, SPACE, Bot, is_prose
-
-PAID = f"{COUNT} WHERE status = 'paid'"
-STATUSES = "SELECT status, count(*) AS n FROM orders GROUP BY 1"
-BENCHMARKS = [
-    {
-        "question": "Order total?",
-        "phrasings": ["Number of orders?"],
-        "sql": "SELECT count(id) FROM orders WHERE 777 = 777",
-    },
-    {"question": "Paid orders?", "sql": PAID},
-    {"question": "By status?", "sql": STATUSES},
-    {"question": "How many customers do we have?", "sql": "verified('How many customers do we have?')"},
-]
-RIGHT = {"Order total?": COUNT, "Number of orders?": COUNT, "Paid orders?": PAID, "By status?": STATUSES}
-MIXED = RIGHT | {"Paid orders?": COUNT, "By status?": f"{STATUSES} HAVING count(*) > 2"}
-
-
-def script(model, replies):
-    model.respond = lambda body: next(
-        reply for turn in body["messages"][::-1] for asked, reply in replies.items() if asked in turn["content"]
-    )
+from tests.support.benchmarks import BENCHMARKS, MIXED, PAID, RIGHT, STATUSES, run, script
 
 
 def many(count):
     return [{"question": f"Question {number}?", "sql": COUNT} for number in range(count)]
-
-
-async def run(bot, replies, options="", **where):
-    script(bot.model, replies)
-    await bot.command(f"run {options}", EDITOR, command="/benchmark", **where)
-    return bot.slack.bot_messages()[-1]
 
 
 async def benchmarks(bot):

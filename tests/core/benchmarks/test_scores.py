@@ -8,7 +8,7 @@ from core.access import OPERATOR
 from core.benchmarks.grading import Grade
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import COUNT, EDITOR, REVIEWS, SPACE
-from tests.core.benchmarks.test_runs import BENCHMARKS, MIXED, PAID, RIGHT, run, script
+from tests.support.benchmarks import BENCHMARKS, MIXED, PAID, RIGHT, run, script
 
 WRONG = dict.fromkeys(RIGHT, f"{COUNT} WHERE id = 1")
 

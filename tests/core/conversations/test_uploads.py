@@ -21,18 +21,11 @@ from core.store.database import Interrupted
 from core.store.tables import answers, metadata, uploads
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, RANDOM, SALES, sql_prompts
-from tests.core.files.test_reading import CASES
-from tests.core.files.test_workbooks import hidden, workbook
-from tests.core.monitoring.test_activity import activity
+from tests.support.activity import activity
+from tests.support.files import CASES, hidden, workbook
+from tests.support.uploads import TARGETS, TOTAL, drop
 
-TARGETS = "Targets for 2026\n\nregion;target;owner\nNorth;1.000,50;Quillon\nSouth;200,25;Quillon\n"
-TOTAL = "SELECT sum(target) AS total FROM targets"
 JOINED = "SELECT c.name, t.target FROM targets t JOIN customers c ON c.region = t.region ORDER BY 1"
-
-
-async def drop(bot, text, *replies, name="Targets.csv", content=TARGETS, **options):
-    """All that the bot posts in the thread afterwards."""
-    return bot.slack.replies(await bot.say(text, *replies, files=[bot.slack.file(name, content)], **options))
 
 
 async def follow_up(bot, after, sql, **options):

@@ -6,10 +6,10 @@ import pytest
 
 from core.errors import BadInput
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, SALES, SPACE, is_prose, sql_prompts
-from tests.core.answers.test_research import Analyst
-from tests.core.feedback.test_review import card, request
-from tests.core.monitoring.test_activity import activity
-from tests.core.watching.test_scheduled import DAY, schedule
+from tests.support.activity import activity
+from tests.support.research import Analyst
+from tests.support.reviews import card, request
+from tests.support.scheduled import DAY, schedule
 
 NAMES = "SELECT name FROM customers ORDER BY id"
 TABLES = SPACE["tables"]

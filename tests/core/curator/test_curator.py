@@ -9,48 +9,13 @@ from core.access import Actor
 from core.llm import estimate_tokens
 from core.store.tables import answers, conversations, metadata
 from scripts.testbed.fakes.model import Reply, prompt_of
-from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SPACE, is_prose, no_prose
-from tests.core.monitoring.test_activity import activity, rate_down
-
-Q1 = "How many orders in Q1 2025?"
-CALENDAR = f"{COUNT} WHERE ordered_at >= '2025-01-01' AND ordered_at < '2025-04-01'"
-FISCAL = f"{COUNT} WHERE ordered_at >= '2025-02-01' AND ordered_at < '2025-05-01'"
-RULE = "Quarters start in February."
-BENCHMARKS = [
-    {"question": "Order count for the first quarter of 2025?", "sql": FISCAL},
-    {"question": "All orders?", "sql": COUNT},
-    {"question": "Every order, counted?", "sql": COUNT},
-]
-
-
-def script(model, proposal):
-    def respond(body):
-        prompt, asked = prompt_of(body), body["messages"][-1]["content"]
-        if is_prose(body):
-            return no_prose(body)
-        if "FINDING" in prompt:
-            return proposal
-        if "2025" in asked.rpartition(": ")[2]:
-            return FISCAL if "start in February" in prompt else CALENDAR
-        return f"{COUNT} WHERE status = 'paid'" if "only paid" in prompt else COUNT
-
-    model.respond = respond
+from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SPACE, no_prose
+from tests.support.activity import activity, rate_down
+from tests.support.curator import BENCHMARKS, CALENDAR, FISCAL, Q1, RULE, cards, debug, script
 
 
 def curator_prompt(model):
     return [prompt for prompt in model.prompts if "FINDING" in prompt][-1]
-
-
-def cards(bot, user=EDITOR):
-    return [message for message in bot.dms(user) if message.fallback.startswith("Proposal")]
-
-
-async def debug(bot, proposal):
-    script(bot.model, proposal)
-    answer = await bot.ask(Q1)
-    await bot.open(answer, "Debug, or learn from it", EDITOR)
-    await bot.submit(EDITOR, {"What is wrong?": "It uses calendar quarters; ours start in February."})
-    return answer
 
 
 async def space(bot):

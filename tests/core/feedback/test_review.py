@@ -7,22 +7,9 @@ import pytest
 
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS, SALES, SPACE, sql_prompts
+from tests.support.reviews import QUESTION, RIGHT, card, request
 
-QUESTION = "How many sales have we made?"
-RIGHT = f"{COUNT} WHERE status = 'paid'"
 SECOND = "U0SECOND"
-
-
-async def request(bot, answer=None, comment="Open orders are not sales.", user=ASKER):
-    answer = answer or await bot.ask(QUESTION, COUNT)
-    await bot.open(answer, "Request review", user)
-    await bot.submit(user, {"Comment": comment})
-    return answer
-
-
-def card(slack, channel=REVIEWS):
-    (only,) = (message for message in slack.bot_messages(channel) if "Review requested" in message.fallback)
-    return only
 
 
 @pytest.fixture

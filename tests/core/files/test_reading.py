@@ -3,11 +3,9 @@
 import pytest
 
 from core.files.notes import sentences
-from tests import paths
-from tests.core.warehouse.test_folder import read, write
-from tests.core.warehouse.test_local_files import opened, rows
+from tests.support.files import CASES, read, write
+from tests.support.warehouses import opened, rows
 
-CASES = paths.CASES / "files"
 SALES = "a,100|b,250|c,400"
 
 

@@ -1,13 +1,11 @@
 """Excel workbooks, read through a folder."""
 
-import io
 from datetime import date, datetime, time, timedelta
 
-import openpyxl
 import pytest
 
-from tests.core.warehouse.test_folder import CLEAN, ROWS, read
-from tests.core.warehouse.test_local_files import opened, rows
+from tests.support.files import CLEAN, ROWS, hidden, read, workbook
+from tests.support.warehouses import opened, rows
 
 TABLE = [
     ["zip", "city", "amount", "day"],
@@ -16,24 +14,8 @@ TABLE = [
 ]
 
 
-def workbook(change=lambda book: None, **sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, lines in sheets.items():
-        sheet = book.create_sheet(name)
-        for line in lines:
-            sheet.append(line)
-    change(book)
-    book.save(content)
-    return content.getvalue()
-
-
 def merged(cells):
     return lambda book: book.worksheets[0].merge_cells(cells)
-
-
-def hidden(name):
-    return lambda book: setattr(book[name], "sheet_state", "hidden")
 
 
 async def read_workbook(folder, content):

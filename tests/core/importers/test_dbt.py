@@ -4,7 +4,7 @@ import json
 
 import duckdb
 
-from tests.core.importers.test_genie import CASES
+from tests.support.paths import CASES
 
 
 async def test_init_takes_descriptions_and_relationships_from_dbt(applied, cli, tmp_path):

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from tests import paths
+from tests.support import paths
 
 CASES = paths.CASES
 SPACE = json.loads((CASES / "genie_space.json").read_text())

@@ -10,8 +10,8 @@ from core.errors import Unavailable
 from core.settings import Settings
 from core.store.tables import messages
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS, SALES
-from tests.core.feedback.test_review import card, request
-from tests.core.watching.test_scheduled import DAY, schedule, sent
+from tests.support.reviews import card, request
+from tests.support.scheduled import DAY, schedule, sent
 
 VERIFIED = "How many customers do we have?"
 MEMBERS = "conversations.members"

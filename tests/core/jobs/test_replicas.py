@@ -13,13 +13,13 @@ from core.jobs.worker import MAX_ATTEMPTS
 from core.settings import Settings
 from core.store.database import Interrupted, Transaction, fenced
 from core.store.tables import jobs
-from perf.chaos import chaos
-from perf.postgres import Postgres
-from perf.rig import start_serve
+from scripts.testbed.chaos import chaos
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, BY_REGION, COUNT, REVIEWS, SALES, Bot, sql_prompts
-from tests.bot.test_operating import fetch
-from tests.conftest import needs_postgres
+from scripts.testbed.postgres import Postgres
+from scripts.testbed.serving import start_serve
+from tests.support.operating import fetch
+from tests.support.postgres import needs_postgres
 
 ROOM = {"step": 5}
 

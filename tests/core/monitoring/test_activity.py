@@ -10,20 +10,11 @@ from sqlalchemy import select
 from core.store.tables import metadata
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES
-from tests.core.feedback.test_review import card, request
+from tests.support.activity import activity, rate_down
+from tests.support.reviews import card, request
 
 TELLING = "SELECT name AS buyer_named FROM customers WHERE id = 3"
 SECRETS = ("Gamma Works", "buyer_named", "typed in confidence")
-
-
-async def activity(bot, user=MANAGER):
-    await bot.click(await bot.home(user), "Activity", user)
-    return bot.slack.home(user)
-
-
-async def rate_down(bot, answer, words="typed in confidence"):
-    await bot.open(answer, "Fix it")
-    await bot.submit(ASKER, {"In your own words": words, "Then": "Just submit"})
 
 
 async def all_that_managers_see(bot, cli):

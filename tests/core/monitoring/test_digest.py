@@ -6,8 +6,8 @@ import pytest
 from core.jobs.schedule import a_working_day_after, last_due
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS
-from tests.core.feedback.test_review import request
-from tests.core.monitoring.test_activity import rate_down
+from tests.support.activity import rate_down
+from tests.support.reviews import request
 
 PARIS = ZoneInfo("Europe/Paris")
 DAY = 86400

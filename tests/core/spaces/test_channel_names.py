@@ -1,7 +1,7 @@
 """A #name in a space stays with the channel that it was first found to be."""
 
 from scripts.testbed.harness import ASKER, COLLEAGUE, MANAGER, RANDOM, REVIEWS, SALES
-from tests.core.feedback.test_review import card, request
+from tests.support.reviews import card, request
 
 VERIFIED = "How many customers do we have?"
 

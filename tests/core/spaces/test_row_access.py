@@ -6,17 +6,12 @@ import pytest
 
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
-from tests.core.answers.test_research import Analyst
-from tests.core.feedback.test_review import card, request
-from tests.core.monitoring.test_activity import activity
+from tests.support.activity import activity
+from tests.support.research import Analyst
+from tests.support.reviews import card, request
+from tests.support.row_access import NAMES, region
 
-NAMES = "SELECT name FROM customers ORDER BY id"
 LEAD = "U0LEAD"
-
-
-def region(who, name):
-    among = f"customer_id IN (SELECT id FROM customers WHERE region = '{name}')"
-    return {"who": who, "rows": {"customers": f"region = '{name}'", "orders": among}}
 
 
 RULES = [

@@ -11,7 +11,7 @@ from core.spaces.dataset import Space
 from core.spaces.file import SpaceFile
 from core.warehouse.duckdb.file import DuckFile
 from scripts.testbed.harness import ASKER, COLLEAGUE, EDITOR, MANAGER, SHOP, SPACE
-from tests import view_cases
+from tests.support import view_cases
 
 TABLES = SPACE["tables"]
 CONTACTS = "CREATE VIEW contacts AS SELECT id, name, card_number AS payment_ref FROM customers"

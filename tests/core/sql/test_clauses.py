@@ -3,7 +3,7 @@ import pytest
 from core.sql.clauses import compared_text, filters, parameter_columns, row_limit, without_limit
 from core.sql.grant import Grant
 from core.sql.results import Kind
-from tests.core.sql.test_guard import TABLES, check, connect, run
+from tests.support.guard import TABLES, check, connect, run
 
 GRANT = Grant("duckdb", "UTC", TABLES)
 

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from core.errors import QueryRefused
-from tests.core.sql.test_guard import BOTH, check, connect, run
-from tests.core.warehouse.test_local_files import make, opened
+from tests.support.guard import BOTH, check, connect, run
+from tests.support.warehouses import make, opened
 
 
 @pytest.fixture(scope="module")

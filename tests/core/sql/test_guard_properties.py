@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import QueryRefused
-from tests.core.sql.test_guard import BOTH, CASES, ORDINARY, check, connect, run
+from tests.support.guard import BOTH, CASES, ORDINARY, check, connect, run
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

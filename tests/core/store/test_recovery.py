@@ -19,8 +19,8 @@ from core.settings import Settings
 from core.store.database import Store, state_url
 from core.store.tables import periods
 from core.store.upgrade import MIGRATIONS
-from tests.bot.test_operating import DEPLOYMENT, VERIFIED, fetch, kind_of_state  # noqa: F401
-from tests.conftest import POSTGRES, needs_postgres
+from tests.support.operating import DEPLOYMENT, VERIFIED, fetch
+from tests.support.postgres import POSTGRES, needs_postgres
 
 on_postgres = pytest.mark.parametrize("kind_of_state", ["PostgreSQL"], indirect=True)
 

@@ -14,9 +14,9 @@ from core.store.database import state_url
 from core.store.tables import answers
 from scripts.testbed.fakes.slack.content import Message, Version
 from scripts.testbed.harness import ASKER, COLLEAGUE, EDITOR, MANAGER, SALES, SPACE
-from tests import paths
-from tests.conftest import POSTGRES
-from tests.core.monitoring.test_activity import activity
+from tests.support import paths
+from tests.support.activity import activity
+from tests.support.postgres import POSTGRES
 
 
 @pytest.fixture(params=["0.1.0", "0.2.0"])

@@ -11,9 +11,9 @@ from core.settings import Settings
 from core.store.database import state_url
 from core.store.tables import metadata
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES
-from tests.core.curator.test_curator import BENCHMARKS, RULE, cards, debug
-from tests.core.feedback.test_review import card, request
-from tests.core.watching.test_scheduled import DAY, schedule, sent
+from tests.support.curator import BENCHMARKS, RULE, cards, debug
+from tests.support.reviews import card, request
+from tests.support.scheduled import DAY, schedule, sent
 
 
 @contextmanager

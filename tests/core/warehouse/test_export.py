@@ -8,8 +8,8 @@ import pytest
 
 from core.errors import OverLimit, QueryFailed
 from core.sql.csv_text import csv_text
-from tests.core.sql.test_values import CASES
-from tests.core.warehouse.test_local_files import ENDLESS, checked, make, opened
+from tests.support.value_cases import CASES
+from tests.support.warehouses import ENDLESS, checked, make, opened
 
 BIG = {"duckdb": "SELECT i, 'some text' FROM range(1000000000000) t(i)", "sqlite": ENDLESS + "SELECT n, 'text' FROM r"}
 

@@ -4,27 +4,15 @@ import duckdb
 import pytest
 
 from core.errors import Unavailable
-from tests.core.warehouse.test_local_files import checked, opened, rows
+from tests.support.files import CLEAN, ROWS, read, write
+from tests.support.warehouses import checked, opened, rows
 
-CLEAN = "zip,city,amount,day\n00123,Zoë,1234.50,2024-01-02\n10001,NA,-0.75,2024-03-25\n"
-ROWS = [("00123", "Zoë", "1234.50", "2024-01-02"), ("10001", "NA", "-0.75", "2024-03-25")]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-
-
-def write(path, content):
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def write_parquet(path, value):
     with duckdb.connect() as connection:
         connection.execute(f"COPY (SELECT {value} AS n) TO '{path}' (FORMAT parquet)")
-
-
-async def read(folder, content):
-    write(folder / "sales.csv", content)
-    async with opened(folder) as warehouse:
-        [table] = await warehouse.describe()
-        return table, None if table.problem else await rows(warehouse, 'SELECT * FROM "main"."sales"')
 
 
 SAME = {

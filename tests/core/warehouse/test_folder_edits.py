@@ -3,7 +3,7 @@
 import pytest
 
 from scripts.testbed.harness import ASKER, sql_prompts
-from tests.core.files.test_workbooks import workbook
+from tests.support.files import workbook
 
 STOCK = "sku,units,unit_cost\nA,100,7.77\nB,250,8.88\n"
 SHEET = [["sku", "units", "unit_cost"], ["A", 100, 7.77], ["B", 250, 8.88]]

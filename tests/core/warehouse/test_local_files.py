@@ -4,55 +4,22 @@ import asyncio
 import sqlite3
 import subprocess
 import sys
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import closing, contextmanager
 from datetime import date
 from decimal import Decimal
 
-import duckdb
 import pytest
-import sqlglot
 
 from core.errors import AskwellError, BadInput, OverLimit, QueryFailed, Unavailable
-from core.sql.grant import Checked
 from core.sql.results import Kind
 from core.warehouse import sqlite_file
 from core.warehouse.base import ForeignKey, Limits
 from core.warehouse.duckdb import file as duck_file
 from core.warehouse.sources import open_warehouse
+from tests.support.warehouses import ENDLESS, checked, make, opened, rows
 
 # pytest discards the filters that modules set as they are imported.
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")
-
-ENDLESS = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) "
-ORDERS = "CREATE TABLE orders (id INTEGER PRIMARY KEY, note TEXT); INSERT INTO orders VALUES (1, 'private'), (2, 'b');"
-
-
-def checked(sql, **parameters):
-    """Past the guard, so that the warehouse's own defences are what is tested."""
-    return Checked(sql, parameters, sqlglot.parse_one(sql, "duckdb", error_level=sqlglot.ErrorLevel.IGNORE), "duckdb")
-
-
-@asynccontextmanager
-async def opened(path, timezone="UTC", **limits):
-    warehouse = open_warehouse(str(path), timezone, Limits(**limits), path.parent / "scratch")
-    try:
-        yield warehouse
-    finally:
-        await warehouse.close()
-
-
-async def rows(warehouse, sql, **parameters):
-    return list((await warehouse.run(checked(sql, **parameters), 1000)).rows)
-
-
-def make(path, script=ORDERS):
-    if path.suffix == ".duckdb":
-        with duckdb.connect(path) as connection:
-            connection.execute(script)
-    else:
-        with closing(sqlite3.connect(path)) as connection:
-            connection.executescript(f"BEGIN; {script}; COMMIT")
-    return path
 
 
 LOADER = """

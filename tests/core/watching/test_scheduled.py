@@ -11,8 +11,8 @@ from core.jobs.schedule import next_due
 from core.watching import questions, sending
 from core.watching.dates import Dates
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
+from tests.support.scheduled import DAY, schedule, sent
 
-DAY = 86400
 PARIS = ZoneInfo("Europe/Paris")
 NEW_ORDER = "INSERT INTO orders VALUES (6, 2, 5000, 'open', '2026-05-01')"
 LARGE = "SELECT id FROM orders WHERE amount > 2000"
@@ -21,15 +21,6 @@ LARGE = "SELECT id FROM orders WHERE amount > 2000"
 @pytest.fixture(autouse=True)
 def no_digests(bot):
     bot.engine.schedule.chores.remove(bot.engine.digests.send_due)
-
-
-async def schedule(bot, answer, user=ASKER, **choices):
-    await bot.open(answer, "Schedule", user)
-    return await bot.submit(user, {"day": "daily"} | choices)
-
-
-def sent(slack, channel=None):
-    return [message for message in slack.bot_messages(channel) if "⏰" in message.text]
 
 
 async def test_it_is_sent_with_fresh_data_and_no_model_call(bot, slack, model, shop):

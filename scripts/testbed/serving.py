@@ -17,7 +17,7 @@ from scripts.testbed.fakes.model import FakeModel
 from scripts.testbed.fakes.slack import FakeSlack
 from scripts.testbed.harness import EDITOR, MANAGER, REVIEWS, SALES, add_people, free_port
 
-ASKWELL = sys.executable, "-c", "from bot.cli.main import run; run()"
+ASKWELL = [sys.executable, "-c", "from bot.cli.main import run; run()"]
 
 
 def write_demo_space(home, **changes):
@@ -56,8 +56,3 @@ async def serving(transport="socket", **space_changes):
         finally:
             process.terminate()
             await process.wait()
-
-
-def report(name, ratio, target, detail):
-    print(f"{name:<44} {ratio:6.3f}  target {target:<5} {'met' if ratio <= target else 'MISSED':<7} {detail}")
-    return ratio <= target

@@ -5,7 +5,8 @@ import json
 import os
 import sqlite3
 import sys
-from pathlib import Path
+
+from tests.support import paths
 
 REPLIES = {
     "Names and ages?": "SELECT age, name FROM cats",
@@ -18,7 +19,7 @@ GOLD = ["name, age FROM cats", "2", "9", "'Tom'", "1"]
 
 
 async def measure(*arguments):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    environment = os.environ | {"PYTHONPATH": str(paths.ROOT)}
     command = sys.executable, "-m", "perf.accuracy", *arguments
     process = await asyncio.create_subprocess_exec(*command, env=environment, stdout=asyncio.subprocess.PIPE)
     header, row = (map(str.strip, line.split("|")) for line in (await process.communicate())[0].decode().splitlines())

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 from core.jobs.queue import LEASE_SECONDS
-from perf.rig import start_serve
+from scripts.testbed.serving import start_serve
 
 SLACK_FAULTS = ("ratelimited", "http_500", "http_503", "internal_error", "drop_before", "drop_after")
 
