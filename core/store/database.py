@@ -18,6 +18,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from core.errors import BadInput, Unavailable
 from core.settings import Settings
+from core.store import sqlite_driver
 from core.store.tables import periods
 from core.store.upgrade import upgrade
 
@@ -40,6 +41,7 @@ WRITE_FAULTS: dict[object, str] = {
 }
 # On a full disk a small write may still find room, so a failure counts for this long whatever follows it.
 WRITE_FAULT_SECONDS = 30
+SQLITE_CONNECTION = {"isolation_level": "IMMEDIATE", "timeout": 30, "async_creator_fn": sqlite_driver.connect}
 # Keepalives hold an idle connection open through firewalls, and notice a server that vanished without a word.
 POSTGRES_CONNECTION = {
     "connect_timeout": 10,
@@ -94,7 +96,7 @@ class Store:
         url = state_url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
         if self.is_sqlite:
-            options: dict[str, Any] = {"connect_args": {"isolation_level": "IMMEDIATE", "timeout": 30}}
+            options: dict[str, Any] = {"connect_args": SQLITE_CONNECTION}
         else:
             options = {"connect_args": POSTGRES_CONNECTION, "pool_pre_ping": True}
         self._engine = create_async_engine(url, hide_parameters=True, pool_size=8, max_overflow=0, **options)

@@ -72,6 +72,7 @@ SPACE = {
     "review_channel": REVIEWS,
     "access": {"ask": ["everyone"], "edit": [EDITOR], "manage": [MANAGER]},
 }
+SETTLE_POLL_SECONDS = 0.02
 _JOBS_DUE = select(jobs).where(jobs.c.due_at < bindparam("before"))
 
 
@@ -183,7 +184,7 @@ class Bot:
         deadline = time.monotonic() + timeout
         while left := await self.engine.store.all(_JOBS_DUE, before=self.clock() + 30):
             assert time.monotonic() < deadline, f"{left}\n{self.slack.describe()}"
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(SETTLE_POLL_SECONDS)
 
     async def say(self, text, *replies, user=ASKER, channel=SALES, thread=None, mention=True, files=()):
         self.model.reply(*replies)
