@@ -11,9 +11,13 @@ from sqlalchemy import make_url
 
 from core.engine import Engine
 from core.settings import Settings
+from core.spaces.dataset import Dataset, Space
+from core.spaces.spec import SpaceSpec
+from core.warehouse.base import Limits
+from core.warehouse.sources import open_warehouse
 from scripts.testbed.fakes.model import FakeModel
 from scripts.testbed.fakes.slack import FakeSlack
-from scripts.testbed.harness import Bot, Cli, Clock, Shop, add_people, free_port, no_prose
+from scripts.testbed.harness import SPACE, Bot, Cli, Clock, Shop, add_people, free_port, no_prose
 from scripts.testbed.postgres import program
 from tests.support.postgres import POSTGRES, needs_postgres
 from tests.support.servers import VARIABLES
@@ -104,6 +108,17 @@ def shop(tmp_path):
 
 
 @pytest.fixture
+async def shop_dataset(shop, tmp_path):
+    """The shop's tables as its space shows them, for logic that needs no engine."""
+    spec = SpaceSpec(name="sales", data="shop.duckdb", tables=SPACE["tables"])
+    warehouse = open_warehouse(str(shop.data), spec.timezone, Limits(), tmp_path / "scratch")
+    catalog = await warehouse.describe()
+    accepted = {table.key: [column.name for column in table.columns] for table in catalog}
+    yield Dataset(Space(spec, 1, accepted), warehouse, catalog, await warehouse.version())
+    await warehouse.close()
+
+
+@pytest.fixture
 def folder(tmp_path):
     (tmp_path / "s3cret [1]").mkdir()
     return tmp_path / "s3cret [1]"
@@ -148,7 +163,9 @@ def transport():
 
 
 @pytest.fixture
-async def bot(migrated_state, slack, model, shop, clock, transport, setenv):
+async def bot(migrated_state, slack, model, shop, clock, transport, setenv, monkeypatch):
+    # Or each benchmark run would end with seconds of waiting for its last progress message.
+    monkeypatch.setattr("core.benchmarks.runs.PROGRESS_SECONDS", 0.05)
     bot = Bot(slack, model, shop, clock)
     setenv(bot.environment(transport))
     await bot.start()

@@ -72,7 +72,8 @@ SPACE = {
     "review_channel": REVIEWS,
     "access": {"ask": ["everyone"], "edit": [EDITOR], "manage": [MANAGER]},
 }
-SETTLE_POLL_SECONDS = 0.02
+# `settle` looks at the queue often at first, and less often during a long wait.
+FIRST_POLL_SECONDS, POLL_GROWTH, LONGEST_POLL_SECONDS = 0.015, 1.2, 0.1
 _JOBS_DUE = select(jobs).where(jobs.c.due_at < bindparam("before"))
 
 
@@ -182,9 +183,11 @@ class Bot:
     async def settle(self, timeout=15):
         """Waits until nothing is left to do, so that a test can also see what did not happen."""
         deadline = time.monotonic() + timeout
+        pause = FIRST_POLL_SECONDS
         while left := await self.engine.store.all(_JOBS_DUE, before=self.clock() + 30):
             assert time.monotonic() < deadline, f"{left}\n{self.slack.describe()}"
-            await asyncio.sleep(SETTLE_POLL_SECONDS)
+            await asyncio.sleep(pause)
+            pause = min(pause * POLL_GROWTH, LONGEST_POLL_SECONDS)
 
     async def say(self, text, *replies, user=ASKER, channel=SALES, thread=None, mention=True, files=()):
         self.model.reply(*replies)

@@ -26,8 +26,7 @@ async def benchmarks(bot):
 
 
 @pytest.fixture
-async def bot(bot, monkeypatch):
-    monkeypatch.setattr("core.benchmarks.runs.PROGRESS_SECONDS", 0.05)
+async def bot(bot):
     await bot.apply(benchmarks=BENCHMARKS)
     return bot
 

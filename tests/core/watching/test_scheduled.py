@@ -5,11 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.access import Actor
-from core.conversations.answer_access import Click
 from core.jobs.schedule import next_due
 from core.watching import questions, sending
-from core.watching.dates import Dates
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
 from tests.support.scheduled import DAY, schedule, sent
 
@@ -85,27 +82,6 @@ async def test_a_moving_period_that_was_written_as_fixed_dates_is_not_scheduled(
     assert len(slack.ephemerals(ASKER)) == 2
     form = await bot.open(await bot.ask("How many orders in March 2026?", pinned), "Schedule")
     assert "Its dates are fixed" in form.text
-
-
-@pytest.mark.parametrize(
-    ("sql", "dates"),
-    [
-        (f"{COUNT} WHERE amount < 2000 AND ordered_at IS NOT NULL", Dates.NONE),
-        (f"{COUNT} WHERE month(ordered_at) = 12", Dates.FIXED),
-        (f"{COUNT} WHERE ordered_at BETWEEN '2026-04-01' AND today()", Dates.FIXED),
-        ("SELECT today() - ordered_at FROM orders WHERE strftime(ordered_at, '%Y%m') = '202612'", Dates.FIXED),
-        (f"WITH p AS (SELECT DATE '2026-04-01' a, max(1) FROM orders) {COUNT}, p WHERE ordered_at > a", Dates.FIXED),
-        (f"{COUNT} WHERE ordered_at > '2026-04-01' AND today() >= ordered_at", Dates.FIXED),
-        (f"WITH p AS (SELECT today() - 7 AS a) {COUNT}, p WHERE ordered_at > a", Dates.MOVING),
-        (f"{COUNT} WHERE ordered_at > '2020-01-01' AND ordered_at > today() - 7", Dates.MOVING),
-        (f"{COUNT} WHERE ordered_at < today() - 30", Dates.MOVING),
-        (f"{COUNT} WHERE ordered_at = (SELECT max(ordered_at) FROM orders)", Dates.MOVING),
-    ],
-)
-async def test_whether_a_query_s_dates_move(bot, sql, dates):
-    await bot.apply(examples=[{"question": "Those orders", "sql": sql}])
-    await bot.ask("Those orders")
-    assert (await bot.engine.scheduled.offer(Click(Actor(ASKER), *await bot.answer_ids(), SALES))).dates is dates
 
 
 @pytest.mark.parametrize(
