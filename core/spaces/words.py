@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from rapidfuzz import fuzz, process
+from core.similar import similar_names
+
+_MIN_SIMILARITY = 60  # of 100, for a name to be suggested
 
 # Scripts written without spaces are taken a character at a time.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -60,5 +62,6 @@ def spoken(name: str) -> str:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    match = process.extractOne(name, list(known), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=60)
-    return f" Did you mean `{match[0]}`?" if match else ""
+    """A sentence to append to an error, such as " Did you mean `orders`?", or "" if no name is close."""
+    similar = similar_names(name, known, limit=1, min_score=_MIN_SIMILARITY)
+    return f" Did you mean `{similar[0]}`?" if similar else ""

@@ -7,11 +7,11 @@ tree, with every table replaced by its visible part. The checks on columns only 
 from collections.abc import Collection, Mapping
 from datetime import date, datetime
 from decimal import Decimal
-from difflib import get_close_matches
 
 from sqlglot import ErrorLevel, exp
 
 from core.errors import QueryRefused
+from core.similar import similar_names
 from core.sql.constructs import QUERIES, is_allowed
 from core.sql.dialects import DIALECTS, DialectFeatures
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
@@ -202,7 +202,7 @@ def _denied(function: str) -> Forbidden:
 
 
 def _similar(name: str, known: Collection[str]) -> list[str]:
-    return get_close_matches(name.lower(), known, n=3, cutoff=0.7)
+    return similar_names(name, sorted(known), limit=3, min_score=70)
 
 
 def _used_parameters(placeholders: list[exp.Placeholder], given: Mapping[str, Parameter]) -> dict[str, Parameter]:
