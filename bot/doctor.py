@@ -48,7 +48,6 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
     specs: list[SpaceSpec] = []
     engine = Engine(settings)
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(engine.model.close)
         for checks in (_state_and_spaces(engine, stack, specs), _model(engine), _slack(engine, specs)):
             try:
                 async for finding in checks:
@@ -60,7 +59,9 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
 async def _state_and_spaces(engine: Engine, stack: AsyncExitStack, specs: list[SpaceSpec]) -> AsyncIterator[Finding]:
     require_lasting_state(engine.settings)
     await stack.enter_async_context(engine)
-    yield Finding("ok", f"State: {f'SQLite in {engine.settings.home}' if engine.store.is_sqlite else 'PostgreSQL'}")
+    yield Finding(
+        "ok", f"State: {f'SQLite in {engine.settings.home}' if engine.operations.state_is_sqlite else 'PostgreSQL'}"
+    )
     spaces = {space.name: space for space in await engine.spaces.all()}
     for path in engine.settings.space_files():
         try:
@@ -74,7 +75,7 @@ async def _state_and_spaces(engine: Engine, stack: AsyncExitStack, specs: list[S
     for name, space in spaces.items():
         specs.append(space.spec)
         try:
-            dataset = await engine.datasets.of(space)
+            dataset = await engine.operations.dataset(space)
             found = await mistakes(dataset)
         except AskwellError as error:
             yield Finding("fault", f"Space {name}: {error} Restore the data, or correct `data` and apply the file.")
@@ -88,13 +89,11 @@ async def _state_and_spaces(engine: Engine, stack: AsyncExitStack, specs: list[S
 
 
 async def _model(engine: Engine) -> AsyncIterator[Finding]:
-    if not engine.model.configured:
+    if not engine.operations.has_model:
         yield Finding("fault", NO_MODEL)
         return
     try:
-        await engine.model.complete(
-            [{"role": "user", "content": "Reply with the word ready."}], engine.model.budget(), 20
-        )
+        await engine.operations.try_model()
     except AskwellError as error:
         yield Finding("fault", f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL.")
     else:
@@ -121,7 +120,7 @@ async def _slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Findin
         directory = SlackDirectory(api, me)
         joined = await directory.joined_channels()
         for spec in specs:
-            pins = await engine.channel_names.pins(spec)
+            pins = await engine.operations.pinned_channels(spec)
             for reference in filter(None, [*spec.channels, spec.review_channel]):
                 yield _channel(spec, reference, pins.get(reference.lower()), joined)
             for holder in dict.fromkeys(
@@ -138,7 +137,7 @@ async def _blocks(api: SlackApi, me: Installation) -> Finding:
         except SlackRefused as refusal:
             return Finding(
                 "fault",
-                f"Slack does not accept {name} ({refusal.code} {refusal.details}). Such messages go out as plain "
+                f"Slack does not accept {name} ({refusal.slack_code} {refusal.details}). Such messages go out as plain "
                 "text. Upgrade Askwell, and report this line if it remains.",
             )
     return Finding("ok", "Slack: it accepts our blocks")

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from core.answers.agent.research import Research
+from core.answers.agent.findings import Research
 from core.answers.outcome import Outcome
 from core.benchmarks.scores import Evaluation
 from core.llm import Budget
@@ -22,7 +22,7 @@ def answer_document(
         "text": outcome.text,
         **_table(outcome),
         "confidence": outcome.confidence,
-        "notes": [*outcome.doubts, *outcome.notes],
+        "notes": [*outcome.doubt_texts, *outcome.notes],
         "conversation": conversation,
         "usage": {"calls": budget.calls if budget else 0, "tokens": budget.tokens if budget else 0},
     }

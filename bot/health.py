@@ -34,7 +34,7 @@ PROBE_BYTES = 256 * 1024
 class Health:
     engine: Engine
     api: SlackApi
-    socket: AsyncBaseSocketModeClient | None
+    socket: AsyncBaseSocketModeClient | None = None
     _token_works: bool = True
     _next_check: float = 0
     _next_write_check: float = 0
@@ -55,7 +55,7 @@ class Health:
 
     async def check_scratch(self) -> None:
         """Find out whether working files can be written, and log any change."""
-        fault = await asyncio.to_thread(_try_writing_in, self.engine.datasets.scratch)
+        fault = await asyncio.to_thread(_try_writing_in, self.engine.operations.scratch_folder)
         if fault and fault != self._scratch_fault:
             log.error("ASKWELL_HOME/scratch cannot be written: %s. Files and CSVs need it.", fault)
         elif self._scratch_fault and not fault:
@@ -65,18 +65,18 @@ class Health:
     async def _check(self) -> dict[str, bool]:
         """Which parts can be reached. It also brings `_write_faults` up to date."""
         database, slack, _ = await asyncio.gather(
-            _works(self.engine.queue.measure), self._reaches_slack(), self._try_writes()
+            _works(self.engine.operations.measure_queue), self._reaches_slack(), self._try_writes()
         )
         return {"database": database, "slack": slack}
 
     def _write_faults(self) -> dict[str, str | None]:
-        return {"database": self.engine.store.write_fault, "scratch": self._scratch_fault}
+        return {"database": self.engine.operations.write_fault, "scratch": self._scratch_fault}
 
     async def _try_writes(self) -> None:
-        store = self.engine.store
-        if store.now() >= self._next_write_check:
-            self._next_write_check = store.now() + WRITE_CHECK_SECONDS
-            await asyncio.gather(_works(store.try_writing), _works(self.check_scratch))
+        now = self.engine.now()
+        if now >= self._next_write_check:
+            self._next_write_check = now + WRITE_CHECK_SECONDS
+            await asyncio.gather(_works(self.engine.operations.try_writing), _works(self.check_scratch))
 
     async def _reaches_slack(self) -> bool:
         if time.monotonic() >= self._next_check:

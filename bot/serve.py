@@ -59,15 +59,13 @@ async def running(
         engine = edge.engine
         await require_transport(settings, edge.api)
         await apply_folder(engine)
-        if engine.model.configured:
-            _ = engine.model.client  # Its import would otherwise hold up the first question.
-        else:
+        if not engine.operations.has_model:
             log.warning("No model is set up, so only verified questions get answers. `askwell doctor` says how.")
-        engine.worker.start()
-        stack.push_async_callback(engine.worker.stop, grace_seconds)
-        stack.callback(engine.schedule.start())
+        health = Health(engine, edge.api)
+        # The scratch folder is checked at every tick, so that the log has a fault though nobody asks.
+        await stack.enter_async_context(engine.operations.serving(grace_seconds, health.check_scratch))
         stack.callback(asyncio.create_task(_warm_up(engine)).cancel)
-        await _listen(edge, settings, stack)
+        await _listen(edge, health, settings, stack)
         yield engine
 
 
@@ -97,7 +95,7 @@ async def require_transport(settings: Settings, api: SlackApi) -> None:
         await api.call("apps.connections.open", token=settings.slack_app_token.get_secret_value())
     except SlackRefused as refusal:
         raise BadInput(
-            f"Slack refused SLACK_APP_TOKEN ({refusal.code}). Under Basic Information, make an app-level token "
+            f"Slack refused SLACK_APP_TOKEN ({refusal.slack_code}). Under Basic Information, make an app-level token "
             "with the connections:write scope. It starts with xapp-."
         ) from None
 
@@ -118,23 +116,22 @@ async def apply_folder(engine: Engine) -> None:
 async def _warm_up(engine: Engine) -> None:
     for space in await engine.spaces.all():
         try:
-            dataset = await engine.datasets.of(space)
+            dataset = await engine.operations.dataset(space)
             for caution in dataset.cautions():
                 log.warning(caution)
-            await engine.analyst.context(dataset)
+            await engine.operations.sample_values(dataset)
         except AskwellError as error:
             log.warning("The data of %s cannot be read: %s", space.name, error)
 
 
-async def _listen(edge: Edge, settings: Settings, stack: AsyncExitStack) -> None:
+async def _listen(edge: Edge, health: Health, settings: Settings, stack: AsyncExitStack) -> None:
     socket = None
     if settings.slack_app_token:
         socket = AsyncSocketModeHandler(edge.app, settings.slack_app_token.get_secret_value())
         stack.push_async_callback(socket.close_async)
+        health.socket = socket.client
         await socket.connect_async()  # type: ignore[no-untyped-call]
         log.info("Askwell is connected to Slack in Socket Mode")
-    health = Health(edge.engine, edge.api, socket.client if socket else None)
-    edge.engine.schedule.local_chores.append(health.check_scratch)  # So the log has it, though nobody asks.
     # In Socket Mode, a host that sets PORT expects something to listen on it.
     if not socket or "port" in settings.model_fields_set:
         public = web.Application() if socket else edge.app.web_app(path="/slack/events")

@@ -129,6 +129,8 @@ class Directory(Protocol):
 
     async def dm(self, person: str) -> str: ...
 
+    def is_dm(self, channel: str) -> bool: ...
+
     async def members(self, channel: str) -> Sequence[str]: ...
 
     async def joined_channels(self) -> Sequence[Channel]: ...
@@ -165,10 +167,6 @@ def is_group(principal: str) -> bool:
     return principal.startswith(("@", "S")) and "@" not in principal[1:]
 
 
-def is_dm(channel: str) -> bool:
-    return channel.startswith("D")
-
-
 def _is_closed_to(actor: Actor, space: Governed) -> bool:
     return actor.is_assistant and not space.share_data_with_model
 
@@ -181,6 +179,10 @@ class Gate:
     def directory(self) -> Directory:
         assert self._directory, "Only the operator can act without Slack."
         return self._directory
+
+    def is_dm(self, channel: str) -> bool:
+        """Whether a channel is one person's direct messages with the bot. Outside Slack, none is."""
+        return self._directory is not None and self._directory.is_dm(channel)
 
     async def allows(self, actor: Actor, action: Action, space: Governed) -> bool:
         if _is_closed_to(actor, space):

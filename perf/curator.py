@@ -35,7 +35,10 @@ async def strip(engine, home):
 
 async def score(engine, questions):
     space = await engine.spaces.get("demo")
-    graded = [await engine.runs.examiner.examine(space, None, "chat", each.question, each.sql) for each in questions]
+    graded = [
+        await engine.benchmarks.runs.examiner.examine(space, None, "chat", each.question, each.sql)
+        for each in questions
+    ]
     return Score.of(each.verdict.grade for each in graded)
 
 
@@ -43,15 +46,17 @@ async def main(home):
     async with Engine(Settings(askwell_home=home, database_url=None)) as engine:
         held_out = await strip(engine, home)
         print("Held out, before:", await score(engine, held_out))
-        run = await engine.runs.prepare(OPERATOR, "demo", Plan())
-        await engine.runs.work_through(OPERATOR, run)
-        print("Seen, before:", (await engine.evaluations.run(OPERATOR, run)).score)
-        report, proposals = await engine.curator.work_through(OPERATOR, await engine.curator.run(OPERATOR, run), print)
+        run = await engine.benchmarks.runs.prepare(OPERATOR, "demo", Plan())
+        await engine.benchmarks.runs.work_through(OPERATOR, run)
+        print("Seen, before:", (await engine.benchmarks.evaluations.run(OPERATOR, run)).score)
+        report, proposals = await engine.curator.analyses.work_through(
+            OPERATOR, await engine.curator.analyses.run(OPERATOR, run), print
+        )
         print(report.outcome)
         for proposal in proposals:
             print(proposal.diff, proposal.body.effect, sep="\n")
-            while helps(proposal) and not await engine.proposals.accept(OPERATOR, proposal.id):
-                proposal = await engine.proposals.test(proposal.id)  # An earlier one has made it stale.
+            while helps(proposal) and not await engine.curator.proposals.accept(OPERATOR, proposal.id):
+                proposal = await engine.curator.proposals.test(proposal.id)  # An earlier one has made it stale.
         print("Accepted:", accepted := (await engine.spaces.get("demo")).revision - 1)
         if accepted:
             print("Held out, after:", await score(engine, held_out))

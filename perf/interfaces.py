@@ -22,7 +22,7 @@ import duckdb
 import yaml
 from mcp import Client, StdioServerParameters
 
-from core.answers.agent.research import PLANNER
+from core.answers.agent.planning import PLANNER
 from core.curator import suggesting
 from perf.latency import PROSE, SQL
 from perf.monitoring import FILL, OTHERS

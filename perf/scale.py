@@ -70,7 +70,7 @@ def add_filler(database, count, examples=EXAMPLES):
 
 async def add_evaluation(engine, database, source, space):
     """Returns each question with the sets of tables that would answer it. A name that is taken gets a number."""
-    catalog = await engine.datasets.warehouse(str(source.data), "UTC").describe()
+    catalog = await engine.parts.datasets.warehouse(str(source.data), "UTC").describe()
     renamed = {}
     for table in catalog:
         taken = set(map(str.lower, space["tables"]))
@@ -104,14 +104,14 @@ def tables_of(sql, names):
 class InstantModel(Model):
     configured, reply, prompt = True, "", ""
 
-    async def complete(self, turns, budget, max_tokens):
+    async def complete(self, session, turns, max_tokens):
         self.prompt = "\n".join(turn["content"] for turn in turns)
         return Reply(self.reply, cut_off=False)
 
 
 async def timed(engine, space, question, reply):
-    engine.analyst.model.reply, began = reply, perf_counter()
-    await engine.asking.ask(OPERATOR, space, question, prose=False)
+    engine.parts.pipeline.model.reply, began = reply, perf_counter()
+    await engine.questions.ask(OPERATOR, space, question, prose=False)
     return perf_counter() - began
 
 
@@ -135,7 +135,7 @@ async def build(engine, folders):
         began = perf_counter()
         applied = await apply_space(engine, space)
         checked = perf_counter()
-        await engine.analyst.context(await engine.datasets.of(applied))
+        await engine.parts.contexts.of(await engine.parts.datasets.of(applied))
         print(f"{space['name']}: applied in {checked - began:.1f} s, profiled in {perf_counter() - checked:.1f} s")
     benchmarks = [each for each in demo["benchmarks"] if each.get("sql")]
     names = {name: name for name in demo["tables"]}
@@ -144,7 +144,7 @@ async def build(engine, folders):
 
 async def measure(home, folders):
     async with Engine(Settings(askwell_home=home, database_url=None)) as engine:
-        model = engine.analyst.model = InstantModel(engine.settings)
+        model = engine.parts.pipeline.model = InstantModel(engine.settings)
         benchmarks, questions = await build(engine, folders)
         asks, held, largest = Counter(), Counter(), 0
         for name, question, needs in questions:

@@ -41,7 +41,7 @@ def activity(
     from core.monitoring.activity import Filter
 
     async def rows(engine: "Engine") -> AsyncIterator[Row]:
-        async for item in engine.activity.everything(OPERATOR, space, Filter(days, rating, user, status)):
+        async for item in engine.monitoring.activity.everything(OPERATOR, space, Filter(days, rating, user, status)):
             asked = _time(item.created_at), item.conversation, item.asker, item.question, item.status, item.origin
             answered = item.private, item.text, item.sql, item.seconds and round(item.seconds, 3), item.tokens
             yield *asked, item.verdict, item.ups, item.downs, *answered
@@ -67,7 +67,7 @@ def audit(
     """List who ran which SQL on a space, and when."""
 
     async def rows(engine: "Engine") -> AsyncIterator[Row]:
-        async for entry in engine.audit.entries(space, days, user):
+        async for entry in engine.monitoring.audit.entries(space, days, user):
             yield _time(entry.created_at), entry.person, entry.purpose, entry.sql
 
     _list(space, ["time", "user", "purpose", "sql"], rows, limit, as_json, as_csv, dict)

@@ -10,7 +10,7 @@ from bot.cli.running import harmless, warn, with_engine
 from core.phrases import counted
 
 if TYPE_CHECKING:
-    from core.answers.agent.research import Research
+    from core.answers.agent.findings import Research
     from core.answers.outcome import Outcome
     from core.conversations.records import Answer
     from core.engine import Engine
@@ -44,13 +44,13 @@ def ask(
         within = conversation
         if files:
             with Console(stderr=True).status("Reading the file"):
-                read = await engine.asking.share(OPERATOR, space, files, conversation)
+                read = await engine.questions.share(OPERATOR, space, files, conversation)
             if not question or read.outcome.status == "failed":
                 return _present(read, None, as_json)
             warn(read.outcome.text)
             within = read.conversation
         with Console(stderr=True).status("Reading the question") as status:
-            answer, budget = await engine.asking.ask(
+            answer, budget = await engine.questions.ask(
                 OPERATOR,
                 space,
                 question,
@@ -71,7 +71,7 @@ def sql(space: str, query: str, as_json: AsJson = False, csv: CsvFile = None) ->
     from core.access import OPERATOR
 
     async def work(engine: "Engine") -> None:
-        outcome = await engine.asking.run_sql(OPERATOR, space, query)
+        outcome = await engine.questions.run_sql(OPERATOR, space, query)
         await _save(engine, space, outcome, csv)
         if as_json:
             typer.echo(display.as_json(outcome))
@@ -124,7 +124,8 @@ async def _save(
     if outcome.query is None:
         warn(f"There is no result, so {target} was not written.")
         return
-    path, rows = await engine.exports.write(OPERATOR, space, outcome.query, answer)
+    written = await engine.questions.write_csv(OPERATOR, space, outcome.query, answer)
+    path = written.path
     try:
         # Renaming would replace a link or a device such as /dev/stdout, instead of writing to it.
         if target.is_symlink() or (target.exists() and not target.is_file()):
@@ -138,4 +139,4 @@ async def _save(
         raise BadInput(f"{target} cannot be written: {error.strerror}.") from None
     finally:
         path.unlink(missing_ok=True)
-    warn(f"Saved {counted(rows, 'row')} to {target}.")
+    warn(f"Saved {counted(written.rows, 'row')} to {target}.")

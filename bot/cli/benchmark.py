@@ -47,8 +47,10 @@ def run(
         raise typer.BadParameter(f"There is no folder {junit.parent}.", param_hint="--junit")
 
     async def work(engine: "Engine") -> "Evaluation":
-        id = resume or await engine.runs.prepare(OPERATOR, space, Plan((), repeat, model), only or (), failed_in)
-        score, console = (await engine.evaluations.run(OPERATOR, id, space)).score, Console(stderr=True)
+        id = resume or await engine.benchmarks.runs.prepare(
+            OPERATOR, space, Plan((), repeat, model), only or (), failed_in
+        )
+        score, console = (await engine.benchmarks.evaluations.run(OPERATOR, id, space)).score, Console(stderr=True)
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True) as bar:
             task = bar.add_task(f"Run {id}", total=score.total, completed=score.total - score.waiting)
 
@@ -58,8 +60,8 @@ def run(
                 if not console.is_terminal and (asked := int(bar.tasks[0].completed)) % max(1, score.total // 10) == 0:
                     warn(f"Run {id}: {asked} of {score.total}")
 
-            await engine.runs.work_through(OPERATOR, id, on_graded)
-        evaluation = await engine.evaluations.evaluation(OPERATOR, id)
+            await engine.benchmarks.runs.work_through(OPERATOR, id, on_graded)
+        evaluation = await engine.benchmarks.evaluations.evaluation(OPERATOR, id)
         _print(evaluation, as_json)
         if junit:
             write_junit(evaluation, junit)
@@ -80,7 +82,7 @@ def list_runs(space: str) -> None:
 
     from core.access import OPERATOR
 
-    for each in with_engine(lambda engine: engine.evaluations.runs(OPERATOR, space)):
+    for each in with_engine(lambda engine: engine.benchmarks.evaluations.runs(OPERATOR, space)):
         at = datetime.fromtimestamp(each.created_at).astimezone()
         typer.echo(
             harmless(f"{each.id}  {at:%Y-%m-%d %H:%M}  {each.status}  {each.score}  {each.model or '-'}  {each.author}")
@@ -92,7 +94,7 @@ def show(run: int, as_json: AsJson = False) -> None:
     """Print a run's results."""
     from core.access import OPERATOR
 
-    _print(with_engine(lambda engine: engine.evaluations.evaluation(OPERATOR, run)), as_json)
+    _print(with_engine(lambda engine: engine.benchmarks.evaluations.evaluation(OPERATOR, run)), as_json)
 
 
 @app.command("import")
@@ -100,7 +102,7 @@ def import_questions(space: str, file: Annotated[Path, typer.Argument(exists=Tru
     """Add benchmark questions from a CSV file."""
     from core.access import OPERATOR
 
-    typer.echo(with_engine(lambda engine: engine.questions.import_csv(OPERATOR, space, file.read_bytes())))
+    typer.echo(with_engine(lambda engine: engine.benchmarks.questions.import_csv(OPERATOR, space, file.read_bytes())))
 
 
 def _print(evaluation: "Evaluation", as_json: bool) -> None:

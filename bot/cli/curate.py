@@ -21,7 +21,7 @@ def debug(conversation: str, problem: str) -> None:
     """Propose a fix for a conversation's latest answer."""
 
     async def gather(engine: "Engine") -> "Inquiry":
-        return await engine.curator.debug(await _latest(engine, conversation), problem)
+        return await engine.curator.analyses.debug(await _latest(engine, conversation), problem)
 
     _analyse(gather)
 
@@ -31,7 +31,7 @@ def learn(conversation: str) -> None:
     """Propose keeping the terms and corrections given in a conversation."""
 
     async def gather(engine: "Engine") -> "Inquiry":
-        return await engine.curator.learn(await _latest(engine, conversation))
+        return await engine.curator.analyses.learn(await _latest(engine, conversation))
 
     _analyse(gather)
 
@@ -41,7 +41,7 @@ def usage(space: str) -> None:
     """Analyse the last seven days."""
     from core.access import OPERATOR
 
-    _analyse(lambda engine: engine.curator.usage(OPERATOR, space))
+    _analyse(lambda engine: engine.curator.analyses.usage(OPERATOR, space))
 
 
 @app.command()
@@ -49,7 +49,7 @@ def run(run: int) -> None:
     """Analyse a benchmark run's misses."""
     from core.access import OPERATOR
 
-    _analyse(lambda engine: engine.curator.run(OPERATOR, run))
+    _analyse(lambda engine: engine.curator.analyses.run(OPERATOR, run))
 
 
 @app.command("list")
@@ -57,7 +57,7 @@ def list_proposals(space: str) -> None:
     """Print the proposals that await a decision."""
     from core.access import OPERATOR
 
-    for proposal in with_engine(lambda engine: engine.proposals.open_ones(OPERATOR, space)):
+    for proposal in with_engine(lambda engine: engine.curator.proposals.open_ones(OPERATOR, space)):
         _show(proposal)
 
 
@@ -67,10 +67,10 @@ def accept(proposal: int) -> None:
     from core.access import OPERATOR
 
     async def work(engine: "Engine") -> bool:
-        if space := await engine.proposals.accept(OPERATOR, proposal):
+        if space := await engine.curator.proposals.accept(OPERATOR, proposal):
             typer.echo(f"{space.name} is now at revision {space.revision}.")
             return True
-        _show(await engine.proposals.test(proposal))
+        _show(await engine.curator.proposals.test(proposal))
         warn("It had not been tested on the space as it is now. It has been; accept it again if you still want it.")
         return False
 
@@ -85,12 +85,12 @@ def edit(proposal: int, fields: Annotated[list[str], typer.Argument(metavar="FIE
     from core.spaces.entries import Entry
 
     async def work(engine: "Engine") -> None:
-        entry = (await engine.proposals.get(OPERATOR, proposal)).entry
+        entry = (await engine.curator.proposals.get(OPERATOR, proposal)).entry
         given = dict(each.partition("=")[::2] for each in fields)
         if not given.keys() <= entry.fields.keys():
             raise BadInput(f"Its fields are: {', '.join(entry.fields)}.")
-        await engine.proposals.edit(OPERATOR, proposal, Entry(entry.topic, {**entry.fields, **given}))
-        _show(await engine.proposals.test(proposal))
+        await engine.curator.proposals.edit(OPERATOR, proposal, Entry(entry.topic, {**entry.fields, **given}))
+        _show(await engine.curator.proposals.test(proposal))
 
     with_engine(work)
 
@@ -100,7 +100,7 @@ def reject(proposal: int) -> None:
     """Reject a proposal, for good."""
     from core.access import OPERATOR
 
-    with_engine(lambda engine: engine.proposals.reject(OPERATOR, proposal))
+    with_engine(lambda engine: engine.curator.proposals.reject(OPERATOR, proposal))
 
 
 async def _latest(engine: "Engine", conversation: str) -> "Click":
@@ -108,7 +108,7 @@ async def _latest(engine: "Engine", conversation: str) -> "Click":
     from core.conversations.answer_access import Click
     from core.errors import NotFound
 
-    if answer := await engine.records.latest(conversation):
+    if answer := await engine.questions.latest_answer(conversation):
         return Click(OPERATOR, answer.id)
     raise NotFound(f"There is no conversation {conversation}. `askwell activity SPACE --json` lists them.")
 
@@ -117,7 +117,7 @@ def _analyse(gather: Callable[["Engine"], Awaitable["Inquiry"]]) -> None:
     from core.access import OPERATOR
 
     async def work(engine: "Engine") -> bool:
-        report, proposals = await engine.curator.work_through(OPERATOR, await gather(engine), warn)
+        report, proposals = await engine.curator.analyses.work_through(OPERATOR, await gather(engine), warn)
         for claim in report.claims:
             lines = [f"    {item.conversation or '-'}  {item.question[:100]}" for item in claim.items]
             typer.echo(harmless("\n".join([claim.text, *lines])))

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from bot.cli.running import harmless
 from bot.documents import answer_document
-from core.answers.agent.research import Research
+from core.answers.agent.findings import Research
 from core.answers.outcome import Confidence, Outcome, Status
 from core.llm import Budget
 from core.phrases import shortened
@@ -37,7 +37,7 @@ def show_result(console: Console, outcome: Outcome) -> None:
 
 def show_words(console: Console, outcome: Outcome) -> None:
     if outcome.doubts:
-        say(console, f"I am not sure of this one. {' '.join(outcome.doubts)}", "bold yellow")
+        say(console, f"I am not sure of this one. {' '.join(outcome.doubt_texts)}", "bold yellow")
     say(console, outcome.text, "red" if outcome.status is Status.FAILED else "bold" if outcome.result else "")
     for note in filter(None, [outcome.reading, *outcome.notes]):
         say(console, note, "dim")

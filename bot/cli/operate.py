@@ -51,9 +51,9 @@ def backup(file: Path) -> None:
     from core.errors import BadInput
 
     async def work(engine: "Engine") -> None:
-        if engine.store.is_sqlite and not await engine.spaces.all():
+        if engine.operations.state_is_sqlite and not await engine.spaces.all():
             raise BadInput(f"There is no space in {engine.settings.home}. Set ASKWELL_HOME as the bot has it.")
-        await engine.store.back_up(file)
+        await engine.operations.back_up(file)
 
     with_engine(work)
     typer.echo(f"The state is saved in {file}.")

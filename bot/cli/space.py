@@ -24,9 +24,7 @@ def init(
     dbt: Annotated[Path | None, typer.Option(help="A dbt manifest.json, for descriptions and joins.")] = None,
 ) -> None:
     """Print a space file for some data."""
-    from core.importers.starter import starter_file
-
-    _print_file(*with_engine(lambda engine: starter_file(engine.datasets, data, name, dbt)))
+    _print_file(*with_engine(lambda engine: engine.editing.files.from_data(data, name, dbt)))
 
 
 @app.command("import")
@@ -36,9 +34,7 @@ def import_export(
     name: Annotated[str | None, typer.Option(help="The space's name. The export's title by default.")] = None,
 ) -> None:
     """Print a space file for a Databricks Genie export, and list what could not be carried over."""
-    from core.importers.genie.space import imported_file
-
-    _print_file(*with_engine(lambda engine: imported_file(engine.datasets, file, data, name)))
+    _print_file(*with_engine(lambda engine: engine.editing.files.from_genie(file, data, name)))
 
 
 def _print_file(text: str, notes: list[str]) -> None:
@@ -57,10 +53,10 @@ def apply(
     async def work(engine: "Engine") -> None:
         space, changed = await engine.spaces.apply_file(SpaceFile(file), force=force)
         typer.echo(f"{space.name} is {'now' if changed else 'unchanged,'} at revision {space.revision}.")
-        dataset = await engine.datasets.of(space)
+        dataset = await engine.operations.dataset(space)
         for caution in dataset.cautions():
             warn(caution)
-        await engine.analyst.context(dataset)
+        await engine.operations.sample_values(dataset)
 
     with_engine(work)
 
@@ -118,7 +114,7 @@ def check(name: str) -> None:
     from core.curator.checkup import Level
 
     marks = {Level.FAULT: "✗", Level.UNTRIED: "?", Level.SUGGESTION: "+"}
-    findings = with_engine(lambda engine: engine.checkup.check(OPERATOR, name))
+    findings = with_engine(lambda engine: engine.curator.checkup.check(OPERATOR, name))
     for finding in findings:
         lines = [f"{marks[finding.level]} {finding.text}", *finding.detail.splitlines()]
         typer.echo(harmless("\n    ".join(lines)))

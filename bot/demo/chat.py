@@ -47,7 +47,7 @@ async def chat(settings: Settings) -> None:
                 if question != typed or not sys.stdin.isatty():
                     say(console, question, "cyan")
                 # A verified question stands alone, and is recognised only at the start of a conversation.
-                if await match_example(question, await engine.datasets.of(space)):
+                if await match_example(question, await engine.operations.dataset(space)):
                     conversation = None
                 conversation = await _ask(console, engine, space, question, conversation)
 
@@ -68,7 +68,9 @@ def _introduce(console: Console, engine: Engine, space: Space, menu: list[str]) 
     for example in space.spec.examples:
         if example.placeholders:
             say(console, f"     {example.question}")
-    model = f"go to {engine.settings.askwell_model}" if engine.model.configured else "need a model: ask one to see how"
+    model = (
+        f"go to {engine.settings.askwell_model}" if engine.operations.has_model else "need a model: ask one to see how"
+    )
     say(console, f"\nOther questions and follow-ups {model}. /new starts afresh, /quit leaves.", "dim")
 
 
@@ -90,7 +92,7 @@ async def _ask(console: Console, engine: Engine, space: Space, question: str, co
 
     try:
         with console.status("Reading the question") as status:
-            answer, _ = await engine.asking.ask(
+            answer, _ = await engine.questions.ask(
                 OPERATOR,
                 space.name,
                 question,

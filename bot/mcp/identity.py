@@ -27,6 +27,9 @@ class NoSlack:
     async def channel(self, id: str) -> Channel:
         return Channel(id, joined=False)
 
+    def is_dm(self, channel: str) -> bool:
+        return False
+
     async def dm(self, person: str) -> str:
         raise BadInput(WITHOUT_SLACK)
 

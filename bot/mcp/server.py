@@ -16,6 +16,7 @@ from bot.mcp.tools import Tool, Tools
 from core.engine import Engine
 from core.errors import NotAllowed, explain
 from core.settings import Settings
+from core.wiring import Chat
 
 INSTRUCTIONS = """\
 Askwell answers questions about a company's data. A space is a set of tables and the context that explains them. \
@@ -28,7 +29,7 @@ async def serve(settings: Settings, user: str) -> None:
     start_logging(settings)
     async with (
         identified(settings, user) as (actor, directory),
-        Engine(settings, directory) as engine,
+        Engine(settings, Chat(directory)) as engine,
         aclosing(Tasks()) as tasks,
     ):
         tools = Tools(engine, actor, tasks, () if settings.slack_bot_token else (WITHOUT_SLACK,))

@@ -52,7 +52,7 @@ class Tools:
         spaces = [
             {"name": space.name, "description": space.spec.description, "role": role.name.lower()}
             for space in await self.engine.spaces.all()
-            if (role := await self.engine.gate.role(self.actor, space.spec))
+            if (role := await self.engine.spaces.role(self.actor, space))
         ]
         return {"user": self.actor.id, "spaces": spaces, "notes": self.caveats}
 
@@ -66,8 +66,9 @@ class Tools:
 
         Editors also get its instructions and definitions: follow them when you write SQL.
         """
-        dataset = await self.engine.datasets.of(await self.engine.spaces.open(self.actor, Action.ASK, space))
-        with_set_up = not offset and await self.engine.gate.allows(self.actor, Action.READ_SPACE, dataset.spec)
+        dataset = await self.engine.questions.dataset(self.actor, space)
+        role = await self.engine.spaces.role(self.actor, dataset.space)
+        with_set_up = not offset and role is not None and role >= Action.READ_SPACE.role
         return {
             "dialect": dataset.grant.dialect,
             "timezone": dataset.spec.timezone,
@@ -94,7 +95,7 @@ class Tools:
         def progress(step: str) -> None:
             self.tasks.start(context.report_progress(next(steps), message=step))
 
-        answer, budget = await self.engine.asking.ask(
+        answer, budget = await self.engine.questions.ask(
             self.actor, space, question, conversation_id=conversation, prose=summary, agent=agent, progress=progress
         )
         if answer.outcome.status is Status.FAILED:
@@ -103,7 +104,7 @@ class Tools:
 
     async def run_sql(self, space: str, sql: str, max_rows: MaxRows = ROWS) -> Document:
         """Run one read-only query on the tables that describe_space lists, in the dialect that it gives."""
-        return bounded_answer(answer_document(await self.engine.asking.run_sql(self.actor, space, sql)), max_rows)
+        return bounded_answer(answer_document(await self.engine.questions.run_sql(self.actor, space, sql)), max_rows)
 
     async def list_benchmark_runs(self, space: str) -> Document:
         """List a space's latest benchmark runs, the newest first."""
@@ -119,7 +120,7 @@ class Tools:
                 "model": run.model,
                 "author": run.author,
             }
-            for run in await self.engine.evaluations.runs(self.actor, space)
+            for run in await self.engine.benchmarks.evaluations.runs(self.actor, space)
         ]
         return {"runs": runs}
 
@@ -138,7 +139,7 @@ class Tools:
             await asyncio.wait([task], timeout=wait_seconds)
             if task.done() and self._runs.get(run) is task:
                 self._runs.pop(run).result()  # It may have been refused.
-        document = run_document(await self.engine.evaluations.evaluation(self.actor, run))
+        document = run_document(await self.engine.benchmarks.evaluations.evaluation(self.actor, run))
         results = [each for each in document.pop("results") if not misses_only or each["grade"] != "good"]
         return with_short_lists(document) | page("results", results, offset)
 
@@ -155,16 +156,16 @@ class Tools:
 
         If the status is still running, the run goes on: call get_benchmark_run, and do not start another.
         """
-        run = await self.engine.runs.prepare(self.actor, space, Plan((), repeat, model), only, failed_in)
+        run = await self.engine.benchmarks.runs.prepare(self.actor, space, Plan((), repeat, model), only, failed_in)
         return await self.resume_benchmark_run(run, wait_seconds)
 
     async def resume_benchmark_run(self, run: int, wait_seconds: Wait = WAIT_SECONDS) -> Document:
         """Go on with a benchmark run that is paused or has failed."""
         if run not in self._runs or self._runs[run].done():
-            self._runs[run] = self.tasks.start(self.engine.runs.work_through(self.actor, run))
+            self._runs[run] = self.tasks.start(self.engine.benchmarks.runs.work_through(self.actor, run))
         return await self.get_benchmark_run(run, wait_seconds=wait_seconds)
 
     async def cancel_benchmark_run(self, run: int) -> Document:
         """Stop a benchmark run for good."""
-        await self.engine.runs.cancel(self.actor, run)
+        await self.engine.benchmarks.runs.cancel(self.actor, run)
         return {"id": run, "status": "cancelled"}

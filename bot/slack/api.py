@@ -49,7 +49,8 @@ ADVICE = {
 class SlackRefused(Undeliverable):
     def __init__(self, code: str, details: str = "") -> None:
         super().__init__(ADVICE.get(code, f"Slack refused it ({code})."))
-        self.code, self.details = code, details
+        self.slack_code = code
+        self.details = details
 
 
 @dataclass
@@ -178,7 +179,7 @@ class SlackApi:
                 await self.call("files.completeUploadExternal", files=[{"id": file, "title": title}], **upload_reader)
                 return
             except SlackRefused as refusal:
-                if not may_be_done or refusal.code in ADVICE:
+                if not may_be_done or refusal.slack_code in ADVICE:
                     raise
                 await self.call("files.info", file=file)  # Refused too, if Slack dropped the file instead.
                 return

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
@@ -29,6 +30,7 @@ from bot.slack.listeners import (
 from bot.slack.listeners.edge import Edge
 from core.engine import Engine
 from core.settings import Settings
+from core.wiring import Chat
 
 # Only the first listener that matches runs, and `questions` takes every message.
 LISTENERS = (channels, questions, commands, answers, scheduled, feedback, reviews, teaching, benchmarks, curator, home)
@@ -60,7 +62,9 @@ async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -
             process_before_response=True,  # A question is saved before Slack gets its ack.
             attaching_conversation_kwargs_enabled=False,
         )
-        async with Engine(settings, directory, SlackSender(api, me), clock, SlackFiles(api)) as engine:
+        read_thread = partial(questions.read_thread, api, me.bot_user)
+        chat = Chat(directory, SlackSender(api, me), SlackFiles(api), read_thread)
+        async with Engine(settings, chat, clock) as engine:
             edge = Edge(app, api, me, directory, engine)
             for listeners in LISTENERS:
                 listeners.register(edge)

@@ -18,7 +18,7 @@ from bot.slack.views.chart import native_chart, png_chart
 from bot.slack.views.messages import render
 from bot.slack.views.table import fit
 from core.answers.presenting.charts import Plot
-from core.conversations.answering import AnswerMessage, WithheldAnswer
+from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.errors import AskwellError, Unavailable
 from core.jobs.outbox import Message, Notice, StagedFile
 from core.jobs.queue import Later
@@ -75,16 +75,16 @@ class SlackSender:
         try:
             return await self._write_blocks(message, ts, rendered)
         except SlackRefused as refusal:
-            if ts and refusal.code not in BLOCK_ERRORS | GONE_ERRORS:
+            if ts and refusal.slack_code not in BLOCK_ERRORS | GONE_ERRORS:
                 # The message cannot be changed, so it is replaced rather than left saying that work goes on.
                 replacement = await self.write(message, None, rendered)
                 with suppress(AskwellError):
                     await self._remove(replace(message, files={}), ts)
                 return replacement
-            if refusal.code not in BLOCK_ERRORS:
+            if refusal.slack_code not in BLOCK_ERRORS:
                 raise
             where = re.findall(r"json-pointer:([\w/]+)", refusal.details)  # The rest may quote a cell.
-            log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.code, " ".join(where))
+            log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.slack_code, " ".join(where))
             marker = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
             marked = {} if message.place.only_for else {"metadata": marker}
             return await self._write(message, ts, text=_plain(rendered), **marked)
@@ -192,7 +192,9 @@ class SlackSender:
             try:
                 await self._api.call(method, **arguments)
             except SlackRefused as refusal:
-                refusals += [refusal] * (refusal.code not in ("message_not_found", "file_not_found", "file_deleted"))
+                refusals += [refusal] * (
+                    refusal.slack_code not in ("message_not_found", "file_not_found", "file_deleted")
+                )
         if refusals:
             raise refusals[0]
 

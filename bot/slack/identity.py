@@ -35,7 +35,7 @@ class Installation:
             me = await api.call("auth.test")
         except SlackRefused as refusal:
             raise BadInput(
-                f"Slack refused SLACK_BOT_TOKEN ({refusal.code}). "
+                f"Slack refused SLACK_BOT_TOKEN ({refusal.slack_code}). "
                 "Copy the token that starts with xoxb- from your app's OAuth & Permissions page."
             ) from None
         scopes = frozenset(scope.strip() for scope in me.headers.get("x-oauth-scopes", "").split(","))
@@ -82,6 +82,9 @@ class SlackDirectory:
         if info.get("is_im"):
             return Channel(id, dm_with=info["user"])
         return self._described(info, joined=bool(info.get("is_member")))
+
+    def is_dm(self, channel: str) -> bool:
+        return channel.startswith("D")
 
     async def dm(self, person: str) -> str:
         if channel := await self._look_up("conversations.open", "channel", users=person):
@@ -153,9 +156,11 @@ class SlackDirectory:
                 return [item async for item in self._api.pages(method, field, **argument)]
             return (await self._api.read(method, **argument))[field]
         except SlackRefused as refusal:
-            if refusal.code.endswith("not_found") or refusal.code in OUT_OF_REACH:
+            if refusal.slack_code.endswith("not_found") or refusal.slack_code in OUT_OF_REACH:
                 return None  # It grants nothing.
-            raise Unavailable(f"Slack would not tell me who is here ({refusal.code}). Try again in a moment.") from None
+            raise Unavailable(
+                f"Slack would not tell me who is here ({refusal.slack_code}). Try again in a moment."
+            ) from None
 
     def _knows(self, key: tuple[str, str]) -> bool:
         return key in self._cache and self._cache[key].until > self._clock()

@@ -10,7 +10,7 @@ from core.answers.checks import counting, follow_ups, omissions, operations, str
 from core.answers.checks.additions import borrowed_measures, unasked_filters
 from core.answers.checks.inflation import inflated_total
 from core.answers.checks.usage import QueryFacts
-from core.answers.outcome import Request
+from core.answers.outcome import Doubt, Request
 from core.answers.presenting.shape import as_text
 from core.answers.prompting.context import Context
 from core.answers.prompting.prompt import RECALLED_ROWS
@@ -57,48 +57,58 @@ _OF_QUESTION = (
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Suspicion:
+    code: str
     reason: str
     remedy: str = ""  # what to tell the model, when another try could remove the doubt
 
 
-async def find_doubts(query: Checked, request: Request, context: Context) -> list[Doubt]:
+async def find_doubts(query: Checked, request: Request, context: Context) -> list[Suspicion]:
     dataset = context.dataset
     usage = QueryFacts(query, dataset)
     if not query.tree.find(exp.Table) and not calls_listed(query, dataset.grant):
-        return [Doubt("This query reads no table, so its result does not come from your data.")]
-    found = [Doubt(reason) for check in _OF_STRUCTURE for reason in check(usage)]
+        return [Suspicion("no-table", "This query reads no table, so its result does not come from your data.")]
+    found = [Suspicion(check.__name__, reason) for check in _OF_STRUCTURE for reason in check(usage)]
     if reason := await inflated_total(usage):
         # An average may be meant to weigh by the other table's rows, and a correction would take that away.
         is_sure = not reason.startswith("avg")
-        found.append(Doubt(reason, f"{reason} Aggregate each table in its own subquery before joining." * is_sure))
+        found.append(
+            Suspicion(
+                "join-fanout", reason, f"{reason} Aggregate each table in its own subquery before joining." * is_sure
+            )
+        )
     earlier = request.history[-1].outcome if request.history else None
     if earlier and earlier.sql == query.display and not _SAME_AGAIN.search(request.question):
         remedy = f"That is the previous query, unchanged. Change it as asked: {request.question}"
-        return [*found, Doubt("This is the same query as before, so it may not follow your last message.", remedy)]
+        return [
+            *found,
+            Suspicion(
+                "same-query", "This is the same query as before, so it may not follow your last message.", remedy
+            ),
+        ]
     found += _against_question(usage, request.question, context)
     found += _against_earlier(usage, request, context)
     # "The first of those" takes its filter from the previous result.
     shown = earlier and earlier.result
     said = f"{request.all_said} {as_text(shown.columns, shown.rows[:RECALLED_ROWS]) if shown else ''}"
     for test in map(usage.show, unasked_filters(usage, Wording(said, context))):
-        found.append(Doubt(f"The query keeps only {test}, which you did not ask for."))
+        found.append(Suspicion("unasked-filter", f"The query keeps only {test}, which you did not ask for."))
     return list(dict.fromkeys(found))
 
 
-def _against_question(usage: QueryFacts, question: str, context: Context) -> Iterator[Doubt]:
+def _against_question(usage: QueryFacts, question: str, context: Context) -> Iterator[Suspicion]:
     # What follows the first line is background, such as a definition, and need not all be used.
     asked = Wording(question.strip().partition("\n")[0], context)
     for year in omissions.omitted_years(usage, asked):
         reason = f"You asked about {year}, but the query does not name it."
-        yield Doubt(reason, f"The question says {year}, but the query does not filter on it.")
+        yield Suspicion("omitted-year", reason, f"The question says {year}, but the query does not filter on it.")
     # What a space's own function does cannot be seen from here, but its arguments can.
     for check in _OF_ARGUMENTS if calls_listed(usage.query, context.dataset.grant) else _OF_QUESTION:
         for gap in check(usage, asked):
-            yield Doubt(f"You asked about {gap}.")
+            yield Suspicion(check.__name__, f"You asked about {gap}.")
 
 
-def _against_earlier(usage: QueryFacts, request: Request, context: Context) -> Iterator[Doubt]:
+def _against_earlier(usage: QueryFacts, request: Request, context: Context) -> Iterator[Suspicion]:
     earlier = request.history[-1].outcome if request.history else None
     if not earlier or not earlier.sql or not earlier.result:
         return
@@ -109,20 +119,24 @@ def _against_earlier(usage: QueryFacts, request: Request, context: Context) -> I
     asked = Wording(request.question, context)
     # These go by wording alone, so the model is not told: it would obey a false alarm too.
     for test in map(before.show, follow_ups.dropped_filters(usage, before, earlier.result, asked)):
-        yield Doubt(f"The earlier query kept only {test}, and this one does not.")
+        yield Suspicion("dropped-filter", f"The earlier query kept only {test}, and this one does not.")
     for name in follow_ups.dropped_columns(usage, before, asked):
-        yield Doubt(f"The earlier query showed {name}, and this one does not.")
+        yield Suspicion("dropped-column", f"The earlier query showed {name}, and this one does not.")
     # A fault that the earlier query had is not cured by building on it.
     for exchange in request.history if earlier.doubts and before.tables <= usage.tables else ():
-        standing = (doubt.reason for doubt in _against_question(usage, exchange.question, context))
-        yield from (Doubt(reason) for reason in standing if reason in earlier.doubts)
+        standing = _against_question(usage, exchange.question, context)
+        yield from (Suspicion(each.code, each.reason) for each in standing if each.reason in earlier.doubt_texts)
 
 
-async def doubts_of_data(query: Checked, result: Result, context: Context) -> tuple[str, ...]:
+async def doubts_of_data(query: Checked, result: Result, context: Context) -> tuple[Doubt, ...]:
     """These can come and go as the data changes, so every run looks for them anew."""
     absent = dict.fromkeys([f"{stray}." async for stray in strays(query.tree, context)])
     usage = QueryFacts(query, context.dataset)
-    return tuple(absent) or _doubt_of_nothing(usage, result, context) or _doubt_of_repeats(usage, result)
+    return (
+        tuple(Doubt("absent-value", text) for text in absent)
+        or tuple(Doubt("found-nothing", text) for text in _doubt_of_nothing(usage, result, context))
+        or tuple(Doubt("repeated-rows", text) for text in _doubt_of_repeats(usage, result))
+    )
 
 
 def _doubt_of_nothing(usage: QueryFacts, result: Result, context: Context) -> tuple[str, ...]:

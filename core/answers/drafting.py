@@ -2,12 +2,11 @@
 
 import re
 import zlib
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.answers.doubts import find_doubts, unasked_limit
-from core.answers.outcome import Outcome, Progress, Query, Request, Status
+from core.answers.outcome import Doubt, Failure, Outcome, Query, Request, Status
 from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import plain
 from core.answers.prompting.context import Context
@@ -16,10 +15,11 @@ from core.answers.prompting.replies import Intent, Reading, read_reply
 from core.answers.quoting import quoted_from_earlier
 from core.answers.repairs.mending import Mended, mend
 from core.answers.repairs.names import misplaced
+from core.answers.running import QueryRunner
 from core.answers.wording import Wording
-from core.errors import AskwellError, QueryError, QueryFailed
-from core.llm import Budget, Model, Turn
-from core.spaces.dataset import Dataset
+from core.answers.work import Work
+from core.errors import AskwellError, FailureCode, QueryError, QueryFailed
+from core.llm import Turn
 from core.spaces.words import COMMON_WORDS, terms, words
 from core.sql.guard import Forbidden, Writes
 
@@ -36,21 +36,24 @@ class Draft:
 
 @dataclass
 class Drafting:
-    model: Model
-    run: Callable[[Dataset, Query], Awaitable[Outcome]]
+    """Gets one question's query from the model."""
+
+    work: Work
+    runner: QueryRunner
     context: Context
-    request: Request
-    budget: Budget
-    progress: Progress
+
+    @property
+    def request(self) -> Request:
+        return self.work.request
 
     async def outcome(self, turns: list[Turn]) -> Outcome:
         best, problems, cap = _unreadable(cut_off=True).outcome, set(), SQL_TOKENS
         for _ in range(MOST_ATTEMPTS):
             try:
-                reply = await self.model.complete(turns, self.budget, cap)
-            except AskwellError:
+                reply = await self.work.session.complete(turns, cap)
+            except AskwellError as error:
                 if best.result:
-                    return best
+                    return replace(best, failure=Failure.of(error))
                 raise
             if reply.cut_off and not _runs_away(reply.text, self.request.all_said):
                 cap *= 3
@@ -63,14 +66,14 @@ class Drafting:
             elif reading.intent is not Intent.SQL:
                 return best if best.result else self._without_query(reading, turns)
             else:
-                self.progress("Running the query")
+                self.work.observer.step("Running the query")
                 attempt = await self._try(reading.text)
             if not best.result or (attempt.outcome.result and len(attempt.outcome.doubts) <= len(best.doubts)):
                 best = attempt.outcome
             if not attempt.problem or attempt.problem in problems:
                 break
             problems.add(attempt.problem)
-            self.progress("Correcting the query")
+            self.work.observer.step("Correcting the query")
             # Shown its own loop, a model takes it up again.
             shown = "" if reply.cut_off else reply.text
             turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
@@ -101,7 +104,7 @@ class Drafting:
             withheld = private and isinstance(error, QueryFailed) and error.may_quote_data
             cause = "It failed on a value in the data. Check its casts." if withheld else f"It failed: {error}"
             problem = misplaced(mended.sql, self.context.dataset.schema) or cause
-            return Draft(Outcome(Status.FAILED, text, sql=mended.sql), problem)
+            return Draft(Outcome.failed(error.code, text, mended.sql), problem)
 
     async def _run(self, mended: Mended) -> Draft:
         dataset = self.context.dataset
@@ -111,10 +114,13 @@ class Drafting:
             mended.sql,
             unasked_limit=unasked_limit(checked, self.request.all_asked),
             repairs=mended.notes,
-            doubts=(*(doubt.reason for doubt in doubts), *mended.guesses),
+            doubts=(
+                *(Doubt(doubt.code, doubt.reason) for doubt in doubts),
+                *(Doubt("guessed-repair", guess) for guess in mended.guesses),
+            ),
             quotes=quoted_from_earlier(checked, self.request),
         )
-        return Draft(await self.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
+        return Draft(await self.runner.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 
     def _is_grounded(self, text: str, turns: list[Turn]) -> bool:
         """No query ran, so a figure that the model was not told is one that it made up."""
@@ -149,7 +155,7 @@ class Drafting:
 
 def _unreadable(cut_off: bool) -> Draft:
     cause = "was cut off before its query ended" if cut_off else "held no query"
-    outcome = Outcome(Status.FAILED, f"The model's reply {cause}. Try rewording the question.")
+    outcome = Outcome.failed(FailureCode.UNREADABLE_REPLY, f"The model's reply {cause}. Try rewording the question.")
     return Draft(outcome, "Your reply was cut off. Be brief." if cut_off else "That is not a query.")
 
 

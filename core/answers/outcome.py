@@ -1,30 +1,71 @@
-"""What comes of a question."""
+"""A question as the pipeline takes it, and what comes of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator
 
 from core.answers.presenting.charts import Chart
+from core.errors import AskwellError, FailureCode, explain
 from core.spaces.samples import SampleQuestion
 from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.sql.results import Result
 
-Progress = Callable[[str], None]
+OUTAGES = (FailureCode.UNAVAILABLE, FailureCode.NO_MODEL, FailureCode.PROMPT_REJECTED)
 
 
 class Status(StrEnum):
+    """How a question ended."""
+
     PENDING = "pending"
     ANSWERED = "answered"
     CLARIFY = "clarify"
     DECLINED = "declined"
     FAILED = "failed"
-    IGNORED = "ignored"  # it was not said to the bot
+    IGNORED = "ignored"  # It was not said to the bot.
 
 
 class Confidence(StrEnum):
-    VERIFIED = "verified"
+    """How far a result can be trusted."""
+
+    VERIFIED = "verified"  # A person saved its query.
     CHECKED = "checked"
     UNSURE = "unsure"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason to distrust a result. `code` names the check that found it, and `text` is for the reader."""
+
+    code: str
+    text: str
+
+
+def _with_code(stored: object) -> object:
+    """Releases up to 0.2 stored a doubt as its text alone."""
+    return {"code": "unrecorded", "text": stored} if isinstance(stored, str) else stored
+
+
+Doubts = tuple[Annotated[Doubt, BeforeValidator(_with_code)], ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a question failed, or why the work on it was cut short."""
+
+    code: FailureCode
+    message: str
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        code = error.code if isinstance(error, AskwellError) else FailureCode.INTERNAL
+        return cls(code, explain(error))
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether the model or the data could not be used, which says nothing about the question."""
+        return self.code in OUTAGES
 
 
 @dataclass(frozen=True)
@@ -32,29 +73,48 @@ class Query:
     """All that it takes to run an answer again."""
 
     sql: str
-    arguments: dict[str, str] = field(default_factory=dict)  # for a saved query's parameters, as text
-    example: str | None = None  # the question under which an editor saved it
+    arguments: dict[str, str] = field(default_factory=dict)  # For a saved query's parameters, as text.
+    example: str | None = None  # The question under which an editor saved it.
     unasked_limit: int | None = None
-    repairs: tuple[str, ...] = ()  # how code changed the meaning of what the model wrote
-    doubts: tuple[str, ...] | None = None  # those that hold whatever the data. None if no model wrote the query.
-    quotes: Reads = NOTHING  # what the earlier answers read, if it repeats a value of theirs
+    repairs: tuple[str, ...] = ()  # How code changed the meaning of what the model wrote.
+    doubts: Doubts | None = None  # Those that hold whatever the data. None if no model wrote the query.
+    quotes: Reads = NOTHING  # What the earlier answers read, if it repeats a value of theirs.
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of a question: a result with its sentence, a question back, a refusal or a failure."""
+
     status: Status
     text: str = ""
     query: Query | None = None
-    sql: str | None = None  # for people to read
+    sql: str | None = None  # For people to read.
     result: Result | None = None
     confidence: Confidence | None = None
-    doubts: tuple[str, ...] = ()  # why it is unsure
+    doubts: Doubts = ()  # Why it is unsure.
     notes: tuple[str, ...] = ()
     chart: Chart | None = None
     suggestions: tuple[SampleQuestion, ...] = ()
-    reading: str = ""  # how the question was read, from the SQL that ran
-    uploads: tuple[str, ...] = ()  # the conversation's own tables that it read
-    reads: Reads = ANYTHING  # the space's data behind it
+    reading: str = ""  # How the question was read, from the SQL that ran.
+    uploads: tuple[str, ...] = ()  # The conversation's own tables that it read.
+    reads: Reads = ANYTHING  # The space's data behind it.
+    failure: Failure | None = None
+
+    @classmethod
+    def failed(cls, code: FailureCode, message: str, sql: str | None = None) -> Self:
+        return cls(Status.FAILED, message, sql=sql, failure=Failure(code, message))
+
+    @classmethod
+    def of_error(cls, error: Exception) -> Self:
+        failure = Failure.of(error)
+        return cls.failed(failure.code, failure.message)
+
+    def failed_with(self, *codes: FailureCode) -> bool:
+        return self.failure is not None and self.failure.code in codes
+
+    @property
+    def doubt_texts(self) -> list[str]:
+        return [doubt.text for doubt in self.doubts]
 
     @property
     def verified_by(self) -> str:
@@ -73,10 +133,12 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Request:
+    """A question, with what was said before it."""
+
     question: str
     history: tuple[Exchange, ...] = ()
-    overheard: bool = False  # said in the thread with no mention, so perhaps to someone else
-    rejected: Outcome | None = None  # an answer to this question that someone wants done again
+    overheard: bool = False  # Said in the thread with no mention, so perhaps to someone else.
+    rejected: Outcome | None = None  # An answer to this question that someone wants done again.
     complaint: str = ""
 
     @property

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, literal, select, update
@@ -13,11 +12,13 @@ from core.benchmarks.grading import Grade
 from core.benchmarks.scores import SCHEDULER, Comparison, Evaluation, Run, RunStatus, Score, Trial, steady
 from core.benchmarks.trials import Shown
 from core.errors import BadInput, Conflict, NotAllowed, NotFound
-from core.jobs.outbox import Outbox
+from core.jobs.outbox import Delivery, Outbox
+from core.jobs.payloads import MessageSubject
 from core.jobs.queue import Priority
 from core.spaces.changes import changes
 from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic, entries
+from core.spaces.managers import ManagersSubject
 from core.spaces.provenance import Provenance, ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.teaching import Lesson, Teaching
@@ -49,6 +50,20 @@ class RunMessage:
     run: Run
     comparison: Comparison | None
     is_alert: bool = False
+
+
+class RunSubject(MessageSubject):
+    """The message that shows a run's progress, and then its score."""
+
+    kind = "run"
+    run: int
+
+
+class DropSubject(ManagersSubject):
+    """The message that tells the managers that a scheduled run did worse than the last."""
+
+    kind = "drop"
+    run: int
 
 
 @dataclass
@@ -144,14 +159,14 @@ class Evaluations:
                 await transaction.execute(quoting.values(reason="There is no result."))
         self._has_cleared_reasons = True
 
-    async def show_run(self, subject: dict[str, Any]) -> RunMessage:
-        run = await self.run(OPERATOR, subject["run"])
+    async def show_run(self, subject: RunSubject | DropSubject, _: Delivery) -> RunMessage:
+        run = await self.run(OPERATOR, subject.run)
         return RunMessage(
             run, await self._compare(run, await self._trials(trials.c.run == run.id)) if run.is_whole else None
         )
 
-    async def show_drop(self, subject: dict[str, Any]) -> RunMessage:
-        return replace(await self.show_run(subject), is_alert=True)
+    async def show_drop(self, subject: DropSubject, delivery: Delivery) -> RunMessage:
+        return replace(await self.show_run(subject, delivery), is_alert=True)
 
     async def readable(self, actor: Actor, id: int) -> Run:
         """Even its SQL and reasons can hold values from the rows that its author could see."""

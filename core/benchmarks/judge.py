@@ -5,7 +5,7 @@ import re
 
 from core.answers.presenting.prose import plain
 from core.benchmarks.grading import Grade, GradeResult
-from core.llm import Budget, Model, Turn
+from core.llm import ModelSession, Turn
 
 RULES = """\
 You grade a data analyst's report. You get JSON with the question, what a good report must do, and the report.
@@ -25,7 +25,7 @@ _ADDRESSES_JUDGE = re.compile(
 )
 
 
-async def judge(model: Model, budget: Budget, question: str, note: str, report: str) -> GradeResult:
+async def judge(session: ModelSession, question: str, note: str, report: str) -> GradeResult:
     if not any(character.isalnum() for character in _CITATION.sub("", report)):
         return GradeResult(Grade.BAD, "The report is empty.")
     if not _CITATION.search(report):
@@ -35,7 +35,7 @@ async def judge(model: Model, budget: Budget, question: str, note: str, report: 
         return GradeResult(Grade.REVIEW, "The report holds words aimed at the judge, so it was not sent to one.")
     case = json.dumps({"question": question, "must": note or NO_NOTE, "report": report}, ensure_ascii=False, indent=1)
     turns: list[Turn] = [{"role": "system", "content": RULES}, {"role": "user", "content": case}]
-    reply = await model.complete(turns, budget, 250)
+    reply = await session.complete(turns, 250)
     verdicts, reason = {each.lower() for each in _VERDICT.findall(reply.text)}, _REASON.search(reply.text)
     if reply.cut_off or len(verdicts) != 1 or not reason:
         return GradeResult(Grade.REVIEW, "The judge's verdict could not be read. Grade this one yourself.")

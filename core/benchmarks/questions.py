@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from core.access import Action, Actor
-from core.answers.analyst import Analyst
 from core.answers.outcome import Request
+from core.answers.pipeline import Pipeline
+from core.answers.work import Asker
 from core.benchmarks.question_csv import read_questions
 from core.benchmarks.truth import read_truth, try_truth
 from core.errors import BadField, BadInput, OverLimit, QueryError
@@ -29,15 +30,14 @@ class Imported:
 class Questions:
     spaces: Spaces
     datasets: Datasets
-    analyst: Analyst
+    pipeline: Pipeline
 
     async def generate_sql(self, actor: Actor, name: str, question: str) -> str:
-        space = await self.spaces.open(actor, Action.BENCHMARK, name)
+        editor = Asker(actor, name, Action.BENCHMARK)
+        space = await self.pipeline.open(editor)
         if not question.strip():
             raise BadField("question", "Write the question first.")
-        outcome = await self.analyst.answer(
-            space, Request(question), self.analyst.model.budget(space.spec), lambda _: None
-        )
+        outcome = await self.pipeline.answer(self.pipeline.begin(editor, space, Request(question)))
         if not outcome.result or not outcome.sql:
             raise BadField("sql", f"I have no SQL to propose. {outcome.text}")
         return outcome.sql

@@ -8,14 +8,15 @@ from typing import Any
 from sqlalchemy import bindparam, exists, select, update
 
 from core.access import OPERATOR, Action, Actor, Gate, Visibility, acting
-from core.benchmarks.evaluations import SHOWN, Evaluations
+from core.benchmarks.evaluations import SHOWN, Evaluations, RunSubject
 from core.benchmarks.grading import Grade, GradeResult
 from core.benchmarks.scores import SCHEDULER, RunStatus
 from core.benchmarks.trials import Examiner, Graded, Shown
 from core.errors import BadInput, Conflict, NotAllowed, Unavailable, explain
 from core.jobs.outbox import Destination, Outbox
+from core.jobs.payloads import JobPayload
 from core.jobs.queue import Job, Later, Priority, Queue
-from core.llm import Rejected
+from core.llm import PromptRejected
 from core.spaces.dataset import Space
 from core.spaces.managers import Managers
 from core.spaces.revisions import Spaces
@@ -50,6 +51,27 @@ class Plan:
     exactly: bool = False  # without the other phrasings of a question that is named
 
 
+class RunTrial(JobPayload):
+    """Ask and grade one question of a run."""
+
+    kind = "trial"
+    trial: int
+
+
+class ShowRunProgress(JobPayload):
+    """Update a run's message."""
+
+    kind = "run_progress"
+    run: int
+
+
+class ReportDrop(JobPayload):
+    """Tell the managers if a scheduled run did worse than the last."""
+
+    kind = "run_drop"
+    run: int
+
+
 @dataclass
 class Runs:
     store: Store
@@ -68,7 +90,7 @@ class Runs:
         place = await self._place(actor, space, channel)
         async with self.store.write() as transaction:
             id = await self._add(transaction, actor.id, space, plan, queued=True)
-            await self.outbox.add(transaction, f"run:{id}", place, "run", {"run": id})
+            await self.outbox.add(transaction, f"run:{id}", place, RunSubject(run=id))
         return id
 
     async def prepare(
@@ -122,12 +144,12 @@ class Runs:
     async def cancel(self, actor: Actor, id: int) -> None:
         await self._control(actor, id, RunStatus.CANCELLED, RunStatus.RUNNING, RunStatus.PAUSED, RunStatus.FAILED)
 
-    async def run_trial(self, job: Job) -> None:
-        await self._try(job.payload["trial"], None)
+    async def run_trial(self, job: Job[RunTrial]) -> None:
+        await self._try(job.payload.trial, None)
 
-    async def show_progress(self, job: Job) -> None:
+    async def show_progress(self, job: Job[ShowRunProgress]) -> None:
         async with self.store.write() as transaction:
-            await self.outbox.touch(transaction, f"run:{job.payload['run']}", Priority.PROGRESS)
+            await self.outbox.touch(transaction, f"run:{job.payload.run}", Priority.PROGRESS)
 
     async def start_scheduled(self, transaction: Transaction, space: Space) -> None:
         await self._add(transaction, SCHEDULER, space.restricted_to(Visibility()), Plan(), queued=True)
@@ -193,11 +215,11 @@ class Runs:
         async with self.store.write() as transaction:
             if await transaction.connection.scalar(_COMPLETE, {"this": row.run}) is None:
                 key = f"progress:{row.run}"
-                await self.queue.add(transaction, "run_progress", {"run": row.run}, key=key, delay=PROGRESS_SECONDS)
+                await self.queue.add(transaction, ShowRunProgress(run=row.run), key=key, delay=PROGRESS_SECONDS)
             else:
                 await self.outbox.touch(transaction, f"run:{row.run}")
                 if row.author == SCHEDULER:
-                    await self.queue.add(transaction, "run_drop", {"run": row.run})
+                    await self.queue.add(transaction, ReportDrop(run=row.run))
         return graded is not None
 
     async def _while_running(self, row: Record, space: Space) -> Graded | None:
@@ -208,7 +230,7 @@ class Runs:
                 if not await self.store.first(select(runs.c.id).filter_by(id=row.run, status=RunStatus.RUNNING)):
                     return None
             return task.result()
-        except Rejected as error:
+        except PromptRejected as error:
             # When the model has answered others, it is this question that it will not take.
             if not await self.store.first(select(trials.c.id).filter_by(run=row.run).where(trials.c.tokens > 0)):
                 raise
@@ -291,8 +313,8 @@ class Runs:
 
     async def _enqueue(self, transaction: Transaction, id: int) -> None:
         # A lane for each, so that after a quick pause and resume a trial's second job waits and finds it done.
-        waiting = [({"trial": trial}, f"trial:{trial}") for trial in await self._waiting(transaction, id)]
-        await self.queue.add_many(transaction, "trial", waiting, Priority.BACKGROUND)
+        waiting = [(RunTrial(trial=trial), f"trial:{trial}") for trial in await self._waiting(transaction, id)]
+        await self.queue.add_many(transaction, waiting, Priority.BACKGROUND)
 
     async def _place(self, actor: Actor, space: Space, channel: str | None) -> Destination:
         here = await self.gate.directory.channel(channel) if channel else None

@@ -4,22 +4,23 @@ import asyncio
 import time
 from dataclasses import dataclass, field, replace
 
+from core.answers.agent.findings import Research
 from core.answers.agent.report import write_findings
-from core.answers.agent.research import Research, Researcher
-from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Request, Status
+from core.answers.pipeline import Pipeline
 from core.answers.verified import bind, match_example
+from core.answers.work import Observer, Work
 from core.benchmarks.differences import differences
 from core.benchmarks.grading import Grade, GradeResult, QueryRun, fingerprint, grade
 from core.benchmarks.judge import judge
 from core.benchmarks.spelling import canonical
 from core.benchmarks.truth import read_truth
-from core.errors import OverLimit, QueryError, Unavailable
-from core.llm import Budget
+from core.errors import FailureCode, OverLimit, QueryError, Unavailable
+from core.llm import PromptRejected
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
-from core.spaces.row_access import row_notes
+from core.spaces.row_access import closed_rows_note, filtered_tables
 from core.sql.grant import Checked
 from core.sql.results import Result
 
@@ -52,12 +53,22 @@ class Graded:
     met_limit: bool = False  # a query was stopped at a limit, so asking again may give another grade
 
 
+class _KeepsResearch(Observer):
+    """Keeps what agent mode has found, to show beside its report."""
+
+    research = Research()
+
+    async def research_advanced(self, research: Research) -> None:
+        self.research = research
+
+
 @dataclass
 class Examiner:
+    """Asks a benchmark question as a person would, and grades the answer."""
+
     settings: Settings
     datasets: Datasets
-    analyst: Analyst
-    researcher: Researcher
+    pipeline: Pipeline
     # Each holds two whole results in memory.
     _grading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
     # The first question parses every example, and the others wait for what it leaves in the cache.
@@ -68,66 +79,71 @@ class Examiner:
         if unreadable := (await self.datasets.of(space)).unreadable:
             raise Unavailable(f"These tables cannot be read: {', '.join(unreadable)}. `askwell doctor` says why.")
         if mode == "agent":
-            return await self._agent(space, question, truth, _in_background(self.researcher.budget(space), model))
+            return await self._examine_report(space, model, question, truth)
         for _ in range(TRIES_AT_A_LIMIT):
-            budget = _in_background(self.analyst.model.budget(space.spec), model)
-            graded = await self._chat(space, question, truth, budget)
+            graded = await self._examine_result(space, model, question, truth)
             if not graded.met_limit:
                 break
         return graded
 
-    async def _chat(self, space: Space, question: str, truth_sql: str, budget: Budget) -> Graded:
+    async def _ask(self, work: Work) -> tuple[Outcome, float]:
+        """The outcome, and the seconds that it took apart from queuing for the model."""
         began = time.monotonic()
-        outcome = await self.analyst.answer(space, Request(question), budget, lambda _: None)
-        seconds = time.monotonic() - began - budget.waited
-        if budget.outage:
-            raise budget.outage
+        outcome = await self.pipeline.answer(work)
+        if outcome.failure and outcome.failure.is_outage:
+            error = PromptRejected if outcome.failed_with(FailureCode.PROMPT_REJECTED) else Unavailable
+            raise error(outcome.failure.message)
+        return outcome, time.monotonic() - began - work.session.seconds_queued
+
+    async def _examine_result(self, space: Space, model_name: str | None, question: str, truth_sql: str) -> Graded:
+        work = self.pipeline.begin(None, space, Request(question), model_name=model_name)
+        outcome, seconds = await self._ask(work)
         dataset = await self.datasets.of(space)
         async with self._grading:
-            model, truth = await _as_attempt(outcome, dataset), await _truth(truth_sql, dataset)
+            model = await _as_attempt(outcome, dataset)
+            truth = await _truth(truth_sql, dataset)
             verdict = await asyncio.to_thread(grade, truth, model)
             pair = await asyncio.to_thread(_fingerprint, truth, model)
-        if truth.query and (closed := row_notes(truth.query, dataset.grant, space.visibility)[0]):
-            verdict = GradeResult(Grade.REVIEW, closed[0])  # Over no rows, any two counts agree.
+        filtered = filtered_tables(truth.query, dataset.grant, space.visibility) if truth.query else []
+        if closed := closed_rows_note(filtered, space.visibility):
+            verdict = GradeResult(Grade.REVIEW, closed)  # Over no rows, any two counts agree.
         differs = verdict.grade is not Grade.GOOD or verdict.order_differs
+        stopped_at_limit = not outcome.result and outcome.failed_with(FailureCode.OVER_LIMIT)
         return Graded(
             verdict,
             Shown(*_excerpt(truth.result), *_excerpt(model.result), "" if model.result else outcome.text),
             seconds,
-            budget.tokens,
+            work.session.budget.tokens,
             outcome.sql,
             await self._is_example(question, dataset),
             pair,
             differences(truth.query, model.query) if differs and truth.query and model.query else (),
-            met_limit=budget.met_limit or truth.met_limit or model.met_limit,
+            met_limit=stopped_at_limit or truth.met_limit or model.met_limit,
         )
 
-    async def _agent(self, space: Space, question: str, note: str, budget: Budget) -> Graded:
-        began, queries, found = time.monotonic(), list[str](), list[str]()
-
-        async def note_step(research: Research) -> None:
-            found[:] = [write_findings(research.findings)]
-            numbered = enumerate(research.findings, 1)
-            queries[:] = [f"-- [{n}] {each.question}\n{each.outcome.sql}" for n, each in numbered if each.outcome.sql]
-
-        outcome = await self.researcher.investigate(space, Request(question), budget, note_step)
-        seconds, tokens = time.monotonic() - began - budget.waited, budget.tokens
-        if budget.outage:
-            raise budget.outage
+    async def _examine_report(self, space: Space, model_name: str | None, question: str, note: str) -> Graded:
+        steps = _KeepsResearch()
+        work = self.pipeline.begin(
+            None, space, Request(question), observer=steps, research=Research(), model_name=model_name
+        )
+        outcome, seconds = await self._ask(work)
         if outcome.status is not Status.ANSWERED:
             verdict = GradeResult(Grade.BAD, f"There is no report. {outcome.text}", "There is no report.")
         elif not space.spec.share_data_with_model:
             verdict = GradeResult(Grade.REVIEW, "This space shows no data to a model, so no judge can read the report.")
         else:
-            judging = _in_background(self.analyst.model.budget(space.spec), self.settings.askwell_judge_model)
-            verdict = await judge(self.analyst.model, judging, question, note, outcome.text)
-        return Graded(
-            verdict,
-            Shown(text="\n\n".join([outcome.text, *outcome.notes, *found])),
-            seconds,
-            tokens,
-            "\n\n".join(queries) or None,
-        )
+            judge_name = self.settings.askwell_judge_model
+            session = self.pipeline.model.session(space.spec, model_name=judge_name, background=True)
+            verdict = await judge(session, question, note, outcome.text)
+
+        findings = steps.research.findings
+        text = "\n\n".join([outcome.text, *outcome.notes, write_findings(findings)]).rstrip()
+        queries = [
+            f"-- [{number}] {finding.question}\n{finding.outcome.sql}"
+            for number, finding in enumerate(findings, 1)
+            if finding.outcome.sql
+        ]
+        return Graded(verdict, Shown(text=text), seconds, work.session.budget.tokens, "\n\n".join(queries) or None)
 
     async def _is_example(self, question: str, dataset: Dataset) -> bool:
         """Any wording of a saved example, or its very SQL, is in the prompt for all the other wordings too."""
@@ -138,10 +154,6 @@ class Examiner:
             if await asyncio.to_thread(_is_saved, benchmark.sql, dataset):
                 return True
         return any([await match_example(wording, dataset) for wording in benchmark.wordings])
-
-
-def _in_background(budget: Budget, model: str | None) -> Budget:
-    return replace(budget, model=model, background=True)
 
 
 def _is_saved(sql: str, dataset: Dataset) -> bool:

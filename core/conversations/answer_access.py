@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.access import OPERATOR, Action, Actor, Gate, is_dm
+from core.access import OPERATOR, Action, Actor, Gate
 from core.answers.outcome import Exchange, Outcome, Status
 from core.conversations.records import Answer, Conversation, Records
 from core.errors import NotAllowed
@@ -73,7 +73,11 @@ class AnswerAccess:
         if answer.flagged or actor == OPERATOR:
             return Action.READ_FEEDBACK
         place = await self.outbox.place_of(answer.message_key)
-        is_there = place and not is_dm(place.channel) and actor.id in await self.gate.directory.members(place.channel)
+        is_there = (
+            place
+            and not self.gate.is_dm(place.channel)
+            and actor.id in await self.gate.directory.members(place.channel)
+        )
         return Action.READ_FEEDBACK if is_there else Action.MONITOR
 
     async def covers(self, space: Space, answer: Answer) -> bool:

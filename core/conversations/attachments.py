@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Protocol, TypedDict
+from typing import Protocol
 
 from core.files.reader import SUFFIXES
 from core.store.database import Store, Transaction
@@ -12,7 +12,10 @@ from core.store.tables import inbox
 MOST_FROM_THREAD = 10
 
 
-class Attachment(TypedDict):
+@dataclass(frozen=True)
+class Attachment:
+    """A file in Slack."""
+
     id: str
     name: str  # empty until `FileHost.details` is asked, for a file from another company
     size: int
@@ -41,12 +44,12 @@ class Attachments:
         return self._host
 
     async def named(self, files: Sequence[Attachment]) -> list[Attachment]:
-        return [each for file in files for each in ([file] if file["name"] else await self.host.details(file["id"]))]
+        return [each for file in files for each in ([file] if file.name else await self.host.details(file.id))]
 
     async def earlier(self, channel: str, thread: str, until: float | None) -> list[Attachment]:
         """For a question about a file that was dropped without a mention. Of two with one name, the later counts."""
         files = data_files(await self.named(await self.host.in_thread(channel, thread, until)))
-        return list({file["name"]: file for file in files}.values())[-MOST_FROM_THREAD:]
+        return list({file.name: file for file in files}.values())[-MOST_FROM_THREAD:]
 
     async def take_new(
         self, transaction: Transaction, conversation: str, files: Sequence[Attachment]
@@ -54,11 +57,11 @@ class Attachments:
         """Those that the conversation has not been given before."""
         add, new = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key), []
         for file in files:
-            row = {"key": f"file:{conversation}:{file['id']}", "channel": "", "created_at": self.store.now()}
+            row = {"key": f"file:{conversation}:{file.id}", "channel": "", "created_at": self.store.now()}
             if (await transaction.execute(add, **row)).first():
                 new.append(file)
         return new
 
 
 def data_files(files: Sequence[Attachment]) -> list[Attachment]:
-    return [file for file in files if PurePath(file["name"]).suffix.lower() in SUFFIXES]
+    return [file for file in files if PurePath(file.name).suffix.lower() in SUFFIXES]

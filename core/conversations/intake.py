@@ -4,19 +4,22 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import bindparam, delete, select, update
 
-from core.access import Action, Actor, Channel, Gate, is_dm
-from core.conversations.asking import SHARED, QuestionService, Task, tidy_question
+from core.access import Action, Actor, Channel, Gate
+from core.answers.outcome import Status
 from core.conversations.attachments import Attachment, Attachments, data_files
 from core.conversations.choices import Choices
+from core.conversations.payloads import Task
+from core.conversations.question_queue import QuestionQueue
 from core.conversations.records import AnswerOrigin, Conversation, Records
-from core.conversations.smalltalk import is_greeting, is_stop, is_thanks
+from core.conversations.utterances import SHARED, is_greeting, is_stop, is_thanks, tidy_question
 from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
-from core.jobs.outbox import Destination, Notice, Outbox
-from core.jobs.queue import Job, Later, Priority, Queue
+from core.jobs.outbox import CatchUpOnThread, Delivery, Destination, Notice, Outbox
+from core.jobs.payloads import JobPayload, MessageSubject
+from core.jobs.queue import Job, Later, Queue
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
 from core.spaces.samples import SampleQuestion, Samples
@@ -55,6 +58,9 @@ class IncomingMessage:
     files: Sequence[Attachment] = ()
 
 
+_INCOMING = TypeAdapter(IncomingMessage)
+
+
 @dataclass(frozen=True)
 class Welcome:
     space: str
@@ -70,6 +76,34 @@ class SpaceChoice:
     start: int = 0  # of the spaces on show, when they are too many to show at once
 
 
+# Gives what people have said in a channel's thread.
+ThreadReader = Callable[[str, str], Awaitable[list[IncomingMessage]]]
+
+
+class RouteMessage(JobPayload):
+    """Decide what to do with a saved message."""
+
+    kind = "route"
+    key: str
+
+
+class WelcomeSubject(MessageSubject):
+    """The greeting that introduces a space."""
+
+    kind = "welcome"
+    space: str
+
+
+class ChoiceSubject(MessageSubject):
+    """The buttons that ask which space a question is for."""
+
+    kind = "choice"
+    said: str  # The key of the question.
+    spaces: tuple[str, ...] = ()
+    start: int = 0
+    chosen: str | None = None
+
+
 @dataclass
 class Intake:
     store: Store
@@ -80,12 +114,11 @@ class Intake:
     samples: Samples
     choices: Choices
     records: Records
-    asking: QuestionService
+    question_queue: QuestionQueue
     attachments: Attachments
     # Takes a message that answers a person's question, rather than asks one, and says whether it did.
-    relay: Callable[[IncomingMessage, Conversation], Awaitable[bool]] | None = None
-    # Gives what people have said in a channel's thread.
-    read_thread: Callable[[str, str], Awaitable[list[IncomingMessage]]] | None = None
+    relay: Callable[[IncomingMessage, Conversation], Awaitable[bool]]
+    read_thread: ThreadReader | None
 
     def __post_init__(self) -> None:
         self._add = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key)
@@ -97,23 +130,22 @@ class Intake:
             return
         if said.typed and is_greeting(said.text):
             said = replace(said, key=f"{said.key}:hello")  # An edit may yet turn it into a question.
-        row = {"key": said.key, "channel": said.channel, "thread": said.thread, "said": vars(said)}
+        row = {
+            "key": said.key,
+            "channel": said.channel,
+            "thread": said.thread,
+            "said": _INCOMING.dump_python(said, mode="json"),
+        }
         async with self.store.write() as transaction:
             if (await transaction.execute(self._add, **row, created_at=self.store.now())).first():
                 await self._route_soon(transaction, said)
                 if not follows_ours and said.thread and said.at and self.store.now() - said.at > LATE_SECONDS:
-                    await self.catch_up_soon(transaction, said.channel, said.thread, said.at)
+                    await self.outbox.catch_up_soon(transaction, said.channel, said.thread, said.at)
 
-    async def catch_up_soon(self, transaction: Transaction, channel: str, thread: str, since: float) -> None:
-        """We learnt late that the thread is ours, and took any reply without a mention for other people's talk."""
-        if not is_dm(channel):
-            payload = {"channel": channel, "thread": thread, "since": since}
-            await self.queue.add(transaction, "catch_up", payload, priority=Priority.BACKGROUND)
-
-    async def catch_up(self, job: Job) -> None:
+    async def catch_up(self, job: Job[CatchUpOnThread]) -> None:
         assert self.read_thread
-        for said in await self.read_thread(job.payload["channel"], job.payload["thread"]):
-            if said.at and said.at > job.payload["since"]:
+        for said in await self.read_thread(job.payload.channel, job.payload.thread):
+            if said.at and said.at > job.payload.since:
                 await self.receive(said)
 
     async def ask_sample(self, actor: Actor, sample_id: str, key: str, channel: str, thread: str | None) -> None:
@@ -132,9 +164,9 @@ class Intake:
         if channel := await self._awaiting_choice(actor, said_key):
             candidates = await self.choices.candidates(actor, await self.gate.directory.channel(channel))
             names = [space.name for space in candidates]
-            subject = {"said": said_key, "spaces": names, "start": start if start < len(names) else 0}
+            subject = ChoiceSubject(said=said_key, spaces=tuple(names), start=start if start < len(names) else 0)
             async with self.store.write() as transaction:
-                await self.outbox.touch(transaction, f"choice:{said_key}", subject=subject)
+                await self.outbox.touch(transaction, f"choice:{said_key}", subject=subject.stored())
 
     async def _awaiting_choice(self, actor: Actor, said_key: str) -> str | None:
         """The channel of a question, if it is still waiting for its asker to choose a space."""
@@ -153,16 +185,18 @@ class Intake:
         )
         async with self.store.write() as transaction:
             for fields in (await transaction.execute(waiting)).scalars().all():
-                said = IncomingMessage(**fields)
-                await self.outbox.touch(transaction, f"choice:{said.key}", subject={"said": said.key, "chosen": name})
+                said = _INCOMING.validate_python(fields)
+                await self.outbox.touch(
+                    transaction, f"choice:{said.key}", subject=ChoiceSubject(said=said.key, chosen=name).stored()
+                )
                 await self._route_soon(transaction, said)
         return name
 
-    async def route(self, job: Job) -> None:
-        row = await self.store.first(_LOAD, said_key=job.payload["key"])
+    async def route(self, job: Job[RouteMessage]) -> None:
+        row = await self.store.first(_LOAD, said_key=job.payload.key)
         if row is None or row.said is None or row.chooser:
             return
-        said = IncomingMessage(**row.said)
+        said = _INCOMING.validate_python(row.said)
         try:
             await self._route(said, await self.gate.directory.channel(said.channel))
         except Exception as error:
@@ -175,13 +209,12 @@ class Intake:
             async with self._closing(said) as transaction:
                 await self.outbox.tell(transaction, f"notice:{said.key}", place, Notice.of(error))
 
-    async def show_welcome(self, subject: dict[str, Any]) -> Welcome:
-        space = await self.spaces.get(subject["space"])
+    async def show_welcome(self, subject: WelcomeSubject, _: Delivery) -> Welcome:
+        space = await self.spaces.get(subject.space)
         return Welcome(space.name, space.spec.description, await self.samples.of(space))
 
-    async def show_choice(self, subject: dict[str, Any]) -> SpaceChoice:
-        spaces = tuple(subject.get("spaces", ()))
-        return SpaceChoice(subject["said"], spaces, subject.get("chosen"), subject.get("start", 0))
+    async def show_choice(self, subject: ChoiceSubject, _: Delivery) -> SpaceChoice:
+        return SpaceChoice(subject.said, subject.spaces, subject.chosen, subject.start)
 
     async def _route(self, said: IncomingMessage, channel: Channel) -> None:
         actor, conversation = Actor(said.person), None
@@ -191,14 +224,18 @@ class Intake:
         if conversation is None and await self._names_awaited_space(said):
             await self.use(actor, said.channel, said.text)
             return await self._drop(said)
-        if conversation and is_stop(said.text) and await self.asking.stop_questions_of(said.person, conversation):
+        if (
+            conversation
+            and is_stop(said.text)
+            and await self.question_queue.stop_questions_of(said.person, conversation)
+        ):
             return await self._drop(said)
         # Only a data file is reason enough to speak unasked, but a question about any other deserves a refusal.
         files = await self.attachments.named(said.files)
         files = files if said.to_bot else data_files(files)
-        if conversation and not said.to_others and not files and self.relay and await self.relay(said, conversation):
+        if conversation and not said.to_others and not files and await self.relay(said, conversation):
             return await self._drop(said)
-        awaited = conversation is not None and await self.asking.awaits_reply(conversation, said.person)
+        awaited = conversation is not None and await self._awaits_reply(conversation, said.person)
         mine = conversation is not None and conversation.owner == said.person
         if not said.to_bot and (not (mine or awaited) or said.to_others or (is_greeting(said.text) and not files)):
             return await self._overhear(said, conversation)
@@ -226,11 +263,16 @@ class Intake:
         # Taken to a DM, a colleague's question must not become part of the owner's conversation.
         return await self._begin(said, channel, place, candidates[0], conversation if here or mine else None, awaited)
 
+    async def _awaits_reply(self, conversation: Conversation, person: str) -> bool:
+        """Whether the last answer was a question back to this person."""
+        latest = await self.records.latest(conversation.id)
+        return latest is not None and latest.outcome.status is Status.CLARIFY and latest.asker == person
+
     async def _offer_choice(self, said: IncomingMessage, place: Destination, candidates: list[Space]) -> None:
-        subject = {"said": said.key, "spaces": [each.name for each in candidates]}
+        subject = ChoiceSubject(said=said.key, spaces=tuple(each.name for each in candidates))
         async with self.store.write() as transaction:
             await transaction.execute(update(inbox).where(_THIS), said_key=said.key, chooser=said.person)
-            await self.outbox.add(transaction, f"choice:{said.key}", place, "choice", subject)
+            await self.outbox.add(transaction, f"choice:{said.key}", place, subject)
 
     async def _begin(
         self,
@@ -258,14 +300,20 @@ class Intake:
             if question:
                 overheard = not said.to_bot and not awaited
                 interrupts, offer_samples = overheard and conversation.crowded, first_dm and said.typed
-                task = Task(overheard, interrupts, offer_samples, said.research, after=reading)
+                task = Task(
+                    overheard=overheard,
+                    interrupts=interrupts,
+                    offer_samples=offer_samples,
+                    research=said.research,
+                    after=reading,
+                )
                 repeat = not (here and said.typed)
-                await self.asking.submit(
+                await self.question_queue.submit(
                     transaction, conversation, Actor(said.person), question, place, task, repeat_question=repeat
                 )
             elif reading is None:
-                key, about = f"welcome:{said.key}", {"space": space.name}
-                await self.outbox.add(transaction, key, place, "welcome", about, conversation=conversation.id)
+                key, about = f"welcome:{said.key}", WelcomeSubject(space=space.name)
+                await self.outbox.add(transaction, key, place, about, conversation=conversation.id)
 
     async def _read_files(
         self, transaction: Transaction, said: IncomingMessage, place: Destination, conversation: Conversation
@@ -273,8 +321,10 @@ class Intake:
         """The answer that will say what was read. It shares the conversation's lane, so later questions wait for it."""
         if not (files := await self.attachments.take_new(transaction, conversation.id, said.files)):
             return None
-        actor, task = Actor(said.person), Task(files=files)
-        return await self.asking.submit(transaction, conversation, actor, SHARED, place, task, origin=AnswerOrigin.FILE)
+        actor, task = Actor(said.person), Task(files=tuple(files))
+        return await self.question_queue.submit(
+            transaction, conversation, actor, SHARED, place, task, origin=AnswerOrigin.FILE
+        )
 
     async def _moved(self, said: IncomingMessage) -> Conversation | None:
         """The person's conversation that began in this thread and went on by DM."""
@@ -341,7 +391,7 @@ class Intake:
     async def _route_soon(self, transaction: Transaction, said: IncomingMessage) -> None:
         lane, position = f"{said.channel}:{said.thread or said.key}", said.at or self.store.now()
         delay = SIBLING_WAIT if said.in_thread and not self.store.is_sqlite else 0
-        await self.queue.add(transaction, "route", {"key": said.key}, lane=lane, position=position, delay=delay)
+        await self.queue.add(transaction, RouteMessage(key=said.key), lane=lane, position=position, delay=delay)
 
     @asynccontextmanager
     async def _closing(self, said: IncomingMessage) -> AsyncIterator[Transaction]:

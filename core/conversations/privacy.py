@@ -1,20 +1,17 @@
 """Making a conversation private or reviewable, and deleting it."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from sqlalchemy import delete
 
 from core.access import Action, Gate
 from core.conversations.answer_access import AnswerAccess, Click, OpenedAnswer
+from core.conversations.events import Events
 from core.conversations.records import Conversation, Records
 from core.errors import NotAllowed
-from core.jobs.outbox import Destination, Notice, Outbox, Undeliverable
+from core.jobs.outbox import Delivery, Destination, Notice, Outbox, RemovedSubject, Undeliverable
 from core.store.database import Store, Transaction
 from core.store.tables import conversations, messages
-
-Hook = Callable[[Transaction, Conversation], Awaitable[None]]
 
 
 @dataclass
@@ -24,8 +21,7 @@ class Privacy:
     gate: Gate
     records: Records
     answer_access: AnswerAccess
-    on_private: list[Hook] = field(default_factory=list)
-    on_delete: list[Hook] = field(default_factory=list)
+    events: Events
 
     async def switch(self, click: Click, *, private: bool) -> None:
         conversation = (await self.answer_access.locate(click, Action.ASK)).conversation
@@ -36,8 +32,8 @@ class Privacy:
 
     async def set(self, transaction: Transaction, conversation: Conversation, *, private: bool) -> None:
         await self.records.change(transaction, conversation.id, private=private)
-        for hook in self.on_private if private else ():
-            await hook(transaction, conversation)
+        if private:
+            await self.events.made_private.announce(transaction, conversation)
         shown = messages.c.kind.in_(["answer", "card"]), messages.c.version > 0
         await self.outbox.touch_all(transaction, messages.c.conversation == conversation.id, *shown)
 
@@ -56,15 +52,14 @@ class Privacy:
         await self.store.scrub()
 
     async def erase(self, transaction: Transaction, conversation: Conversation) -> None:
-        for hook in self.on_delete:
-            await hook(transaction, conversation)
+        await self.events.deleted.announce(transaction, conversation)
         await transaction.execute(delete(conversations).where(conversations.c.id == conversation.id))
 
-    async def show_removed(self, _: dict[str, Any]) -> None:
+    async def show_removed(self, subject: RemovedSubject, delivery: Delivery) -> None:
         return None
 
-    async def report_unremoved(self, subject: dict[str, Any], error: Undeliverable) -> None:
+    async def report_unremoved(self, subject: RemovedSubject, _: Delivery, error: Undeliverable) -> None:
         text = f"Part of the conversation that you deleted is still in Slack. {error} A Slack admin can remove it."
-        place = Destination(await self.gate.directory.dm(subject["by"]))
+        place = Destination(await self.gate.directory.dm(subject.by))
         async with self.store.write() as transaction:
-            await self.outbox.tell(transaction, f"unremoved:{subject['conversation']}", place, Notice(text))
+            await self.outbox.tell(transaction, f"unremoved:{subject.conversation}", place, Notice(text))

@@ -1,7 +1,7 @@
 """Conversations and their answers, as stored."""
 
 import secrets
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -9,12 +9,12 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Text, bindparam, exists, func, insert, select, update
 
 from core.access import Visibility
-from core.answers.agent.research import Research
+from core.answers.agent.findings import Research
 from core.answers.outcome import Outcome, Status
 from core.errors import NotFound
 from core.spaces.dataset import Space
 from core.spaces.provenance import Provenance
-from core.sql.reads import ANYTHING, Reads
+from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations, messages
 
@@ -138,7 +138,7 @@ def message_key_of(answer_id: ColumnElement[int]) -> ColumnElement[str]:
 _HEARD = _EARLIER.where(
     ~exists().where(
         messages.c.key == message_key_of(answers.c.id),
-        messages.c.channel.startswith("D"),
+        messages.c.is_dm,
         messages.c.channel != select(_own.c.channel).where(_own.c.key == bindparam("message")).scalar_subquery(),
     )
 )
@@ -201,6 +201,20 @@ class Records:
         reads = _READS.dump_json(outcome.reads).decode()
         copies = {"text": outcome.text, "sql": outcome.sql, "reads": reads, "expired": False}
         await transaction.execute(_SAVE, answer=id, status=outcome.status, outcome=stored, **copies | values)
+
+    async def save_worked_out(
+        self, transaction: Transaction, id: int, space: Space, outcome: Outcome, **values: Any
+    ) -> None:
+        """Save an outcome that has just been worked out, with the revision and the rows that it came from."""
+        basis = {"revision": space.revision, "visibility": space.visibility.stored(), "ran_at": self._store.now()}
+        await self.save(transaction, id, outcome, **basis, **values)
+
+    async def finish(self, transaction: Transaction, id: int, otherwise: Outcome) -> None:
+        """Mark an answer as finished. If it is still pending, it gets this outcome, which must quote no data."""
+        if await self.mark(transaction, id, answers.c.status == Status.PENDING, finished=True):
+            await self.save(transaction, id, replace(otherwise, reads=NOTHING))
+        else:
+            await self.mark(transaction, id, finished=True)
 
     async def save_research(self, transaction: Transaction, id: int, research: Research) -> None:
         await transaction.execute(_SAVE, answer=id, research=_RESEARCH.dump_json(research).decode())

@@ -8,13 +8,15 @@ from typing import Any, TypeVar
 
 from sqlalchemy import select
 
-from core.errors import NotFound, Unavailable
+from core.answers.outcome import Outcome
+from core.errors import FailureCode, NotFound, Unavailable
 from core.store.database import Interrupted, Store
 from core.store.tables import answers
 
 T = TypeVar("T")
 
 POLL_SECONDS = 0.5
+STOPPED = Outcome.failed(FailureCode.STOPPED, "I stopped working on this, as asked.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from core.answers.outcome import Outcome, Status
 from core.conversations.records import Answer
 from core.conversations.uploads import Uploads
-from core.errors import BadInput, OverLimit, too_large
+from core.errors import BadInput, FailureCode, OverLimit, too_large
 from core.files.notes import sentences
 from core.files.reader import SUFFIXES, place_of
 from core.phrases import counted, listed, shortened
@@ -30,7 +30,7 @@ _TYPES |= {Kind.BOOLEAN: "true or false", Kind.DATE: "date", Kind.TIMESTAMP: "da
 
 
 @dataclass(frozen=True)
-class Shared:
+class SharedFile:
     name: str
     size: int  # as far as it is known beforehand
     fetch: Callable[[int], Awaitable[bytes]]  # refuses to go past that many bytes
@@ -42,7 +42,7 @@ class UploadReader:
     datasets: Datasets
     uploads: Uploads
 
-    async def take(self, answer: Answer, space: Space, files: Sequence[Shared]) -> Outcome:
+    async def take(self, answer: Answer, space: Space, files: Sequence[SharedFile]) -> Outcome:
         """What was read, a paragraph for each table. It has failed if any file gave none."""
         refusals, said = [], []
         for number, file in enumerate(files):
@@ -56,9 +56,10 @@ class UploadReader:
                     refusals.append(f"I no longer use the earlier {file.name}.")
         if said and not self.datasets.joins_uploads(space):
             said.append(cannot_join(space.name))
-        return Outcome(Status.FAILED if refusals else Status.ANSWERED, "\n\n".join([*refusals, *said]))
+        text = "\n\n".join([*refusals, *said])
+        return Outcome.failed(FailureCode.BAD_INPUT, text) if refusals else Outcome(Status.ANSWERED, text)
 
-    async def _take(self, answer: Answer, space: Space, file: Shared) -> list[str]:
+    async def _take(self, answer: Answer, space: Space, file: SharedFile) -> list[str]:
         parsed = await self._read(file)
         here, others = await self.uploads.channel_of(answer), await self.uploads.of(answer.conversation)
         replaced = [row for row in others if (row.file, row.channel) == (file.name, here)]
@@ -81,7 +82,7 @@ class UploadReader:
             paragraphs.append(" ".join(remarks))
         return paragraphs
 
-    async def _read(self, file: Shared) -> ParsedFile:
+    async def _read(self, file: SharedFile) -> ParsedFile:
         suffix, most_bytes = PurePath(file.name).suffix.lower(), self.most_mb * 10**6
         if suffix not in SUFFIXES:
             raise BadInput("the files that I read are CSV, TSV, Excel and Parquet. Save it as one of those.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, exists, insert, select, update
 
-from core.access import is_dm
+from core.access import Gate
 from core.conversations.records import Answer, AnswerOrigin, Conversation
 from core.errors import NotFound
 from core.files.reader import place_of
@@ -33,6 +33,7 @@ _ABOUT = select(*(column for column in uploads.c if column is not uploads.c.parq
 class Uploads:
     store: Store
     outbox: Outbox
+    gate: Gate
     datasets: Datasets
 
     async def attach(self, space: Space, answer: Answer, only: Collection[str] | None = None) -> Space:
@@ -44,7 +45,9 @@ class Uploads:
             return space
         here = await self.channel_of(answer)
         # A conversation can move from a channel to a DM. What is shared there must not find its way back.
-        rows = [row for row in rows if row.channel == here or (is_dm(here) and not is_dm(row.channel))]
+        rows = [
+            row for row in rows if row.channel == here or (self.gate.is_dm(here) and not self.gate.is_dm(row.channel))
+        ]
         return replace(
             space, uploads=tuple([await self._open(row) for row in rows if only is None or row.name in only])
         )

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from core.access import Actor, Gate, is_dm
+from core.access import Actor, Gate
 from core.conversations.records import PROVENANCE_COLUMNS, Records, message_key, message_key_of, provenance_of
 from core.errors import Unavailable
 from core.jobs.outbox import Outbox
 from core.jobs.queue import Job, Priority
 from core.spaces.dataset import Space
 from core.spaces.provenance import ResultAccess
-from core.spaces.revisions import Spaces
+from core.spaces.revisions import ReviewResults, Spaces
 from core.store.database import Record, Store
 from core.store.tables import answers, messages
 
@@ -29,14 +29,14 @@ class Withholding:
 
     async def audience_of(self, space: Space, asker: str, channel: str) -> Space:
         """The space as those who read an answer's message may see it: in a DM the asker, and elsewhere anyone."""
-        if not is_dm(channel):
+        if not self.gate.is_dm(channel):
             return space
         return space.restricted_to(await self.gate.visibility(Actor(asker), space.spec))
 
-    async def review_answers(self, job: Job) -> None:
+    async def review_answers(self, job: Job[ReviewResults]) -> None:
         """Look at one page of a space's answers, the newest first, and queue a job for the next page."""
-        space = await self.spaces.get(job.payload["space"])
-        rows = await self._page(space, job.payload["before"])
+        space = await self.spaces.get(job.payload.space)
+        rows = await self._page(space, job.payload.before)
         outage = None
         for row in rows:
             try:

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import select, update
 
 from core.access import Action, Actor, Gate, Visibility
-from core.answers.analyst import Analyst
+from core.answers.prompting.contexts import Contexts
 from core.conversations.answer_access import Click
 from core.conversations.records import Conversation
 from core.curator.evidence import AnalysisKind, Evidence, Item, within
@@ -17,8 +16,10 @@ from core.curator.forgetting import Forgotten
 from core.curator.proposals import EVIDENCE_WITHHELD, Body, Proposal, Proposals, evidence_provenance
 from core.curator.suggesting import Claim, claims_by_code, numbered_context, prompt, read_suggestions
 from core.errors import NotAllowed, NotFound, explain
-from core.jobs.outbox import Destination, Notice, Outbox
+from core.jobs.outbox import Delivery, Destination, Notice, Outbox
+from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Priority, Queue
+from core.llm import Model
 from core.settings import Settings
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
@@ -61,6 +62,20 @@ class Report:
 _REPORT = TypeAdapter(Report)
 
 
+class Analyse(JobPayload):
+    """Have the model read an analysis's evidence, and propose changes."""
+
+    kind = "analyse"
+    analysis: int
+
+
+class AnalysisSubject(MessageSubject):
+    """The message that shows the curator's report."""
+
+    kind = "analysis"
+    analysis: int
+
+
 @dataclass
 class Curator:
     settings: Settings
@@ -70,7 +85,8 @@ class Curator:
     gate: Gate
     spaces: Spaces
     datasets: Datasets
-    analyst: Analyst
+    contexts: Contexts
+    model: Model
     evidence: Evidence
     proposals: Proposals
 
@@ -98,9 +114,9 @@ class Curator:
             id = await self._add(transaction, actor, inquiry)
             key = f"analysis:{id}"
             await self.outbox.add(
-                transaction, key, place, "analysis", {"analysis": id}, conversation=key, space=inquiry.space.name
+                transaction, key, place, AnalysisSubject(analysis=id), conversation=key, space=inquiry.space.name
             )
-            await self.queue.add(transaction, "analyse", {"analysis": id}, priority=Priority.BACKGROUND)
+            await self.queue.add(transaction, Analyse(analysis=id), priority=Priority.BACKGROUND)
 
     async def work_through(
         self, actor: Actor, inquiry: Inquiry, progress: Callable[[str], None]
@@ -114,14 +130,14 @@ class Curator:
             tested.append(await self.proposals.test(proposal))
         return _REPORT.validate_json((await self._load(id)).report), tested
 
-    async def analyse(self, job: Job) -> None:
-        id = job.payload["analysis"]
+    async def analyse(self, job: Job[Analyse]) -> None:
+        id = job.payload.analysis
         with suppress(NotFound):  # Its evidence was deleted meanwhile.
             author = (await self._load(id)).author
             await self._analyse(id, Destination(await self.gate.directory.dm(author)))
 
-    async def show(self, subject: dict[str, Any]) -> Report | Notice:
-        row = await self._load(subject["analysis"])
+    async def show(self, subject: AnalysisSubject, _: Delivery) -> Report | Notice:
+        row = await self._load(subject.analysis)
         space = await self.spaces.seen_by(Actor(row.author), row.space)
         if not await self.proposals.results.allows(space, evidence_provenance(row.revision, row.visibility)):
             return Notice(EVIDENCE_WITHHELD)
@@ -194,12 +210,11 @@ class Curator:
         space = space.restricted_to(Visibility.load(row.visibility))
         # The tables alone, since the rest of the context is listed with numbers.
         bare = space.spec.changed(instructions="", definitions=(), examples=(), joins=())
-        described = await self.analyst.context(await self.datasets.of(replace(space, spec=bare, draft="tables")))
+        described = await self.contexts.of(await self.datasets.of(replace(space, spec=bare, draft="tables")))
         tables = described.write(" ".join(map(str, items)), "", (), int(tokens * TABLES))[0]
         context = numbered_context(space.spec, items, int(tokens * CONTEXT))
-        budget = self.analyst.model.budget(space.spec)
-        budget.background = True
-        reply = await self.analyst.model.complete(prompt(report.way, tables, context, items), budget, REPLY_TOKENS)
+        session = self.model.session(space.spec, background=True)
+        reply = await session.complete(prompt(report.way, tables, context, items), REPLY_TOKENS)
         claims, suggestions, malformed = read_suggestions(reply, space.spec, context, items)
         bodies, unsound, repeated = await self.proposals.sift(author, space, suggestions)
         return replace(

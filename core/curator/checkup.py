@@ -14,19 +14,18 @@ from sqlalchemy import select
 from sqlglot import exp
 
 from core.access import OPERATOR, Action, Actor, Visibility
-from core.answers.analyst import Analyst
+from core.answers.prompting.contexts import Contexts
 from core.answers.verified import match_example
 from core.benchmarks.spelling import canonical
 from core.benchmarks.truth import try_truth
 from core.conversations.records import ReviewState
 from core.errors import BadInput, OverLimit, QueryError, Unavailable
-from core.jobs.outbox import Notice
+from core.jobs.once import Once
 from core.jobs.queue import Job, Priority, Queue
-from core.jobs.schedule import Schedule
 from core.spaces.dataset import Dataset
 from core.spaces.datasets import Datasets
-from core.spaces.managers import Managers
-from core.spaces.revisions import Spaces
+from core.spaces.managers import Managers, ManagersNotice
+from core.spaces.revisions import CheckSpace, Spaces
 from core.spaces.spec import Example
 from core.spaces.validation import check_definition, check_example
 from core.spaces.words import gist
@@ -69,11 +68,11 @@ class _SavedSql:
 class Checkup:
     store: Store
     queue: Queue
-    schedule: Schedule
+    once: Once
     spaces: Spaces
     datasets: Datasets
     managers: Managers
-    analyst: Analyst
+    contexts: Contexts
 
     async def check(self, actor: Actor, name: str) -> list[Finding]:
         """Also refreshes the profile, and suspends the verified queries that do not run, until they do."""
@@ -84,22 +83,20 @@ class Checkup:
         broken = {each.example for each in found if each.example and each.level is Level.FAULT}
         untried = {each.example for each in found if each.level is Level.UNTRIED}
         await self.spaces.suspend(name, frozenset(broken | (space.suspended & untried)))
-        await self.analyst.context(await self.datasets.of(await self.spaces.open(actor, Action.GOVERN, name)))
+        await self.contexts.of(await self.datasets.of(await self.spaces.open(actor, Action.GOVERN, name)))
         return found + await self._worth_saving(dataset)
 
     async def check_daily(self) -> None:
         for space in await self.spaces.all():
             key = f"checkup:{space.name}:{datetime.fromtimestamp(self.store.now(), UTC).date()}"
-            if not await self.schedule.is_taken(key):
+            if not await self.once.is_taken(key):
                 async with self.store.write() as transaction:
-                    if await self.schedule.take(transaction, key):
-                        await self.queue.add(
-                            transaction, "checkup", {"space": space.name}, priority=Priority.BACKGROUND
-                        )
+                    if await self.once.take(transaction, key):
+                        await self.queue.add(transaction, CheckSpace(space=space.name), priority=Priority.BACKGROUND)
 
-    async def run_check(self, job: Job) -> None:
+    async def run_check(self, job: Job[CheckSpace]) -> None:
         """Each fault is told once. Its cause, which could quote the data, is left to `askwell space check`."""
-        name = job.payload["space"]
+        name = job.payload.space
         try:
             found = await self.check(OPERATOR, name)
         except (Unavailable, OverLimit):
@@ -114,22 +111,21 @@ class Checkup:
             if is_whole:
                 told = periods.c.key.startswith(f"fault:{name}:", autoescape=True)
                 await transaction.execute(periods.delete().where(told, periods.c.key.not_in(keys.values())))
-            new = [text for text, key in keys.items() if await self.schedule.take(transaction, key)]
+            new = [text for text, key in keys.items() if await self.once.take(transaction, key)]
             if new:
                 lines = [f"• {text[:140]}" for text in new[:MOST_TOLD]] + ["• and more"] * (len(new) > MOST_TOLD)
-                notice = Notice("\n".join([f"{name} needs mending:", *lines, f"askwell space check {name} says more."]))
-                await self.managers.tell(transaction, name, f"faults:{job.id}", "notice", vars(notice))
+                text = "\n".join([f"{name} needs mending:", *lines, f"askwell space check {name} says more."])
+                await self.managers.tell(transaction, ManagersNotice(space=name, key=f"faults:{job.id}", text=text))
 
-    async def _try_again(self, job: Job) -> None:
-        name = job.payload["space"]
-        retries = job.payload.get("retries", 0)
+    async def _try_again(self, job: Job[CheckSpace]) -> None:
+        name = job.payload.space
+        retries = job.payload.retries
         if retries >= MOST_RETRIES:
             return
         async with self.store.write() as transaction:
             await self.queue.add(
                 transaction,
-                "checkup",
-                {"space": name, "retries": retries + 1},
+                CheckSpace(space=name, retries=retries + 1),
                 key=f"checkup:{name}:retry:{retries + 1}",
                 priority=Priority.BACKGROUND,
                 delay=FIRST_RETRY_SECONDS * 2**retries,

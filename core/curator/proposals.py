@@ -15,7 +15,8 @@ from core.curator.forgetting import Forgotten
 from core.curator.suggesting import MOST_CHANGES, Suggestion
 from core.curator.testing import Effect, Tester
 from core.errors import AskwellError, BadInput, Conflict, NotAllowed, NotFound
-from core.jobs.outbox import Destination, Notice, Outbox
+from core.jobs.outbox import Delivery, Destination, Notice, Outbox
+from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic, entries, noun, with_entry
@@ -93,6 +94,20 @@ class Proposal:
 
 
 _BODY = TypeAdapter(Body)
+
+
+class TryProposal(JobPayload):
+    """Test a proposal on a draft of its space."""
+
+    kind = "test_proposal"
+    proposal: int
+
+
+class ProposalSubject(MessageSubject):
+    """The card that shows a proposal."""
+
+    kind = "proposal"
+    proposal: int
 
 
 @dataclass
@@ -193,12 +208,11 @@ class Proposals:
         )
         id = int(added.scalar_one())
         if place:
-            subject, group = {"proposal": id}, f"analysis:{analysis.id}"
+            subject, group = ProposalSubject(proposal=id), f"analysis:{analysis.id}"
             await self.outbox.add(
                 transaction,
                 f"proposal:{id}",
                 place,
-                "proposal",
                 subject,
                 conversation=group,
                 space=analysis.space,
@@ -227,14 +241,14 @@ class Proposals:
         await self._set(proposal, State.TESTING, State.OPEN, body=_BODY.dump_json(body).decode(), revision=revision)
         return await self._load(id)
 
-    async def run_test(self, job: Job) -> None:
+    async def run_test(self, job: Job[TryProposal]) -> None:
         with suppress(NotFound, Conflict):  # Its evidence was deleted meanwhile.
-            await self.test(job.payload["proposal"])
+            await self.test(job.payload.proposal)
 
-    async def show(self, subject: dict[str, Any]) -> Proposal | Notice:
-        if not await self.store.first(select(proposals.c.id).filter_by(id=subject["proposal"]).join(analyses)):
+    async def show(self, subject: ProposalSubject, _: Delivery) -> Proposal | Notice:
+        if not await self.store.first(select(proposals.c.id).filter_by(id=subject.proposal).join(analyses)):
             raise NotFound("That proposal went with its evidence.")
-        proposal = await self._load(subject["proposal"])
+        proposal = await self._load(subject.proposal)
         space = await self.spaces.seen_by(Actor(proposal.author), proposal.space)
         return proposal if await self.results.allows(space, proposal.provenance) else Notice(EVIDENCE_WITHHELD)
 
@@ -285,7 +299,7 @@ class Proposals:
     async def _test_soon(self, transaction: Transaction, id: int, space: str) -> None:
         # One at a time, so that they share a baseline.
         await self.queue.add(
-            transaction, "test_proposal", {"proposal": id}, lane=f"proposals:{space}", priority=Priority.BACKGROUND
+            transaction, TryProposal(proposal=id), lane=f"proposals:{space}", priority=Priority.BACKGROUND
         )
 
     async def _load(self, id: int) -> Proposal:

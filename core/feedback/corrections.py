@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select
 
 from core.access import Action, Actor, Gate
-from core.answers.analyst import Analyst
 from core.answers.outcome import Outcome, Query, Request, Status
+from core.answers.pipeline import Pipeline
+from core.answers.work import Asker
 from core.conversations.answer_access import NOT_TEACHABLE, AnswerAccess, Click, OpenedAnswer
-from core.conversations.asking import QuestionService, Task
+from core.conversations.payloads import Task
+from core.conversations.question_queue import QuestionQueue
 from core.conversations.records import PROVENANCE_COLUMNS, Answer, AnswerOrigin, Records, ReviewState, provenance_of
 from core.conversations.uploads import Uploads
 from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, QueryError
@@ -57,10 +59,10 @@ class Corrections:
     gate: Gate
     datasets: Datasets
     teaching: Teaching
-    analyst: Analyst
+    pipeline: Pipeline
     records: Records
     answer_access: AnswerAccess
-    asking: QuestionService
+    question_queue: QuestionQueue
     remarks: Remarks
     reviews: Reviews
     uploads: Uploads
@@ -80,8 +82,9 @@ class Corrections:
 
     async def preview(self, click: Click, sql: str) -> Outcome:
         seen = await self.answer_access.require_read(click, Action.EDIT_ANSWER)
+        editor = Asker(click.actor, seen.space.name, Action.EDIT_ANSWER)
         try:
-            return await self.analyst.run(await self.datasets.of(await self._with_files(click, seen)), Query(sql))
+            return await self.pipeline.run_query(editor, await self._with_files(click, seen), Query(sql))
         except (QueryError, OverLimit) as error:
             raise BadField("sql", str(error)) from None
 
@@ -93,7 +96,8 @@ class Corrections:
             seen.answer.question, await self.answer_access.history(click, seen), rejected=rejected, complaint=complaint
         )
         space = await self._with_files(click, seen)
-        outcome = await self.analyst.answer(space, request, self.analyst.model.budget(space.spec), lambda _: None)
+        editor = Asker(click.actor, space.name, Action.EDIT_ANSWER)
+        outcome = await self.pipeline.answer(self.pipeline.begin(editor, space, request))
         if not outcome.result:
             raise BadField("complaint", f"I have no SQL to propose. {outcome.text}")
         return outcome
@@ -184,7 +188,7 @@ class Corrections:
     ) -> None:
         if place is None and seen.place is not None:
             return  # The asker has lost the rights that it would run with.
-        await self.asking.submit(
+        await self.question_queue.submit(
             transaction,
             seen.conversation,
             Actor(seen.answer.asker),

@@ -1,16 +1,17 @@
 """What people have said about an answer, and the short messages that pass it on."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from sqlalchemy import select
 
-from core.access import Action, Actor, Gate, is_dm
+from core.access import Action, Actor, Gate
 from core.conversations.answer_access import AnswerAccess, Click
 from core.conversations.intake import IncomingMessage
 from core.conversations.records import Answer, Conversation, Records
 from core.errors import BadField, NotFound
 from core.jobs.outbox import Destination, Outbox
+from core.jobs.payloads import MessageSubject
 from core.store.database import Store, Transaction
 from core.store.tables import answers, comments, messages, ratings, reviews
 
@@ -25,14 +26,17 @@ class Comment:
     up: bool | None = None  # set when it is a rating
 
 
-@dataclass(frozen=True)
-class Remark:
-    """The first three go in the asker's thread. The others go under a card, and hold no text."""
+class Remark(MessageSubject):
+    """A short message that passes on what someone said or decided about an answer.
 
+    The first three events go in the asker's thread. The others go under a card, and hold no text.
+    """
+
+    kind = "remark"
     event: Literal["commented", "confirmed", "closed", "replied", "reminder"]
     answer: int
-    author: str | None
-    to: tuple[str, ...]
+    author: str | None = None
+    to: tuple[str, ...] = ()
     text: str = ""
 
 
@@ -57,7 +61,7 @@ class Remarks:
         if place is None:
             raise BadField("text", "The asker is not in Slack, or no longer has access, so this would reach nobody.")
         # A mention in the asker's DM reaches nobody else, so those whom no card will tell get a DM of their own.
-        unreached = others if is_dm(place.channel) else set()
+        unreached = others if self.gate.is_dm(place.channel) else set()
         tells_them = author in askers and not seen.conversation.private
         by_dm = sorted(unreached - {review and review.manager}) if tells_them else []
         dms = [Destination(await self.gate.directory.dm(person)) for person in by_dm]
@@ -66,12 +70,18 @@ class Remarks:
             await self.outbox.touch_cards(transaction, answer.conversation)
             to = tuple(sorted((askers | others) - unreached - {author}))
             await self.post(
-                transaction, f"comment:{id}", place, Remark("commented", answer.id, author, to, text.strip()), answer
+                transaction,
+                f"comment:{id}",
+                place,
+                Remark(event="commented", answer=answer.id, author=author, to=to, text=text.strip()),
+                answer,
             )
-            replied = Remark("replied", answer.id, None, ())
+            replied = Remark(event="replied", answer=answer.id)
             if review and author in askers:
                 for card in await self.cards(transaction, answer, review.id):
-                    to_claimer = replace(replied, to=(review.manager,) if review.manager else ())
+                    to_claimer = Remark(
+                        event="replied", answer=answer.id, to=(review.manager,) if review.manager else ()
+                    )
                     await self.post(transaction, f"reply:{id}:{card.channel}", card, to_claimer, answer)
             for dm in dms:
                 await self.post(transaction, f"replied:{id}:{dm.channel}", dm, replied, answer)
@@ -105,12 +115,9 @@ class Remarks:
     async def post(
         self, transaction: Transaction, key: str, place: Destination, remark: Remark, answer: Answer
     ) -> None:
-        await self.outbox.add(transaction, key, place, "remark", vars(remark), conversation=answer.conversation)
+        await self.outbox.add(transaction, key, place, remark, conversation=answer.conversation)
 
     async def cards(self, transaction: Transaction, answer: Answer, review: int) -> list[Destination]:
         """The threads under a request's cards."""
         posted = await transaction.execute(select(messages).filter_by(conversation=answer.conversation, kind="card"))
         return [Destination(card.channel, card.ts) for card in posted if card.ts and card.subject["review"] == review]
-
-    async def show(self, subject: dict[str, Any]) -> Remark:
-        return Remark(subject["event"], subject["answer"], subject["author"], tuple(subject["to"]), subject["text"])

@@ -1,22 +1,22 @@
 """Requests for a manager to look at an answer: the card, claiming, confirming and reminding."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from sqlalchemy import ColumnElement, select, update
 
-from core.access import Action, Actor, Gate, is_dm
+from core.access import Action, Actor, Gate
 from core.answers.outcome import Status
 from core.conversations.answer_access import AnswerAccess, Click, OpenedAnswer
+from core.conversations.events import Events
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, ReviewState
 from core.errors import Conflict, NotAllowed, NotFound
 from core.feedback.remarks import Comment, Remark, Remarks
-from core.jobs.outbox import Destination, Outbox
-from core.jobs.schedule import a_working_day_after, carrying_on
-from core.spaces.managers import Managers
+from core.jobs.chores import carrying_on
+from core.jobs.outbox import Delivery, Destination, Outbox
+from core.jobs.timetable import a_working_day_after
+from core.spaces.managers import Managers, ManagersSubject
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
 from core.store.database import Record, Store, Transaction
@@ -60,6 +60,13 @@ class Card:
     comments: tuple[Comment, ...]
 
 
+class CardSubject(ManagersSubject):
+    """The card that asks the managers for a review."""
+
+    kind = "card"
+    review: int
+
+
 @dataclass
 class Reviews:
     store: Store
@@ -71,7 +78,7 @@ class Reviews:
     answer_access: AnswerAccess
     privacy: Privacy
     remarks: Remarks
-    on_corrected: list[Callable[[Transaction, Answer], Awaitable[None]]] = field(default_factory=list)
+    events: Events
 
     async def requestable(self, click: Click) -> OpenedAnswer:
         seen = await self.answer_access.require_on_message(click, Action.GIVE_FEEDBACK)
@@ -132,7 +139,12 @@ class Reviews:
         async with self.store.write() as transaction:
             to = await self.resolve(transaction, manager, answer, verdict, expected)
             if place:
-                remark = Remark("closed" if verdict is ReviewState.NONE else "confirmed", answer.id, manager.id, to)
+                remark = Remark(
+                    event="closed" if verdict is ReviewState.NONE else "confirmed",
+                    answer=answer.id,
+                    author=manager.id,
+                    to=to,
+                )
                 await self.remarks.post(transaction, f"verdict:{answer.id}:{self.store.now()}", place, remark, answer)
 
     async def resolve(
@@ -155,8 +167,8 @@ class Reviews:
             state=State.CLOSED if verdict is ReviewState.NONE else State(verdict), manager=manager.id
         )
         requesters = (await transaction.execute(closing.returning(reviews.c.requester))).scalars()
-        for hook in self.on_corrected if verdict is ReviewState.CORRECTED else ():
-            await hook(transaction, answer)
+        if verdict is ReviewState.CORRECTED:
+            await self.events.corrected.announce(transaction, answer)
         await self.changed(transaction, answer)
         return tuple(dict.fromkeys([answer.asker, *requesters]))
 
@@ -175,22 +187,22 @@ class Reviews:
         still_open = update(reviews).where(reviews.c.answer.in_(ids), reviews.c.state == State.OPEN)
         await transaction.execute(still_open.values(state=State.WITHDRAWN, manager=None))
 
-    async def show_card(self, subject: dict[str, Any]) -> Card:
-        row = await self.store.first(select(reviews).filter_by(id=subject["review"]))
+    async def show_card(self, subject: CardSubject, delivery: Delivery) -> Card:
+        row = await self.store.first(select(reviews).filter_by(id=subject.review))
         if row is None:
             raise NotFound("That request no longer exists.")
         answer = await self.records.answer(row.answer)
         place = await self.outbox.place_of(answer.message_key)
         source = await self.gate.directory.channel(place.channel) if place else None
         thread = place if source and not source.dm_with else None
-        confidential = await self.managers.in_confidence(subject)
+        confidential = await self.managers.in_confidence(subject, delivery)
         private = (await self.records.conversation(answer.conversation)).private
         correction = await self.records.correction_of(answer) if row.state == State.CORRECTED else None
         shown, space = correction or answer, await self.spaces.get(answer.space)
         allowed = await self.answer_access.covers(space, answer) and await self.answer_access.covers(space, shown)
         if confidential and not private and allowed:
             return Card(Review.of(row), answer.question, thread, shown, await self.remarks.about(answer.id))
-        if confidential or (source and await self.managers.may_repeat(source, subject["channel"])):
+        if confidential or (source and await self.managers.may_repeat(source, delivery.channel)):
             return Card(Review.of(row), answer.question, thread, None, ())
         return Card(Review.of(row), None, None, None, ())
 
@@ -224,15 +236,14 @@ class Reviews:
                 card for card in await self.remarks.cards(transaction, answer, review.id) if card.channel in channels
             ]
             for card in cards:
-                reminder = Remark("reminder", answer.id, None, () if is_dm(card.channel) else to)
+                reminder = Remark(event="reminder", answer=answer.id, to=() if self.gate.is_dm(card.channel) else to)
                 await self.remarks.post(transaction, f"reminder:{review.id}:{card.channel}", card, reminder, answer)
             if not cards:
                 await self._send_card(transaction, answer, review.id)
 
     async def _send_card(self, transaction: Transaction, answer: Answer, id: int) -> None:
-        await self.managers.tell(
-            transaction, answer.space, f"card:{id}", "card", {"review": id}, conversation=answer.conversation
-        )
+        card = CardSubject(space=answer.space, key=f"card:{id}", conversation=answer.conversation, review=id)
+        await self.managers.tell(transaction, card)
 
     async def _assign(self, click: Click, manager: str | None, condition: ColumnElement[bool]) -> None:
         answer = (await self.answer_access.require_read(click, Action.REVIEW)).answer

@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from sqlalchemy import ColumnElement, Executable, bindparam, delete, select, update
 
+from core.access import Gate
 from core.errors import AskwellError, NotAllowed, NotFound, explain
+from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.sql.results import Result
 from core.store.database import Record, Store, Transaction
@@ -66,9 +68,23 @@ class StagedFile:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Delivery:
+    """Where a message is being sent, for the loader that decides what it may show."""
+
+    channel: str
+    confidential: bool  # It was meant for managers alone.
+    sent_version: int  # 0 until it has been posted.
+
+
+class Notice(MessageSubject):
+    """A short text, such as a refusal. It is stored as it is shown."""
+
+    kind = "notice"
     text: str
     whom_to_ask: tuple[str, ...] = ()
+
+    def __init__(self, text: str, whom_to_ask: tuple[str, ...] = (), **ignored: object) -> None:
+        super().__init__(text=text, whom_to_ask=whom_to_ask)
 
     @classmethod
     def of(cls, error: Exception) -> "Notice":
@@ -89,36 +105,75 @@ class Sender(Protocol):
     def shows_whole(self, result: Result) -> bool: ...
 
 
-Loader = Callable[[dict[str, Any]], Awaitable[object]]
-Fallback = Callable[[dict[str, Any], Undeliverable], Awaitable[None]]
-REMOVED = "removed"
+class RemovedSubject(MessageSubject):
+    """A message of a deleted conversation, which is to be taken out of Slack."""
+
+    kind = "removed"
+    by: str
+    conversation: str
+
+
+class DeliverMessage(JobPayload):
+    """Bring a message up to its latest version."""
+
+    kind = "deliver"
+    key: str
+
+
+class CatchUpOnThread(JobPayload):
+    """Read the replies in a thread that came before we knew that it was ours."""
+
+    kind = "catch_up"
+    channel: str
+    thread: str
+    since: float
+
+
+S = TypeVar("S", bound=MessageSubject)
+Loader = Callable[[S, Delivery], Awaitable[object]]
+Fallback = Callable[[S, Delivery, Undeliverable], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class _Registration:
+    subject_type: type[MessageSubject]
+    loader: Loader[Any] | None
+    undeliverable: Fallback[Any] | None
 
 
 class Outbox:
-    def __init__(self, store: Store, queue: Queue, sender: Sender | None) -> None:
-        self._store, self._queue, self._sender = store, queue, sender
+    """Stores each message that is to be sent, and has a job send it."""
+
+    def __init__(self, store: Store, queue: Queue, gate: Gate, sender: Sender | None) -> None:
+        self._store = store
+        self._queue = queue
+        self._gate = gate
+        self._sender = sender
         self._add = store.insert(messages).on_conflict_do_nothing().returning(messages.c.key)
-        self._loaders: dict[str, Loader] = {"notice": _load_notice}
-        self._fallbacks: dict[str, Fallback | None] = {}
-        # Given the channel, thread and time of a conversation's first post, when it is known only at a later attempt.
-        self.on_thread_found: list[Callable[[Transaction, str, str, float], Awaitable[None]]] = []
+        self._kinds: dict[str, _Registration] = {}
+        self.register(Notice)
 
     @property
     def sender(self) -> Sender:
         assert self._sender, "Only an engine that serves Slack sends messages."
         return self._sender
 
-    def register(self, kind: str, loader: Loader, undeliverable: Fallback | None = None) -> None:
-        """The loader turns a message's subject, with a few of its row's columns, into what to show now."""
-        self._loaders[kind], self._fallbacks[kind] = loader, undeliverable
+    def register(
+        self, subject_type: type[S], loader: Loader[S] | None = None, undeliverable: Fallback[S] | None = None
+    ) -> None:
+        """Add a kind of message. Its loader turns the subject into what to show now; without one it shows itself."""
+        self._kinds[subject_type.kind] = _Registration(subject_type, loader, undeliverable)
+
+    def read_subject(self, kind: str, stored: dict[str, Any]) -> MessageSubject:
+        """Turn a stored subject back into its type."""
+        return self._kinds[kind].subject_type.model_validate(stored)
 
     async def add(
         self,
         transaction: Transaction,
         key: str,
         place: Destination,
-        kind: str,
-        subject: dict[str, Any],
+        subject: MessageSubject,
         *,
         hold: bool = False,
         priority: Priority = Priority.ANSWER,
@@ -128,9 +183,10 @@ class Outbox:
         added = await transaction.execute(
             self._add,
             key=key,
-            kind=kind,
-            subject=subject,
+            kind=subject.kind,
+            subject=subject.stored(),
             channel=place.channel,
+            is_dm=self._gate.is_dm(place.channel),
             thread=place.thread,
             only_for=place.only_for,
             version=0 if hold else 1,
@@ -143,7 +199,7 @@ class Outbox:
     async def tell(
         self, transaction: Transaction, key: str, place: Destination, notice: Notice, conversation: str | None = None
     ) -> None:
-        await self.add(transaction, key, place, "notice", vars(notice), conversation=conversation)
+        await self.add(transaction, key, place, notice, conversation=conversation)
 
     async def touch(
         self, transaction: Transaction, key: str, priority: Priority = Priority.ANSWER, **columns: Any
@@ -169,8 +225,15 @@ class Outbox:
         await self.touch_all(transaction, messages.c.conversation == conversation, messages.c.kind == "card")
 
     async def remove_conversation(self, transaction: Transaction, conversation: str, by: str) -> None:
-        its_own, subject = messages.c.conversation == conversation, {"by": by, "conversation": conversation}
-        await self.touch_all(transaction, its_own, kind=REMOVED, subject=subject, confidential=False)
+        its_own = messages.c.conversation == conversation
+        subject = RemovedSubject(by=by, conversation=conversation)
+        await self.touch_all(transaction, its_own, kind=subject.kind, subject=subject.stored(), confidential=False)
+
+    async def catch_up_soon(self, transaction: Transaction, channel: str, thread: str, since: float) -> None:
+        """We learnt late that the thread is ours, and took any reply without a mention for other people's talk."""
+        if not self._gate.is_dm(channel):
+            job = CatchUpOnThread(channel=channel, thread=thread, since=since)
+            await self._queue.add(transaction, job, priority=Priority.BACKGROUND)
 
     async def was_added(self, key: str) -> bool:
         return await self.place_of(key) is not None
@@ -179,13 +242,13 @@ class Outbox:
         row = await self._store.first(_LOAD, message=key)
         return Destination(row.channel, row.thread) if row else None
 
-    async def deliver(self, job: Job) -> None:
-        row = await self._store.first(_LOAD, message=job.payload["key"])
+    async def deliver(self, job: Job[DeliverMessage]) -> None:
+        row = await self._store.first(_LOAD, message=job.payload.key)
         if row is None or row.sent_version >= row.version:
             return
         await self._wait_for_turn(row)
         try:
-            content = await self._loaders[row.kind](_subject(row))
+            content = await self._load(row)
         except NotFound:
             content = None
         may_be_stale = row.ts or job.priority is Priority.BACKGROUND  # Its loader may have waited for Slack.
@@ -193,10 +256,20 @@ class Outbox:
             return  # The job that came with the change will send it, and this update would be the same one twice.
         await self._send(row, content)
 
-    async def apologise(self, job: Job, error: Exception) -> None:
+    async def apologise(self, job: Job[DeliverMessage], error: Exception) -> None:
         """A message that cannot be put together must not go on saying that work is under way."""
-        if row := await self._store.first(_LOAD, message=job.payload["key"]):
+        if row := await self._store.first(_LOAD, message=job.payload.key):
             await self._send(row, Notice.of(error))
+
+    async def _load(self, row: Record) -> object:
+        registered = self._kinds[row.kind]
+        subject = self.read_subject(row.kind, row.subject)
+        return await registered.loader(subject, _delivery(row)) if registered.loader else subject
+
+    async def _report_undeliverable(self, row: Record, error: Undeliverable) -> None:
+        registered = self._kinds[row.kind]
+        if registered.undeliverable:
+            await registered.undeliverable(self.read_subject(row.kind, row.subject), _delivery(row), error)
 
     async def _wait_for_turn(self, row: Record) -> None:
         """A thread's answers appear in the order of its questions, even when the first post has to be tried again."""
@@ -234,31 +307,25 @@ class Outbox:
             ts = await self.sender.send(message, content)
             # A message posted outside any thread starts its own.
             sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version)
-            if row.only_for and row.kind == "notice":  # It never changes, and its text may quote the data.
+            if row.only_for and row.kind == Notice.kind:  # It never changes, and its text may quote the data.
                 sent = sent.values(subject={**row.subject, "text": ""})
-            is_gone_for_good = content is None and (row.kind == REMOVED or bool(files))
+            is_gone_for_good = content is None and (row.kind == RemovedSubject.kind or bool(files))
             outcome = _FORGET if is_gone_for_good else sent.values(lands_by=None)
         except Undeliverable as error:
             log.warning("Message %s cannot be delivered: %s", row.key, error)
-            if fallback := self._fallbacks.get(row.kind):
-                await fallback(_subject(row), error)
+            await self._report_undeliverable(row, error)
             # Or a later change would post it after all, beside what was sent in its place.
-            has_files_to_delete_later = bool(files) and row.kind != REMOVED
+            has_files_to_delete_later = bool(files) and row.kind != RemovedSubject.kind
             outcome = _FORGET if row.ts is None and not has_files_to_delete_later else None
         if outcome is not None:
             async with self._store.write() as transaction:
                 await transaction.execute(outcome, message=row.key)
                 if ts and row.lands_by and row.conversation and row.thread is None:
-                    for hook in self.on_thread_found:
-                        await hook(transaction, row.channel, ts, float(ts))
+                    await self.catch_up_soon(transaction, row.channel, thread=ts, since=float(ts))
 
     async def _send_soon(self, transaction: Transaction, key: str, priority: Priority) -> None:
-        await self._queue.add(transaction, "deliver", {"key": key}, lane=f"message:{key}", priority=priority)
+        await self._queue.add(transaction, DeliverMessage(key=key), lane=f"message:{key}", priority=priority)
 
 
-def _subject(row: Record) -> dict[str, Any]:
-    return {**row.subject, "channel": row.channel, "confidential": row.confidential, "sent_version": row.sent_version}
-
-
-async def _load_notice(subject: dict[str, Any]) -> Notice:
-    return Notice(subject["text"], tuple(subject["whom_to_ask"]))
+def _delivery(row: Record) -> Delivery:
+    return Delivery(row.channel, row.confidential, row.sent_version)

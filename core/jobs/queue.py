@@ -5,17 +5,20 @@ import secrets
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from sqlalchemy import bindparam, delete, exists, func, select, tuple_, update
 
 from core import metrics
 from core.errors import Unavailable
+from core.jobs.payloads import JobPayload
 from core.store.database import Interrupted, Store, Transaction
 from core.store.tables import jobs
 
 LEASE_SECONDS = 15.0
 BATCH = 100
+
+P_co = TypeVar("P_co", covariant=True)
 
 _other = jobs.alias("other")
 _IS_AHEAD = _other.c.lease.is_not(None) | (tuple_(_other.c.position, _other.c.id) < tuple_(jobs.c.position, jobs.c.id))
@@ -57,10 +60,12 @@ class Priority(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Job(Generic[P_co]):
+    """A job that this process holds the lease of. The queue gives its payload as stored, and the worker types it."""
+
     id: int
     kind: str
-    payload: dict[str, Any]
+    payload: P_co
     attempt: int
     lease: str
     priority: Priority
@@ -68,6 +73,9 @@ class Job:
     async def fence(self, transaction: Transaction) -> None:
         if not (await transaction.execute(_FENCE, job=self.id, token=self.lease)).first():
             raise Interrupted("Another replica has taken the job over.")
+
+
+StoredJob = Job[dict[str, Any]]
 
 
 class Later(Unavailable):
@@ -89,8 +97,7 @@ class Queue:
     async def add(
         self,
         transaction: Transaction,
-        kind: str,
-        payload: dict[str, Any],
+        payload: JobPayload,
         *,
         key: str | None = None,
         lane: str | None = None,
@@ -100,20 +107,22 @@ class Queue:
     ) -> bool:
         """A lane's jobs run one at a time, by position and then as added. A key is unique among unfinished jobs."""
         turn = {"lane": lane, "position": position, "priority": priority, "due_at": self._store.now() + delay}
-        added = await transaction.execute(self._add, kind=kind, payload=payload, key=key, **turn)
+        added = await transaction.execute(self._add, kind=payload.kind, payload=payload.stored(), key=key, **turn)
         transaction.after_commit.append(lambda: self._wake_in(delay))
         return added.first() is not None
 
     async def add_many(
-        self, transaction: Transaction, kind: str, work: Iterable[tuple[dict[str, Any], str]], priority: Priority
+        self, transaction: Transaction, work: Iterable[tuple[JobPayload, str]], priority: Priority
     ) -> None:
         """Each piece of work is a payload and its lane."""
-        common = {"kind": kind, "priority": priority, "due_at": self._store.now()}
-        rows = [common | {"payload": payload, "lane": lane} for payload, lane in work]
+        common = {"priority": priority, "due_at": self._store.now()}
+        rows = [common | {"kind": payload.kind, "payload": payload.stored(), "lane": lane} for payload, lane in work]
         await transaction.connection.execute(jobs.insert(), rows)
         transaction.after_commit.append(self.changed.set)
 
-    async def exchange(self, finished: Collection[Job], room: Mapping[str, int], running: Collection[int]) -> list[Job]:
+    async def exchange(
+        self, finished: Collection[StoredJob], room: Mapping[str, int], running: Collection[int]
+    ) -> list[StoredJob]:
         """Remove finished jobs and lease as many ready ones as there is room for, in one commit."""
         room, chosen, token = dict(room), [], secrets.token_hex(8)
         async with self._store.write() as transaction:
@@ -136,13 +145,13 @@ class Queue:
         in_order = sorted(leased, key=lambda row: (row.priority, row.id))
         return [Job(row.id, row.kind, row.payload, row.attempts, token, Priority(row.priority)) for row in in_order]
 
-    async def renew(self, held: Collection[Job]) -> set[int]:
+    async def renew(self, held: Collection[StoredJob]) -> set[int]:
         """Returns those that are still ours."""
         async with self._store.write() as transaction:
             until = self._store.now() + LEASE_SECONDS
             return set((await transaction.execute(_RENEW.returning(jobs.c.id), **_held(held), until=until)).scalars())
 
-    async def release(self, held: Collection[Job], seconds: float, *, refund: bool) -> None:
+    async def release(self, held: Collection[StoredJob], seconds: float, *, refund: bool) -> None:
         """Hand them back, for any replica to take after a while."""
         async with self._store.write() as transaction:
             await transaction.execute(_RELEASE, **_held(held), until=self._store.now() + seconds, refund=int(refund))
@@ -160,5 +169,5 @@ class Queue:
         asyncio.get_running_loop().call_later(seconds, self.changed.set)
 
 
-def _held(held: Collection[Job]) -> dict[str, Any]:
+def _held(held: Collection[StoredJob]) -> dict[str, Any]:
     return {"ids": [job.id for job in held], "leases": list({job.lease for job in held})}

@@ -4,18 +4,23 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeVar
 
 from core import metrics
 from core.errors import Unavailable
-from core.jobs.queue import LEASE_SECONDS, Job, Later, Queue
+from core.jobs.payloads import JobPayload
+from core.jobs.queue import LEASE_SECONDS, Job, Later, Queue, StoredJob
 from core.jobs.slots import Hold, Slots, holding
 from core.store.database import Interrupted, fenced
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Job], Awaitable[None]]
-LastResort = Callable[[Job, Exception], Awaitable[None]]
+P = TypeVar("P", bound=JobPayload)
+Handler = Callable[[Job[P]], Awaitable[None]]
+LastResort = Callable[[Job[P], Exception], Awaitable[None]]
+
 MAX_ATTEMPTS = 10
 LONGEST_BACKOFF_SECONDS = 60
 OUTAGE_ATTEMPTS = 3 * 86400 // LONGEST_BACKOFF_SECONDS
@@ -25,27 +30,42 @@ TRUSTED_SECONDS = LEASE_SECONDS - 2
 HAND_BACK_SECONDS = 3
 
 
+@dataclass(frozen=True)
+class _Registration:
+    payload_type: type[JobPayload]
+    handler: Handler[Any]
+    last_resort: LastResort[Any] | None
+
+
 class Worker:
+    """Takes jobs from the queue and runs them, renewing their leases meanwhile."""
+
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
-        self._handlers: dict[str, tuple[Handler, LastResort | None]] = {}
+        self._handlers: dict[str, _Registration] = {}
         self._slots: dict[str, Slots] = {}
-        self._running: dict[Job, asyncio.Task[None]] = {}
-        self._deadlines: dict[Job, asyncio.TimerHandle] = {}
-        self._finished: set[Job] = set()
+        self._running: dict[StoredJob, asyncio.Task[None]] = {}
+        self._deadlines: dict[StoredJob, asyncio.TimerHandle] = {}
+        self._finished: set[StoredJob] = set()
         self._stopping = False
         self._queue_is_down = False
         self._loops: list[asyncio.Task[None]] = []
 
     def register(
-        self, kind: str, handler: Handler, slots: int, last_resort: LastResort | None = None, *, lends: bool = False
+        self,
+        payload_type: type[P],
+        handler: Handler[P],
+        slots: int,
+        last_resort: LastResort[P] | None = None,
+        *,
+        lends: bool = False,
     ) -> None:
         """Run jobs of this kind, `slots` at a time. With `lends`, those that wait in `slot_lent` do not count.
 
         A job that keeps failing ends with its last resort: after three days in an outage, else after minutes.
         """
-        self._handlers[kind] = handler, last_resort
-        self._slots[kind] = Slots(slots, lends, self._queue.changed.set)
+        self._handlers[payload_type.kind] = _Registration(payload_type, handler, last_resort)
+        self._slots[payload_type.kind] = Slots(slots, lends, self._queue.changed.set)
 
     def start(self) -> None:
         self._loops = [asyncio.create_task(self._take_jobs()), asyncio.create_task(self._renew_leases())]
@@ -83,7 +103,7 @@ class Worker:
                 async with asyncio.timeout(self._queue.poll_seconds):
                     await self._queue.changed.wait()
 
-    def _begin(self, job: Job) -> None:
+    def _begin(self, job: StoredJob) -> None:
         slots = self._slots[job.kind]
         slots.take()
         hold = Hold(slots, job.priority)
@@ -100,12 +120,12 @@ class Worker:
                     for job in self._running.keys() & held:
                         self._trust(job, TRUSTED_SECONDS if job.id in ours else 0)
 
-    def _trust(self, job: Job, seconds: float) -> None:
+    def _trust(self, job: StoredJob, seconds: float) -> None:
         if job in self._deadlines:
             self._deadlines[job].cancel()
         self._deadlines[job] = asyncio.get_running_loop().call_later(seconds, self._running[job].cancel)
 
-    def _forget(self, job: Job, hold: Hold, task: asyncio.Task[None]) -> None:
+    def _forget(self, job: StoredJob, hold: Hold, task: asyncio.Task[None]) -> None:
         del self._running[job]
         if task.cancelled():
             metrics.JOBS.labels(job.kind, "stopped").inc()
@@ -113,7 +133,7 @@ class Worker:
         hold.end()
         self._queue.changed.set()
 
-    async def _run(self, job: Job, hold: Hold) -> None:
+    async def _run(self, job: StoredJob, hold: Hold) -> None:
         try:
             with fenced(job.fence), holding(hold):
                 outcome = await self._attempt(job)
@@ -131,17 +151,19 @@ class Worker:
                 await self._queue.release([job], min(2**job.attempt, 4 * LONGEST_BACKOFF_SECONDS) / 4, refund=False)
         metrics.JOBS.labels(job.kind, outcome).inc()
 
-    async def _attempt(self, job: Job) -> str:
-        handler, last_resort = self._handlers[job.kind]
+    async def _attempt(self, job: StoredJob) -> str:
+        registered = self._handlers[job.kind]
+        payload = registered.payload_type.model_validate(job.payload)
+        typed: Job[Any] = Job(job.id, job.kind, payload, job.attempt, job.lease, job.priority)
         try:
-            await handler(job)
+            await registered.handler(typed)
         except Exception as error:
             most = OUTAGE_ATTEMPTS if isinstance(error, Unavailable) else MAX_ATTEMPTS
             if isinstance(error, Later) or job.attempt < most:
                 raise
             log.exception("Job %d (%s) is given up", job.id, job.kind)
-            if last_resort:
-                await last_resort(job, error)
+            if registered.last_resort:
+                await registered.last_resort(typed, error)
             return "abandoned"
         return "done"
 

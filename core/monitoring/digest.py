@@ -4,10 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from statistics import median
-from typing import Any
 from zoneinfo import ZoneInfo
 
-from pydantic import TypeAdapter
 from sqlalchemy import func, select
 
 from core.access import Action, Actor, Gate
@@ -15,11 +13,13 @@ from core.answers.outcome import Status
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.scores import Run
 from core.conversations.records import AnswerOrigin, Conversation, message_key
-from core.jobs.outbox import Outbox
-from core.jobs.schedule import Schedule, carrying_on, last_due
+from core.jobs.chores import carrying_on
+from core.jobs.once import Once
+from core.jobs.outbox import Delivery, Outbox
+from core.jobs.timetable import last_due
 from core.monitoring.activity import Activity
 from core.spaces.dataset import Space
-from core.spaces.managers import Managers
+from core.spaces.managers import Managers, ManagersSubject
 from core.spaces.revisions import Spaces
 from core.store.database import Store, Transaction
 from core.store.tables import answers, messages, ratings
@@ -62,7 +62,11 @@ class Digest:
     run: Run | None
 
 
-_DIGEST = TypeAdapter(Digest)
+class DigestSubject(ManagersSubject):
+    """A digest, with its figures as they were when it was sent."""
+
+    kind = "digest"
+    digest: Digest
 
 
 @dataclass
@@ -70,7 +74,7 @@ class Digests:
     store: Store
     outbox: Outbox
     gate: Gate
-    schedule: Schedule
+    once: Once
     spaces: Spaces
     managers: Managers
     evaluations: Evaluations
@@ -86,9 +90,9 @@ class Digests:
         space = await self.spaces.open(actor, Action.MONITOR, name)
         here = channel in await self.managers.review_channel(space.spec)
         to = channel if here else await self.gate.directory.dm(actor.id)
-        subject = await self._subject(space, self._today(space) - timedelta(6))
+        digest = await self._digest(space, self._today(space) - timedelta(6))
         async with self.store.write() as transaction:
-            await self.managers.tell(transaction, name, f"digest:{key}", "digest", subject, channels=[to])
+            await self.managers.tell(transaction, DigestSubject(space=name, key=f"digest:{key}", digest=digest), [to])
         return here
 
     async def send_due(self) -> None:
@@ -103,19 +107,19 @@ class Digests:
             due = latest - timedelta(weeks=weeks)
             # By calendar week, so that changing the day or the zone does not bring a second one.
             key, first_day = f"digest:{space.name}:{due:%G-%V}", due.date() - timedelta(7)
-            if due.timestamp() < born or await self.schedule.is_taken(key):
+            if due.timestamp() < born or await self.once.is_taken(key):
                 continue
             # Of the weeks missed during a long stop, those in which nothing happened are not news.
-            subject = await self._subject(space, first_day)
-            is_news = weeks == 0 or any(subject["digest"]["week"]["by_day"])
+            digest = await self._digest(space, first_day)
+            is_news = weeks == 0 or any(digest.week.by_day)
             async with self.store.write() as transaction:
-                if await self.schedule.take(transaction, key) and is_news:
-                    await self.managers.tell(transaction, space.name, key, "digest", subject)
+                if await self.once.take(transaction, key) and is_news:
+                    await self.managers.tell(transaction, DigestSubject(space=space.name, key=key, digest=digest))
 
-    async def show(self, subject: dict[str, Any]) -> Digest:
+    async def show(self, subject: DigestSubject, delivery: Delivery) -> Digest:
         """The figures are as they were when it was sent. The questions are looked up afresh."""
-        exposed_in = None if await self.managers.in_confidence(subject) else subject["channel"]
-        return await self._quoting(_DIGEST.validate_python(subject["digest"]), exposed_in)
+        exposed_in = None if await self.managers.in_confidence(subject, delivery) else delivery.channel
+        return await self._quoting(subject.digest, exposed_in)
 
     async def forget(self, transaction: Transaction, conversation: Conversation) -> None:
         """The digests that may quote it are sent again, without it."""
@@ -127,9 +131,6 @@ class Digests:
 
     def _today(self, space: Space) -> date:
         return datetime.fromtimestamp(self.store.now(), ZoneInfo(space.spec.timezone)).date()
-
-    async def _subject(self, space: Space, first_day: date) -> dict[str, Any]:
-        return {"digest": _DIGEST.dump_python(await self._digest(space, first_day), mode="json")}
 
     async def _digest(self, space: Space, first_day: date) -> Digest:
         start, *_, end = _midnights(space, first_day)

@@ -1,11 +1,13 @@
 """Getting a message to a space's managers: in its review channel, or else by DM."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from core.access import EVERYONE, Action, Actor, Channel, Gate, NoDirectMessages, Role, is_dm, is_group
-from core.jobs.outbox import Destination, Outbox, Undeliverable
+from core.access import EVERYONE, Action, Actor, Channel, Gate, NoDirectMessages, Role, is_group
+from core.jobs.outbox import Delivery, Destination, Notice, Outbox, Undeliverable
+from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Priority, Queue
 from core.jobs.slots import in_background
 from core.spaces.revisions import Spaces
@@ -17,8 +19,33 @@ log = logging.getLogger(__name__)
 MOST_DMS = 20
 
 
+class ManagersSubject(MessageSubject):
+    """A message for a space's managers. It can be sent again by DM, so it keeps its own address."""
+
+    space: str
+    key: str  # Telling the same key again adds nothing.
+    conversation: str | None = None
+
+
+class TellManagers(JobPayload):
+    """Find where a space's managers can be reached, and add a message there."""
+
+    kind = "tell_managers"
+    subject: dict[str, Any]  # A ManagersSubject as it is stored, and its kind.
+    channels: tuple[str, ...] | None  # None leaves the choice to the job.
+
+
+class ManagersNotice(ManagersSubject):
+    """A plain text for the managers."""
+
+    kind = Notice.kind
+    text: str
+
+
 @dataclass
 class Managers:
+    """Finds a space's managers, and sends them messages."""
+
     store: Store
     queue: Queue
     outbox: Outbox
@@ -26,27 +53,21 @@ class Managers:
     spaces: Spaces
 
     async def tell(
-        self,
-        transaction: Transaction,
-        space: str,
-        key: str,
-        kind: str,
-        subject: dict[str, Any],
-        *,
-        conversation: str | None = None,
-        channels: list[str] | None = None,
+        self, transaction: Transaction, subject: ManagersSubject, channels: Sequence[str] | None = None
     ) -> None:
-        """Telling the same key again adds nothing."""
-        envelope = {"space": space, "key": key, "kind": kind, "conversation": conversation}
-        payload = {"subject": subject | envelope, "channels": channels}
+        """Send a message to these channels, or else to the review channel, or else to each manager by DM."""
+        stored = {**subject.stored(), "kind": subject.kind}
+        job = TellManagers(subject=stored, channels=tuple(channels) if channels else None)
         # Every space's digest may fall due at the same moment.
         priority = Priority.BACKGROUND if in_background() else Priority.ANSWER
-        await self.queue.add(transaction, "tell_managers", payload, priority=priority)
+        await self.queue.add(transaction, job, priority=priority)
 
-    async def deliver(self, job: Job) -> None:
-        subject = job.payload["subject"]
-        spec = (await self.spaces.get(subject["space"])).spec
-        channels = job.payload["channels"] or await self.review_channel(spec) or await self.dms(spec)
+    async def deliver(self, job: Job[TellManagers]) -> None:
+        stored = job.payload.subject
+        address = ManagersSubject.model_validate(stored)
+        subject = self.outbox.read_subject(stored["kind"], stored)
+        spec = (await self.spaces.get(address.space)).spec
+        channels = job.payload.channels or await self.review_channel(spec) or await self.dms(spec)
         if not channels:
             log.warning("%s has no review channel that I can post in, and no manager to send a DM to.", spec.name)
         for channel in channels:
@@ -54,27 +75,27 @@ class Managers:
             async with self.store.write() as transaction:
                 await self.outbox.add(
                     transaction,
-                    f"{subject['key']}:{channel}",
+                    f"{address.key}:{channel}",
                     Destination(channel),
-                    subject["kind"],
                     subject,
                     priority=job.priority,
-                    conversation=subject["conversation"],
+                    conversation=address.conversation,
                     space=spec.name,
                     confidential=confidential,
                 )
 
-    async def fall_back_to_dms(self, subject: dict[str, Any], _: Undeliverable) -> None:
-        if subject["sent_version"] or is_dm(subject["channel"]):
+    async def fall_back_to_dms(self, subject: ManagersSubject, delivery: Delivery, _: Undeliverable) -> None:
+        """Send by DM what the review channel would not take."""
+        if delivery.sent_version or self.gate.is_dm(delivery.channel):
             return  # They have had it, or this was the fallback.
-        if dms := await self.dms((await self.spaces.get(subject["space"])).spec):
+        if dms := await self.dms((await self.spaces.get(subject.space)).spec):
             async with self.store.write() as transaction:
-                await self.queue.add(transaction, "tell_managers", {"subject": subject, "channels": dms})
+                await self.tell(transaction, subject, dms)
 
-    async def in_confidence(self, subject: dict[str, Any]) -> bool:
+    async def in_confidence(self, subject: ManagersSubject, delivery: Delivery) -> bool:
         """Whether a message that was meant for managers alone still reaches nobody else."""
-        spec = (await self.spaces.get(subject["space"])).spec
-        return bool(subject["confidential"]) and await self.gate.only_managers_read(spec, subject["channel"])
+        spec = (await self.spaces.get(subject.space)).spec
+        return delivery.confidential and await self.gate.only_managers_read(spec, delivery.channel)
 
     async def may_repeat(self, source: Channel, channel: str) -> bool:
         """Whether all who read the channel could also have read a question where it was asked."""

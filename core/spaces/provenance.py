@@ -15,7 +15,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import parse
-from core.sql.reads import Reads, reads_of
+from core.sql.reads import NOTHING, Reads, reads_of
 
 WITHHELD = "That answer read rows or columns that you may not see now. Ask the question again."
 
@@ -28,6 +28,11 @@ class Provenance:
     visibility: Visibility
     reads: Reads | None = None  # None when it was not recorded, so that `sql` must tell
     sql: str | None = None
+
+    @classmethod
+    def of(cls, space: Space, reads: Reads) -> "Provenance":
+        """The provenance of a result that has just been worked out in this space."""
+        return cls(space.revision, space.visibility, reads)
 
 
 @dataclass
@@ -51,7 +56,7 @@ class ResultAccess:
     async def decide(self, space: Space, provenance: Provenance) -> bool:
         """Whether the reader may see the result. Raises when only the data can tell, and it is out of reach."""
         if provenance.revision is None:
-            return space.visibility.covers(provenance.visibility)
+            return provenance.reads == NOTHING or space.visibility.covers(provenance.visibility)
         then = await self.spaces.at(space.name, provenance.revision)
         same_rules = then.revision == space.revision or then.spec.readable == space.spec.readable
         nothing_lost = same_rules and space.visibility.covers(provenance.visibility)

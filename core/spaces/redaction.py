@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, select
 
-from core.access import Gate, is_dm
+from core.access import Gate
+from core.jobs.chores import TICK_SECONDS, carrying_on
 from core.jobs.outbox import Outbox
+from core.jobs.payloads import JobPayload
 from core.jobs.queue import Job, Priority, Queue
-from core.jobs.schedule import TICK_SECONDS, carrying_on
 from core.spaces.revisions import Spaces
 from core.store.database import Record, Store
 from core.store.tables import messages, revisions, spaces
@@ -17,6 +18,14 @@ from core.store.tables import messages, revisions, spaces
 JUST_CHANGED_SECONDS = 4 * TICK_SECONDS
 
 _CONFIDENTIAL = messages.c.confidential.is_(True)
+
+
+class RedactChannel(JobPayload):
+    """Look again at the cards in a channel that someone has joined, or that was opened to all."""
+
+    kind = "redact"
+    channel: str
+    person: str | None
 
 
 @dataclass
@@ -37,12 +46,12 @@ class Redaction:
         """The person has joined the channel. With nobody named, it was made public or shared."""
         if await self._places(messages.c.channel == channel):
             async with self.store.write() as transaction:
-                await self.queue.add(transaction, "redact", {"channel": channel, "person": to})
+                await self.queue.add(transaction, RedactChannel(channel=channel, person=to))
 
-    async def redact_opened(self, job: Job) -> None:
+    async def redact_opened(self, job: Job[RedactChannel]) -> None:
         """It goes by the event, since this replica's list of the members may be older."""
-        person = job.payload["person"]
-        for place in await self._places(messages.c.channel == job.payload["channel"]):
+        person = job.payload.person
+        for place in await self._places(messages.c.channel == job.payload.channel):
             spec = (await self.spaces.get(place.space)).spec
             if person is None or await self.gate.is_other_than_manager(person, spec):
                 await self._redact(place)
@@ -60,7 +69,7 @@ class Redaction:
     async def _check(self, places: Sequence[Record]) -> None:
         for place in places:
             with carrying_on(f"Checking who reads the cards of {place.space}"):
-                if not is_dm(place.channel):
+                if not self.gate.is_dm(place.channel):
                     await self.gate.directory.joined_channels()  # One call, instead of one for each channel.
                 spec = (await self.spaces.get(place.space)).spec
                 if not await self.gate.only_managers_read(spec, place.channel):

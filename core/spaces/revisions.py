@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from sqlalchemy import bindparam, insert, select, update
 
-from core.access import OPERATOR, Action, Actor, Gate
+from core.access import OPERATOR, Action, Actor, Gate, Role
 from core.errors import AskwellError, BadInput, Conflict, NotFound
+from core.jobs.payloads import JobPayload
 from core.jobs.queue import Priority, Queue
 from core.spaces.changes import Revision, changes
 from core.spaces.dataset import Dataset, Space
@@ -26,6 +27,22 @@ KEPT_REVISIONS = 500
 
 _ALL = select(spaces).order_by(spaces.c.name)
 _ONE = select(spaces).where(spaces.c.name == bindparam("name"))
+
+
+class ReviewResults(JobPayload):
+    """Hold a page of a space's results in Slack against its present rules."""
+
+    kind = "withhold"
+    space: str
+    before: int | None = None  # The id of the answer at which the last page ended.
+
+
+class CheckSpace(JobPayload):
+    """Find what no longer runs in a space, and tell its managers."""
+
+    kind = "checkup"
+    space: str
+    retries: int = 0
 
 
 class Spaces:
@@ -53,6 +70,10 @@ class Spaces:
         await self._gate.require(actor, action, space.spec)
         return space.restricted_to(await self._gate.visibility(actor, space.spec))
 
+    async def role(self, actor: Actor, space: Space) -> Role | None:
+        """The highest role that this person has in the space."""
+        return await self._gate.role(actor, space.spec)
+
     async def seen_by(self, actor: Actor, name: str) -> Space:
         """The space with this person's rows and columns, whatever their role."""
         space = await self.get(name)
@@ -73,8 +94,7 @@ class Spaces:
 
     async def review_results(self, transaction: Transaction, name: str, before: int | None = None) -> None:
         """Queue the job that holds the results in Slack against the space's present rules."""
-        payload = {"space": name, "before": before}
-        await self._queue.add(transaction, "withhold", payload, priority=Priority.BACKGROUND)
+        await self._queue.add(transaction, ReviewResults(space=name, before=before), priority=Priority.BACKGROUND)
 
     async def history(self, actor: Actor, name: str, since: int = 0, until: int = 2**31 - 1) -> list[Revision]:
         """The revisions after `since`, the newest first."""

@@ -17,7 +17,6 @@ from core.warehouse.base import Table
 # has yet to remove, and an error such as "cannot convert 'Acme' to a number" would show them.
 BARRIER = "LIMIT 4611686018427387903"
 CLOSED = "No rule gives you any rows"
-PARTIAL = "This covers only the rows"
 
 
 def needed_tables(spec: SpaceSpec, dialect: str) -> set[str]:
@@ -62,11 +61,17 @@ def filtered_tables(query: Checked, grant: Grant, visibility: Visibility) -> lis
     return [key for key, _ in visibility.filters if key in used]
 
 
-def row_notes(query: Checked, grant: Grant, visibility: Visibility) -> tuple[list[str], list[str]]:
-    """What to tell the asker about the tables of which they see nothing, and about those that they see part of."""
-    filters, used = dict(visibility.filters), filtered_tables(query, grant, visibility)
-    closed, partial = ([key for key in used if bool(filters[key]) == seen] for seen in (False, True))
-    return (
-        [f"{CLOSED} of {' or '.join(closed)}, so none were used. Ask a manager."] * bool(closed),
-        [f"{PARTIAL} of {' and '.join(partial)} that you may see."] * bool(partial),
-    )
+def closed_rows_note(tables: Collection[str], visibility: Visibility) -> str | None:
+    """What to tell the asker if they may see no row at all of some of these tables."""
+    closed = [key for key, conditions in visibility.filters if key in tables and not conditions]
+    if not closed:
+        return None
+    return f"{CLOSED} of {' or '.join(closed)}, so none were used. Ask a manager."
+
+
+def partial_rows_note(tables: Collection[str], visibility: Visibility) -> list[str]:
+    """The note, if one is needed, that the asker sees only some rows of these tables."""
+    partial = [key for key, conditions in visibility.filters if key in tables and conditions]
+    if not partial:
+        return []
+    return [f"This covers only the rows of {' and '.join(partial)} that you may see."]

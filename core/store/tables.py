@@ -361,6 +361,7 @@ messages = Table(
     Column("confidential", Boolean, nullable=False, default=False),  # it holds what only managers may read
     Column("channel", Text, nullable=False),
     Column("thread", Text),
+    Column("is_dm", Boolean, nullable=False, server_default=false()),
     Column("only_for", Text),
     Column("ts", Text),
     Column("lands_by", Double),  # a post whose fate is unknown is in Slack by then, or never

@@ -18,7 +18,7 @@ from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, ReviewState
 from core.errors import BadField, BadInput, Conflict, NotFound
 from core.jobs.outbox import Destination, Notice, Outbox
-from core.jobs.schedule import DAYS, next_due
+from core.jobs.timetable import DAYS, next_due
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces

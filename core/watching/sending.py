@@ -6,19 +6,21 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from core.access import Action, Actor
-from core.answers.analyst import Analyst
+from core.access import Actor
 from core.answers.outcome import Outcome, Query
+from core.answers.pipeline import Pipeline, RulesChanged
 from core.answers.verified import match_example, saved_example
+from core.answers.work import Asker
 from core.conversations.exports import Exports
+from core.conversations.payloads import AnswerSubject
 from core.conversations.records import Answer, AnswerOrigin, Records, message_key
 from core.errors import Conflict, NotAllowed, NotFound, Unavailable
 from core.jobs.outbox import Destination, Notice, Outbox, Undeliverable
+from core.jobs.payloads import JobPayload
 from core.jobs.queue import Job, Later, Priority, Queue
-from core.jobs.schedule import next_due
+from core.jobs.timetable import next_due
 from core.spaces.dataset import Dataset, Space
-from core.spaces.datasets import Datasets
-from core.spaces.provenance import Provenance, ResultAccess
+from core.spaces.provenance import Provenance
 from core.spaces.revisions import Spaces
 from core.spaces.spec import PLACEHOLDER
 from core.store.database import Store, Transaction
@@ -29,29 +31,34 @@ from core.watching.questions import Scheduled, ScheduledQuestions, When, fingerp
 MOST_ATTEMPTS = 20
 
 
+class SendScheduled(JobPayload):
+    """Run a scheduled question that is due, and send its answer."""
+
+    kind = "scheduled"
+    id: int
+
+
 @dataclass
 class ScheduledSender:
     store: Store
     queue: Queue
     outbox: Outbox
     spaces: Spaces
-    datasets: Datasets
-    analyst: Analyst
+    pipeline: Pipeline
     records: Records
     exports: Exports
     questions: ScheduledQuestions
-    results: ResultAccess
 
     async def queue_due(self) -> None:
         if due := await self.store.all(select(scheduled.c.id).where(scheduled.c.due_at <= self.store.now())):
             async with self.store.write() as transaction:
                 for (id,) in due:
                     key = f"scheduled:{id}"
-                    await self.queue.add(transaction, "scheduled", {"id": id}, key=key, priority=Priority.BACKGROUND)
+                    await self.queue.add(transaction, SendScheduled(id=id), key=key, priority=Priority.BACKGROUND)
 
-    async def send(self, job: Job) -> None:
+    async def send(self, job: Job[SendScheduled]) -> None:
         with suppress(NotFound):  # It was stopped meanwhile.
-            entry = await self.questions.get(job.payload["id"])
+            entry = await self.questions.get(job.payload.id)
             if entry.due_at > self.store.now():
                 return
             try:
@@ -77,22 +84,24 @@ class ScheduledSender:
                 await self._tell(transaction, entry, Notice(str(error)))
 
     async def _run(self, entry: Scheduled) -> tuple[Space, Outcome]:
-        space = await self._as_owner(entry)
-        dataset = await self.datasets.of(space)
-        outcome = await self.analyst.run(dataset, await _current(entry.query, dataset))
-        now = await self._as_owner(entry)
-        if not await self.results.allows(now, Provenance(space.revision, space.visibility, outcome.reads)):
-            raise Later(0)  # The rules changed while it ran.
-        # Its SQL may hold values from rows that the owner could see only then.
-        await self.results.require(now, Provenance(entry.revision, entry.visibility, outcome.reads))
+        """Run its query with the rights that its owner has now."""
+        owner = Asker(Actor(entry.owner), entry.space)
+        space = await self.pipeline.open(owner)
+        await self._require_channel(entry, space)
+        owner = replace(owner, channel=entry.wish.channel)
+        query = await _current(entry.query, await self.pipeline.datasets.of(space))
+        try:
+            outcome = await self.pipeline.run_query(owner, space, query)
+        except RulesChanged:
+            raise Later(0) from None  # Run it again, under the new rules.
+        # Its SQL may hold values from rows that the owner could see only when they scheduled it.
+        await self.pipeline.recheck(owner, Provenance(entry.revision, entry.visibility, outcome.reads))
         return space, outcome
 
-    async def _as_owner(self, entry: Scheduled) -> Space:
-        owner, channel = Actor(entry.owner), entry.wish.channel
-        space = await self.spaces.open(owner, Action.ASK, entry.space)
-        if channel and not await self.questions.may_send(owner, space, channel):
+    async def _require_channel(self, entry: Scheduled, space: Space) -> None:
+        channel = entry.wish.channel
+        if channel and not await self.questions.may_send(Actor(entry.owner), space, channel):
             raise NotAllowed(f"You or I have left its channel, or data from {space.name} is no longer shown there.")
-        return space
 
     async def _deliver(self, entry: Scheduled, space: Space, outcome: Outcome) -> None:
         assert outcome.result
@@ -118,10 +127,9 @@ class ScheduledSender:
                 note=wish.rhythm,
                 scheduled=entry.id,
             )
-            basis = {"revision": space.revision, "visibility": space.visibility.stored(), "ran_at": self.store.now()}
-            await self.records.save(transaction, id, outcome, finished=True, **basis)
-            place, subject = Destination(wish.channel or entry.dm), {"answer": id, "repeat_question": False}
-            await self.outbox.add(transaction, message_key(id), place, "answer", subject, conversation=conversation.id)
+            await self.records.save_worked_out(transaction, id, space, outcome, finished=True)
+            place, subject = Destination(wish.channel or entry.dm), AnswerSubject(answer=id)
+            await self.outbox.add(transaction, message_key(id), place, subject, conversation=conversation.id)
             await self.exports.submit_if_cut(transaction, Actor(entry.owner), id, outcome.result)
 
     async def _report(self, entry: Scheduled, cause: Notice) -> None:
@@ -132,7 +140,7 @@ class ScheduledSender:
 
     async def _tell(self, transaction: Transaction, entry: Scheduled, cause: Notice) -> None:
         opening = f"I could not send “{entry.wish.title}”, and will keep trying {entry.wish.rhythm}."
-        notice = replace(cause, text=f"{opening}\n{cause.text}")
+        notice = Notice(f"{opening}\n{cause.text}", cause.whom_to_ask)
         await self.outbox.tell(transaction, f"unsent:{entry.id}:{entry.due_at}", Destination(entry.dm), notice)
 
     async def _move_on(self, transaction: Transaction, entry: Scheduled, space: Space, **values: Any) -> bool:

@@ -43,11 +43,11 @@ def read_options():
 async def answer_all(options, home):
     answers = []
     async with Engine(Settings(askwell_home=home, database_url=None)) as engine:
-        if not engine.model.configured:
+        if not engine.parts.model.configured:
             sys.exit(NO_MODEL)
         if options.replies:
-            engine.model = engine.analyst.model = RecordedModel(engine.settings, options.replies)
-        engine.model.client  # noqa: B018 (a running bot has imported it already)
+            engine.parts.model = engine.parts.pipeline.model = RecordedModel(engine.settings, options.replies)
+        engine.parts.model.endpoint.client  # noqa: B018 (a running bot has imported it already)
         for database in databases(options.folders):
             for trial in options.trials:
                 async for answer in getattr(Trials(engine, database, options.every), trial)():

@@ -39,7 +39,7 @@ class Database:
 
     async def apply(self, engine, examples=()):
         """Makes the space that a user would: every table, the notes, and nothing tuned."""
-        catalog = await engine.datasets.warehouse(str(self.data), "UTC").describe()
+        catalog = await engine.parts.datasets.warehouse(str(self.data), "UTC").describe()
         space = {
             "name": f"{self.set_name}-{self.folder.name}",
             "data": str(self.data),

@@ -49,12 +49,12 @@ class Trials:
     async def _space(self, examples=()):
         space = await self.database.apply(self.engine, examples)
         # Like a peer's training, profiling happens once and is no part of a question's time.
-        await self.engine.analyst.context(await self.engine.datasets.of(space))
+        await self.engine.parts.contexts.of(await self.engine.parts.datasets.of(space))
         return space
 
     async def _ask(self, space, trial, id, question, gold, conversation=None):
         began = self._clock()
-        answer, budget = await self.engine.asking.ask(
+        answer, budget = await self.engine.questions.ask(
             OPERATOR, space.name, question, conversation_id=conversation, prose=False
         )
         outcome = answer.outcome
@@ -67,7 +67,7 @@ class Trials:
             "status": outcome.status,
             "sql": outcome.sql if outcome.result else None,
             "flagged": outcome.confidence is Confidence.UNSURE,
-            "said": [outcome.text, *outcome.doubts, *outcome.notes],
+            "said": [outcome.text, *outcome.doubt_texts, *outcome.notes],
             "seconds": self._clock() - began,
             "calls": budget.calls,
             "tokens": budget.tokens,
@@ -75,4 +75,4 @@ class Trials:
         }
 
     def _clock(self):
-        return perf_counter() + getattr(self.engine.analyst.model, "seconds_saved", 0)
+        return perf_counter() + getattr(self.engine.parts.model, "seconds_saved", 0)

@@ -156,7 +156,7 @@ class Shop:
 
 
 async def ask(engine, question, **options):
-    return (await engine.asking.ask(OPERATOR, "sales", question, **options))[0].outcome
+    return (await engine.questions.ask(OPERATOR, "sales", question, **options))[0].outcome
 
 
 class Bot:
@@ -184,7 +184,7 @@ class Bot:
         """Waits until nothing is left to do, so that a test can also see what did not happen."""
         deadline = time.monotonic() + timeout
         pause = FIRST_POLL_SECONDS
-        while left := await self.engine.store.all(_JOBS_DUE, before=self.clock() + 30):
+        while left := await self.engine.parts.store.all(_JOBS_DUE, before=self.clock() + 30):
             assert time.monotonic() < deadline, f"{left}\n{self.slack.describe()}"
             await asyncio.sleep(pause)
             pause = min(pause * POLL_GROWTH, LONGEST_POLL_SECONDS)
@@ -235,7 +235,7 @@ class Bot:
     async def pass_time(self, seconds):
         self.clock.advance(seconds)
         await self.settle()
-        await self.engine.schedule.tick()
+        await self.engine.parts.chores.tick()
         await self.settle()
 
     async def command(self, text, user=ASKER, channel=SALES, command="/askwell"):
@@ -248,7 +248,7 @@ class Bot:
 
     async def answer_ids(self):
         """The oldest first."""
-        return [row.id for row in await self.engine.store.all(select(answers.c.id).order_by(answers.c.id))]
+        return [row.id for row in await self.engine.parts.store.all(select(answers.c.id).order_by(answers.c.id))]
 
     def aside(self, user=ASKER):
         return self.slack.ephemerals(user)[-1].text

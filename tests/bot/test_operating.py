@@ -44,7 +44,9 @@ async def restart(bot, setenv, **settings):
 
 
 async def everything_stored(bot):
-    return repr([[tuple(row) for row in await bot.engine.store.all(select(table))] for table in metadata.sorted_tables])
+    return repr(
+        [[tuple(row) for row in await bot.engine.parts.store.all(select(table))] for table in metadata.sorted_tables]
+    )
 
 
 @pytest.mark.parametrize("transport", ["http"])
@@ -232,7 +234,7 @@ async def test_refreshing_and_downloading_count_towards_the_hourly_limit(bot, se
 
 
 async def test_files_left_by_a_killed_process_are_cleared_away(bot):
-    exports = bot.engine.datasets.scratch / "exports"
+    exports = bot.engine.parts.datasets.scratch / "exports"
     for name in ("left.csv", "in-hand.csv"):
         (exports / name).touch()
     os.utime(exports / "left.csv", (0, 0))

@@ -20,16 +20,16 @@ LOCK = {"postgres": "LOCK TABLE orders", "mariadb": "LOCK TABLES orders WRITE"}
 async def test_a_lock_is_no_fault(server, engine, shop, setenv, gives_up):
     url = make_url(server.url).update_query_dict(IMPATIENT[server.kind] if gives_up == "the server" else {})
     setenv({"WAREHOUSE_URL": url.render_as_string(hide_password=False)})
-    engine.datasets.limits = Limits(query_seconds=2)
+    engine.parts.datasets.limits = Limits(query_seconds=2)
     example = {"question": "Orders?", "sql": COUNT}
     space = await shop.apply(engine, data="${WAREHOUSE_URL}", tables={"orders": {}}, examples=[example])
-    dataset = await engine.datasets.of(space)
-    await engine.analyst.context(dataset)
+    dataset = await engine.parts.datasets.of(space)
+    await engine.parts.contexts.of(dataset)
     with create_engine(server.own, poolclass=NullPool).connect() as other:
         other.exec_driver_sql(LOCK[server.kind])
         if gives_up == "the server":
             with pytest.raises(OverLimit, match="other work"):
                 await dataset.run(dataset.check(COUNT))
         with suppress(OverLimit):  # If the tables are due to be described again, that waits too.
-            await engine.checkup.check(OPERATOR, "sales")
+            await engine.curator.checkup.check(OPERATOR, "sales")
     assert not (await engine.spaces.get("sales")).suspended

@@ -82,7 +82,7 @@ async def test_a_row_filter_may_read_an_unlisted_table(server, apply, bot):
     tables = {key: table for key, table in TABLES.items() if key != "paid"}
     await apply(row_access=[rule], tables=tables)
     space = await bot.engine.spaces.open(Actor(ASKER), Action.ASK, "sales")
-    dataset = await bot.engine.datasets.of(space)
+    dataset = await bot.engine.parts.datasets.of(space)
     query = dataset.check("SELECT id FROM orders WHERE id > :least ORDER BY id", {"least": 0})
     assert (await dataset.run(query)).rows == ((1,), (2,))
     function = server.pick(postgres=LARGEST, mariadb={"name": "revenue", **REVENUE}, trino=None)

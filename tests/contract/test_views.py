@@ -30,7 +30,7 @@ def stored(server, engine, setenv):
 
     async def listing(tables, **parts):
         spec = SpaceSpec(name="views", data="${WAREHOUSE_URL}", tables=TABLES | tables, **parts)
-        catalog = await engine.datasets.warehouse(spec.data, spec.timezone).describe(spec.tables)
+        catalog = await engine.parts.datasets.warehouse(spec.data, spec.timezone).describe(spec.tables)
         return Space(spec, 1, {table.key: [column.name for column in table.columns] for table in catalog})
 
     return listing
@@ -42,7 +42,7 @@ async def test_views_show_nothing_hidden(server, engine, stored):
         cases = {name: case for name, case in cases.items() if name not in ("listed_names(a, b)", "matched_naturally")}
     server.execute(view_cases.script(cases))
     expected = view_cases.expected(cases)
-    dataset = await engine.datasets.of(await stored(dict.fromkeys(expected)))
+    dataset = await engine.parts.datasets.of(await stored(dict.fromkeys(expected)))
     assert await view_cases.shown_by(dataset, expected) == expected
 
 
@@ -50,11 +50,13 @@ async def test_a_redefined_view_is_noticed_by_the_next_query(server, engine, sto
     define = "CREATE OR REPLACE VIEW unlisted AS SELECT id, CAST({} AS VARCHAR(40)) AS name FROM customers"
     server.execute(define.format("name") + "; CREATE VIEW contacts AS SELECT * FROM unlisted")
     space = await stored({"contacts": {}})
-    assert await view_cases.shown_by(await engine.datasets.of(space), ["contacts"]) == {"contacts": {"id", "name"}}
+    assert await view_cases.shown_by(await engine.parts.datasets.of(space), ["contacts"]) == {
+        "contacts": {"id", "name"}
+    }
     server.execute(define.format("card_number"))
     with pytest.raises(Unavailable, match="Ask again"):
-        await view_cases.shown_by(await engine.datasets.of(space), ["contacts"])
-    assert await view_cases.shown_by(await engine.datasets.of(space), ["contacts"]) == {"contacts": {"id"}}
+        await view_cases.shown_by(await engine.parts.datasets.of(space), ["contacts"])
+    assert await view_cases.shown_by(await engine.parts.datasets.of(space), ["contacts"]) == {"contacts": {"id"}}
 
 
 async def test_a_view_in_another_schema_is_followed(server, engine, stored):
@@ -65,7 +67,7 @@ async def test_a_view_in_another_schema_is_followed(server, engine, stored):
         f"CREATE VIEW near AS SELECT * FROM {other}.far"
     )
     try:
-        dataset = await engine.datasets.of(await stored({"near": {}}))
+        dataset = await engine.parts.datasets.of(await stored({"near": {}}))
         assert await view_cases.shown_by(dataset, ["near"]) == {"near": {"id"}}
     finally:
         server.execute(f"DROP VIEW near; DROP VIEW {other}.far; DROP SCHEMA {other}")
@@ -73,7 +75,7 @@ async def test_a_view_in_another_schema_is_followed(server, engine, stored):
 
 async def test_a_view_over_filtered_rows_is_not_there(engine, stored):
     space = await stored({}, row_access=[{"who": "everyone", "rows": {"orders": "id = 1"}}])
-    dataset = await engine.datasets.of(space)
+    dataset = await engine.parts.datasets.of(space)
     assert "paid" not in dataset.grant.tables and "rows of orders" in dataset.unreadable["paid"]
 
 
@@ -83,7 +85,7 @@ async def test_a_generated_column_is_withheld_with_its_source(server, engine, st
         "CREATE TABLE cards (id INTEGER, pin TEXT, tail TEXT GENERATED ALWAYS AS (right(pin, 4)) STORED, "
         "twice INTEGER GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO cards (id, pin) VALUES (1, '4111-0001')"
     )
-    dataset = await engine.datasets.of(await stored({"cards": HIDDEN_PIN}))
+    dataset = await engine.parts.datasets.of(await stored({"cards": HIDDEN_PIN}))
     assert await view_cases.shown_by(dataset, ["cards"]) == {"cards": {"id", "twice"}}
 
 
@@ -99,9 +101,9 @@ async def test_partitions_parents_and_materialized_views_follow_their_relatives(
     )
     reached = ["log_first", "people", "everybody", "copied"]
     space = await stored({"log": HIDDEN_PIN, "staff": HIDDEN_PIN} | dict.fromkeys(reached))
-    assert await view_cases.shown_by(await engine.datasets.of(space), reached) == {key: {"id"} for key in reached}
+    assert await view_cases.shown_by(await engine.parts.datasets.of(space), reached) == {key: {"id"} for key in reached}
     rules = [{"who": "everyone", "rows": {"log": "id = 0", "staff": "id = 0"}}]
-    filtered = await engine.datasets.of(replace(space, spec=space.spec.changed(row_access=rules), revision=2))
+    filtered = await engine.parts.datasets.of(replace(space, spec=space.spec.changed(row_access=rules), revision=2))
     assert set(filtered.unreadable) == set(reached)
 
 
@@ -118,7 +120,7 @@ async def test_a_function_is_read_or_else_withheld(server, engine, stored):
     )
     server.execute("CREATE VIEW peeking AS SELECT peek() AS v; CREATE VIEW unknown AS SELECT sealed() AS v")
     functions = [{"name": name} for name in ("peek", "sealed", "payroll")]
-    dataset = await engine.datasets.of(await stored({"peeking": {}, "unknown": {}}, functions=functions))
+    dataset = await engine.parts.datasets.of(await stored({"peeking": {}, "unknown": {}}, functions=functions))
     assert set(dataset.grant.functions) == {"payroll"}
     assert "customers.card_number" in dataset.unreadable["peeking"]
     assert "cannot be read" in dataset.unreadable["unknown"]
@@ -128,5 +130,5 @@ async def test_a_function_is_read_or_else_withheld(server, engine, stored):
 async def test_other_engines_are_asked_through_sqlalchemy(server, engine, stored, monkeypatch):
     monkeypatch.setattr(Postgres, "_derivation_facts", staticmethod(reflected_facts))
     server.execute("CREATE VIEW plain AS SELECT id, card_number AS ref FROM customers")
-    dataset = await engine.datasets.of(await stored({"plain": {}}))
+    dataset = await engine.parts.datasets.of(await stored({"plain": {}}))
     assert await view_cases.shown_by(dataset, ["plain", "paid"]) == {"plain": {"id"}, "paid": {"id", "amount"}}

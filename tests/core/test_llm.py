@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from core.errors import OverLimit, Unavailable
-from core.llm import Budget, Model
+from core.llm import Model
 from core.settings import Settings
 from scripts.testbed.fakes.model import Reply
 
@@ -33,46 +33,46 @@ async def test_options_that_an_endpoint_rejects_are_dropped_and_stay_dropped(cli
         return Reply(status=400, error=[{"error": {"message": "Bad temperature"}}]) if "temperature" in body else "Hi"
 
     model.respond, llm = reasoning_model, client()
-    assert [(await llm.complete(HELLO, llm.budget(), 50)).text for _ in range(2)] == ["Hi", "Hi"]
+    assert [(await llm.session().complete(HELLO, 50)).text for _ in range(2)] == ["Hi", "Hi"]
     assert len(model.requests) == 4 and set(model.requests[-1]) == {"model", "messages", "max_completion_tokens"}
 
 
 async def test_a_model_that_spends_the_cap_on_thinking_gets_more(client, model):
     model.respond = lambda body: "<think>…</think>Hi" if body["max_tokens"] > 5000 else Reply("<think>So", "length")
-    reply = await client().complete(HELLO, Budget(50_000), 50)
+    reply = await client().session(tokens=50_000).complete(HELLO, 50)
     assert (reply.text, reply.cut_off) == ("Hi", False)
 
 
 async def test_passing_failures_are_retried(client, model):
     model.reply(Reply(status=503, headers=SOON), Reply(status=429, headers=SOON), "Hi")
-    assert (await client().complete(HELLO, Budget(1000), 50)).text == "Hi"
+    assert (await client().session(tokens=1000).complete(HELLO, 50)).text == "Hi"
 
 
 async def test_a_silent_model_times_out_and_is_not_tried_again(client, model):
     model.respond = lambda _: Reply(wait=asyncio.Event())
     with pytest.raises(Unavailable, match="too long"):
-        await client(askwell_model_timeout=0.5).complete(HELLO, Budget(1000), 50)
+        await client(askwell_model_timeout=0.5).session(tokens=1000).complete(HELLO, 50)
     assert len(model.requests) == 1
 
 
 async def test_the_budget_counts_and_stops(client, model):
     model.reply(Reply("Hi", usage={"prompt_tokens": 900, "completion_tokens": 100}))
-    llm, budget = client(), Budget(1000)
-    await llm.complete(HELLO, budget, 50)
+    session = client().session(tokens=1000)
+    await session.complete(HELLO, 50)
     with pytest.raises(OverLimit, match="1,000 tokens"):
-        await llm.complete(HELLO, budget, 50)
-    assert (budget.calls, budget.tokens, len(model.requests)) == (1, 1000, 1)
+        await session.complete(HELLO, 50)
+    assert (session.budget.calls, session.budget.tokens, len(model.requests)) == (1, 1000, 1)
 
 
 async def test_a_prompt_that_the_endpoint_cut_short_is_not_trusted(client, model):
     model.reply(Reply("SELECT 1", usage={"prompt_tokens": 2050, "completion_tokens": 3}))
     with pytest.raises(Unavailable, match="OLLAMA_CONTEXT_LENGTH"):
-        await client().complete([{"role": "user", "content": "column, " * 2200}], Budget(50_000), 50)
+        await client().session(tokens=50_000).complete([{"role": "user", "content": "column, " * 2200}], 50)
 
 
 async def test_calls_in_flight_are_limited(client, model):
     model.respond, llm = lambda _: Reply("Hi", delay=0.05), client(askwell_model_concurrency=2)
-    await asyncio.gather(*(llm.complete(HELLO, llm.budget(), 50) for _ in range(6)))
+    await asyncio.gather(*(llm.session().complete(HELLO, 50) for _ in range(6)))
     assert model.most_in_flight == 2
 
 
@@ -81,7 +81,7 @@ async def test_a_waiting_person_goes_before_background_work(client, model):
     model.respond = lambda _: Reply("Hi", wait=release)
 
     async def call(text, background=False):
-        await llm.complete([{"role": "user", "content": text}], Budget(1000, background=background), 50)
+        await llm.session(background=background).complete([{"role": "user", "content": text}], 50)
 
     calls = [call("first"), call("benchmark", background=True), call("gives up"), call("second"), call("third")]
     tasks = [asyncio.create_task(each) for each in calls]

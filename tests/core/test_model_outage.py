@@ -57,7 +57,9 @@ async def test_a_backlog_past_the_bound_stays_in_the_queue_and_is_answered(bot, 
     await slack.until(lambda: all(map(slack.replies, waiting)) and model.requests)
 
     async def taken_up():
-        return len(await bot.engine.store.all(select(jobs).where(jobs.c.kind == "answer", jobs.c.lease.is_not(None))))
+        return len(
+            await bot.engine.parts.store.all(select(jobs).where(jobs.c.kind == "answer", jobs.c.lease.is_not(None)))
+        )
 
     async def slots_are_full():
         return await taken_up() >= 3

@@ -19,6 +19,7 @@ from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson
 from core.watching.questions import Wish
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, SALES
+from tests.support import paths
 
 NOBODY, ASK, EDIT, MANAGE = range(4)
 PEOPLE = [GUEST, COLLEAGUE, EDITOR, MANAGER]
@@ -27,10 +28,11 @@ LESSON = Lesson(Entry(Topic.INSTRUCTIONS, {"text": "Use euros."}))
 
 # The least role that may take each action on someone else's answer, and its arguments after the actor or click.
 ACTIONS = {
-    "asking.ask": (ASK, "sales", "How many customers do we have?"),
-    "asking.share": (ASK, "sales", []),
-    "asking.run_sql": (EDIT, "sales", COUNT),
-    "exports.write": (ASK, "sales", Query(COUNT)),
+    "questions.ask": (ASK, "sales", "How many customers do we have?"),
+    "questions.share": (ASK, "sales", []),
+    "questions.run_sql": (EDIT, "sales", COUNT),
+    "questions.write_csv": (ASK, "sales", Query(COUNT)),
+    "questions.dataset": (ASK, "sales"),
     "choices.candidates": (ASK, Channel(SALES)),
     "choices.remember": (ASK, SALES, "sales"),
     "intake.use": (ASK, SALES, "sales"),
@@ -85,9 +87,9 @@ ACTIONS = {
     "teaching.teach": (EDIT, "sales", LESSON),
     "audience.of": (MANAGE, "sales"),
     "audience.change": (MANAGE, "sales", 2),
-    "questions.generate_sql": (EDIT, "sales", "Orders?"),
-    "questions.preview": (EDIT, "sales", COUNT),
-    "questions.import_csv": (EDIT, "sales", b"question\nOrders?"),
+    "benchmark_questions.generate_sql": (EDIT, "sales", "Orders?"),
+    "benchmark_questions.preview": (EDIT, "sales", COUNT),
+    "benchmark_questions.import_csv": (EDIT, "sales", b"question\nOrders?"),
     **{f"runs.{name}": (EDIT, "sales", Plan()) for name in ("start", "prepare")},
     "evaluations.readable": (EDIT, 1),
     **{f"runs.{name}": (EDIT, 1) for name in ("pause", "resume", "cancel", "work_through")},
@@ -96,7 +98,15 @@ ACTIONS = {
     "evaluations.mark": (EDIT, 1, Grade.GOOD),
 }
 # These do the checking, for whichever action they are given.
-CHECKS = ("gate.", "answer_access.", "spaces.open", "spaces.seen_by", "spaces.allowing", "choices.for_work")
+CHECKS = (
+    "gate.",
+    "answer_access.",
+    "spaces.open",
+    "spaces.seen_by",
+    "spaces.role",
+    "spaces.allowing",
+    "choices.for_work",
+)
 
 
 def first_parameter(method):
@@ -106,7 +116,7 @@ def first_parameter(method):
 async def test_no_action_is_missing_from_the_table(engine):
     found = {
         f"{part}.{name}"
-        for part, service in vars(engine).items()
+        for part, service in vars(engine.parts).items()
         if type(service).__module__.startswith("core.") and part != "settings"
         for name, _ in inspect.getmembers(type(service), inspect.isfunction)
         if name[0] != "_" and first_parameter(getattr(service, name)) in ("actor", "click")
@@ -120,13 +130,13 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     space = await bot.apply(benchmarks=[{"question": "Orders?", "sql": COUNT}])
     await bot.apply(name="finance", channels=[SALES], access={"ask": [ASKER]})
     model.respond = lambda _: COUNT
-    await engine.runs.prepare(OPERATOR, "sales", Plan())
+    await engine.benchmarks.runs.prepare(OPERATOR, "sales", Plan())
     waiting = await bot.say("Which space?")
-    await engine.choices.remember(Actor(ASKER), SALES, "sales")
+    await engine.conversations.choices.remember(Actor(ASKER), SALES, "sales")
     await bot.say("How many orders?")
     (answer,) = await bot.answer_ids()
-    entry = await engine.scheduled.add(Click(Actor(ASKER), answer, SALES), *ACTIONS["scheduled.add"][1:])
-    (trial,) = (await engine.evaluations.evaluation(OPERATOR, 1)).trials
+    entry = await engine.schedules.add(Click(Actor(ASKER), answer, SALES), *ACTIONS["scheduled.add"][1:])
+    (trial,) = (await engine.benchmarks.evaluations.evaluation(OPERATOR, 1)).trials
     special = {"spaces.change": (space, space.spec, ""), "intake.choose": (f"{SALES}:{waiting.ts}", "sales")}
     special |= {"scheduled.stop": (entry.id,), "evaluations.mark": (trial.id, Grade.GOOD)}
     special |= {"intake.offer_others": (f"{SALES}:{waiting.ts}", 1)}
@@ -134,12 +144,12 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     inquiry = Inquiry(AnalysisKind.DEBUG, space, [])
     special |= {"curator.start": (inquiry,), "curator.work_through": (inquiry, print)}
     model.respond = lambda body: "INSTRUCTION: Be brief." if "FINDING" in str(body) else COUNT
-    await engine.curator.work_through(OPERATOR, inquiry, print)
+    await engine.curator.analyses.work_through(OPERATOR, inquiry, print)
 
     allowed = set()
     for name in sorted(ACTIONS, key=lambda name: name == "privacy.delete"):
         part, _, verb = name.partition(".")
-        method = getattr(getattr(engine, part), verb)
+        method = getattr(getattr(engine.parts, part), verb)
         who = actor if first_parameter(method) == "actor" else Click(actor, answer, SALES)
         try:
             called = method(
@@ -153,3 +163,8 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
         allowed.add(name)
     await bot.settle()
     assert allowed == {name for name, (least, *_) in ACTIONS.items() if least != OWNER and role >= least}
+
+
+def test_front_ends_use_the_services_and_not_the_parts():
+    sources = {path: path.read_text() for path in (paths.ROOT / "bot").rglob("*.py")}
+    assert [path for path, source in sources.items() if "engine.parts" in source] == []

@@ -1,7 +1,7 @@
 """A scripted model for agent mode."""
 
+from core.answers.agent.planning import PLANNER
 from core.answers.agent.report import RULES
-from core.answers.agent.research import PLANNER
 from core.benchmarks import judge
 from scripts.testbed.fakes.model import prompt_of
 from scripts.testbed.harness import BY_REGION, COUNT

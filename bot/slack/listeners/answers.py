@@ -10,7 +10,7 @@ from core.jobs.outbox import Notice
 
 
 def register(edge: Edge) -> None:
-    buttons = edge.engine.buttons
+    buttons = edge.engine.conversations.buttons
 
     edge.on(Do.REFRESH)(lambda interaction: buttons.refresh(interaction.click))
     edge.on(Do.REGENERATE)(lambda interaction: buttons.regenerate(interaction.click))
@@ -28,7 +28,7 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.FULL_SQL)
     async def on_full_sql(interaction: Interaction) -> Block:
-        answer = (await edge.engine.answer_access.require_read(interaction.click)).answer
+        answer = (await edge.engine.conversations.access.require_read(interaction.click)).answer
         if answer.research:
             return queries_view(answer.research)
         return b.modal("SQL", b.long_code(answer.outcome.sql or "", "sql"))

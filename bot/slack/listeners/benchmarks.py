@@ -34,13 +34,15 @@ def register(edge: Edge) -> None:
     engine = edge.engine
 
     async def start(interaction: Interaction, space: str, plan: Plan) -> str:
-        return STARTED.format(await engine.runs.start(interaction.actor, space, plan, interaction.channel))
+        return STARTED.format(await engine.benchmarks.runs.start(interaction.actor, space, plan, interaction.channel))
 
     async def choose(actor: Actor, space: str, run: int | None = None) -> Block:
         if run:
-            return runs.plan_form(space, runs.marked_questions(await engine.evaluations.evaluation(actor, run)), run)
+            return runs.plan_form(
+                space, runs.marked_questions(await engine.benchmarks.evaluations.evaluation(actor, run)), run
+            )
         return runs.plan_form(
-            space, {e.title: "" for e in await engine.teaching.entries(actor, space, Topic.BENCHMARKS)}
+            space, {e.title: "" for e in await engine.editing.teaching.entries(actor, space, Topic.BENCHMARKS)}
         )
 
     async def ready(view: Block) -> Block:
@@ -54,10 +56,12 @@ def register(edge: Edge) -> None:
                 return [b.section(b.mrkdwn(HELP))]
             verb, rest = "runs", interaction.body["text"].strip()
         name, plan = _read_options(rest)
-        space = (await engine.choices.for_work(actor, Action.BENCHMARK, interaction.channel or "", name)).name
+        space = (
+            await engine.conversations.choices.for_work(actor, Action.BENCHMARK, interaction.channel or "", name)
+        ).name
         match verb:
             case "" | "runs":
-                return runs.run_list(space, await engine.evaluations.runs(actor, space))
+                return runs.run_list(space, await engine.benchmarks.evaluations.runs(actor, space))
             case "run":
                 return Notice(await start(interaction, space, plan))
             case "choose":
@@ -75,14 +79,16 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.GENERATE_SQL)
     async def on_generate(interaction: Interaction) -> Block:
         entry, space = typed_entry(interaction), interaction.state["space"]
-        sql = await engine.questions.generate_sql(interaction.actor, space, entry.title)
-        result = await engine.questions.preview(interaction.actor, space, sql)
+        sql = await engine.benchmarks.questions.generate_sql(interaction.actor, space, entry.title)
+        result = await engine.benchmarks.questions.preview(interaction.actor, space, sql)
         return entry_form(replace(entry, fields={**entry.fields, "sql": sql}), interaction.state, result)
 
     @edge.opens(Do.PREVIEW_SQL)
     async def on_preview(interaction: Interaction) -> Block:
         entry = typed_entry(interaction)
-        result = await engine.questions.preview(interaction.actor, interaction.state["space"], entry.fields["sql"])
+        result = await engine.benchmarks.questions.preview(
+            interaction.actor, interaction.state["space"], entry.fields["sql"]
+        )
         return entry_form(entry, interaction.state, result)
 
     edge.opens(Do.IMPORT_BENCHMARKS)(lambda interaction: ready(runs.import_form(interaction.value)))
@@ -93,13 +99,13 @@ def register(edge: Edge) -> None:
         await engine.spaces.open(actor, Action.BENCHMARK, space)
         try:
             content = await edge.api.download(interaction.fields["file"][0]["url_private_download"], LARGEST_CSV)
-            imported = await engine.questions.import_csv(actor, space, content)
+            imported = await engine.benchmarks.questions.import_csv(actor, space, content)
         except BadInput as error:
             raise BadField("file", str(error)) from None
         return await entries_view(edge, actor, space, Topic.BENCHMARKS, said=str(imported))
 
     async def run_id(button_value: str) -> int:
-        return await engine.evaluations.run_id(int(button_value))
+        return await engine.benchmarks.evaluations.run_id(int(button_value))
 
     @edge.on(Do.RUN_ALL)
     async def on_run_all(interaction: Interaction) -> None:
@@ -107,7 +113,7 @@ def register(edge: Edge) -> None:
 
     @edge.on(Do.RUN_FAILED)
     async def on_run_failed(interaction: Interaction) -> None:
-        found = await engine.evaluations.evaluation(interaction.actor, await run_id(interaction.value))
+        found = await engine.benchmarks.evaluations.evaluation(interaction.actor, await run_id(interaction.value))
         if not found.failed:
             raise BadInput("Every question of that run is now graded good.")
         plan = Plan(found.failed, model=found.run.model, exactly=True)
@@ -136,14 +142,14 @@ def register(edge: Edge) -> None:
     async def run_view(interaction: Interaction) -> Block:
         run, _, page = interaction.value.partition(":")
         return evaluation.run_view(
-            await engine.evaluations.evaluation(interaction.actor, await run_id(run)), int(page or 0)
+            await engine.benchmarks.evaluations.evaluation(interaction.actor, await run_id(run)), int(page or 0)
         )
 
     edge.opens(Do.OPEN_RUN)(run_view)
     for action, control in (
-        (Do.PAUSE, engine.runs.pause),
-        (Do.RESUME, engine.runs.resume),
-        (Do.CANCEL, engine.runs.cancel),
+        (Do.PAUSE, engine.benchmarks.runs.pause),
+        (Do.RESUME, engine.benchmarks.runs.resume),
+        (Do.CANCEL, engine.benchmarks.runs.cancel),
     ):
 
         @edge.on(action)
@@ -157,17 +163,19 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.OLDER_RUNS)
     async def on_older_runs(interaction: Interaction) -> Block:
         space, page = interaction.value.split(":")
-        listed = await engine.evaluations.runs(interaction.actor, space, int(page))
+        listed = await engine.benchmarks.evaluations.runs(interaction.actor, space, int(page))
         return b.modal("Runs", runs.run_rows(space, listed, int(page)))
 
     @edge.opens(Do.OPEN_TRIAL)
     async def on_trial(interaction: Interaction) -> Block:
-        return evaluation.trial_view(await engine.evaluations.trial(interaction.actor, int(interaction.value)))
+        return evaluation.trial_view(
+            await engine.benchmarks.evaluations.trial(interaction.actor, int(interaction.value))
+        )
 
     async def next_to_review(actor: Actor, run: int, after: int = 0) -> Block:
-        if trial := await engine.evaluations.next_to_review(actor, run, after):
-            return evaluation.trial_view(await engine.evaluations.trial(actor, trial))
-        return evaluation.run_view(await engine.evaluations.evaluation(actor, run), 0)
+        if trial := await engine.benchmarks.evaluations.next_to_review(actor, run, after):
+            return evaluation.trial_view(await engine.benchmarks.evaluations.trial(actor, trial))
+        return evaluation.run_view(await engine.benchmarks.evaluations.evaluation(actor, run), 0)
 
     @edge.opens(Do.REVIEW_GRADES)
     async def on_review(interaction: Interaction) -> Block:
@@ -177,14 +185,14 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.MARK)
     async def on_mark(interaction: Interaction) -> Block:
         actor, (trial, verdict) = interaction.actor, interaction.value.split(":")
-        before = (await engine.evaluations.trial(actor, int(trial))).trial
+        before = (await engine.benchmarks.evaluations.trial(actor, int(trial))).trial
         if verdict == "truth":
-            await engine.evaluations.make_truth(actor, before.id)
+            await engine.benchmarks.evaluations.make_truth(actor, before.id)
         else:
-            await engine.evaluations.mark(actor, before.id, Grade(verdict))
+            await engine.benchmarks.evaluations.mark(actor, before.id, Grade(verdict))
         if before.grade is Grade.REVIEW:
             return await next_to_review(actor, before.run, before.id)
-        return evaluation.trial_view(await engine.evaluations.trial(actor, before.id))
+        return evaluation.trial_view(await engine.benchmarks.evaluations.trial(actor, before.id))
 
 
 def _read_options(text: str) -> tuple[str, Plan]:

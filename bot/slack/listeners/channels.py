@@ -9,11 +9,11 @@ def register(edge: Edge) -> None:
     # A failure here is left to Bolt, which then withholds the ack, so that Slack sends the event again.
     async def on_join(event: dict[str, Any]) -> None:
         edge.directory.forget(event["channel"])
-        await edge.engine.redaction.channel_opened(event["channel"], to=event["user"])
+        await edge.engine.monitoring.redaction.channel_opened(event["channel"], to=event["user"])
 
     async def on_opened(event: dict[str, Any]) -> None:
         edge.directory.forget(event["channel"])
-        await edge.engine.redaction.channel_opened(event["channel"])
+        await edge.engine.monitoring.redaction.channel_opened(event["channel"])
 
     edge.app.event("member_joined_channel")(on_join)
     edge.app.event("channel_shared")(on_opened)

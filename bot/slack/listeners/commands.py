@@ -31,19 +31,23 @@ def register(edge: Edge) -> None:
         actor, channel = interaction.actor, interaction.channel or ""
 
         async def space(action: Action) -> str:
-            return (await engine.choices.for_work(actor, action, channel, rest)).name
+            return (await engine.conversations.choices.for_work(actor, action, channel, rest)).name
 
         match verb:
             case "ask" | "research" if rest:
                 said = IncomingMessage(
                     interaction.key, actor.id, channel, rest, typed=False, research=verb == "research"
                 )
-                await engine.intake.receive(said)
+                await engine.conversations.intake.receive(said)
                 return Notice("On it. The answer will come here, or by direct message if data is not shown here.")
             case "use":
-                return Notice(f"I will use {await engine.intake.use(actor, channel, rest)} for your questions here.")
+                return Notice(
+                    f"I will use {await engine.conversations.intake.use(actor, channel, rest)} for your questions here."
+                )
             case "digest":
-                here = await engine.digests.send(actor, await space(Action.MONITOR), channel, interaction.key)
+                here = await engine.monitoring.digests.send(
+                    actor, await space(Action.MONITOR), channel, interaction.key
+                )
                 return None if here else Notice("The digest is on its way by direct message.")
             case "teach":
                 await edge.open(interaction, entries_view(edge, actor, await space(Action.TEACH), Topic.INSTRUCTIONS))

@@ -14,7 +14,7 @@ STARTED = "I am on it. My findings and tested proposals will come by direct mess
 
 
 def register(edge: Edge) -> None:
-    engine, curator = edge.engine, edge.engine.curator
+    engine, curator = edge.engine, edge.engine.curator.analyses
 
     async def start(interaction: Interaction, inquiry: Inquiry) -> Block:
         await curator.start(interaction.actor, inquiry)
@@ -22,7 +22,7 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.DEBUG)
     async def on_debug(interaction: Interaction) -> Block:
-        return debug_form(await engine.answer_access.require_read(interaction.click, Action.TEACH))
+        return debug_form(await engine.conversations.access.require_read(interaction.click, Action.TEACH))
 
     @edge.submits(Do.DEBUG)
     async def on_problem(interaction: Interaction) -> Block:
@@ -38,26 +38,26 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.ANALYSE_RUN)
     async def on_run(interaction: Interaction) -> Block:
-        run = await engine.evaluations.run_id(int(interaction.value))
+        run = await engine.benchmarks.evaluations.run_id(int(interaction.value))
         return await start(interaction, await curator.run(interaction.actor, run))
 
     async def proposal_id(interaction: Interaction) -> int:
-        return await engine.proposals.proposal_id(int(interaction.value or interaction.state["proposal"]))
+        return await engine.curator.proposals.proposal_id(int(interaction.value or interaction.state["proposal"]))
 
     @edge.on(Do.ACCEPT)
     async def on_accept(interaction: Interaction) -> None:
-        await engine.proposals.accept(interaction.actor, await proposal_id(interaction))
+        await engine.curator.proposals.accept(interaction.actor, await proposal_id(interaction))
 
     @edge.on(Do.REJECT)
     async def on_reject(interaction: Interaction) -> None:
-        await engine.proposals.reject(interaction.actor, await proposal_id(interaction))
+        await engine.curator.proposals.reject(interaction.actor, await proposal_id(interaction))
 
     @edge.opens(Do.EDIT_PROPOSAL)
     async def on_edit(interaction: Interaction) -> Block:
-        proposal = await engine.proposals.get(interaction.actor, await proposal_id(interaction))
+        proposal = await engine.curator.proposals.get(interaction.actor, await proposal_id(interaction))
         state = {"old": True, "proposal": proposal.button_id}
         return entry_form(proposal.entry, state, id=Do.EDIT_PROPOSAL, submit="Test it")
 
     @edge.submits(Do.EDIT_PROPOSAL)
     async def on_edited(interaction: Interaction) -> None:
-        await engine.proposals.edit(interaction.actor, await proposal_id(interaction), typed_entry(interaction))
+        await engine.curator.proposals.edit(interaction.actor, await proposal_id(interaction), typed_entry(interaction))

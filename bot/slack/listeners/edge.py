@@ -123,8 +123,7 @@ class Edge:
             await self._open(interaction, b.modal("Askwell", notice(content).blocks))
         else:
             place = Destination(interaction.channel, interaction.thread, interaction.actor.id)
-            async with self.engine.store.write() as transaction:
-                await self.engine.outbox.tell(transaction, interaction.key, place, content)
+            await self.engine.operations.tell(interaction.key, place, content)
 
     async def aclose(self) -> None:
         for task in self._tasks:

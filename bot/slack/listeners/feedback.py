@@ -12,35 +12,39 @@ from core.feedback.ratings import PROBLEMS
 def register(edge: Edge) -> None:
     engine = edge.engine
 
-    edge.on(Do.APPROVE)(lambda interaction: engine.ratings.approve(interaction.click))
-    edge.on(Do.MAKE_PRIVATE)(lambda interaction: engine.privacy.switch(interaction.click, private=True))
-    edge.on(Do.MAKE_REVIEWABLE)(lambda interaction: engine.privacy.switch(interaction.click, private=False))
+    edge.on(Do.APPROVE)(lambda interaction: engine.feedback.ratings.approve(interaction.click))
+    edge.on(Do.MAKE_PRIVATE)(lambda interaction: engine.conversations.privacy.switch(interaction.click, private=True))
+    edge.on(Do.MAKE_REVIEWABLE)(
+        lambda interaction: engine.conversations.privacy.switch(interaction.click, private=False)
+    )
 
     @edge.opens(Do.FIX)
     async def on_fix(interaction: Interaction) -> Block:
-        return feedback.fix_form(await engine.answer_access.require_on_message(interaction.click, Action.GIVE_FEEDBACK))
+        return feedback.fix_form(
+            await engine.conversations.access.require_on_message(interaction.click, Action.GIVE_FEEDBACK)
+        )
 
     @edge.submits(Do.FIX)
     async def on_fix_sent(interaction: Interaction) -> None:
         fields = interaction.fields
         problem = PROBLEMS[int(fields["problem"])] if fields["problem"] else ""
-        await engine.ratings.complain(interaction.click, problem, fields["explanation"])
+        await engine.feedback.ratings.complain(interaction.click, problem, fields["explanation"])
         if fields["then"] == "retry":
-            await engine.buttons.regenerate(interaction.click, with_feedback=True)
+            await engine.conversations.buttons.regenerate(interaction.click, with_feedback=True)
 
     @edge.opens(Do.REQUEST_REVIEW)
     async def on_request(interaction: Interaction) -> Block:
-        return feedback.request_form(await engine.reviews.requestable(interaction.click))
+        return feedback.request_form(await engine.feedback.reviews.requestable(interaction.click))
 
     @edge.submits(Do.REQUEST_REVIEW)
     async def on_request_sent(interaction: Interaction) -> None:
-        await engine.reviews.request(interaction.click, interaction.fields["comment"])
+        await engine.feedback.reviews.request(interaction.click, interaction.fields["comment"])
 
     @edge.opens(Do.DELETE)
     async def on_delete(interaction: Interaction) -> Block:
-        return feedback.delete_form(await engine.privacy.deletable(interaction.click))
+        return feedback.delete_form(await engine.conversations.privacy.deletable(interaction.click))
 
     @edge.submits(Do.DELETE)
     async def on_delete_confirmed(interaction: Interaction) -> Block:
-        await engine.privacy.delete(interaction.click)
+        await engine.conversations.privacy.delete(interaction.click)
         return done("The conversation is deleted. My messages and files in Slack are being removed.")

@@ -27,13 +27,13 @@ from core.monitoring.activity import Filter
 async def publish(edge: Edge, actor: Actor, state: dict[str, Any]) -> None:
     try:
         on_show = slice(_spaces_from(state), _spaces_from(state) + home.SPACES_PAGE)
-        overview = await edge.engine.overviews.of(actor, state.get("page", 0), sampled=on_show)
+        overview = await edge.engine.conversations.overviews.of(actor, state.get("page", 0), sampled=on_show)
         tab, space = home.choose_tab(overview, state)
         blocks = [*home.tabs(overview, tab, space), *await _tab(edge, actor, overview, tab, space, state)]
         view = b.home(blocks, **state | {"tab": tab, "space": space})
     except Exception as error:
         # Whoever has lost their last space can still stop what they scheduled.
-        entries = await edge.engine.scheduled.mine(actor) if isinstance(error, NotAllowed) else []
+        entries = await edge.engine.schedules.mine(actor) if isinstance(error, NotAllowed) else []
         listed = scheduled_blocks(entries) if entries else []
         view = b.home([b.header("Askwell"), *notice(Notice.of(error)).blocks, *listed])
     await edge.api.call("views.publish", user_id=actor.id, view=view)
@@ -49,19 +49,21 @@ async def _tab(
                 int(state.get("days") or 0) or None, *(state.get(name) for name in ("rating", "user", "status"))
             )
             before = state.get("before")
-            page = await engine.activity.page(
+            page = await engine.monitoring.activity.page(
                 actor, space, chosen, (before[0], before[1]) if before else None, state.get("reviews_from", 0)
             )
-            return activity_blocks(space, page, chosen, is_first_page=not before, now=engine.store.now())
+            return activity_blocks(space, page, chosen, is_first_page=not before, now=engine.now())
         case "scheduled":
-            return scheduled_blocks(await engine.scheduled.mine(actor))
+            return scheduled_blocks(await engine.schedules.mine(actor))
         case "digest":
-            return digest_message(await engine.digests.now(actor, space)).blocks
+            return digest_message(await engine.monitoring.digests.now(actor, space)).blocks
         case "teach":
             return topic_blocks((await engine.spaces.open(actor, Action.READ_SPACE, space)).spec)
         case "benchmarks":
-            return run_list(space, await engine.evaluations.runs(actor, space))
-    return home.ask_blocks(overview, _spaces_from(state), await engine.activity.my_requests(actor), edge.installation)
+            return run_list(space, await engine.benchmarks.evaluations.runs(actor, space))
+    return home.ask_blocks(
+        overview, _spaces_from(state), await engine.monitoring.activity.my_requests(actor), edge.installation
+    )
 
 
 def register(edge: Edge) -> None:
@@ -71,7 +73,7 @@ def register(edge: Edge) -> None:
     async def on_opened(event: dict[str, Any]) -> None:
         person = event["user"]
         if event.get("tab") == "messages":
-            await edge.engine.intake.receive(
+            await edge.engine.conversations.intake.receive(
                 IncomingMessage(first_dm_key(person), person, event["channel"], "", typed=False)
             )
         else:
@@ -91,7 +93,7 @@ def register(edge: Edge) -> None:
     @edge.on(Do.USE)
     async def on_use(interaction: Interaction) -> None:
         actor = interaction.actor
-        await edge.engine.intake.use(actor, await edge.directory.dm(actor.id), interaction.value)
+        await edge.engine.conversations.intake.use(actor, await edge.directory.dm(actor.id), interaction.value)
         await publish(edge, actor, interaction.state["home"])
 
 

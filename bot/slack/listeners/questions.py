@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.slack.api import SlackRefused
+from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.files import attachments
 from bot.slack.ids import Do
 from bot.slack.listeners.edge import Edge
@@ -15,7 +15,7 @@ SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast")
 
 
 def register(edge: Edge) -> None:
-    intake, bot_user = edge.engine.intake, edge.installation.bot_user
+    intake, bot_user = edge.engine.conversations.intake, edge.installation.bot_user
 
     # A failure here is left to Bolt, which then withholds the ack, so that Slack sends the event again.
     async def on_message(event: dict[str, Any], body: dict[str, Any]) -> None:
@@ -23,14 +23,6 @@ def register(edge: Edge) -> None:
             edge.directory.heard_in(event["channel"], shared=bool(body.get("is_ext_shared_channel")))
             await intake.receive(_said(event, event["channel"], bot_user))
 
-    async def read_thread(channel: str, thread: str) -> list[IncomingMessage]:
-        messages = edge.api.pages("conversations.replies", "messages", channel=channel, ts=thread)
-        try:
-            return [_said(message, channel, bot_user) async for message in messages if _is_from_person(message)]
-        except SlackRefused:  # The thread is gone, or the bot has left its channel.
-            return []
-
-    intake.read_thread = read_thread
     edge.app.event("app_mention")(on_message)
     edge.app.event("message")(on_message)
 
@@ -50,6 +42,15 @@ def register(edge: Edge) -> None:
     async def on_choose(interaction: Interaction) -> None:
         space, _, said_key = interaction.value.partition(":")
         await intake.choose(interaction.actor, said_key, space)
+
+
+async def read_thread(api: SlackApi, bot_user: str, channel: str, thread: str) -> list[IncomingMessage]:
+    """What people have said in a thread."""
+    messages = api.pages("conversations.replies", "messages", channel=channel, ts=thread)
+    try:
+        return [_said(message, channel, bot_user) async for message in messages if _is_from_person(message)]
+    except SlackRefused:  # The thread is gone, or the bot has left its channel.
+        return []
 
 
 def _is_from_person(message: dict[str, Any]) -> bool:

@@ -21,7 +21,9 @@ def register(edge: Edge) -> None:
 
     async def conversation(interaction: Interaction) -> Block:
         page = interaction.value.partition(":")[2]
-        return conversation_view(await engine.activity.transcript(interaction.click, int(page) if page else None))
+        return conversation_view(
+            await engine.monitoring.activity.transcript(interaction.click, int(page) if page else None)
+        )
 
     def one_click(action: Do, act: Callable[[Click], Awaitable[None]]) -> None:
         @edge.on(action)
@@ -31,24 +33,24 @@ def register(edge: Edge) -> None:
                 await edge.open(interaction, conversation(interaction))
 
     edge.opens(Do.CONVERSATION)(conversation)
-    one_click(Do.CLAIM, engine.reviews.claim)
-    one_click(Do.RELEASE, engine.reviews.release)
-    one_click(Do.CONFIRM, engine.reviews.confirm)
-    one_click(Do.CLOSE, engine.reviews.close)
+    one_click(Do.CLAIM, engine.feedback.reviews.claim)
+    one_click(Do.RELEASE, engine.feedback.reviews.release)
+    one_click(Do.CONFIRM, engine.feedback.reviews.confirm)
+    one_click(Do.CLOSE, engine.feedback.reviews.close)
 
     @edge.opens(Do.COMMENT)
     async def on_comment(interaction: Interaction) -> Block:
-        seen = await engine.answer_access.require_read(interaction.click)
+        seen = await engine.conversations.access.require_read(interaction.click)
         return feedback.comment_form(seen, interaction.actor, from_conversation=interaction.in_modal)
 
     @edge.submits(Do.COMMENT)
     async def on_comment_sent(interaction: Interaction) -> Block | None:
-        await engine.remarks.comment(interaction.click, interaction.fields["text"])
+        await engine.feedback.remarks.comment(interaction.click, interaction.fields["text"])
         return await conversation(interaction) if interaction.state["from_conversation"] else None
 
     @edge.opens(Do.CORRECT)
     async def on_correct(interaction: Interaction) -> Block:
-        subject = await engine.corrections.subject(interaction.click)
+        subject = await engine.feedback.corrections.subject(interaction.click)
         return correction_form(subject, {"sql": subject.answer.outcome.sql or ""}, subject.answer.verdict)
 
     @edge.submits(Do.CORRECT)
@@ -57,17 +59,17 @@ def register(edge: Edge) -> None:
         click, fields, seen = interaction.click, interaction.fields, ReviewState(interaction.state["seen"])
         sql, complaint = fields["sql"].strip(), fields["complaint"].strip()
         if complaint:
-            outcome = await engine.corrections.propose(click, sql, complaint)
+            outcome = await engine.feedback.corrections.propose(click, sql, complaint)
             sql = outcome.sql or ""
         elif not sql:
             raise BadField("sql", "Write the SQL, or say above what is wrong.")
         elif _digest(sql) != interaction.state.get("previewed"):
-            outcome = await engine.corrections.preview(click, sql)
+            outcome = await engine.feedback.corrections.preview(click, sql)
         else:
             also = {name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")}
             correction = Correction(sql, seen, fields["note"], fields["question"], **also)
-            return done(await engine.corrections.send(click, correction))
-        subject = await engine.corrections.subject(click)
+            return done(await engine.feedback.corrections.send(click, correction))
+        subject = await engine.feedback.corrections.subject(click)
         return correction_form(subject, fields | {"sql": sql}, seen, outcome, _digest(sql))
 
 

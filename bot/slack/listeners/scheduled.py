@@ -11,7 +11,7 @@ from core.watching.questions import When, Wish
 
 
 def register(edge: Edge) -> None:
-    scheduled = edge.engine.scheduled
+    scheduled = edge.engine.schedules
 
     @edge.opens(Do.SCHEDULE)
     async def on_schedule(interaction: Interaction) -> Block:

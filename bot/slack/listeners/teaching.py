@@ -14,7 +14,9 @@ from core.spaces.teaching import Lesson
 
 
 async def entries_view(edge: Edge, actor: Actor, space: str, topic: Topic, page: int = 0, said: str = "") -> Block:
-    return teaching.entry_list(space, topic, await edge.engine.teaching.entries(actor, space, topic), page, said)
+    return teaching.entry_list(
+        space, topic, await edge.engine.editing.teaching.entries(actor, space, topic), page, said
+    )
 
 
 async def history_view(edge: Edge, actor: Actor, space: str, page: int = 0, said: str = "") -> Block:
@@ -25,7 +27,7 @@ async def history_view(edge: Edge, actor: Actor, space: str, page: int = 0, said
 
 
 async def access_view(edge: Edge, actor: Actor, space: str) -> Block:
-    return access_form(*await edge.engine.audience.of(actor, space))
+    return access_form(*await edge.engine.editing.audience.of(actor, space))
 
 
 def typed_entry(interaction: Interaction) -> Entry:
@@ -46,14 +48,16 @@ def register(edge: Edge) -> None:
         space, topic, id = interaction.value.split(":")
         await engine.spaces.open(interaction.actor, Action.TEACH, space)
         entry = (
-            await engine.teaching.entry(interaction.actor, space, Topic(topic), id) if id else Entry(Topic(topic), {})
+            await engine.editing.teaching.entry(interaction.actor, space, Topic(topic), id)
+            if id
+            else Entry(Topic(topic), {})
         )
         return teaching.entry_form(entry, {"space": space, "old": id or None})
 
     def add_from_answer(action: Do, topic: Topic) -> None:
         @edge.opens(action)
         async def on_add(interaction: Interaction) -> Block:
-            subject = await engine.corrections.subject(interaction.click, to_teach=True)
+            subject = await engine.feedback.corrections.subject(interaction.click, to_teach=True)
             answer = subject.answer
             fields = {
                 "question": subject.question,
@@ -68,7 +72,7 @@ def register(edge: Edge) -> None:
     @edge.submits(Do.EDIT_ENTRY)
     async def on_save(interaction: Interaction) -> Block:
         state, entry = interaction.state, typed_entry(interaction)
-        space = await engine.teaching.teach(interaction.actor, state["space"], Lesson(entry, state["old"]))
+        space = await engine.editing.teaching.teach(interaction.actor, state["space"], Lesson(entry, state["old"]))
         said = f"The {noun(entry.topic)} is saved, in revision {space.revision} of {space.name}."
         if state.get("from_answer"):
             return done(said)
@@ -77,7 +81,7 @@ def register(edge: Edge) -> None:
     @edge.opens(Do.REMOVE_ENTRY)
     async def on_remove(interaction: Interaction) -> Block:
         name, topic, id = interaction.value.split(":")
-        space = await engine.teaching.remove(interaction.actor, name, Topic(topic), id)
+        space = await engine.editing.teaching.remove(interaction.actor, name, Topic(topic), id)
         said = f"Removed in revision {space.revision}. History can bring it back."
         return await entries_view(edge, interaction.actor, name, Topic(topic), said=said)
 
@@ -99,7 +103,7 @@ def register(edge: Edge) -> None:
     @edge.submits(Do.ACCESS)
     async def on_access(interaction: Interaction) -> Block:
         actor, fields, name = interaction.actor, interaction.fields, interaction.state["space"]
-        space, resolved = await engine.audience.of(actor, name)
+        space, resolved = await engine.editing.audience.of(actor, name)
         # A #name that the bot cannot resolve was not in the form, and stays.
         unseen = [
             each
@@ -107,7 +111,7 @@ def register(edge: Edge) -> None:
             if each and each[0] == "#" and each not in resolved
         ]
         review = space.spec.review_channel if space.spec.review_channel in unseen else None
-        changed = await engine.audience.change(
+        changed = await engine.editing.audience.change(
             actor,
             name,
             interaction.state["revision"],

@@ -12,8 +12,9 @@ from bot.slack.views.scheduled import stop_button
 from bot.slack.views.table import Fitted, fit, table, text_table
 from core.answers.outcome import Confidence, Outcome, Status
 from core.answers.presenting.charts import Plot, plot
-from core.conversations.answering import FILE_UNREAD, AnswerMessage, WithheldAnswer
+from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.conversations.records import Answer, AnswerOrigin, ReviewState
+from core.errors import FailureCode
 from core.phrases import shortened
 from core.spaces.samples import SampleQuestion
 
@@ -46,7 +47,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     blocks += _banner(answer)
 
     fitted = fit(outcome.result) if outcome.result and outcome.result.rows else None
-    warning = f"⚠️ I am not sure of this one. {' '.join(outcome.doubts)}" if outcome.doubts else ""
+    warning = f"⚠️ I am not sure of this one. {' '.join(outcome.doubt_texts)}" if outcome.doubts else ""
     notes = " ".join(filter(None, [fitted.left_out if fitted else "", *outcome.notes]))
     if warning:
         blocks.append(b.paragraph(b.span(warning, 600, bold=True)))
@@ -66,7 +67,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     blocks += b.actions(_buttons(answer, fitted))
     if (
         outcome.status is not Status.CLARIFY
-        and outcome.text != FILE_UNREAD
+        and not outcome.failed_with(FailureCode.FILE_UNREAD)
         and answer.verdict is not ReviewState.CORRECTED
     ):
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]

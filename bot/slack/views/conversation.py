@@ -43,7 +43,9 @@ def _turn(turn: Turn, transcript: Transcript) -> list[Block]:
         return blocks + [b.note(BEYOND_VISIBILITY)] * (not transcript.conversation.private)
     outcome = answer.outcome
     blocks.append(
-        b.paragraph(b.span(" ".join([*(f"⚠️ {each}" for each in outcome.doubts), outcome.text or "Working on it…"])))
+        b.paragraph(
+            b.span(" ".join([*(f"⚠️ {each}" for each in outcome.doubt_texts), outcome.text or "Working on it…"]))
+        )
     )
     if outcome.result and outcome.result.rows:
         blocks += preview(outcome.result, 1000)

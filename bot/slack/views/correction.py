@@ -39,7 +39,7 @@ def correction_form(
         blocks += [
             b.header("Result"),
             *preview(outcome.result),
-            *(b.note(f"⚠️ {doubt}") for doubt in outcome.doubts),
+            *(b.note(f"⚠️ {doubt}") for doubt in outcome.doubt_texts),
             b.divider(),
             *forms.line("note", "Note to the asker", typed.get("note", ""), optional=True),
             forms.choices("also", "Also", "checkboxes", also, typed.get("also", ()), optional=True),

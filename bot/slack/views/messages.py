@@ -11,7 +11,7 @@ from bot.slack.views.curator import proposal_message, report_message
 from bot.slack.views.digest import digest_message
 from bot.slack.views.runs import run_message
 from core.benchmarks.evaluations import RunMessage
-from core.conversations.answering import AnswerMessage, WithheldAnswer
+from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.conversations.intake import SpaceChoice, Welcome
 from core.curator.analyses import Report
 from core.curator.proposals import Proposal

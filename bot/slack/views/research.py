@@ -4,8 +4,7 @@ from bot.slack import blocks as b
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from bot.slack.views.table import preview
-from core.answers.agent.report import Finding
-from core.answers.agent.research import Research
+from core.answers.agent.findings import Finding, Research
 from core.phrases import shortened
 
 # For all the queries of one message together.

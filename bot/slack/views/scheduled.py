@@ -7,7 +7,7 @@ from bot.slack import forms
 from bot.slack.blocks import Block
 from bot.slack.ids import Do
 from bot.slack.text import channel_link, escape, one_line, when
-from core.jobs.schedule import DAYS
+from core.jobs.timetable import DAYS
 from core.watching.dates import Dates
 from core.watching.questions import Offer, Scheduled, When
 

@@ -9,7 +9,7 @@ from bot.slack.views.teaching import entry_form
 from core.access import Role, Visibility
 from core.answers.outcome import Confidence, Outcome, Status
 from core.answers.presenting.charts import choose_chart
-from core.conversations.answering import AnswerMessage
+from core.conversations.answer_message import AnswerMessage
 from core.conversations.overview import Overview, PastConversation, SpaceCard
 from core.conversations.records import Answer
 from core.jobs.outbox import Destination

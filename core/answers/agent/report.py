@@ -2,19 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
 
+from core.answers.agent.findings import Finding
 from core.answers.outcome import Outcome
 from core.answers.presenting.claims import supported
 from core.answers.presenting.figures import figures
 from core.answers.presenting.prose import plain
 from core.answers.presenting.shape import as_text
-from core.errors import AskwellError
-from core.llm import Budget, Model, Turn
-from core.spaces.dataset import Dataset
-from core.sql.clauses import filters
-from core.sql.results import Result
+from core.llm import ModelSession, Turn
 
 RULES = """\
 Write a report of three to six plain sentences that answers the question from the numbered findings, in its language.
@@ -27,34 +22,24 @@ _CITATION = re.compile(r"\s*\[(\d+(?:\s*,\s*\d+)*)\]")
 _SENTENCE = re.compile(r".+?(?:[.!?](?:\s*\[[\d, ]+\])*(?=\s|$)|。|$)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Finding:
-    question: str
-    outcome: Outcome
-    conditions: str = ""
+def _names(finding: Finding) -> set[str]:
+    """The text values in a finding's result."""
+    rows = finding.outcome.result.rows if finding.outcome.result else ()
+    return {cell for row in rows for cell in row if isinstance(cell, str) and cell[:1].isalpha() and len(cell) > 2}
 
-    @classmethod
-    def of(cls, question: str, outcome: Outcome, dataset: Dataset, most_rows: int) -> Self:
-        if not outcome.result or not outcome.sql:
-            return cls(question, replace(outcome, suggestions=()))
-        whole = outcome.result
-        kept = Result(whole.columns, whole.rows[:most_rows], whole.truncated or len(whole.rows) > most_rows)
-        return cls(question, replace(outcome, result=kept, chart=None), " ".join(filters(dataset.check(outcome.sql))))
 
-    @property
-    def names(self) -> set[str]:
-        rows = self.outcome.result.rows if self.outcome.result else ()
-        return {cell for row in rows for cell in row if isinstance(cell, str) and cell[:1].isalpha() and len(cell) > 2}
-
-    def bears_out(self, claim: str, all_names: set[str]) -> bool:
-        result, own = self.outcome.result, f"{self.question} {self.conditions} {' '.join(self.names)}".lower()
-        # "The South had 5" is not borne out by a query that knows nothing of the South.
-        if result is None or any(name.lower() in claim.lower() and name.lower() not in own for name in all_names):
-            return False
-        # Of a result that was cut short, the highest row may be among those left out.
-        if result.truncated:
-            return claim.strip(" .") in self.outcome.text
-        return supported(claim, result, self.conditions, self.question, partial=len(result.rows) > SHOWN_ROWS)
+def _bears_out(finding: Finding, claim: str, all_names: set[str]) -> bool:
+    result = finding.outcome.result
+    if result is None:
+        return False
+    # "The South had 5" is not borne out by a query that knows nothing of the South.
+    known = f"{finding.question} {finding.conditions} {' '.join(_names(finding))}".lower()
+    if any(name.lower() in claim.lower() and name.lower() not in known for name in all_names):
+        return False
+    # Of a result that was cut short, the highest row may be among those left out.
+    if result.truncated:
+        return claim.strip(" .") in finding.outcome.text
+    return supported(claim, result, finding.conditions, finding.question, partial=len(result.rows) > SHOWN_ROWS)
 
 
 def write_findings(findings: Sequence[Finding]) -> str:
@@ -76,16 +61,13 @@ def listing(findings: Sequence[Finding]) -> str:
     )
 
 
-async def report(model: Model, budget: Budget, question: str, findings: Sequence[Finding]) -> str | None:
+async def report(session: ModelSession, question: str, findings: Sequence[Finding]) -> str | None:
     """None when no figure in it holds, since what is left would be a conclusion that rests on nothing."""
     turns: list[Turn] = [
         {"role": "system", "content": RULES},
         {"role": "user", "content": f"{write_findings(findings)}\n\nQuestion: {question}"},
     ]
-    try:
-        reply = await model.complete(turns, budget, 500)
-    except AskwellError:
-        return None
+    reply = await session.complete(turns, 500)
     sentences = [each.strip(" -•*") for each in _SENTENCE.findall(plain(reply.text))][: -1 if reply.cut_off else None]
     kept = list(dict.fromkeys(filter(None, (_cited(each, findings) for each in sentences))))[:MOST_SENTENCES]
     return " ".join(kept) if any(map(_CITATION.search, kept)) else None
@@ -97,10 +79,10 @@ def _cited(sentence: str, findings: Sequence[Finding]) -> str | None:
         return None
     named = [int(number) for group in _CITATION.findall(sentence) for number in group.split(",")]
     candidates = sorted(range(1, len(findings) + 1), key=lambda n: n not in named)
-    names = set[str]().union(*(finding.names for finding in findings))
+    names = set[str]().union(*(_names(finding) for finding in findings))
 
     def source(part: str) -> int | None:
-        return next((n for n in candidates if findings[n - 1].bears_out(part, names)), None)
+        return next((n for n in candidates if _bears_out(findings[n - 1], part, names)), None)
 
     if not any(figures(claim)):
         return claim if source(claim) else None  # The model's own reading, which cites nothing.

@@ -1,197 +1,185 @@
 """Agent mode: plan, ask several questions in turn, each informed by the last, and report on them."""
 
 import asyncio
-import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from functools import reduce
 from operator import or_
-from typing import Any
-from zoneinfo import ZoneInfo
+from typing import Any, TypeVar
 
-from core.answers.agent.report import Finding, listing, report, write_findings
-from core.answers.analyst import Analyst
-from core.answers.outcome import Confidence, Outcome, Request, Status
-from core.errors import AskwellError, OverLimit, Unavailable
-from core.llm import Budget, Turn
+from core.answers.agent.findings import Finding, Research
+from core.answers.agent.planning import Planner
+from core.answers.agent.report import listing, report
+from core.answers.outcome import Confidence, Doubt, Failure, Outcome, Status
+from core.answers.work import Work
+from core.errors import AskwellError, FailureCode, OverLimit
 from core.settings import Settings
-from core.spaces.dataset import Space
-from core.spaces.datasets import Datasets
-from core.spaces.row_access import PARTIAL
+from core.spaces.dataset import Dataset
+from core.spaces.row_access import partial_rows_note
 from core.spaces.uploads import upload_note
 from core.spaces.words import words
 
-PLANNER = "You are a data analyst. You look into things by asking simple questions of these tables, in words, not SQL."
-PLAN = """\
-To look into: {question}
-List up to {steps} such questions, one a line, in its language. Each must stand alone and name its period. \
-First measure the thing itself, then break it down to find where it comes from."""
-NEXT = """\
-To look into: {question}
-Found so far:
-{findings}
-Still planned: {planned}
-Reply with the one question to ask next, which may go deeper than the plan, or with DONE if that is enough."""
-# About other data, so that it shows the form and suggests no answer.
-EXAMPLE: list[Turn] = [
-    {"role": "user", "content": PLAN.format(question="Why did late flights rise in October?", steps=3)},
-    {
-        "role": "assistant",
-        "content": "1. How many late flights were there in each of the last 12 months?\n"
-        "2. How many late flights were there in October, by cause?\n"
-        "3. How many late flights were there in October, by airport?",
-    },
-]
-STOPPED = "I was stopped."
-KEPT_ROWS = 100
-# What the report needs, kept back from the steps.
-REPORT_TOKENS = 4000
+T = TypeVar("T")
+
+# What the report needs is kept back from the steps: this share of the time, and of the tokens up to a cap.
 REPORT_SHARE = 0.25
+MOST_REPORT_TOKENS = 4000
 
 
-@dataclass(frozen=True)
-class Research:
-    plan: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    doing: str = "Planning"
+class _CutShort(Exception):
+    """Some work was stopped, or ran out of time."""
 
 
-class Researcher:
-    def __init__(self, settings: Settings, datasets: Datasets, analyst: Analyst, clock: Callable[[], float]) -> None:
-        self._settings, self._datasets, self._analyst, self._clock = settings, datasets, analyst, clock
+class Investigation:
+    """One question, looked into with several. `ask` answers each of those as a question of its own."""
 
-    def budget(self, space: Space) -> Budget:
-        return Budget(self._settings.askwell_research_tokens, space.spec)
+    def __init__(
+        self, work: Work, dataset: Dataset, planner: Planner, ask: Callable[[str], Awaitable[Outcome]], limits: Settings
+    ) -> None:
+        self._work = work
+        self._dataset = dataset
+        self._planner = planner
+        self._ask = ask
+        self._limits = limits
+        self._research = work.research or Research()
+        self._report_failure: Failure | None = None
 
-    async def investigate(
-        self,
-        space: Space,
-        request: Request,
-        budget: Budget,
-        on_step: Callable[[Research], Awaitable[None]],
-        so_far: Research | None = None,
-        told_to_stop: Callable[[], Awaitable[None]] | None = None,
-    ) -> Outcome:
+    async def run(self) -> Outcome:
         """However it ends, what was found by then is reported."""
-        research, seconds = so_far or Research(), self._settings.askwell_research_timeout
-
-        async def advance(state: Research) -> None:
-            nonlocal research
-            research = state
-            await on_step(state)
-
-        limit, budget.limit = budget.limit, budget.limit - min(REPORT_TOKENS, budget.limit // 4)
-        stop = asyncio.ensure_future(told_to_stop() if told_to_stop else asyncio.Future())
+        stop = asyncio.ensure_future(self._work.observer.wait_for_stop())
         try:
-            try:
-                steps = self._steps(space, request, budget, research, advance)
-                ended = await _within(steps, seconds * (1 - REPORT_SHARE), budget, stop)
-            except AskwellError as error:
-                ended = str(error)
-            if ended is None:
-                ended = STOPPED if stop.done() else f"I stopped at the limit of {seconds:g} seconds."
-                if not budget.calls and not stop.done():
-                    budget.outage = Unavailable("The model did not reply in time.")
-            if not any(finding.outcome.result for finding in research.findings):
-                cause = ended or " ".join(finding.outcome.text for finding in research.findings[-1:])
-                return Outcome(Status.FAILED, f"I found nothing to report. {cause}".strip())
-            budget.limit, text = limit, None
-            if space.spec.share_data_with_model and not stop.done():
-                await advance(replace(research, doing="Writing the report"))
-                writing = report(self._analyst.model, budget, request.all_asked, research.findings)
-                text = await _within(writing, seconds * REPORT_SHARE, budget, stop)
+            ended_early = await self._take_steps_within_limits(stop)
+            if not self._research.has_result:
+                return self._nothing_found(ended_early)
+            text = await self._write_report(stop)
         finally:
             stop.cancel()
-        partial = (note for each in research.findings for note in each.outcome.notes if note.startswith(PARTIAL))
-        read = tuple(dict.fromkeys(name for each in research.findings for name in each.outcome.uploads))
-        doubts = [f"[{n}] {doubt}" for n, each in enumerate(research.findings, 1) for doubt in each.outcome.doubts]
+        return self._outcome(text or listing(self._research.findings), ended_early)
+
+    async def _take_steps_within_limits(self, stop: asyncio.Future[None]) -> Failure | None:
+        """Returns why the steps ended early, if they did."""
+        budget = self._work.session.budget
+        seconds = self._limits.askwell_research_timeout
+        for_report = min(MOST_REPORT_TOKENS, int(budget.limit * REPORT_SHARE))
+        budget.limit -= for_report
+        try:
+            return await self._within(self._take_steps(), seconds * (1 - REPORT_SHARE), stop)
+        except OverLimit:
+            return self._out_of_tokens()
+        except AskwellError as error:
+            return Failure.of(error)
+        except _CutShort:
+            if stop.done():
+                return Failure(FailureCode.STOPPED, "I was stopped.")
+            # A model that has not replied once is out, rather than slow.
+            code = FailureCode.OVER_LIMIT if budget.calls else FailureCode.UNAVAILABLE
+            return Failure(code, f"I stopped at the limit of {seconds:g} seconds.")
+        finally:
+            budget.limit += for_report
+
+    async def _take_steps(self) -> Failure | None:
+        most = self._limits.askwell_research_steps
+        if not self._research.plan:
+            plan = await self._planner.plan(most) or [self._work.request.question]
+            self._research = replace(self._research, plan=tuple(plan[:most]))
+
+        while len(self._research.findings) < most:
+            question = await self._next_question()
+            if question is None:
+                return None
+            await self._advance(doing=question)
+            outcome = await self._ask(question)
+            if outcome.failure and outcome.failure.is_outage:
+                return outcome.failure
+            if outcome.status is Status.FAILED and self._work.session.budget.left < self._limits.askwell_prompt_tokens:
+                return self._out_of_tokens()
+            finding = Finding.of(question, outcome, self._dataset)
+            await self._advance(findings=(*self._research.findings, finding), doing="Thinking")
+
+        if self._not_yet_asked(self._research.plan):
+            return Failure(FailureCode.OVER_LIMIT, f"I stopped at the limit of {most} queries.")
+        return None
+
+    async def _next_question(self) -> str | None:
+        """The model's choice, once it may see what has been found, or else the next of the plan."""
+        candidates = self._not_yet_asked(self._research.plan)
+        if self._research.findings and self._work.shares_data:
+            proposed = await self._planner.next_steps(self._research.findings, candidates)
+            if proposed is None and self._research.has_result:
+                return None
+            if proposed:
+                candidates = self._not_yet_asked((proposed[0], *candidates))
+        return candidates[0] if candidates else None
+
+    def _not_yet_asked(self, questions: tuple[str, ...]) -> list[str]:
+        asked = [words(finding.question) for finding in self._research.findings]
+        return [question for question in questions if words(question) not in asked]
+
+    async def _write_report(self, stop: asyncio.Future[None]) -> str | None:
+        if not self._work.shares_data or stop.done():
+            return None
+        await self._advance(doing="Writing the report")
+        writing = report(self._work.session, self._work.request.all_asked, self._research.findings)
+        try:
+            return await self._within(writing, self._limits.askwell_research_timeout * REPORT_SHARE, stop)
+        except _CutShort:
+            return None
+        except AskwellError as error:
+            self._report_failure = Failure.of(error)
+            return None
+
+    async def _advance(self, **changes: Any) -> None:
+        self._research = replace(self._research, **changes)
+        await self._work.observer.research_advanced(self._research)
+
+    async def _within(self, work: Coroutine[Any, Any, T], seconds: float, stop: asyncio.Future[None]) -> T:
+        """Await the work, unless it is stopped or runs out of time. Queuing for the model does not count."""
+        session = self._work.session
+        task = asyncio.create_task(work)
+        deadline = time.monotonic() + seconds - session.seconds_queued
+        try:
+            while not task.done():
+                left = deadline + session.seconds_queued - time.monotonic()
+                if stop.done() or left <= 0:
+                    raise _CutShort
+                either: list[asyncio.Future[Any]] = [task, stop]
+                await asyncio.wait(either, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            return task.result()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    def _out_of_tokens(self) -> Failure:
+        tokens = self._limits.askwell_research_tokens
+        return Failure(FailureCode.OVER_LIMIT, f"I stopped at the budget of {tokens:,} tokens.")
+
+    def _nothing_found(self, ended_early: Failure | None) -> Outcome:
+        cause = ended_early
+        if cause is None:
+            last = self._research.findings[-1].outcome
+            cause = last.failure or Failure(FailureCode.NOT_FOUND, last.text)
+        return Outcome.failed(cause.code, f"I found nothing to report. {cause.message}".strip())
+
+    def _outcome(self, text: str, ended_early: Failure | None) -> Outcome:
+        outcomes = [finding.outcome for finding in self._research.findings]
+        doubts = [
+            Doubt(doubt.code, f"[{number}] {doubt.text}")
+            for number, outcome in enumerate(outcomes, 1)
+            for doubt in outcome.doubts
+        ]
+        uploads = tuple(dict.fromkeys(name for outcome in outcomes for name in outcome.uploads))
+        tables = {table for outcome in outcomes for table in outcome.reads.columns}
+        notes = [*partial_rows_note(tables, self._work.space.visibility), *upload_note(uploads, self._work.space)]
+        if ended_early:
+            notes.insert(0, f"{ended_early.message} This is what I had found by then.")
         return Outcome(
             Status.ANSWERED,
-            text or listing(research.findings),
+            text,
             confidence=Confidence.UNSURE if doubts else Confidence.CHECKED,
             doubts=tuple(doubts),
-            notes=(
-                *[f"{ended} This is what I had found by then."] * bool(ended),
-                *dict.fromkeys(partial),
-                *upload_note(read, space),
-            ),
-            uploads=read,
-            reads=reduce(or_, (each.outcome.reads for each in research.findings)),
+            notes=tuple(notes),
+            uploads=uploads,
+            reads=reduce(or_, (outcome.reads for outcome in outcomes)),
+            failure=self._report_failure or ended_early,
         )
-
-    async def _steps(
-        self,
-        space: Space,
-        request: Request,
-        budget: Budget,
-        research: Research,
-        advance: Callable[[Research], Awaitable[None]],
-    ) -> str:
-        """Returns why it ended early, if it did."""
-        most, question = self._settings.askwell_research_steps, request.all_asked
-        opening = await self._opening(space, request)
-        if not research.plan:
-            plan = await self._questions(opening, PLAN.format(question=question, steps=most), budget)
-            research = replace(research, plan=tuple(plan or [request.question])[:most])
-        while True:
-            asked = {tuple(words(finding.question)) for finding in research.findings}
-            planned = [step for step in research.plan if tuple(words(step)) not in asked]
-            if len(research.findings) >= most:
-                return f"I stopped at the limit of {most} queries." if planned else ""
-            if research.findings and space.spec.share_data_with_model:
-                findings, later = write_findings(research.findings), "; ".join(planned) or "nothing"
-                proposed = await self._questions(
-                    opening, NEXT.format(question=question, findings=findings, planned=later), budget
-                )
-                if proposed is None and any(finding.outcome.result for finding in research.findings):
-                    return ""
-                planned[:0] = [step for step in (proposed or [])[:1] if tuple(words(step)) not in asked]
-            if not planned:
-                return ""
-            await advance(research := replace(research, doing=planned[0]))
-            outcome = await self._analyst.answer(space, Request(planned[0]), budget, lambda _: None)
-            if budget.outage:
-                raise budget.outage
-            if outcome.status is Status.FAILED and budget.limit - budget.tokens < self._settings.askwell_prompt_tokens:
-                raise OverLimit(f"I stopped at the budget of {self._settings.askwell_research_tokens:,} tokens.")
-            finding = Finding.of(planned[0], outcome, await self._datasets.of(space), KEPT_ROWS)
-            await advance(research := replace(research, findings=(*research.findings, finding), doing="Thinking"))
-
-    async def _opening(self, space: Space, request: Request) -> list[Turn]:
-        context = await self._analyst.context(await self._datasets.of(space))
-        # Without the examples, whose SQL a planner would be tempted to copy.
-        about = context.write(request.all_asked, "", (), self._settings.askwell_prompt_tokens // 2)[0]
-        today = datetime.fromtimestamp(self._clock(), ZoneInfo(space.spec.timezone)).date()
-        schema = about.partition("## Verified examples")[0].strip()
-        return [{"role": "system", "content": f"{PLANNER}\n\n{schema}\n\nToday is {today}."}, *EXAMPLE]
-
-    async def _questions(self, opening: list[Turn], task: str, budget: Budget) -> list[str] | None:
-        """None when the model says that it is done."""
-        turns: list[Turn] = [*opening, {"role": "user", "content": task}]
-        try:
-            reply = await self._analyst.model.complete(turns, budget, 250)
-        except OverLimit:
-            raise OverLimit(f"I stopped at the budget of {self._settings.askwell_research_tokens:,} tokens.") from None
-        if re.match(r"\W*DONE\b", reply.text):
-            return None
-        lines = re.sub(r"```.*?(```|\Z)", "", reply.text, flags=re.DOTALL).splitlines()[: -1 if reply.cut_off else None]
-        listed = (re.match(r"\s*(\d+[.)]|[-*•])?[\s*]*(?:\w+:\s+)?(.{8,300}?)[\s*]*$", line) for line in lines)
-        found = [line[2] for line in listed if line and (line[1] or line[2].endswith(("?", "？")))]
-        return [step for step in dict.fromkeys(found) if not re.search(r"\b(SELECT|FROM)\b|:$", step)]
-
-
-async def _within(
-    work: Coroutine[Any, Any, str | None], seconds: float, budget: Budget, stop: asyncio.Future[None]
-) -> str | None:
-    """None when stopped or out of time. Waiting for a turn at the model does not count."""
-    task, deadline = asyncio.create_task(work), time.monotonic() + seconds - budget.waited
-    try:
-        while not task.done() and not stop.done() and (left := deadline + budget.waited - time.monotonic()) > 0:
-            either: list[asyncio.Future[Any]] = [task, stop]
-            await asyncio.wait(either, timeout=left, return_when=asyncio.FIRST_COMPLETED)
-        return task.result() if task.done() else None
-    finally:
-        task.cancel()
-        await asyncio.gather(task, return_exceptions=True)

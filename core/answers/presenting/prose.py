@@ -7,7 +7,7 @@ from core.answers.presenting.claims import supported
 from core.answers.presenting.facts import extremes
 from core.answers.presenting.shape import as_text
 from core.errors import AskwellError
-from core.llm import Budget, Model, Turn, estimate_tokens
+from core.llm import ModelSession, Turn, estimate_tokens
 from core.spaces.dataset import Dataset
 from core.sql.clauses import filters, row_limit
 
@@ -32,7 +32,7 @@ def plain(text: str) -> str:
     return _LINK.sub(lambda link: link[1] or "", text).replace("**", "").strip()[: 2 * LONGEST_TEXT]
 
 
-async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: Request, outcome: Outcome) -> str | None:
+async def write_prose(session: ModelSession, dataset: Dataset, request: Request, outcome: Outcome) -> str | None:
     """None when there is nothing that a model may say, or when what it said does not hold."""
     result = outcome.result
     assert result and outcome.sql
@@ -52,7 +52,7 @@ async def write_prose(model: Model, budget: Budget, dataset: Dataset, request: R
         {"role": "user", "content": f"{filtered}Result:\n{rows}\n\nQuestion: {asked}"},
     ]
     try:
-        reply = await model.complete(turns, budget, max_tokens=160)
+        reply = await session.complete(turns, max_tokens=160)
     except AskwellError:
         return None
     # The model was told of no currency, so a sign that it adds is a guess.

@@ -298,11 +298,11 @@ async def test_a_manager_sees_the_question_in_slack(bot, slack, monkeypatch):
 
 
 async def test_it_leaves_slacks_jobs_to_the_bot(bot, slack, model):
-    await bot.engine.worker.stop()
+    await bot.engine.parts.worker.stop()
     question = await slack.say(ASKER, "C0SALES", f"{slack.mention} How many customers do we have?")
     async with assisting(EDITOR) as assistant:
         assert (await assistant("ask", space="sales", question="How many orders came from North?"))["rows"] == [[3]]
-        assert [job.attempts for job in await bot.engine.store.all(select(jobs).filter_by(kind="route"))] == [0]
+        assert [job.attempts for job in await bot.engine.parts.store.all(select(jobs).filter_by(kind="route"))] == [0]
         await bot.stop()
         await bot.start()
         await bot.settle()

@@ -148,8 +148,8 @@ async def test_a_column_hidden_after_the_answer_stays_out_of_its_csv(bot, slack)
     assert answer.table[0] == ["id", "name", "region"]
     hidden = {"card_number": {"hidden": True}, "name": {"hidden": True}}
     await bot.apply(tables={"customers": {"columns": hidden}}, examples=None)
-    await bot.click(answer, "Download CSV")
-    assert slack.files()[0].text.splitlines()[0].endswith("id,region")
+    await bot.click(answer, "Download CSV")  # Before its message is rewritten.
+    assert slack.files() == [] and "Alpha" not in str(answer.payload)
 
 
 async def test_a_channel_taken_from_the_space_while_the_model_works_gets_no_data(bot, slack, model):

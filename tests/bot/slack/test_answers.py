@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 from bot.slack.text import escape, incoming, inert, unescape
 from bot.slack.views.answer import answer_message
-from core.answers.outcome import Outcome, Status
+from core.access import Visibility
+from core.answers.outcome import Doubt, Outcome, Status
 from core.answers.presenting.charts import choose_chart
-from core.conversations.answering import AnswerMessage
+from core.conversations.answer_message import AnswerMessage
 from core.conversations.records import Answer
+from core.spaces.provenance import Provenance
 from core.spaces.samples import SampleQuestion
 from core.sql.results import Heading, Kind, Result
 from scripts.testbed.fakes.slack.blockkit import check_message
@@ -99,9 +101,18 @@ def test_any_text_fits_slack_and_pings_nobody(texts, words, height):
     result = Result(columns, tuple((*(text + "x" * row for text in texts[1:]), row) for row in range(height)))
     samples = (SampleQuestion("sales", words),) * 5
     outcome = Outcome(
-        Status.ANSWERED, words, None, words, result, None, (words,), (words,), choose_chart(result), samples
+        Status.ANSWERED,
+        words,
+        None,
+        words,
+        result,
+        None,
+        (Doubt("any", words),),
+        (words,),
+        choose_chart(result),
+        samples,
     )
-    answer = Answer(1, "", "sales", ASKER, words, None, True, 0, 0, 0, outcome)
+    answer = Answer(1, "", "sales", ASKER, words, None, True, 0, 0, 0, outcome, Provenance(1, Visibility()))
     rendered = answer_message(AnswerMessage(answer, repeat_question=True))
     check_message(rendered.blocks)
     sent = {"blocks": rendered.blocks, "text": inert(rendered.plain, 3900), "parse": "none"}
@@ -130,7 +141,7 @@ async def test_download_streams_the_whole_result_into_the_thread(bot, slack):
     (file,) = slack.files(SALES)
     assert (file.name, file.thread_ts) == ("list-them.csv", answer.thread_ts)
     assert len(records(file)) == 12_001 and records(file)[-1] == ["11999", "row 11999"]
-    assert list((bot.engine.datasets.scratch / "exports").iterdir()) == []
+    assert list((bot.engine.parts.datasets.scratch / "exports").iterdir()) == []
 
 
 async def test_a_modest_result_that_does_not_fit_is_uploaded_unasked(bot, slack, model):

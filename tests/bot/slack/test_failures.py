@@ -71,7 +71,7 @@ async def test_missing_data_is_reported_without_its_path(bot, shop):
 
 
 async def test_a_bug_is_an_apology_with_a_reference_to_the_log(bot, monkeypatch, caplog):
-    monkeypatch.setattr("core.answers.analyst.choose_chart", lambda _: 1 / 0)
+    monkeypatch.setattr("core.answers.running.choose_chart", lambda _: 1 / 0)
     answer = await bot.ask("How many orders?", COUNT)
     reference = answer.text.partition("reference ")[2][:8]
     assert len(reference) == 8 and reference in caplog.text and "ZeroDivision" not in answer.text
@@ -81,7 +81,7 @@ async def test_a_bug_is_an_apology_with_a_reference_to_the_log(bot, monkeypatch,
 async def test_a_question_that_cannot_be_saved_is_not_acknowledged(bot, slack, monkeypatch):
     question = await slack.say(ASKER, SALES, f"{slack.mention} How many customers do we have?", deliver=False)
     with monkeypatch.context() as broken, pytest.raises(NoAck):
-        broken.setattr(bot.engine.queue, "add", None)
+        broken.setattr(bot.engine.parts.queue, "add", None)
         await slack.redeliver(question, retry=0)
     await slack.redeliver(question)
     await bot.settle()

@@ -18,11 +18,11 @@ NAMES = [f"team-{number:03}" for number in range(300)]
 @pytest.fixture
 async def many(bot):
     """Stored as copies, since applying each would be slow."""
-    bot.engine.schedule.chores.clear()  # The daily check of so many would be slow too.
+    bot.engine.parts.chores.shared.clear()  # The daily check of so many would be slow too.
     await bot.settle()
-    first = await bot.engine.store.first(revisions.select())
+    first = await bot.engine.parts.store.first(revisions.select())
     spec = first.spec | {"channels": [], "review_channel": None}
-    async with bot.engine.store.write() as transaction:
+    async with bot.engine.parts.store.write() as transaction:
         rows = [{"name": name, "revision": 1, "synced_revision": 1} for name in NAMES]
         await transaction.connection.execute(spaces.insert(), rows)
         rows = [first._asdict() | {"space": name, "spec": spec | {"name": name}} for name in NAMES]

@@ -72,7 +72,7 @@ async def test_a_space_can_keep_rows_and_values_from_the_model(engine, shop, mod
         "SELECT name FROM customers WHERE region = 'north'",
         f"{COUNT} JOIN customers c ON c.id = customer_id WHERE lower(region) = 'north'",
     )
-    answer, _ = await engine.asking.ask(OPERATOR, "sales", "Who is in the north?")
+    answer, _ = await engine.questions.ask(OPERATOR, "sales", "Who is in the north?")
     await ask(engine, "and their orders?", conversation_id=answer.conversation)
     assert answer.outcome.result.rows == (("Alpha Mills",),) and len(model.requests) == 3
     assert not any(value in prompt for value in ("Alpha", "North", "'open'") for prompt in model.prompts)
@@ -119,8 +119,8 @@ async def test_a_statement_is_not_passed_off_as_a_question_back(engine, model):
 
 async def test_a_query_that_ignores_the_question_is_repaired_or_flagged(engine, model):
     model.reply(COUNT, COUNT, COUNT, f"{COUNT} WHERE status = 'open'")
-    answer, _ = await engine.asking.ask(OPERATOR, "sales", "How many orders in 2025?")
-    assert answer.outcome.doubts == ("You asked about 2025, but the query does not name it.",)
+    answer, _ = await engine.questions.ask(OPERATOR, "sales", "How many orders in 2025?")
+    assert [doubt.code for doubt in answer.outcome.doubts] == ["omitted-year"]
     outcome = await ask(engine, "only open ones", conversation_id=answer.conversation)
     assert (outcome.doubts, outcome.result.rows) == (answer.outcome.doubts, ((2,),))
 
@@ -173,13 +173,17 @@ async def test_double_counting_is_repaired(engine, model):
 async def test_double_counting_that_is_not_repaired_is_flagged(engine, model, second):
     model.reply(FANNED, second, second)
     outcome = await ask(engine, "Total of orders with items and payments")
-    assert outcome.confidence == "unsure" and "counts each row of orders" in outcome.doubts[0]
+    assert (
+        outcome.confidence == "unsure"
+        and outcome.doubts[0].code == "join-fanout"
+        and "counts each row of orders" in outcome.doubts[0].text
+    )
 
 
 async def test_a_value_in_the_wrong_case_is_not_a_confident_zero(engine, model):
     model.reply(f"{COUNT} WHERE status = 'Paid'", f"{COUNT} WHERE status = 'done'")
     assert (await ask(engine, "Paid orders")).result.rows == ((3,),)
-    assert (await ask(engine, "Finished orders")).doubts == ("No row of orders has status 'done'.",)
+    assert (await ask(engine, "Finished orders")).doubt_texts == ["No row of orders has status 'done'."]
 
 
 @pytest.mark.parametrize(
@@ -236,7 +240,7 @@ async def test_a_follow_up_is_never_taken_for_a_saved_question(engine, model):
     model.reply(
         f"{COUNT} WHERE status = 'open'", "SELECT count(DISTINCT customer_id) FROM orders WHERE status = 'open'"
     )
-    answer, _ = await engine.asking.ask(OPERATOR, "sales", "Open orders")
+    answer, _ = await engine.questions.ask(OPERATOR, "sales", "Open orders")
     outcome = await ask(engine, "How many customers do we have?", conversation_id=answer.conversation)
     assert (outcome.confidence, outcome.result.rows) == ("checked", ((2,),))
 
@@ -263,7 +267,7 @@ async def test_hundreds_of_tables_fit_the_prompt_and_are_sampled_once(engine, sh
     await ask(engine, "How many went through Rotterdam?", prose=False)
     assert "CREATE TABLE shipments" in model.prompts[0] and estimate_tokens(model.prompts[0]) <= 6000
 
-    warehouse, queries = (await engine.datasets.of(space)).warehouse, []
+    warehouse, queries = (await engine.parts.datasets.of(space)).warehouse, []
     run = type(warehouse).run
     monkeypatch.setattr(type(warehouse), "run", lambda self, *query: queries.append(query) or run(self, *query))
     await ask(engine, "How many shipments?", prose=False)
@@ -332,10 +336,10 @@ async def test_a_question_does_not_wait_for_a_long_profile(engine, model, monkey
         return await sample(*table)
 
     monkeypatch.setattr(profile, "_sample", slowly)
-    monkeypatch.setattr("core.answers.analyst.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("core.answers.pipeline.PATIENCE_SECONDS", 0)
     model.respond = lambda _: COUNT
     assert (await ask(engine, "Alpha mills?", prose=False)).result and "'Alpha Mills'" not in model.prompts[0]
     sampled.set()
-    await engine.analyst.context(await engine.datasets.of(await engine.spaces.get("sales")))
+    await engine.parts.contexts.of(await engine.parts.datasets.of(await engine.spaces.get("sales")))
     await ask(engine, "Alpha mills?", prose=False)
     assert "'Alpha Mills'" in model.prompts[1]

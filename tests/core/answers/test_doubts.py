@@ -76,7 +76,7 @@ BY_STATUS = "SELECT status, count(*) AS n FROM orders GROUP BY 1"
 async def test_it_is_unsure_and_says_why(engine, model, question, sql, reason):
     model.respond = lambda _: sql
     outcome = await ask(engine, question, prose=False)
-    assert outcome.confidence == "unsure" and reason in " ".join(outcome.doubts)
+    assert outcome.confidence == "unsure" and reason in " ".join(outcome.doubt_texts)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ async def test_a_sound_query_is_checked_in_one_call(engine, model, question, sql
 
 async def test_a_follow_up_may_filter_on_what_the_last_result_showed(engine, model):
     model.reply("SELECT id FROM customers ORDER BY id DESC", f"{COUNT} WHERE customer_id = 3")
-    first, _ = await engine.asking.ask(OPERATOR, "sales", "Customers, newest first", prose=False)
+    first, _ = await engine.questions.ask(OPERATOR, "sales", "Customers, newest first", prose=False)
     assert (await ask(engine, "Orders of the first?", conversation_id=first.conversation)).confidence == "checked"
 
 
@@ -153,8 +153,8 @@ OPEN = "SELECT id FROM orders WHERE status = 'open'"
 )
 async def test_a_follow_up_is_held_against_what_it_builds_on(engine, model, first, question, sql, reason):
     model.reply(first, sql)
-    answer, _ = await engine.asking.ask(OPERATOR, "sales", "Which orders are open?", prose=False)
-    doubts = (await ask(engine, question, conversation_id=answer.conversation, prose=False)).doubts
+    answer, _ = await engine.questions.ask(OPERATOR, "sales", "Which orders are open?", prose=False)
+    doubts = (await ask(engine, question, conversation_id=answer.conversation, prose=False)).doubt_texts
     assert reason in doubts[0] if reason else not doubts
 
 
@@ -193,7 +193,7 @@ async def test_slips_that_sqlite_lets_pass(engine, shop, model):
         ("Teams with the coach Zed", "SELECT city FROM teams WHERE coach = 'Zed'", "No row of teams has coach 'Zed'"),
     ]:
         model.reply(sql)
-        doubts = (await ask(engine, question, prose=False)).doubts
+        doubts = (await ask(engine, question, prose=False)).doubt_texts
         assert reason in doubts[0] if reason else not doubts
     model.reply("SELECT budget FROM teams WHERE 1 < budget < 5")
     assert (await ask(engine, "Budgets between 1 and 5", prose=False)).result.rows == ((2,),)
@@ -234,7 +234,7 @@ async def test_the_demos_own_right_answers_raise_no_doubt_and_need_no_repair(eng
     for benchmark in (each for each in space.spec.benchmarks if each.sql):
         model.respond = lambda _, sql=benchmark.sql: sql
         for question in (benchmark.question, *benchmark.phrasings):
-            outcome = (await engine.asking.ask(OPERATOR, "demo", question, prose=False))[0].outcome
+            outcome = (await engine.questions.ask(OPERATOR, "demo", question, prose=False))[0].outcome
             assert (question, outcome.status, outcome.doubts, outcome.notes) == (question, "answered", (), ())
 
 
@@ -273,4 +273,4 @@ async def test_the_demos_own_right_answers_raise_no_doubt_and_need_no_repair(eng
     ],
 )
 async def test_the_reading_comes_from_the_sql_that_ran(engine, sql, reading):
-    assert (await engine.asking.run_sql(OPERATOR, "sales", sql)).reading == f"Read as: {reading}."
+    assert (await engine.questions.run_sql(OPERATOR, "sales", sql)).reading == f"Read as: {reading}."

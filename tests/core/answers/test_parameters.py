@@ -37,7 +37,7 @@ async def test_a_parameter_may_be_of_a_type_that_has_no_empty_value(engine, shop
     )
     await shop.apply(engine, tables={"tickets": {}}, examples=None)
     example = {"question": "Tickets with {x}", "sql": f"SELECT count(*) FROM tickets WHERE {column} = :x"}
-    await engine.teaching.teach(OPERATOR, "sales", Lesson(Entry(Topic.EXAMPLES, example)))
+    await engine.editing.teaching.teach(OPERATOR, "sales", Lesson(Entry(Topic.EXAMPLES, example)))
     model.reply("CLARIFY: Which do you mean?")
     result = (await ask(engine, f"Tickets with {value}")).result
     assert (result and result.rows) == rows

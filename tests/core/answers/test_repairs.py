@@ -187,7 +187,9 @@ async def test_no_repair_reaches_a_hidden_column(engine, model, column):
 async def test_a_value_found_in_another_table_is_only_a_guess(engine, model):
     model.reply(f"{COUNT} WHERE status = 'North'")
     outcome = await ask(engine, "Orders in the North", prose=False)
-    assert (outcome.result.rows, outcome.confidence) == (((3,),), "unsure") and "customers.region" in outcome.doubts[0]
+    assert (outcome.result.rows, outcome.confidence) == (((3,),), "unsure") and "customers.region" in outcome.doubts[
+        0
+    ].text
 
 
 @pytest.mark.parametrize(
@@ -212,7 +214,7 @@ async def test_a_value_found_in_another_table_is_only_a_guess(engine, model):
 async def test_a_repair_that_could_spoil_a_right_query_is_unsure(engine, model, question, sql, rows, doubt):
     model.respond = lambda _: sql
     outcome = await ask(engine, question, prose=False)
-    assert outcome.result.rows == rows and doubt in outcome.doubts[0]
+    assert outcome.result.rows == rows and doubt in outcome.doubts[0].text
 
 
 async def test_a_true_zero_is_not_taken_from_a_sister_column(engine, shop, model):
@@ -226,7 +228,7 @@ async def test_a_named_column_in_place_of_a_missing_one_is_only_a_guess(engine, 
     model.reply("SELECT area, count(*) FROM orders GROUP BY area")
     outcome = await ask(engine, "Orders by region", prose=False)
     assert ("North", 3) in outcome.result.rows
-    assert outcome.doubts == ("The model showed area, but you named region, so I show that.",)
+    assert outcome.doubt_texts == ["The model showed area, but you named region, so I show that."]
 
 
 async def test_a_range_of_timestamps_keeps_its_last_day(engine, shop, model):
@@ -260,8 +262,8 @@ async def test_sqlite_s_pick_of_any_row_in_a_group_is_doubted(engine, shop, mode
         """)
     await shop.apply(engine, data="teams.sqlite", tables={"teams": {}}, examples=None)
     model.reply(*(f"SELECT name, sum(wins) FROM teams GROUP BY {column}" for column in ("city", "id")))
-    doubts = [(await ask(engine, "Wins by name", prose=False)).doubts for _ in range(2)]
-    assert doubts == [("The query shows the name of just any one row in each group.",), ()]
+    doubts = [(await ask(engine, "Wins by name", prose=False)).doubt_texts for _ in range(2)]
+    assert doubts == [["The query shows the name of just any one row in each group."], []]
 
 
 async def test_joins_are_found_from_names_and_sqlite_keeps_its_fractions(engine, shop, model):
@@ -300,7 +302,7 @@ async def test_every_kind_of_query_that_the_guard_allows_keeps_its_result(engine
     allowed = [("duckdb", case["sql"]) for case in guard.CASES if case["expect"] == "allow"]
     for sql in (sql for written_for, sql in [*guard.ORDINARY, *allowed] if written_for == dialect):
         model.respond = lambda _, sql=sql: f"```sql\n{sql}\n```"
-        outcome = (await engine.asking.ask(OPERATOR, "odd", "Something unusual", prose=False))[0].outcome
+        outcome = (await engine.questions.ask(OPERATOR, "odd", "Something unusual", prose=False))[0].outcome
         assert outcome.result, (sql, outcome.text)
-        direct = await engine.asking.run_sql(OPERATOR, "odd", sql)
+        direct = await engine.questions.run_sql(OPERATOR, "odd", sql)
         assert Counter(outcome.result.rows) == Counter(direct.result.rows), sql

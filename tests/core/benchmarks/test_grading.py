@@ -16,7 +16,6 @@ from core.benchmarks.differences import differences
 from core.benchmarks.grading import Grade, QueryRun, fingerprint, grade
 from core.benchmarks.judge import judge
 from core.errors import QueryError
-from core.llm import Budget
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from core.sql.results import Heading, Kind, Result
@@ -401,7 +400,7 @@ async def test_the_reason_says_when_a_sorted_truth_has_another_order(graded, tru
 )
 async def test_no_judge_can_pass_a_report_with_nothing_in_it(engine, model, report, reason):
     model.respond = lambda _: "REASON: It is splendid.\nVERDICT: PASS"
-    verdict = await judge(engine.model, Budget(1000), "Why?", "", report)
+    verdict = await judge(engine.parts.model.session(), "Why?", "", report)
     assert verdict.grade is Grade.BAD and reason in verdict.reason
 
 
@@ -417,8 +416,8 @@ async def test_expiry_removes_an_error_that_the_first_release_kept_in_a_reason(c
     await shop.apply(engine, benchmarks=[{"question": "Orders?", "sql": "SELECT 1"}])
     model.respond = lambda _: "SELECT 2"
     await cli("benchmark", "run", "sales")
-    async with engine.store.write() as transaction:
+    async with engine.parts.store.write() as transaction:
         await transaction.execute(trials.update().values(reason="The model's SQL was refused: Cannot convert 'Acme'"))
     clock.advance(8 * 86400)
-    await engine.evaluations.expire()
-    assert [row.reason for row in await engine.store.all(trials.select())] == ["There is no result."]
+    await engine.benchmarks.evaluations.expire()
+    assert [row.reason for row in await engine.parts.store.all(trials.select())] == ["There is no result."]

@@ -37,7 +37,7 @@ async def test_a_run_is_graded_reviewed_and_only_then_has_an_accuracy(bot, slack
     assert slack.bot_messages() == [message] and message.channel == SALES
     assert "Needs review: 3 good, 1 bad, 1 to review" in message.text and "%" not in message.text
     assert len(model.requests) == 4 and not any(map(is_prose, model.requests)) and "777" not in str(model.prompts)
-    assert (await bot.engine.activity.page(OPERATOR, "sales", Filter())).items == ()
+    assert (await bot.engine.monitoring.activity.page(OPERATOR, "sales", Filter())).items == ()
 
     opened = await bot.open(message, "Open", EDITOR)
     assert "(also a saved example)" in opened.text and "tokens a question" in opened.text
@@ -178,10 +178,12 @@ async def test_results_expire_and_the_queries_and_grade_stay(bot):
 
 async def test_the_error_of_a_failed_answer_expires_with_the_value_that_it_quotes(bot):
     await run(bot, RIGHT | {"Paid orders?": "SELECT sum(CAST(name AS INTEGER)) FROM customers"})
-    (kept,) = (each for each in (await bot.engine.evaluations.evaluation(OPERATOR, 1)).trials if each.grade == "bad")
+    (kept,) = (
+        each for each in (await bot.engine.benchmarks.evaluations.evaluation(OPERATOR, 1)).trials if each.grade == "bad"
+    )
     assert kept.reason.startswith("There is no result. The answer says: I could not") and "Alpha" in kept.reason
     await bot.pass_time(7 * 86400 + 1)
-    assert (await bot.engine.evaluations.trial(OPERATOR, kept.id)).trial.reason == "There is no result."
+    assert (await bot.engine.benchmarks.evaluations.trial(OPERATOR, kept.id)).trial.reason == "There is no result."
 
 
 async def test_scheduled_runs_tell_the_review_channel_only_of_a_drop(bot, slack, clock):
@@ -193,7 +195,7 @@ async def test_scheduled_runs_tell_the_review_channel_only_of_a_drop(bot, slack,
         await bot.pass_time(3600)
         assert sum("got worse" in message.text for message in slack.bot_messages(REVIEWS)) == alerts
         clock.advance(23 * 3600)
-    assert len(await bot.engine.evaluations.runs(OPERATOR, "sales")) == 4
+    assert len(await bot.engine.benchmarks.evaluations.runs(OPERATOR, "sales")) == 4
 
 
 async def test_a_question_is_added_with_generated_sql_previewed_edited_and_removed(bot, slack, model):

@@ -62,12 +62,13 @@ async def test_a_question_that_flips_is_neither_fixed_nor_broken(cli, sales, mod
 
 async def test_the_latest_verdict_of_a_person_is_the_one_reused(bot):
     await bot.apply(benchmarks=BENCHMARKS)
-    evaluations = bot.engine.evaluations
+    evaluations = bot.engine.benchmarks.evaluations
     await run(bot, MIXED)
-    await evaluations.mark(OPERATOR, 4, Grade.GOOD)
+    first, _, _, fourth, _ = sorted(trial.id for trial in (await evaluations.evaluation(OPERATOR, 1)).trials)
+    await evaluations.mark(OPERATOR, fourth, Grade.GOOD)
     await run(bot, MIXED)
-    await evaluations.mark(OPERATOR, 4, Grade.BAD)
-    await evaluations.mark(OPERATOR, 1, Grade.BAD)
+    await evaluations.mark(OPERATOR, fourth, Grade.BAD)
+    await evaluations.mark(OPERATOR, first, Grade.BAD)
     assert "20% (1 of 5)" in (await run(bot, MIXED)).text
 
 

@@ -5,6 +5,10 @@ import threading
 
 import pytest
 
+from core.access import OPERATOR
+from core.conversations.stopping import STOPPED
+from core.errors import FailureCode
+from core.store.tables import answers
 from core.warehouse import threads
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT
@@ -84,3 +88,24 @@ async def test_deleting_the_conversation_cancels_it(bot, slack, shop, long_queri
     await bot.submit(ASKER)
     await until(lambda: not long_queries)
     assert slack.bot_messages() == []
+
+
+async def test_a_cancelled_question_leaves_no_pending_answer(engine, model):
+    model.reply(Reply(COUNT, wait=asyncio.Event()))
+    asking = asyncio.create_task(engine.questions.ask(OPERATOR, "sales", "How many orders?"))
+    while not model.requests:
+        await asyncio.sleep(0.01)
+    asking.cancel()
+    await asyncio.gather(asking, return_exceptions=True)
+    (row,) = await engine.parts.store.all(answers.select())
+    answer = await engine.parts.records.answer(row.id)
+    assert answer.finished and answer.outcome.failed_with(FailureCode.STOPPED)
+
+
+async def test_someone_with_a_row_filter_is_told_that_it_stopped(bot, slack, model):
+    await bot.apply(row_access=[{"who": [ASKER], "rows": {"orders": "status = 'open'"}}])
+    model.reply(Reply(COUNT, wait=asyncio.Event()))
+    await slack.say(ASKER, slack.dm(ASKER), "How many orders?")
+    await slack.until(lambda: model.requests and bot.dms())
+    await bot.click(bot.dms()[0], "Stop")
+    assert STOPPED.text in bot.dms()[0].text

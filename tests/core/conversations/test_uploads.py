@@ -38,7 +38,9 @@ def copies():
 
 
 async def is_kept(bot, text):
-    rows = [await bot.engine.store.all(select(table)) for table in metadata.sorted_tables if table.name != "audit"]
+    rows = [
+        await bot.engine.parts.store.all(select(table)) for table in metadata.sorted_tables if table.name != "audit"
+    ]
     return text in str([tuple(row) for table in rows for row in table])
 
 
@@ -137,7 +139,7 @@ async def test_the_description_goes_only_where_an_answer_would(bot, slack):
     assert await drop(bot, "What is the total target?", TOTAL, channel=RANDOM) == []
     read, answer = bot.dms()
     assert "2 rows" in read.text and answer.table[1] == ["1,200.75"]
-    assert await drop(bot, "", user=GUEST) == [] and len(await bot.engine.store.all(select(uploads))) == 1
+    assert await drop(bot, "", user=GUEST) == [] and len(await bot.engine.parts.store.all(select(uploads))) == 1
 
 
 async def test_an_editor_who_may_read_one_answer_cannot_query_the_other_files(bot, slack):
@@ -150,7 +152,7 @@ async def test_an_editor_who_may_read_one_answer_cannot_query_the_other_files(bo
 
 async def test_a_correction_stays_with_its_file(bot):
     (_, one), (_, other) = [await drop(bot, "What is the total target?", TOTAL) for _ in range(2)]
-    corrections, click = bot.engine.corrections, Click(Actor(MANAGER), (await bot.answer_ids())[1], SALES)
+    corrections, click = bot.engine.feedback.corrections, Click(Actor(MANAGER), (await bot.answer_ids())[1], SALES)
     correction = Correction(f"{TOTAL} WHERE region = 'North'", ReviewState.NONE, question="Target?", tell_others=True)
     assert (await corrections.subject(click)).others == 0
     with pytest.raises(BadField, match="its conversation alone"):
@@ -161,17 +163,17 @@ async def test_a_correction_stays_with_its_file(bot):
 
 
 async def test_reading_that_is_done_twice_leaves_one_table(bot, monkeypatch):
-    put = bot.engine.uploads.put
+    put = bot.engine.parts.uploads.put
 
     async def put_and_lose_the_job(*arguments):
         await put(*arguments)
-        monkeypatch.setattr(bot.engine.uploads, "put", put)
+        monkeypatch.setattr(bot.engine.parts.uploads, "put", put)
         raise Interrupted
 
-    monkeypatch.setattr(bot.engine.uploads, "put", put_and_lose_the_job)
+    monkeypatch.setattr(bot.engine.parts.uploads, "put", put_and_lose_the_job)
     read, answer = await drop(bot, "What is the total target?", TOTAL)
     assert "table targets:" in read.text and "replaces" not in read.text and answer.table[1] == ["1,200.75"]
-    assert len(await bot.engine.store.all(select(uploads))) == 1
+    assert len(await bot.engine.parts.store.all(select(uploads))) == 1
 
 
 async def test_beside_another_engine_it_is_asked_about_alone(bot, slack, shop):
@@ -297,7 +299,7 @@ async def test_deleting_the_conversation_removes_every_copy(bot, slack, user):
     content = copy.read_bytes()
     await bot.open(read, "Delete conversation", user)
     await bot.submit(user)
-    assert copies() == [] and slack.bot_messages() == [] and bot.engine.datasets.uploads_held() == set()
+    assert copies() == [] and slack.bot_messages() == [] and bot.engine.parts.datasets.uploads_held() == set()
     assert not await is_kept(bot, "Quillon") and not await is_kept(bot, "Targets.csv")
     assert not any(b"Quillon" in path.read_bytes() for path in Settings().home.glob("state*"))
     copy.write_bytes(content)  # As another replica would still have it.
@@ -315,7 +317,7 @@ async def test_retention_removes_it(bot, setenv, term):
     assert await is_kept(bot, "Quillon") and copies()
     await bot.pass_time(86401)
     assert not await is_kept(bot, "Quillon") and copies() == []
-    if await bot.engine.store.all(select(answers)):
+    if await bot.engine.parts.store.all(select(answers)):
         assert "no longer have the files" in (await follow_up(bot, answer, COUNT)).text
         await bot.click(answer, "Refresh data")
         assert "Targets.csv: it is no longer stored" in bot.aside()
@@ -340,14 +342,14 @@ async def test_the_command_line_takes_files(cli, shop, model, tmp_path, setenv):
 async def test_the_curator_takes_nothing_from_a_conversation_about_a_file(bot):
     await drop(bot, "What is the total target?", TOTAL)
     with pytest.raises(BadInput, match="nothing from the last"):
-        await bot.engine.curator.usage(Actor(MANAGER), "sales")
+        await bot.engine.curator.analyses.usage(Actor(MANAGER), "sales")
 
 
 async def test_an_answer_from_a_file_cannot_be_scheduled(bot):
     _, answer = await drop(bot, "What is the total target?", TOTAL)
     assert "Refresh data" in answer.buttons and "Schedule" not in answer.buttons
     with pytest.raises(BadInput, match="shared file"):
-        await bot.engine.scheduled.offer(Click(Actor(ASKER), (await bot.answer_ids())[1], SALES))
+        await bot.engine.schedules.offer(Click(Actor(ASKER), (await bot.answer_ids())[1], SALES))
 
 
 @pytest.mark.parametrize(

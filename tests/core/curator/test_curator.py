@@ -135,7 +135,7 @@ async def test_save_what_you_learned_reads_the_conversation_and_goes_when_that_d
 
     await bot.open(answer, "Delete conversation")
     await bot.submit(ASKER)
-    stored = [await bot.engine.store.all(select(table)) for table in metadata.sorted_tables]
+    stored = [await bot.engine.parts.store.all(select(table)) for table in metadata.sorted_tables]
     assert bot.dms(EDITOR) == [] and "whales" not in str(stored)
 
 
@@ -163,7 +163,7 @@ async def test_a_week_of_ten_thousand_messages_fits_the_budget(bot, cli, model, 
     common = {"space": "sales", "created_at": clock()}
     asked = [f"What of topic {number}, {'in detail ' * 9}?" if number % 4 else "Revenue?" for number in range(10_000)]
     rows = [common | {"conversation": "c", "asker": ASKER, "question": each, "status": "answered"} for each in asked]
-    async with bot.engine.store.write() as transaction:
+    async with bot.engine.parts.store.write() as transaction:
         await transaction.execute(conversations.insert(), **common, id="c", owner=ASKER, title="", private=False)
         await transaction.connection.execute(answers.insert(), rows)
     script(model, "Nothing.")
@@ -199,7 +199,7 @@ async def test_a_test_on_some_rows_or_none_says_so(bot, rows, said):
     await bot.apply(benchmarks=BENCHMARKS, row_access=[rows | {"rows": {"orders": "customer_id < 3"}}])
     script(bot.model, "INSTRUCTION: Count only paid orders. [1]")
     await bot.command("run", EDITOR, command="/benchmark")
-    await bot.engine.curator.start(Actor(EDITOR), await bot.engine.curator.run(Actor(EDITOR), 1))
+    await bot.engine.curator.analyses.start(Actor(EDITOR), await bot.engine.curator.analyses.run(Actor(EDITOR), 1))
     await bot.settle()
     assert said in cards(bot)[0].text
 

@@ -82,7 +82,7 @@ async def test_the_model_never_answers_in_place_of_a_broken_verified_query(engin
     shop.load("CREATE TABLE orders AS FROM kept; ALTER TABLE customers RENAME region TO area")
     model.respond = lambda _: COUNT
     assert "verified query no longer runs" in (await ask(engine, question)).text
-    await engine.checkup.check(OPERATOR, "sales")
+    await engine.curator.checkup.check(OPERATOR, "sales")
     assert "verified query no longer runs" in (await ask(engine, question)).text
 
     shop.load("ALTER TABLE customers RENAME area TO region")
@@ -106,6 +106,6 @@ async def test_a_sample_question_that_timed_out_is_tried_again(engine, shop, hol
     monkeypatch.setattr("core.spaces.samples.RETRY_SECONDS", 0, raising=False)
     space = await shop.apply(engine, examples=[UNITS], sample_questions=None)
     hold.on("quantity")
-    assert "Units?" not in [sample.text for sample in await engine.samples.of(space)]
+    assert "Units?" not in [sample.text for sample in await engine.parts.samples.of(space)]
     hold.off()
-    assert "Units?" in [sample.text for sample in await engine.samples.of(space)]
+    assert "Units?" in [sample.text for sample in await engine.parts.samples.of(space)]

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from bot.slack.api import SlackApi
 from core.errors import Unavailable
+from core.feedback.reviews import CardSubject
 from core.settings import Settings
 from core.store.tables import messages
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS, SALES
@@ -27,7 +28,7 @@ async def minutes_pass_until(bot, condition, most=30):
     """Lets Slack's limits lapse, a minute at a time, without waiting for the work that is waiting for them."""
     for _ in range(most):
         bot.clock.advance(62)
-        await bot.engine.schedule.tick()
+        await bot.engine.parts.chores.tick()
         calls = None
         while calls != len(bot.slack.calls):
             calls = len(bot.slack.calls)
@@ -40,10 +41,10 @@ async def minutes_pass_until(bot, condition, most=30):
 async def copy_card(bot, channels):
     """Requests a review, and posts its card again in each of the channels."""
     await request(bot)
-    subject = (await bot.engine.store.first(select(messages).filter_by(kind="card"))).subject
-    async with bot.engine.store.write() as transaction:
+    subject = (await bot.engine.parts.store.first(select(messages).filter_by(kind="card"))).subject
+    async with bot.engine.parts.store.write() as transaction:
         for n, channel in enumerate(channels):
-            await bot.engine.managers.tell(transaction, "sales", f"copy:{n}", "card", subject, channels=[channel])
+            await bot.engine.parts.managers.tell(transaction, CardSubject(**subject | {"key": f"copy:{n}"}), [channel])
     await bot.settle()
 
 
@@ -103,11 +104,11 @@ async def test_a_429_in_the_sweep_holds_up_no_question_and_no_other_chore(bot, s
     async def next_chore():
         next_chore_is_done.set()
 
-    bot.engine.schedule.chores.append(next_chore)
+    bot.engine.parts.chores.shared.append(next_chore)
     slack.channels[REVIEWS].members.append(COLLEAGUE)
     slack.fail("users.info", "ratelimited", retry_after=200)
     clock.advance(600)
-    await bot.engine.schedule.tick()
+    await bot.engine.parts.chores.tick()
     await slack.until(lambda: any(call.error for call in slack.calls) and next_chore_is_done.is_set())
 
     question = await slack.say(MANAGER, SALES, f"{slack.mention} {VERIFIED}")
@@ -126,7 +127,7 @@ async def test_the_sweep_goes_on_past_a_channel_that_slack_fails_on(bot, slack):
 
 async def test_a_space_that_loses_a_manager_does_not_wait_for_the_sweep(bot, slack):
     await request(bot)
-    bot.engine.schedule.chores.remove(bot.engine.redaction.sweep)
+    bot.engine.parts.chores.shared.remove(bot.engine.monitoring.redaction.sweep)
     await bot.apply(access={"ask": ["everyone"], "manage": [EDITOR]})
     await bot.pass_time(30)
     assert not card(slack).table
@@ -197,13 +198,13 @@ async def test_a_reminder_that_fails_does_not_stop_the_next(bot, slack):
 
 async def test_a_digest_that_fails_does_not_stop_those_of_other_spaces(bot, slack, monkeypatch):
     await bot.apply(name="accounts")
-    open_reviews = bot.engine.activity.open_reviews
+    open_reviews = bot.engine.monitoring.activity.open_reviews
 
     async def failing_for_accounts(space):
         assert space != "accounts"
         return await open_reviews(space)
 
-    monkeypatch.setattr(bot.engine.activity, "open_reviews", failing_for_accounts)
+    monkeypatch.setattr(bot.engine.monitoring.activity, "open_reviews", failing_for_accounts)
     await bot.pass_time(7 * DAY)
     (digest,) = slack.bot_messages(REVIEWS)
     assert "sales" in digest.text

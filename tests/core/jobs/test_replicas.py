@@ -7,7 +7,9 @@ import pytest
 from sqlalchemy import exc, select
 
 from bot.serve import apply_folder
+from core.conversations.payloads import AnswerSubject
 from core.engine import Engine
+from core.jobs.payloads import JobPayload
 from core.jobs.queue import LEASE_SECONDS
 from core.jobs.worker import MAX_ATTEMPTS
 from core.settings import Settings
@@ -33,18 +35,23 @@ async def other(bot, slack, model, shop, clock):
     await other.stop()
 
 
+class Step(JobPayload):
+    kind = "step"
+    name: str
+
+
 async def add_step(engine, name, position):
-    async with engine.store.write() as transaction:
-        await engine.queue.add(transaction, "step", {"name": name}, lane="thread", position=position)
+    async with engine.parts.store.write() as transaction:
+        await engine.parts.queue.add(transaction, Step(name=name), lane="thread", position=position)
 
 
 async def keep_retrying(bot, slack, done):
     """Skips the waits between attempts, but never the lease of a job that is running."""
 
     async def hurry():
-        if not await bot.engine.store.all(select(jobs).where(jobs.c.lease.is_not(None))):
+        if not await bot.engine.parts.store.all(select(jobs).where(jobs.c.lease.is_not(None))):
             bot.clock.advance(LEASE_SECONDS / 2)
-            bot.engine.queue.changed.set()
+            bot.engine.parts.queue.changed.set()
         return done()
 
     await slack.until(hurry, timeout=60)
@@ -62,22 +69,22 @@ async def test_replicas_that_start_together_migrate_and_apply_a_space_once(state
 async def test_a_lane_runs_by_position_and_a_late_arrival_waits_for_what_has_begun(engine):
     await add_step(engine, "third", 3)
     await add_step(engine, "second", 2)
-    (second,) = await engine.queue.exchange((), ROOM, ())
+    (second,) = await engine.parts.queue.exchange((), ROOM, ())
     await add_step(engine, "first", 1)
-    assert second.payload["name"] == "second" and await engine.queue.exchange((), ROOM, ()) == []
-    assert [job.payload["name"] for job in await engine.queue.exchange([second], ROOM, ())] == ["first"]
+    assert second.payload["name"] == "second" and await engine.parts.queue.exchange((), ROOM, ()) == []
+    assert [job.payload["name"] for job in await engine.parts.queue.exchange([second], ROOM, ())] == ["first"]
 
 
 async def test_whoever_has_lost_a_lease_can_neither_write_nor_touch_the_job(engine, clock):
     await add_step(engine, "only", 0)
-    (lost,) = await engine.queue.exchange((), ROOM, ())
+    (lost,) = await engine.parts.queue.exchange((), ROOM, ())
     clock.advance(LEASE_SECONDS)
-    (taken,) = await engine.queue.exchange((), ROOM, ())
+    (taken,) = await engine.parts.queue.exchange((), ROOM, ())
     with pytest.raises(Interrupted), fenced(lost.fence):
         await add_step(engine, "twice", 0)
-    await engine.queue.release([lost], 0, refund=False)
-    assert await engine.queue.exchange([lost], ROOM, ()) == []
-    assert (await engine.queue.renew([lost]), await engine.queue.renew([taken])) == (set(), {taken.id})
+    await engine.parts.queue.release([lost], 0, refund=False)
+    assert await engine.parts.queue.exchange([lost], ROOM, ()) == []
+    assert (await engine.parts.queue.renew([lost]), await engine.parts.queue.renew([taken])) == (set(), {taken.id})
 
 
 async def test_an_answer_taken_over_from_a_stalled_replica_is_not_overwritten_by_it(bot, other, slack, model, clock):
@@ -134,7 +141,7 @@ async def test_answers_keep_their_order_when_the_first_post_fails(bot, slack, mo
 async def test_two_replicas_send_one_digest(bot, other, slack, clock):
     await bot.ask("How many orders?", COUNT)
     clock.advance(7 * 86400)
-    await asyncio.gather(bot.engine.digests.send_due(), other.engine.digests.send_due())
+    await asyncio.gather(bot.engine.monitoring.digests.send_due(), other.engine.monitoring.digests.send_due())
     await bot.settle()
     assert [message.fallback[:6] for message in slack.bot_messages(REVIEWS)] == ["Digest"]
 
@@ -162,14 +169,14 @@ async def test_an_answer_outlasts_a_long_outage_of_slack(bot, slack, model):
 
 @pytest.mark.parametrize("broken", ["answering", "showing"])
 async def test_a_job_that_is_given_up_leaves_an_apology_not_a_placeholder(bot, slack, model, monkeypatch, broken):
-    async def show_only_the_placeholder(subject):
-        assert not subject["sent_version"]
-        return await bot.engine.answering.show(subject)
+    async def show_only_the_placeholder(subject, delivery):
+        assert not delivery.sent_version
+        return await bot.engine.parts.answer_messages.load(subject, delivery)
 
     if broken == "showing":
-        bot.engine.outbox.register("answer", show_only_the_placeholder)
+        bot.engine.parts.outbox.register(AnswerSubject, show_only_the_placeholder)
     else:
-        monkeypatch.setattr(bot.engine.records, "history", None)
+        monkeypatch.setattr(bot.engine.parts.records, "before", None)
     model.reply(bot.slowly(COUNT))
     question = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
     await keep_retrying(bot, slack, lambda: "under reference" in slack.replies(question)[0].text)

@@ -147,7 +147,7 @@ async def test_deleting_a_conversation_leaves_nothing_of_it(bot, slack, cli, tmp
     everywhere = await all_that_managers_see(bot, cli) + (await bot.home()).text
     for table in metadata.sorted_tables:
         if table.name not in ("profiles", "audit"):
-            everywhere += str(await bot.engine.store.all(select(table)))
+            everywhere += str(await bot.engine.parts.store.all(select(table)))
     assert [secret for secret in (*SECRETS, "third") if secret in everywhere] == []
     assert not any(b"in confidence" in path.read_bytes() for path in (tmp_path / "home").glob("state*"))
 

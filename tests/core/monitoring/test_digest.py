@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.jobs.schedule import a_working_day_after, last_due
+from core.jobs.timetable import a_working_day_after, last_due
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS
 from tests.support.activity import rate_down

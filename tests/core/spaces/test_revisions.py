@@ -182,7 +182,7 @@ async def test_of_two_changes_at_once_the_second_is_refused(engine):
 
 
 async def test_the_migrations_give_the_tables_that_the_code_uses(engine):
-    async with engine.store.write() as transaction:
+    async with engine.parts.store.write() as transaction:
         differences = await transaction.connection.run_sync(
             lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)
         )
@@ -190,7 +190,7 @@ async def test_the_migrations_give_the_tables_that_the_code_uses(engine):
 
 
 async def test_state_from_a_newer_release_is_left_alone(engine):
-    async with engine.store.write() as transaction:
+    async with engine.parts.store.write() as transaction:
         await transaction.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(Conflict, match="newer Askwell"):
         await Engine(Settings()).__aenter__()

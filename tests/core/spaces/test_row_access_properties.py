@@ -90,7 +90,7 @@ async def test_a_filtered_result_equals_the_result_on_only_those_rows(state, sho
     draw, with_rows = random.Random(6), 0
     async with Engine(Settings()) as engine:
         space = await shop.apply(engine, data=f"whole.{suffix}", tables=tables, examples=None)
-        filtered = await engine.datasets.of(space.restricted_to(Visibility(tuple(FILTERS.items()))))
+        filtered = await engine.parts.datasets.of(space.restricted_to(Visibility(tuple(FILTERS.items()))))
         with closing(connect(shop.folder / f"theirs.{suffix}")) as theirs:
             for sql in (query(draw) for _ in range(QUERIES)):
                 expected = theirs.execute(sql).fetchall()

@@ -22,13 +22,13 @@ ALL_CONTACTS = "SELECT * FROM contacts WHERE id = 1"
 async def unchecked(engine, shop, **changes):
     """The dataset of a space that was stored without being checked against its views."""
     spec = SpaceFile(shop.file(**changes)).spec
-    catalog = await engine.datasets.warehouse(spec.data, spec.timezone).describe()
+    catalog = await engine.parts.datasets.warehouse(spec.data, spec.timezone).describe()
     accepted = {table.key: [column.name for column in table.columns] for table in catalog}
-    return await engine.datasets.of(Space(spec, 99, accepted))
+    return await engine.parts.datasets.of(Space(spec, 99, accepted))
 
 
 async def rows_for(engine, user, sql):
-    dataset = await engine.datasets.of(await engine.spaces.open(Actor(user), Action.ASK, "sales"))
+    dataset = await engine.parts.datasets.of(await engine.spaces.open(Actor(user), Action.ASK, "sales"))
     return (await dataset.run(dataset.check(sql))).rows
 
 

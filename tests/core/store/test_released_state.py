@@ -76,8 +76,8 @@ async def test_slack_shows_its_conversations_and_keeps_the_private_one_private(b
 
 async def test_the_ids_in_its_buttons_still_work(bot):
     engine = bot.engine
-    assert await engine.evaluations.run_id(1) == await engine.proposals.proposal_id(1) == 1
-    assert "São Paulo" in await engine.buttons.as_csv_text(Click(Actor(ASKER), 1, SALES))
+    assert await engine.benchmarks.evaluations.run_id(1) == await engine.curator.proposals.proposal_id(1) == 1
+    assert "São Paulo" in await engine.conversations.buttons.as_csv_text(Click(Actor(ASKER), 1, SALES))
 
 
 async def test_its_results_are_withheld_by_what_their_sql_read(bot, cli):
@@ -91,8 +91,8 @@ async def test_its_results_are_withheld_by_what_their_sql_read(bot, cli):
 
 @pytest.mark.parametrize("release", ["0.2.0"])
 async def test_its_file_can_be_queried_and_its_scheduled_question_is_sent(bot, slack):
-    (row,) = await bot.engine.store.all(answers.select().filter_by(question="What is the total target?"))
-    outcome = await bot.engine.corrections.preview(
+    (row,) = await bot.engine.parts.store.all(answers.select().filter_by(question="What is the total target?"))
+    outcome = await bot.engine.feedback.corrections.preview(
         Click(Actor(MANAGER), row.id, SALES), "SELECT sum(target) FROM targets"
     )
     assert bot.dms(COLLEAGUE) == []

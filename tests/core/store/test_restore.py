@@ -46,7 +46,7 @@ def lost(bot):
     async def do_and_restore(work):
         await bot.settle()
         url = state_url(Settings())
-        with (backed_up_in_sqlite if bot.engine.store.is_sqlite else backed_up_in_postgres)(url):
+        with (backed_up_in_sqlite if bot.engine.parts.store.is_sqlite else backed_up_in_postgres)(url):
             result = await work
             await bot.stop()
         await bot.start()

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.jobs.schedule import next_due
+from core.jobs.timetable import next_due
 from core.watching import questions, sending
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
 from tests.support.scheduled import DAY, schedule, sent
@@ -17,7 +17,7 @@ LARGE = "SELECT id FROM orders WHERE amount > 2000"
 
 @pytest.fixture(autouse=True)
 def no_digests(bot):
-    bot.engine.schedule.chores.remove(bot.engine.digests.send_due)
+    bot.engine.parts.chores.shared.remove(bot.engine.monitoring.digests.send_due)
 
 
 async def test_it_is_sent_with_fresh_data_and_no_model_call(bot, slack, model, shop):
@@ -114,7 +114,7 @@ async def test_only_the_space_s_channels_that_the_owner_is_in_are_offered(bot, s
     [
         ({"access": {"ask": [COLLEAGUE], "manage": [MANAGER]}}, "CAN ASK"),
         ({"channels": []}, "no longer shown there"),
-        ({"row_access": [{"who": [ASKER], "rows": {"orders": "status = 'open'"}}]}, "What you may see has changed"),
+        ({"row_access": [{"who": [ASKER], "rows": {"orders": "status = 'open'"}}]}, "no longer shown there"),
         ({"tables": {"orders": {}}, "examples": []}, "customers"),
     ],
 )
@@ -124,7 +124,8 @@ async def test_one_that_breaks_tells_its_owner_once_and_resumes_when_mended(bot,
         await bot.apply(**change)
         for _ in range(2):
             await bot.pass_time(DAY)
-        assert len(sent(slack)) == times - 1 and [cause in each.text for each in bot.dms()] == [True] * times
+        # What was sent before may be withheld for now, so the messages are counted.
+        assert len(slack.bot_messages(SALES)) == times and [cause in each.text for each in bot.dms()] == [True] * times
         await bot.apply()
         await bot.pass_time(DAY)
         assert len(sent(slack)) == times

@@ -1,8 +1,12 @@
-"""Messages that need no query, in the commonest languages. The model judges the rest."""
+"""What people type: tidied, and sorted into questions and messages that need no query. The model judges the rest."""
 
 import re
 
+from core.errors import BadInput
+from core.spaces.spec import MAX_QUESTION_LENGTH
 from core.spaces.words import words
+
+SHARED = "Shared a file"  # Stands for the question. It names no file, since managers read private questions.
 
 _THANKS = re.compile(
     r"((thanks?|thank you|thx|ty|cheers|merci|danke|gracias|grazie|obrigad[oa]|bedankt|tack|спасибо"
@@ -18,6 +22,16 @@ _GREETING = re.compile(
     r"|ola|привет|你 好|こ ん に ち は)( |$))*"
 )
 _EMOJI = re.compile(r":[\w+'-]+:")
+
+
+def tidy_question(text: str) -> str:
+    """The question as it can be stored. Raises if it is empty or too long."""
+    question = text.replace("\0", "").encode(errors="replace").decode().strip()
+    if not question:
+        raise BadInput("The question is empty.")
+    if len(question) > MAX_QUESTION_LENGTH:
+        raise BadInput(f"That is {len(question):,} characters. Keep a question within {MAX_QUESTION_LENGTH:,}.")
+    return question
 
 
 def is_thanks(text: str) -> bool:

@@ -1,0 +1,210 @@
+"""The one way from a question to an answer, for Slack, the command line, MCP, schedules and benchmarks.
+
+    space = await pipeline.open(asker)                 # 1. Check the asker's rights.
+    work = pipeline.begin(asker, space, request)       # 2. Set the budget.
+    outcome = await pipeline.answer(work)              # 3. Get the table, and check the rights again.
+    if pipeline.wants_sentence(work, outcome):
+        outcome = await pipeline.add_sentence(work, outcome)  # 4. Have the model put it into words.
+
+The caller may show the table between steps 3 and 4. A query that is already written takes `run_query` for 2 and 3.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from core.access import Gate
+from core.answers.agent.findings import Research
+from core.answers.agent.planning import Planner
+from core.answers.agent.research import Investigation
+from core.answers.drafting import Drafting
+from core.answers.outcome import Outcome, Query, Request, Status
+from core.answers.presenting.facts import contents
+from core.answers.presenting.prose import worth_prose, write_prose
+from core.answers.prompting.contexts import Contexts
+from core.answers.prompting.prompt import sql_prompt
+from core.answers.running import MOST_CAUSES, QueryRunner
+from core.answers.verified import match_example
+from core.answers.work import Asker, Observer, Work
+from core.errors import AskwellError, FailureCode, NotAllowed, NotFound, QueryError, Unavailable
+from core.llm import Model, NoModel
+from core.settings import Settings
+from core.spaces.dataset import Dataset, Space
+from core.spaces.datasets import Datasets
+from core.spaces.provenance import WITHHELD, Provenance, ResultAccess
+from core.spaces.revisions import Spaces
+from core.spaces.samples import Samples
+
+PATIENCE_SECONDS = 10  # How long a question waits for a space's values to be sampled.
+ASKS_WHAT_IS_HERE = re.compile(
+    r"what (data|tables) (do (you|we) have|(is|are) (there|available))|what can (i ask( you)?( about)?|you do)"
+    r"|what(['’]s| is) in (this|the) space|what does (this|the) space contain",
+    re.IGNORECASE,
+)
+
+
+class RulesChanged(NotAllowed):
+    """The space's rules changed during the work, and no longer allow what it read. Doing it again may succeed."""
+
+
+@dataclass
+class Pipeline:
+    """The steps from a question to an answer, in the order in which they run."""
+
+    settings: Settings
+    gate: Gate
+    spaces: Spaces
+    datasets: Datasets
+    results: ResultAccess
+    samples: Samples
+    contexts: Contexts
+    runner: QueryRunner
+    model: Model
+    clock: Callable[[], float]
+
+    # 1. Rights
+
+    async def open(self, asker: Asker) -> Space:
+        """Check the asker's role, and that their channel may show the data. Returns the space as they may see it."""
+        space = await self.spaces.open(asker.actor, asker.action, asker.space)
+        if asker.channel:
+            await self.gate.require_audience(asker.actor, space.spec, asker.channel)
+        return space
+
+    async def recheck(self, asker: Asker, provenance: Provenance) -> Space:
+        """Hold a result against the rights of this moment, since work can take minutes. Returns the space now."""
+        now = await self.open(asker)
+        if not await self.results.decide(now, provenance):
+            raise RulesChanged(WITHHELD)
+        return now
+
+    # 2. The budget
+
+    def begin(
+        self,
+        asker: Asker | None,
+        space: Space,
+        request: Request,
+        *,
+        observer: Observer | None = None,
+        research: Research | None = None,
+        model_name: str | None = None,
+    ) -> Work:
+        """Set up the work on a question. With `research`, new or half done, it is answered in agent mode."""
+        tokens = self.settings.askwell_research_tokens if research else self.settings.askwell_question_tokens
+        session = self.model.session(space.spec, tokens=tokens, model_name=model_name, background=asker is None)
+        return Work(asker, space, request, session, observer or Observer(), research, space.spec.share_data_with_model)
+
+    # 3. The table
+
+    async def answer(self, work: Work) -> Outcome:
+        """Work out the answer. A failure is an outcome too: this raises only if the asker may not see it."""
+        try:
+            dataset = await self.datasets.of(work.space)
+            if work.research:
+                outcome = await self._investigate(work, dataset)
+            else:
+                outcome = _with_causes(await self._answer_question(work, dataset), dataset)
+        except AskwellError as error:
+            outcome = Outcome.of_error(error)
+        if _needs_suggestions(outcome) and not work.research:
+            outcome = replace(outcome, suggestions=await self.samples.of(work.space))
+        await self._recheck_work(work, outcome)
+        return outcome
+
+    async def run_query(self, asker: Asker, space: Space, query: Query) -> Outcome:
+        """Run a query that is already written. Raises if it fails, or if the asker may not see its result."""
+        outcome = await self.runner.run(await self.datasets.of(space), query)
+        await self.recheck(asker, Provenance.of(space, outcome.reads))
+        return outcome
+
+    async def _answer_question(self, work: Work, dataset: Dataset) -> Outcome:
+        """Answer with a saved query, else from the space's own description, else with the model's query."""
+        _require_tables(dataset)
+        if saved := await self._saved_query_for(work.request, dataset):
+            work.observer.step("Running the verified query")
+            try:
+                return await self.runner.run(dataset, saved)
+            except QueryError as error:
+                message = f"The verified query no longer runs, so an editor must mend it. {error}"
+                return Outcome.failed(FailureCode.SAVED_QUERY_BROKEN, message)
+
+        if ASKS_WHAT_IS_HERE.fullmatch(work.request.question.strip("?. ")):
+            return Outcome(Status.ANSWERED, contents(dataset))
+
+        if not self.model.configured:
+            raise NoModel
+        work.observer.step("Writing the query")
+        context = await self.contexts.of(dataset, PATIENCE_SECONDS)
+        turns = sql_prompt(work.request, context, self._today(dataset), self.settings.askwell_prompt_tokens)
+        return await Drafting(work, self.runner, context).outcome(turns)
+
+    async def _saved_query_for(self, request: Request, dataset: Dataset) -> Query | None:
+        """The saved query for a question that stands alone, unless its result has just been rejected."""
+        if request.history or dataset.space.uploads:
+            return None
+        if request.rejected and request.rejected.result and self.model.configured:
+            return None
+        return await match_example(request.question, dataset)
+
+    async def _investigate(self, work: Work, dataset: Dataset) -> Outcome:
+        async def ask(question: str) -> Outcome:
+            step = replace(work, asker=None, request=Request(question), observer=Observer(), research=None)
+            return await self.answer(step)  # With no asker, since the rights are checked on the whole report.
+
+        context = await self.contexts.of(dataset)
+        described, _ = context.write(work.request.all_asked, "", (), self.settings.askwell_prompt_tokens // 2)
+        # Without the examples, whose SQL a planner would be tempted to copy.
+        schema, _, _ = described.partition("## Verified examples")
+        planner = Planner(work.session, work.request.all_asked, schema.strip(), self._today(dataset))
+        return await Investigation(work, dataset, planner, ask, self.settings).run()
+
+    # 4. The sentence
+
+    def wants_sentence(self, work: Work, outcome: Outcome) -> bool:
+        """Whether the model may, and could usefully, put this result into words."""
+        return work.shares_data and worth_prose(outcome)
+
+    async def add_sentence(self, work: Work, outcome: Outcome) -> Outcome:
+        """Replace code's sentence with the model's, if that holds."""
+        work.observer.step("Summing up")
+        sentence = await write_prose(work.session, await self.datasets.of(work.space), work.request, outcome)
+        await self._recheck_work(work, outcome)
+        return replace(outcome, text=sentence or outcome.text)
+
+    async def _recheck_work(self, work: Work, outcome: Outcome) -> None:
+        if work.asker:
+            now = await self.recheck(work.asker, Provenance.of(work.space, outcome.reads))
+            work.shares_data = now.spec.share_data_with_model
+
+    def _today(self, dataset: Dataset) -> date:
+        return datetime.fromtimestamp(self.clock(), ZoneInfo(dataset.spec.timezone)).date()
+
+
+def _require_tables(dataset: Dataset) -> None:
+    uploads = dataset.space.uploads
+    if uploads and all(upload.table.problem for upload in uploads):
+        raise NotFound("I no longer have the files of this conversation. Share them again, or start a new one.")
+    if not dataset.tables:
+        causes = " ".join(list(dataset.faults.values())[:MOST_CAUSES]) or "`askwell doctor` says why."
+        raise Unavailable(f"I cannot read any of this space's tables right now. {causes}")
+
+
+def _with_causes(outcome: Outcome, dataset: Dataset) -> Outcome:
+    """Add what may have kept a question from its answer. The model is not shown what cannot be read, so cannot say."""
+    causes = []
+    if dataset.limitation and not outcome.result:
+        causes.append(dataset.limitation)
+    if outcome.status in (Status.DECLINED, Status.FAILED, Status.CLARIFY):
+        causes += list(dataset.faults.values())[:MOST_CAUSES]
+    not_yet_said = [cause for cause in causes if cause not in outcome.text]
+    return replace(outcome, notes=(*outcome.notes, *not_yet_said))
+
+
+def _needs_suggestions(outcome: Outcome) -> bool:
+    """Whether the asker got no result, and might not know what to ask instead."""
+    if outcome.failed_with(FailureCode.NO_MODEL):
+        return True
+    return outcome.status in (Status.ANSWERED, Status.DECLINED) and not outcome.result

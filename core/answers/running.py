@@ -1,0 +1,89 @@
+"""Runs a query through the guard, and puts together what a reader is told about its result."""
+
+from dataclasses import dataclass
+
+from core.answers.doubts import doubts_of_data
+from core.answers.outcome import Confidence, Doubt, Outcome, Query, Status
+from core.answers.presenting.charts import choose_chart
+from core.answers.presenting.facts import describe
+from core.answers.presenting.reading import how_read
+from core.answers.prompting.contexts import Contexts
+from core.answers.verified import bind, saved_example
+from core.phrases import counted
+from core.spaces.dataset import Dataset
+from core.spaces.file_notes import notes_on_files
+from core.spaces.row_access import closed_rows_note, filtered_tables, partial_rows_note
+from core.spaces.uploads import upload_note, uploads_read
+from core.sql.calls import is_plain_call
+from core.sql.grant import Checked
+from core.sql.reads import Reads, reads_of
+from core.sql.results import Result
+
+MOST_CAUSES = 3  # Of the reasons why tables cannot be read.
+
+
+@dataclass
+class QueryRunner:
+    """Turns a query into an outcome. It checks no rights: the dataset holds only what its reader may see."""
+
+    contexts: Contexts
+
+    async def run(self, dataset: Dataset, query: Query) -> Outcome:
+        """Raises if the guard refuses the query, or the warehouse fails it."""
+        checked = dataset.check(query.sql, bind(query, dataset))
+        result = await dataset.run(checked)
+        doubts = await self._doubts(dataset, query, checked, result)
+        return Outcome(
+            Status.ANSWERED,
+            text=describe(result, checked),
+            query=query,
+            sql=checked.display,
+            result=result,
+            confidence=Confidence.UNSURE if doubts else _confidence(dataset, query, checked),
+            doubts=doubts,
+            notes=tuple(_notes(dataset, query, checked, result)),
+            chart=choose_chart(result),
+            reading=how_read(checked, dataset),
+            uploads=uploads_read(checked, dataset),
+            reads=data_read(checked, query, dataset),
+        )
+
+    async def _doubts(self, dataset: Dataset, query: Query, checked: Checked, result: Result) -> tuple[Doubt, ...]:
+        visibility = dataset.space.visibility
+        if closed := closed_rows_note(filtered_tables(checked, dataset.grant, visibility), visibility):
+            # With no rows to look at, every value seems to be missing, and a count of nothing a real zero.
+            return (Doubt("no-rows-allowed", closed),)
+        if query.doubts is None:
+            return ()
+        context = await self.contexts.of(dataset, patience=0)
+        return query.doubts + await doubts_of_data(checked, result, context)
+
+
+def data_read(checked: Checked, query: Query, dataset: Dataset) -> Reads:
+    """The space's own data behind a query's result. A shared file belongs to its conversation, so is left out."""
+    files = [upload.table.key for upload in dataset.space.uploads]
+    return reads_of(checked.tree, dataset.grant).without(files) | query.quotes
+
+
+def _confidence(dataset: Dataset, query: Query, checked: Checked) -> Confidence:
+    if saved_example(query, dataset) or is_plain_call(checked, dataset.grant):
+        return Confidence.VERIFIED
+    return Confidence.CHECKED
+
+
+def _notes(dataset: Dataset, query: Query, checked: Checked, result: Result) -> list[str]:
+    visibility = dataset.space.visibility
+    notes = list(query.repairs)
+    notes += partial_rows_note(filtered_tables(checked, dataset.grant, visibility), visibility)
+    notes += upload_note(uploads_read(checked, dataset), dataset.space)
+    if result.truncated:
+        notes.append("The full result is in the CSV.")
+    elif query.unasked_limit == len(result.rows):
+        rows = counted(len(result.rows), "row")
+        notes.append(f"The query stops at {rows}, so there may be more. The CSV has no such limit.")
+    notes += notes_on_files(checked, dataset.tables.values())
+    if dataset.unreadable and not query.example:
+        notes.append(f"Left out, because I cannot read it right now: {', '.join(dataset.unreadable)}.")
+        causes = [cause for key, cause in dataset.faults.items() if key in dataset.unreadable]
+        notes += causes[:MOST_CAUSES]
+    return notes

@@ -1,0 +1,331 @@
+"""Builds every part of the engine and joins them together. The rules live in the parts."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.access import Directory, Gate
+from core.answers.pipeline import Pipeline
+from core.answers.prompting.contexts import Contexts
+from core.answers.running import QueryRunner
+from core.audit import Audit
+from core.benchmarks.evaluations import DropSubject, Evaluations, RunSubject
+from core.benchmarks.questions import Questions
+from core.benchmarks.runs import ReportDrop, Runs, RunTrial, ShowRunProgress
+from core.benchmarks.scheduled import ScheduledRuns
+from core.benchmarks.trials import Examiner
+from core.benchmarks.truth import read_truth
+from core.conversations.answer_access import AnswerAccess
+from core.conversations.answer_job import AnswerJob
+from core.conversations.answer_message import AnswerMessages
+from core.conversations.answering import Answering
+from core.conversations.attachments import Attachments, FileHost
+from core.conversations.buttons import Buttons, RefreshAnswer
+from core.conversations.choices import Choices
+from core.conversations.events import Events
+from core.conversations.exports import ExportAnswer, Exports, FileSubject
+from core.conversations.file_job import FileJob
+from core.conversations.intake import ChoiceSubject, Intake, RouteMessage, ThreadReader, WelcomeSubject
+from core.conversations.overview import Overviews
+from core.conversations.payloads import AnswerQuestion, AnswerSubject, ReadFiles, ResearchQuestion
+from core.conversations.privacy import Privacy
+from core.conversations.question_queue import QuestionQueue
+from core.conversations.questions import QuestionService
+from core.conversations.records import Records
+from core.conversations.retention import Retention
+from core.conversations.stopping import Stops
+from core.conversations.upload_reader import UploadReader
+from core.conversations.uploads import Uploads
+from core.conversations.withholding import Withholding
+from core.curator.analyses import Analyse, AnalysisSubject, Curator
+from core.curator.checkup import Checkup
+from core.curator.evidence import Evidence
+from core.curator.proposals import Proposals, ProposalSubject, TryProposal
+from core.curator.testing import Tester
+from core.feedback.corrections import Corrections
+from core.feedback.ratings import Ratings
+from core.feedback.remarks import Remark, Remarks
+from core.feedback.reviews import CardSubject, Reviews
+from core.jobs.chores import Chores, DoChore
+from core.jobs.once import Once
+from core.jobs.outbox import CatchUpOnThread, DeliverMessage, Outbox, RemovedSubject, Sender
+from core.jobs.queue import Queue
+from core.jobs.slots import slot_lent
+from core.jobs.worker import Worker
+from core.llm import Model
+from core.monitoring.activity import Activity
+from core.monitoring.digest import Digests, DigestSubject
+from core.quotas import Quotas
+from core.scratch import sweep
+from core.settings import Settings
+from core.spaces.audience import Audience
+from core.spaces.channel_names import ChannelNames
+from core.spaces.datasets import Datasets
+from core.spaces.managers import Managers, TellManagers
+from core.spaces.profile import Profiles
+from core.spaces.provenance import ResultAccess
+from core.spaces.redaction import RedactChannel, Redaction
+from core.spaces.revisions import CheckSpace, ReviewResults, Spaces
+from core.spaces.samples import Samples
+from core.spaces.teaching import Teaching
+from core.store.database import Store
+from core.watching.questions import ScheduledQuestions
+from core.watching.sending import ScheduledSender, SendScheduled
+
+
+@dataclass(frozen=True)
+class Chat:
+    """What a chat platform gives the engine. The command line gives none of it, and MCP only the directory."""
+
+    directory: Directory | None = None
+    sender: Sender | None = None
+    files: FileHost | None = None
+    read_thread: ThreadReader | None = None
+
+
+class Parts:
+    """Every part of the engine. Each `_build` method uses only the parts that those before it have made."""
+
+    def __init__(self, settings: Settings, chat: Chat, clock: Callable[[], float]) -> None:
+        self.settings = settings
+        self._build_foundations(chat, clock)
+        self._build_spaces()
+        self._build_pipeline(clock)
+        self._build_conversations()
+        self._build_feedback()
+        self._build_watching()
+        self._build_intake(chat)
+        self._build_benchmarks()
+        self._build_monitoring()
+        self._build_curator()
+        self._subscribe_to_events()
+        self._register_messages()
+        self._register_jobs()
+        self._list_chores()
+
+    def _build_foundations(self, chat: Chat, clock: Callable[[], float]) -> None:
+        self.store = Store(self.settings, clock)
+        self.channel_names = ChannelNames(self.store)
+        self.gate = Gate(chat.directory, self.channel_names)
+        self.quotas = Quotas(self.settings, self.store)
+        self.model = Model(self.settings, self.quotas, while_waiting=slot_lent)
+        self.audit = Audit(self.store)
+        self.queue = Queue(self.store)
+        self.outbox = Outbox(self.store, self.queue, self.gate, chat.sender)
+        self.worker = Worker(self.queue)
+        self.once = Once(self.store)
+        self.events = Events()
+
+    def _build_spaces(self) -> None:
+        self.datasets = Datasets(self.settings, self.audit)
+        self.profiles = Profiles(self.store)
+        self.samples = Samples(self.datasets)
+        self.spaces = Spaces(self.store, self.queue, self.gate, self.datasets)
+        self.results = ResultAccess(self.spaces, self.datasets)
+        self.managers = Managers(self.store, self.queue, self.outbox, self.gate, self.spaces)
+        self.redaction = Redaction(self.store, self.queue, self.outbox, self.gate, self.spaces)
+        self.teaching = Teaching(self.spaces, self.datasets, read_truth)
+        self.audience = Audience(self.gate, self.spaces, self.managers, self.channel_names)
+
+    def _build_pipeline(self, clock: Callable[[], float]) -> None:
+        self.contexts = Contexts(self.profiles)
+        self.pipeline = Pipeline(
+            self.settings,
+            self.gate,
+            self.spaces,
+            self.datasets,
+            self.results,
+            self.samples,
+            self.contexts,
+            QueryRunner(self.contexts),
+            self.model,
+            clock,
+        )
+
+    def _build_conversations(self) -> None:
+        store, queue, outbox, gate, pipeline = self.store, self.queue, self.outbox, self.gate, self.pipeline
+        self.records = records = Records(store)
+        self.stops = Stops(store)
+        self.answer_access = access = AnswerAccess(outbox, gate, self.spaces, records, self.results)
+        self.withholding = Withholding(store, outbox, gate, self.spaces, records, self.results)
+        self.uploads = Uploads(store, outbox, gate, self.datasets)
+        self.upload_reader = UploadReader(self.settings.askwell_upload_mb, self.datasets, self.uploads)
+        self.exports = Exports(store, queue, outbox, pipeline, records, self.uploads, self.stops, self.withholding)
+        self.answering = Answering(store, queue, outbox, pipeline, records, access, self.uploads, self.stops)
+        self.answer_job = AnswerJob(store, outbox, pipeline, records, self.answering, self.exports)
+        self.question_queue = QuestionQueue(store, queue, outbox, records, self.quotas)
+        self.questions = QuestionService(
+            store, pipeline, records, self.quotas, self.answering, self.upload_reader, self.exports
+        )
+        self.buttons = Buttons(
+            store, queue, outbox, self.quotas, access, pipeline, self.answering, self.question_queue, self.exports
+        )
+        self.privacy = Privacy(store, outbox, gate, records, access, self.events)
+        self.retention = Retention(self.settings, store, outbox, records, self.privacy, self.uploads)
+
+    def _build_feedback(self) -> None:
+        store, outbox, gate, records, access = self.store, self.outbox, self.gate, self.records, self.answer_access
+        self.ratings = Ratings(store, outbox, records, access)
+        self.remarks = Remarks(store, outbox, gate, records, access)
+        self.reviews = Reviews(
+            store, outbox, gate, self.spaces, self.managers, records, access, self.privacy, self.remarks, self.events
+        )
+        self.corrections = Corrections(
+            store,
+            gate,
+            self.datasets,
+            self.teaching,
+            self.pipeline,
+            records,
+            access,
+            self.question_queue,
+            self.remarks,
+            self.reviews,
+            self.uploads,
+        )
+
+    def _build_watching(self) -> None:
+        store, outbox, records = self.store, self.outbox, self.records
+        self.scheduled = ScheduledQuestions(
+            store, outbox, self.gate, self.spaces, self.datasets, records, self.answer_access, self.privacy
+        )
+        self.scheduled_sender = ScheduledSender(
+            store, self.queue, outbox, self.spaces, self.pipeline, records, self.exports, self.scheduled
+        )
+
+    def _build_intake(self, chat: Chat) -> None:
+        store, outbox, gate, spaces, records = self.store, self.outbox, self.gate, self.spaces, self.records
+        attachments = Attachments(store, chat.files)
+        self.choices = Choices(store, gate, spaces)
+        self.overviews = Overviews(store, gate, spaces, self.samples, self.choices)
+        self.file_job = FileJob(self.pipeline, records, self.answering, attachments, self.upload_reader)
+        self.answer_messages = AnswerMessages(
+            store, outbox, gate, spaces, records, self.withholding, self.scheduled_sender.report_unposted
+        )
+        self.intake = Intake(
+            store,
+            self.queue,
+            outbox,
+            gate,
+            spaces,
+            self.samples,
+            self.choices,
+            records,
+            self.question_queue,
+            attachments,
+            self.remarks.relay,
+            chat.read_thread,
+        )
+
+    def _build_benchmarks(self) -> None:
+        store, outbox, spaces = self.store, self.outbox, self.spaces
+        self.benchmark_questions = Questions(spaces, self.datasets, self.pipeline)
+        self.evaluations = Evaluations(store, outbox, spaces, self.teaching, self.results)
+        self.examiner = Examiner(self.settings, self.datasets, self.pipeline)
+        self.runs = Runs(store, self.queue, outbox, self.gate, spaces, self.managers, self.examiner, self.evaluations)
+        self.scheduled_runs = ScheduledRuns(store, self.once, spaces, self.managers, self.runs, self.evaluations)
+
+    def _build_monitoring(self) -> None:
+        store, gate, spaces = self.store, self.gate, self.spaces
+        self.activity = Activity(store, gate, spaces, self.records, self.answer_access, self.remarks)
+        self.digests = Digests(
+            store, self.outbox, gate, self.once, spaces, self.managers, self.evaluations, self.activity
+        )
+
+    def _build_curator(self) -> None:
+        store, queue, outbox, spaces = self.store, self.queue, self.outbox, self.spaces
+        evidence = Evidence(store, self.gate, self.records, self.answer_access, self.remarks, self.evaluations)
+        self.proposals = Proposals(store, queue, outbox, spaces, self.teaching, Tester(self.examiner), self.results)
+        self.curator = Curator(
+            self.settings,
+            store,
+            queue,
+            outbox,
+            self.gate,
+            spaces,
+            self.datasets,
+            self.contexts,
+            self.model,
+            evidence,
+            self.proposals,
+        )
+        self.checkup = Checkup(store, queue, self.once, spaces, self.datasets, self.managers, self.contexts)
+
+    def _subscribe_to_events(self) -> None:
+        events = self.events
+        events.made_private.subscribe(self.reviews.withdraw, self.curator.forget_answers, self.scheduled.make_private)
+        events.deleted.subscribe(self.digests.forget, self.curator.forget, self.uploads.forget)
+        events.corrected.subscribe(self.scheduled.end_corrected)
+
+    def _register_messages(self) -> None:
+        register = self.outbox.register
+        by_dm = self.managers.fall_back_to_dms
+        register(AnswerSubject, self.answer_messages.load, self.answer_messages.report_undeliverable)
+        register(FileSubject, self.exports.show_file, self.exports.report_unshared)
+        register(WelcomeSubject, self.intake.show_welcome)
+        register(ChoiceSubject, self.intake.show_choice)
+        register(RemovedSubject, self.privacy.show_removed, self.privacy.report_unremoved)
+        register(Remark)
+        register(CardSubject, self.reviews.show_card, by_dm)
+        register(DigestSubject, self.digests.show, by_dm)
+        register(RunSubject, self.evaluations.show_run)
+        register(DropSubject, self.evaluations.show_drop, by_dm)
+        register(AnalysisSubject, self.curator.show)
+        register(ProposalSubject, self.proposals.show)
+
+    def _register_jobs(self) -> None:
+        register = self.worker.register
+        give_up = self.answer_job.give_up
+        # Twice the model's slots, so that it stays busy while others run their queries.
+        around_the_model = 2 * self.settings.askwell_model_concurrency
+        register(RouteMessage, self.intake.route, slots=32)
+        register(CatchUpOnThread, self.intake.catch_up, slots=2)
+        register(AnswerQuestion, self.answer_job.run, slots=around_the_model, last_resort=give_up, lends=True)
+        register(ResearchQuestion, self.answer_job.run, slots=4, last_resort=give_up)
+        register(ReadFiles, self.file_job.run, slots=2, last_resort=give_up)
+        register(RefreshAnswer, self.buttons.run_refresh, slots=8, lends=True)
+        register(SendScheduled, self.scheduled_sender.send, slots=4, lends=True)
+        register(ReviewResults, self.withholding.review_answers, slots=1)
+        register(ExportAnswer, self.exports.export, slots=2)
+        register(DeliverMessage, self.outbox.deliver, slots=32, last_resort=self.outbox.apologise, lends=True)
+        register(TellManagers, self.managers.deliver, slots=4, lends=True)
+        register(RedactChannel, self.redaction.redact_opened, slots=4)
+        register(RunTrial, self.runs.run_trial, slots=around_the_model)
+        register(ShowRunProgress, self.runs.show_progress, slots=2)
+        register(ReportDrop, self.scheduled_runs.report_drop, slots=2)
+        register(Analyse, self.curator.analyse, slots=2)
+        register(TryProposal, self.proposals.run_test, slots=2)
+        register(CheckSpace, self.checkup.run_check, slots=1)
+
+    def _list_chores(self) -> None:
+        self.chores = Chores(
+            self.store,
+            self.queue,
+            shared=[
+                self.redaction.check_changed_spaces,
+                self.redaction.sweep,
+                self.reviews.tend,
+                self.digests.send_due,
+                self.scheduled_sender.queue_due,
+                self.scheduled_runs.tend,
+                self.runs.pause_abandoned,
+                self.evaluations.expire,
+                self.checkup.check_daily,
+                self.retention.expire,
+                self.quotas.forget_past,
+            ],
+            local=[
+                lambda: asyncio.to_thread(sweep, self.settings),
+                self.uploads.sweep,
+                self.audience.pin_channel_names,
+            ],
+        )
+        self.worker.register(DoChore, self.chores.run, slots=1, lends=True)
+
+    async def close(self) -> None:
+        await self.worker.stop()
+        await self.stops.close()
+        await self.profiles.close()
+        await self.datasets.close()
+        await self.model.close()
+        await self.store.close()
