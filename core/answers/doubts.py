@@ -20,8 +20,8 @@ from core.errors import QueryError
 from core.sql.calls import calls_listed
 from core.sql.clauses import conditions, row_limit
 from core.sql.grant import Checked
+from core.sql.nodes import passes_rows, sources
 from core.sql.results import Result
-from core.sql.scopes import passes_rows, sources
 
 _SAME_AGAIN = re.compile(r"\b(again|refresh|rerun|repeat|sure|chart|graph|plot|csv|export)\b", re.IGNORECASE)
 _OF_STRUCTURE = (

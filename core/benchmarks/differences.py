@@ -7,7 +7,7 @@ from sqlglot import exp
 from core.benchmarks.spelling import Speller, has_aggregate, is_aggregate, spellers
 from core.phrases import listed, shortened
 from core.sql.grant import Checked
-from core.sql.scopes import conjuncts, unwrap
+from core.sql.nodes import conjuncts, unwrap
 
 Aspect = Callable[[Speller], Iterator[str]]
 

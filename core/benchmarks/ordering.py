@@ -5,7 +5,7 @@ from sqlglot import exp
 from core.benchmarks.columns import Column
 from core.benchmarks.matching import Pair
 from core.sql.grant import Checked
-from core.sql.scopes import output_name, unwrap
+from core.sql.nodes import output_name, unwrap
 
 
 def order_differs(truth: Checked, truth_columns: list[Column], model_columns: list[Column]) -> bool:

@@ -9,8 +9,8 @@ from core.errors import QueryRefused
 from core.sql.dialects import RESHAPING
 from core.sql.grant import Checked, Grant
 from core.sql.guard import parse
-from core.sql.scopes import Scopes, find_cte, own_nodes, sources, unwrap
-from core.sql.syntax import call_name
+from core.sql.nodes import call_name, find_cte, own_nodes, sources, unwrap
+from core.sql.scopes import Scopes
 
 _MAX_HOPS = 4  # from an alias to what it stands for
 _MIRRORS: dict[type[exp.Expr], type[exp.Expr]] = {

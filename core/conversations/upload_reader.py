@@ -16,8 +16,8 @@ from core.phrases import counted, listed, shortened
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.uploads import cannot_join
+from core.sql.identifiers import needs_quotes
 from core.sql.results import Kind
-from core.sql.syntax import needs_quotes
 from core.warehouse.base import Column
 from core.warehouse.duckdb.uploads import Parsed, ParsedFile, parse
 

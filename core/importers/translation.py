@@ -11,9 +11,10 @@ from core.errors import QueryRefused
 from core.importers.divergences import keep_meaning, replace_unknown_call
 from core.importers.matching import Matching, TablePath
 from core.spaces.dataset import Dataset
+from core.sql.identifiers import needs_quotes
+from core.sql.nodes import call_path, find_cte
 from core.sql.results import Kind
-from core.sql.scopes import find_cte
-from core.sql.syntax import TOO_DEEP, called, needs_quotes
+from core.sql.syntax import TOO_DEEP
 from core.warehouse.base import Table
 
 SOURCE = "databricks"
@@ -77,7 +78,7 @@ class Translator:
 
     def _rename(self, call: exp.Anonymous) -> bool:
         """Whether it calls one of the export's functions, which it then does by the target's name."""
-        sources = _meant(called(call).split("."), self._functions)
+        sources = _meant(call_path(call).split("."), self._functions)
         if not sources:
             return False
         name = self._functions[sources[0]] if len(sources) == 1 else None

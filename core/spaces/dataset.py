@@ -20,10 +20,11 @@ from core.spaces.withholding import TRUST, Withholding
 from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import Forbidden, guard, parse
+from core.sql.identifiers import written_name
+from core.sql.nodes import call_path
 from core.sql.results import Kind, Result
 from core.sql.schema import ColumnRef, JoinKey, Schema
 from core.sql.scopes import Scopes
-from core.sql.syntax import called, written_name
 from core.warehouse.base import Column, Table, Warehouse, function_entry
 from core.warehouse.duckdb.uploads import Upload
 
@@ -254,7 +255,7 @@ class Dataset:
             return
         scopes = Scopes(self.grant)
         read = {scopes.table_key(table) for table in query.tree.find_all(exp.Table)}
-        read |= {function_entry(called(call)).key for call in query.tree.find_all(exp.Anonymous)}
+        read |= {function_entry(call_path(call)).key for call in query.tree.find_all(exp.Anonymous)}
         starts = self._traced_keys.intersection(read)
         reached = {key for start in starts for key in self._withholding.reached_from(start)}
         tables = [self.catalog[key] for key in reached if key in self.catalog]

@@ -9,7 +9,7 @@ from decimal import Decimal
 from core.errors import BadInput
 from core.spaces.dataset import Dataset
 from core.spaces.spec import Example
-from core.sql.clauses import parameter_columns
+from core.sql.comparisons import parameter_columns
 from core.sql.dialects import DIALECTS
 from core.sql.grant import Parameter
 from core.sql.results import Kind

@@ -10,11 +10,11 @@ from sqlglot import exp
 from core.errors import QueryRefused
 from core.spaces.spec import SpaceSpec
 from core.sql.dialects import DIALECTS
-from core.sql.lineage import LineageReader, Untraceable
-from core.sql.relations import Reads, Relation, stored_relation
+from core.sql.lineage.columns import ColumnRefs, TracedTable, stored_table
+from core.sql.lineage.reader import LineageReader, Untraceable
+from core.sql.nodes import call_name, call_path, find_cte
 from core.sql.schema import ColumnRef
-from core.sql.scopes import find_cte
-from core.sql.syntax import call_name, called, statements
+from core.sql.syntax import statements
 from core.warehouse.base import Derivation, Lineage, Table, Warehouse, function_entry
 
 # Their tables hold statistics on other tables' values, and the text of other people's queries.
@@ -103,7 +103,7 @@ class _Tracer:
         return lineages
 
     def _add_formulas(self, lineage: Lineage, table: Table) -> None:
-        row = stored_relation(table.key, lineage.columns)
+        row = stored_table(table.key, lineage.columns)
         for column, formula in lineage.derivation.formulas.items():
             reads = row.reads
             if query := self._parse(f"SELECT {formula}\nFROM own_row"):
@@ -123,18 +123,18 @@ class _Tracer:
         if query is None:
             raise Untraceable("its SQL cannot be read")
 
-        def stored(node: exp.Table) -> Relation:
+        def stored(node: exp.Table) -> TracedTable:
             table = self._table_named(node, view, lineage.derivation.catalog)
             lineage.tables.add(table.key)
-            return stored_relation(table.key, (column.name for column in table.columns))
+            return stored_table(table.key, (column.name for column in table.columns))
 
         reader = LineageReader(self._dialect, stored)
-        relation = reader.read(query)
+        traced = reader.read(query)
         lineage.deciding |= reader.deciding
         if view.is_function:
-            lineage.deciding |= relation.reads
+            lineage.deciding |= traced.reads
         for position, column in enumerate(view.columns):
-            lineage.columns[column.name] |= _reads_of(column.name, position, len(view.columns), relation)
+            lineage.columns[column.name] |= _reads_of(column.name, position, len(view.columns), traced)
         for call in query.find_all(exp.Func):
             self._add_call(lineage, call)
 
@@ -144,7 +144,7 @@ class _Tracer:
         if self._dialect == "duckdb":
             # Inside a view, a macro takes the place of a built-in function of the same name.
             lineage.functions[name] = is_built_in
-        elif not is_built_in or "." in called(call):
+        elif not is_built_in or "." in call_path(call):
             lineage.functions[name] = False
 
     def _table_named(self, node: exp.Table, view: Table, catalog: str) -> Table:
@@ -169,8 +169,8 @@ class _Tracer:
         return spelt_alike or found
 
 
-def _reads_of(name: str, position: int, width: int, relation: Relation) -> Reads:
+def _reads_of(name: str, position: int, width: int, traced: TracedTable) -> ColumnRefs:
     """What a view's column reads. A view may rename its query's columns, so the position counts as the name does."""
-    if len(relation.outputs) != width:
-        return relation.reads
-    return relation.outputs[position].reads.union(*(output.reads for output in relation.named(name)))
+    if len(traced.columns) != width:
+        return traced.reads
+    return traced.columns[position].reads.union(*(column.reads for column in traced.named(name)))

@@ -13,7 +13,7 @@ from core.spaces.parameters import stand_ins
 from core.spaces.spec import Definition, Example, Function
 from core.spaces.words import did_you_mean
 from core.sql.guard import parse
-from core.sql.syntax import written_name
+from core.sql.identifiers import written_name
 
 STAND_INS = {"text": "NULL", "integer": "1", "number": "1.5", "date": "CAST('2000-01-01' AS DATE)", "boolean": "TRUE"}
 

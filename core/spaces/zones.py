@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
+from core.sql.nodes import call_name
 from core.sql.schema import ColumnRef
-from core.sql.syntax import call_name
 from core.warehouse.base import Table, function_entry
 
 LOAD_ZONES = "Whoever runs the database can load them: mysql_tzinfo_to_sql /usr/share/zoneinfo | mysql -u root mysql"

@@ -1,35 +1,46 @@
-"""Queries that call a space's own functions."""
+"""Recognises queries that call the functions which a space lists."""
 
 from sqlglot import exp
 
 from core.sql.grant import Checked, Grant
-from core.sql.scopes import unwrap
-from core.sql.syntax import called
+from core.sql.nodes import call_path, has_only, unwrap
 
 
 def calls_listed(query: Checked, grant: Grant) -> bool:
-    return any(called(node) in grant.functions for node in query.tree.find_all(exp.Anonymous))
+    """Whether the query calls any of the space's functions."""
+    return any(call_path(node) in grant.functions for node in query.tree.find_all(exp.Anonymous))
 
 
 def is_plain_call(query: Checked, grant: Grant) -> bool:
-    """`SELECT f(1)` or `SELECT * FROM f(1)`, with arguments that read nothing."""
-    tree = query.tree
-    if not isinstance(tree, exp.Select) or not _has_only(tree, "expressions", "from_"):
+    """Whether the query only calls one of the space's functions, with arguments that read nothing.
+
+    `SELECT f(1)` and `SELECT * FROM f(1)` are plain. `SELECT f(1) * 2` is not.
+    """
+    select = query.tree
+    if not isinstance(select, exp.Select) or not has_only(select, "expressions", "from_"):
         return False
-    if start := tree.args.get("from_"):
-        source = start.this
-        shown = all(isinstance(node, exp.Column | exp.Star) for node in tree.expressions)
-        shown = shown and all(_has_only(star) for star in tree.find_all(exp.Star))
-        if not shown or source.alias_column_names or not _has_only(source, "this", "db", "catalog", "alias"):
-            return False
-        call = source.this
-    elif len(tree.expressions) == 1:
-        call = unwrap(tree.expressions[0])
-        call = call.expression if isinstance(call, exp.Dot) else call
-    else:
+    call = _lone_source(select) if select.args.get("from_") else _lone_value(select)
+    if call is None or call_path(call) not in grant.functions:
         return False
-    return called(call) in grant.functions and not call.find(exp.Column, exp.Query)
+    return not call.find(exp.Column, exp.Query)
 
 
-def _has_only(node: exp.Expr, *parts: str) -> bool:
-    return not any(value for part, value in node.args.items() if part not in parts)
+def _lone_source(select: exp.Select) -> exp.Expr | None:
+    """The `f(1)` of `SELECT a, b FROM f(1)`, if its columns are shown unchanged."""
+    source = select.args["from_"].this
+    if not all(isinstance(node, exp.Column | exp.Star) for node in select.expressions):
+        return None
+    if not all(has_only(star) for star in select.find_all(exp.Star)):
+        return None
+    if source.alias_column_names or not has_only(source, "this", "db", "catalog", "alias"):
+        return None
+    call: exp.Expr | None = source.this
+    return call
+
+
+def _lone_value(select: exp.Select) -> exp.Expr | None:
+    """The `f(1)` of `SELECT f(1)` or `SELECT finance.f(1)`."""
+    if len(select.expressions) != 1:
+        return None
+    value = unwrap(select.expressions[0])
+    return value.expression if isinstance(value, exp.Dot) else value

@@ -1,10 +1,13 @@
-"""The kinds of node that a query may hold. Anything else, a kind new to sqlglot included, is refused."""
+"""The kinds of node that a query may hold. Anything else is refused, also a kind new to sqlglot.
+
+To allow a construct, add its sqlglot class here, or to one dialect's `extra_nodes`.
+"""
 
 import re
 
 from sqlglot import exp
 
-from core.sql.dialects import DialectFeatures, words
+from core.sql.dialects import DialectFeatures, word_set
 
 _STRUCTURE = """
 Alias Aliases CTE Cube Distinct Except Fetch From Group GroupingSets Having Intersect Join Lateral Limit LimitOptions
@@ -32,7 +35,7 @@ _ALLOWED = frozenset(getattr(exp, name) for name in (_STRUCTURE + _VALUES + _OPE
 QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Pivot, exp.Values)
 _SOURCES = (exp.Table, exp.Lateral, exp.Unnest, *QUERIES)
 # Where the engine expects a table, only what the guard examines as one may stand.
-_READS: dict[type[exp.Expr], tuple[type[exp.Expr], ...]] = {
+_MAY_READ: dict[type[exp.Expr], tuple[type[exp.Expr], ...]] = {
     exp.CTE: QUERIES,
     exp.From: _SOURCES,
     exp.Join: _SOURCES,
@@ -42,48 +45,63 @@ _READS: dict[type[exp.Expr], tuple[type[exp.Expr], ...]] = {
 }
 # The text in these is escaped when it is written, or is checked with the parameters.
 _FREE_TEXT = (exp.Literal, exp.Identifier, exp.ByteString, exp.National, exp.RawString, exp.Placeholder)
-_WORD = re.compile(r"\w*", re.ASCII)
+_ONE_WORD = re.compile(r"\w*", re.ASCII)
 _WORDS = re.compile(r"[\w ]*", re.ASCII)
-_SPAN = re.compile(r"[\w .:+-]+", re.ASCII)
-ESCAPES = re.compile(r'[\\`"]')  # Engines differ on how a quoted name holds these.
+_INTERVAL_TEXT = re.compile(r"[\w .:+-]+", re.ASCII)
+QUOTE_OR_BACKSLASH = re.compile(r'[\\`"]')  # Engines differ on how a quoted name holds these.
 # On a server, the name of any other type could be a table's, or lead to the catalog.
 _PLAIN_TYPES = {
-    *(*exp.DataType.NUMERIC_TYPES, *exp.DataType.TEXT_TYPES, *exp.DataType.TEMPORAL_TYPES),
-    *(exp.DType[name] for name in words("ARRAY BINARY BOOLEAN INTERVAL JSON JSONB MAP STRUCT UUID VARBINARY")),
+    *exp.DataType.NUMERIC_TYPES,
+    *exp.DataType.TEXT_TYPES,
+    *exp.DataType.TEMPORAL_TYPES,
+    *(exp.DType[name] for name in word_set("ARRAY BINARY BOOLEAN INTERVAL JSON JSONB MAP STRUCT UUID VARBINARY")),
 }
 
 
-def is_allowed(node: exp.Expr, facts: DialectFeatures) -> bool:
-    kind = type(node)
-    if (kind not in _ALLOWED and kind not in facts.also) or isinstance(node, facts.lacks):
+def is_allowed(node: exp.Expr, features: DialectFeatures) -> bool:
+    """Whether one node may stand in a query. Its children are judged by themselves."""
+    if type(node) not in _ALLOWED and type(node) not in features.extra_nodes:
         return False
-    read = node.this.expression if isinstance(node, exp.Lateral) and isinstance(node.this, exp.Dot) else node.this
-    if kind in _READS and read and not isinstance(read, _READS[kind]):
+    if isinstance(node, features.unsupported_nodes):
         return False
-    if facts.is_server and not _suits_server(node, facts):
+    if type(node) in _MAY_READ and not _reads_known_source(node):
         return False
-    if isinstance(node, _FREE_TEXT):
-        return True
-    # Any other text is written as it is, so it must not be able to smuggle in SQL.
-    chosen_freely = isinstance(node, exp.Var | exp.Anonymous) and not isinstance(node.parent, exp.WindowSpec)
-    pattern = _WORD if chosen_freely else _WORDS
+    if features.is_server and not _is_allowed_on_server(node, features):
+        return False
+    return isinstance(node, _FREE_TEXT) or _holds_only_words(node)
+
+
+def _reads_known_source(node: exp.Expr) -> bool:
+    source = node.this
+    if isinstance(node, exp.Lateral) and isinstance(source, exp.Dot):
+        source = source.expression  # the call in `LATERAL finance.f(x)`
+    return not source or isinstance(source, _MAY_READ[type(node)])
+
+
+def _holds_only_words(node: exp.Expr) -> bool:
+    """Whether the node's own text, which is written out unescaped, cannot smuggle in SQL."""
+    # A query's author picks these freely. Other text is the parser's keywords, such as CURRENT ROW.
+    is_free_name = isinstance(node, exp.Var | exp.Anonymous) and not isinstance(node.parent, exp.WindowSpec)
+    pattern = _ONE_WORD if is_free_name else _WORDS
     return all(pattern.fullmatch(text) for text in node.args.values() if isinstance(text, str))
 
 
-def _suits_server(node: exp.Expr, facts: DialectFeatures) -> bool:
+def _is_allowed_on_server(node: exp.Expr, features: DialectFeatures) -> bool:
     match node:
         case exp.Interval(this=exp.Literal(name=text)):
-            return bool(_SPAN.fullmatch(text))  # sqlglot may write it without escapes.
+            return bool(_INTERVAL_TEXT.fullmatch(text))  # sqlglot may write it without escapes.
         case exp.DataType():
             return node.this in _PLAIN_TYPES or isinstance(node.this, exp.Interval)
         case exp.Identifier(name=name):
-            fits = not facts.longest_name or len(name.encode()) <= facts.longest_name
-            return fits and (facts.is_proven or not ESCAPES.search(name))
+            if features.longest_name and len(name.encode()) > features.longest_name:
+                return False
+            return features.is_proven or not QUOTE_OR_BACKSLASH.search(name)
         case exp.Table():
             return not node.args.get("only")  # It would be lost when the table becomes a subquery.
         case exp.Join():
-            return facts.has_full_join or node.side != "FULL"
+            return features.has_full_join or node.side != "FULL"
         case exp.In(expressions=[only]):
             # To ClickHouse, a lone name in the brackets may be a table's.
-            return facts.is_proven or not isinstance(only.unnest(), exp.Column)
+            return features.is_proven or not isinstance(only.unnest(), exp.Column)
+    # ClickHouse's SETTINGS and FORMAT, and the FORMAT of a cast.
     return not node.args.get("settings") and not node.args.get("format")

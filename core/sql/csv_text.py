@@ -1,4 +1,4 @@
-"""Cells as CSV that a spreadsheet shows and never computes."""
+"""Writes cells as CSV, in such a way that a spreadsheet never takes one for a formula."""
 
 import re
 from collections.abc import Iterable
@@ -16,18 +16,30 @@ _NEEDS_QUOTES = re.compile(r'[,"\r\n#]')
 
 def csv_text(result: Result) -> str:
     """The result with its header and no byte-order mark, for showing as text."""
-    return csv_line(column.name for column in result.columns) + "".join(map(csv_line, result.rows))
+    header = csv_line(column.name for column in result.columns)
+    return header + "".join(map(csv_line, result.rows))
 
 
 def csv_line(cells: Iterable[Cell]) -> str:
-    """NULL is nothing and the empty string is `""`, which Python's csv module cannot tell apart before 3.12."""
-    # A lone NULL would make a blank line, which most readers skip.
-    return (",".join(map(_field, cells)) or '""') + "\n"
+    """One line of CSV, in which NULL is an empty field and the empty string is `""`.
+
+    Python's csv module cannot tell those two apart before 3.12.
+    """
+    line = ",".join(map(_field, cells))
+    if not line:
+        line = '""'  # A lone NULL would make a blank line, which most readers skip.
+    return line + "\n"
 
 
 def _field(cell: Cell) -> str:
+    if cell is None:
+        return ""
     if not isinstance(cell, str):
-        return "" if cell is None else exact_text(cell)
-    if cell and cell[0] in FORMULA_STARTS and not _NEGATIVE_NUMBER.fullmatch(cell):
-        cell = "'" + cell
-    return '"' + cell.replace('"', '""') + '"' if not cell or _NEEDS_QUOTES.search(cell) else cell
+        return exact_text(cell)
+    if not cell:
+        return '""'
+    if cell[0] in FORMULA_STARTS and not _NEGATIVE_NUMBER.fullmatch(cell):
+        cell = "'" + cell  # A spreadsheet takes what follows an apostrophe as text.
+    if _NEEDS_QUOTES.search(cell):
+        return '"' + cell.replace('"', '""') + '"'
+    return cell

@@ -1,6 +1,6 @@
-"""What the guard has to know about each dialect."""
+"""What the guard has to know about each dialect, as in `DIALECTS["postgres"].quote`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -11,63 +11,75 @@ from core.sql import functions, server_functions
 
 @dataclass(frozen=True)
 class DialectFeatures:
+    """What one engine allows, and where it differs from the others. Get one from `DIALECTS`."""
+
     title: str
-    functions: frozenset[str]
-    table_functions: frozenset[str] = frozenset()
-    denied: frozenset[str] = frozenset()  # glob patterns
+    is_server: bool = False  # It is reached by URL, unlike DuckDB and SQLite.
+    is_proven: bool = True  # Our tests run on the engine, so we know how it reads odd names.
+
+    # What a query may use.
+    functions: frozenset[str] = frozenset()  # the built-in ones that only compute
+    table_functions: frozenset[str] = frozenset()  # those that may stand in FROM
+    denied: frozenset[str] = frozenset()  # glob patterns for functions that reach beyond the data
     types: frozenset[str] = frozenset()  # built in, though sqlglot takes them for a user's
-    implicit_columns: frozenset[str] = frozenset()  # the engine answers to these although no table has them
-    lacks: tuple[type[exp.Expr], ...] = ()  # sqlglot would drop these, or only approximate them
-    numeric_types: tuple[exp.DType, ...] = ()  # a cast to these means NUMERIC, which sqlglot would write otherwise
-    quote: str = '"'
-    ctes_see_all_siblings: bool = False  # even themselves and later ones, with no RECURSIVE
-    in_takes_table: bool = False  # `x IN orders`
-    has_dates: bool = True  # as a type
-    divides_whole: bool = False  # 7 / 2 is 3
-    rounds_quotients: bool = False  # 1.0 / 30 is 0.0
-    groups_by_key: bool = False  # GROUP BY a primary key covers its table, and the key is enforced
-    having_sees_aliases: bool = False
-    suggests_columns: bool = False  # its errors name columns that resemble a missing one
-    names_results_by_text: bool = False  # an unnamed result is headed by its SQL, quotes and all
-    names_results_by_source: bool = False  # an unnamed `at::date` is called at, and `count(*)` is called count
-    today: str = "current_date"
-    one: str = "1.0"  # what makes a division keep its whole fraction
-    is_server: bool = False
-    is_proven: bool = True  # tests run on the engine, so we know how it reads odd names
-    also: tuple[type[exp.Expr], ...] = ()  # harmless constructs of its own
-    own_syntax: tuple[str, ...] = ()  # calls with keywords among their arguments
-    unit_arguments: Mapping[str, int] = field(default_factory=dict)  # where a call takes a bare `day` or `month`
-    longest_name: int | None = None  # in bytes, if it cuts longer ones in silence
-    dots_run_code: bool = False
-    has_filter: bool = True  # `sum(x) FILTER (WHERE ...)`
+    extra_nodes: tuple[type[exp.Expr], ...] = ()  # harmless constructs of its own
+    unsupported_nodes: tuple[type[exp.Expr], ...] = ()  # sqlglot would drop or only approximate these
     has_full_join: bool = True
-    has_zone: bool = True  # its warehouse can set the session's time zone
-    intervals_are_literal: bool = False  # `INTERVAL (n) DAY` is not its SQL
-    regexp_by_position: bool = False  # sqlglot writes REGEXP as a function that MariaDB lacks
+
+    # How it reads names.
+    quote: str = '"'
+    longest_name: int | None = None  # in bytes, if it cuts longer ones in silence
+    implicit_columns: frozenset[str] = frozenset()  # It answers to these although no table has them.
+    ctes_see_all_siblings: bool = False  # even themselves and later ones, with no RECURSIVE
+    in_takes_table: bool = False  # `x IN orders` reads that table.
+    dots_run_code: bool = False  # `a.b` may be a call. See qualified.py.
+    having_sees_aliases: bool = False
+    groups_by_key: bool = False  # GROUP BY a primary key covers its table, and the key is enforced.
+    suggests_columns: bool = False  # Its errors name columns that resemble a missing one.
+    names_results_by_text: bool = False  # An unnamed result is headed by its SQL, quotes and all.
+    names_results_by_source: bool = False  # An unnamed `at::date` is called at.
+
+    # Dates and numbers.
+    has_dates: bool = True  # as a type
+    has_zone: bool = True  # Its warehouse can set the session's time zone.
+    today: str = "current_date"  # the SQL for today's date
+    divides_whole: bool = False  # 7 / 2 is 3.
+    rounds_quotients: bool = False  # 1.0 / 30 is 0.0. See quotients.py.
+    one: str = "1.0"  # the factor that makes a division keep its whole fraction
+
+    # Where sqlglot needs help. See syntax.py and idioms.py.
+    numeric_types: tuple[exp.DType, ...] = ()  # A cast to these must be written as NUMERIC.
+    calls_with_keywords: tuple[str, ...] = ()  # as in `GROUP_CONCAT(a SEPARATOR ',')`
+    unit_arguments: Mapping[str, int] = field(default_factory=dict)  # where a call takes a bare `day`
+    has_filter: bool = True  # `sum(x) FILTER (WHERE ...)`
+    intervals_are_literal: bool = False  # `INTERVAL (n) DAY` is not its SQL.
+    regexp_by_position: bool = False  # sqlglot writes REGEXP as a function that MariaDB lacks.
 
     def denies(self, function: str) -> bool:
+        """Whether a function is known to reach files, the catalog or settings."""
         return any(fnmatchcase(function, pattern) for pattern in self.denied)
 
 
-def words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """The words of a text, as a set."""
     return frozenset(text.split())
 
 
-AGGREGATES = words(functions.AGGREGATES)
-RESHAPING = AGGREGATES | words(functions.MAKING_ROWS)
+AGGREGATES = word_set(functions.AGGREGATES)
+RESHAPING = AGGREGATES | word_set(functions.MAKING_ROWS)  # calls that change the number of rows
 
 # Each engine escapes these strings in its own way, and sqlglot does not always follow.
 _ODD_STRINGS = (exp.ByteString, exp.National, exp.RawString)
-_EMULATED = (*_ODD_STRINGS, exp.Columns, exp.Pivot, exp.Qualify)
+_EMULATED = (*_ODD_STRINGS, exp.Columns, exp.Pivot, exp.Qualify)  # what no tested server has
 
 
 def _unproven(name: str) -> DialectFeatures:
-    """The least that can be assumed of a dialect."""
+    """The least that can be assumed of a dialect that no test runs on."""
     dialect = Dialect.get_or_raise(name)
     return DialectFeatures(
         title=type(dialect).__name__,
-        functions=words(server_functions.STANDARD),
-        lacks=(*_ODD_STRINGS, exp.Columns, exp.Pivot),
+        functions=word_set(server_functions.STANDARD),
+        unsupported_nodes=(*_ODD_STRINGS, exp.Columns, exp.Pivot),
         quote="`" if dialect.IDENTIFIER_START == "`" else '"',
         in_takes_table=True,
         divides_whole=dialect.TYPED_DIVISION,
@@ -81,24 +93,24 @@ def _unproven(name: str) -> DialectFeatures:
     )
 
 
-_KNOWN = {
+_PROVEN = {
     "duckdb": DialectFeatures(
         title="DuckDB",
-        functions=words(functions.DUCKDB),
-        table_functions=words(functions.DUCKDB_TABLES),
-        denied=words(functions.DUCKDB_DENIED),
-        types=words("bignum guid int4 int16 int32 int64 int128 time_ns uint8 uint16 uint32 uint64 uint128 varint"),
-        implicit_columns=words("current_catalog current_role current_schema current_user rowid session_user user"),
+        functions=word_set(functions.DUCKDB),
+        table_functions=word_set(functions.DUCKDB_TABLES),
+        denied=word_set(functions.DUCKDB_DENIED),
+        types=word_set("bignum guid int4 int16 int32 int64 int128 time_ns uint8 uint16 uint32 uint64 uint128 varint"),
+        implicit_columns=word_set("current_catalog current_role current_schema current_user rowid session_user user"),
         suggests_columns=True,
     ),
     "sqlite": DialectFeatures(
         title="SQLite",
-        functions=words(functions.SQLITE),
-        table_functions=words(functions.SQLITE_TABLES),
-        denied=words(functions.SQLITE_DENIED),
-        types=words("numeric"),
-        implicit_columns=words("_rowid_ oid rowid"),
-        lacks=(
+        functions=word_set(functions.SQLITE),
+        table_functions=word_set(functions.SQLITE_TABLES),
+        denied=word_set(functions.SQLITE_DENIED),
+        types=word_set("numeric"),
+        implicit_columns=word_set("_rowid_ oid rowid"),
+        unsupported_nodes=(
             exp.Extract,
             exp.Interval,
             exp.Lateral,
@@ -119,11 +131,11 @@ _KNOWN = {
     ),
     "postgres": DialectFeatures(
         title="PostgreSQL",
-        functions=words(server_functions.POSTGRES),
-        table_functions=words(server_functions.POSTGRES_TABLES),
-        denied=words(server_functions.POSTGRES_DENIED),
-        lacks=(*_EMULATED, exp.IgnoreNulls, exp.TableSample, exp.TryCast),
-        also=(
+        functions=word_set(server_functions.POSTGRES),
+        table_functions=word_set(server_functions.POSTGRES_TABLES),
+        denied=word_set(server_functions.POSTGRES_DENIED),
+        unsupported_nodes=(*_EMULATED, exp.IgnoreNulls, exp.TableSample, exp.TryCast),
+        extra_nodes=(
             *(exp.JSONPath, exp.JSONPathKey, exp.JSONPathRoot, exp.JSONPathSubscript),
             *(exp.JSONBContainsTopKey, exp.JSONBExtract, exp.JSONBExtractScalar, exp.SimilarTo),
         ),
@@ -137,11 +149,11 @@ _KNOWN = {
     ),
     "mysql": DialectFeatures(
         title="MySQL",
-        functions=words(server_functions.MYSQL),
-        denied=words(server_functions.MYSQL_DENIED),
-        lacks=(*_EMULATED, exp.IgnoreNulls, exp.TableSample, exp.TryCast, exp.Unnest),
-        also=(exp.Concat, exp.GroupConcat, exp.Xor),
-        own_syntax=("GROUP_CONCAT",),
+        functions=word_set(server_functions.MYSQL),
+        denied=word_set(server_functions.MYSQL_DENIED),
+        unsupported_nodes=(*_EMULATED, exp.IgnoreNulls, exp.TableSample, exp.TryCast, exp.Unnest),
+        extra_nodes=(exp.Concat, exp.GroupConcat, exp.Xor),
+        calls_with_keywords=("GROUP_CONCAT",),
         unit_arguments={"timestampadd": 0, "timestampdiff": 0},
         quote="`",
         names_results_by_text=True,
@@ -154,9 +166,9 @@ _KNOWN = {
     ),
     "trino": DialectFeatures(
         title="Trino",
-        functions=words(server_functions.TRINO),
-        denied=words(server_functions.TRINO_DENIED),
-        lacks=(*_EMULATED, exp.JSONExtract, exp.PercentileCont, exp.PercentileDisc),
+        functions=word_set(server_functions.TRINO),
+        denied=word_set(server_functions.TRINO_DENIED),
+        unsupported_nodes=(*_EMULATED, exp.JSONExtract, exp.PercentileCont, exp.PercentileDisc),
         divides_whole=True,
         names_results_by_text=True,
         rounds_quotients=True,
@@ -166,39 +178,45 @@ _KNOWN = {
     ),
 }
 
-# What is known of these comes from their drivers' source and from sqlglot.
-_REFINEMENTS: dict[str, Callable[[DialectFeatures], DialectFeatures]] = {
-    "snowflake": lambda facts: replace(
-        facts,
-        functions=words(server_functions.SNOWFLAKE),
-        unit_arguments=dict.fromkeys(words("date_part date_trunc dateadd datediff"), 0),
-        has_zone=True,
-    ),
-    "databricks": lambda facts: replace(
-        facts,
-        functions=words(server_functions.DATABRICKS),
-        unit_arguments=dict.fromkeys(words("dateadd datediff timestampadd timestampdiff"), 0),
-        dots_run_code=False,
-        has_zone=True,
-    ),
-    "bigquery": lambda facts: replace(
-        facts,
-        functions=words(server_functions.BIGQUERY),
-        unit_arguments={
-            f"{kind}_{action}": at
-            for kind in ("date", "datetime", "timestamp")
-            for action, at in (("trunc", 1), ("diff", 2))
-        },
-        dots_run_code=False,
-    ),
-    "clickhouse": lambda facts: replace(facts, functions=words(server_functions.CLICKHOUSE), has_zone=True),
-}
+
+def _refined(name: str, least: DialectFeatures) -> DialectFeatures:
+    """Add what an untested engine's driver and sqlglot show about it."""
+    match name:
+        case "snowflake":
+            return replace(
+                least,
+                functions=word_set(server_functions.SNOWFLAKE),
+                unit_arguments=dict.fromkeys(word_set("date_part date_trunc dateadd datediff"), 0),
+                has_zone=True,
+            )
+        case "databricks":
+            return replace(
+                least,
+                functions=word_set(server_functions.DATABRICKS),
+                unit_arguments=dict.fromkeys(word_set("dateadd datediff timestampadd timestampdiff"), 0),
+                dots_run_code=False,
+                has_zone=True,
+            )
+        case "bigquery":
+            return replace(
+                least,
+                functions=word_set(server_functions.BIGQUERY),
+                unit_arguments={
+                    **dict.fromkeys(word_set("date_trunc datetime_trunc timestamp_trunc"), 1),
+                    **dict.fromkeys(word_set("date_diff datetime_diff timestamp_diff"), 2),
+                },
+                dots_run_code=False,
+            )
+        case "clickhouse":
+            return replace(least, functions=word_set(server_functions.CLICKHOUSE), has_zone=True)
+    return least
 
 
 class _Dialects(dict[str, DialectFeatures]):
+    """Features by sqlglot's name for the dialect. An untested one is filled in on first use."""
+
     def __missing__(self, name: str) -> DialectFeatures:
-        facts = _unproven(name)
-        return self.setdefault(name, _REFINEMENTS[name](facts) if name in _REFINEMENTS else facts)
+        return self.setdefault(name, _refined(name, _unproven(name)))
 
 
-DIALECTS = _Dialects(_KNOWN)
+DIALECTS = _Dialects(_PROVEN)

@@ -3,14 +3,16 @@
 import glob
 from pathlib import Path
 
-from core.sql.syntax import enclosed
+from core.sql.identifiers import enclosed
 
 
 def literal(text: object) -> str:
+    """A string literal, in single quotes."""
     return enclosed(str(text), "'")
 
 
 def identifier(name: str) -> str:
+    """A name, always in double quotes."""
     return enclosed(name, '"')
 
 

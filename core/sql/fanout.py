@@ -1,276 +1,150 @@
 """Spots totals that a join inflates, from the keys alone.
 
-Start from the tables that an aggregate takes its values from, and follow the join's equalities: another table is
-pinned once one of its keys is fixed. One that is left loose, and is known to hold many rows for each of ours,
-repeats them. When in doubt, nothing is claimed.
+    SELECT sum(o.amount) FROM orders o JOIN items i ON i.order_id = o.id
+
+counts each order once for every item. To see that, start from the tables that an aggregate takes
+its values from, and follow the join's equalities. Another table is "pinned" once one of its keys
+is fixed. One that is not pinned, and is known to hold many rows for each of ours, repeats them.
+When in doubt, nothing is claimed.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from sqlglot import exp
 
 from core.sql.grant import Checked, Grant
+from core.sql.join_graph import MAX_GRAPH_SIZE, GraphColumn, JoinGraph, RowSource, SourcePath
+from core.sql.nodes import call_name, group_keys, is_aggregate, own_nodes, unwrap
 from core.sql.schema import JoinKey, UniqueKeys
-from core.sql.scopes import (
-    ColumnSource,
-    Scopes,
-    body_of,
-    conjuncts,
-    output_name,
-    own_nodes,
-    passes_rows,
-    projected,
-    source_name,
-    sources,
-    unwrap,
-)
-from core.sql.syntax import call_name, is_aggregate
+from core.sql.scopes import Scopes
 
-_MAX_RELATIONS = 64
-_TOTALS = ("sum", "total", "fsum", "avg", "mean", "favg", "count")
 _AVERAGES = ("avg", "mean", "favg")
-
-Path = tuple[int, ...]  # the ids of the sources that lead to a relation; a CTE that is read twice has two
-
-
-class Ref(NamedTuple):
-    relation: Path
-    column: str
-
-
-@dataclass(frozen=True)
-class Relation:
-    """A table, or a subquery that makes rows of its own."""
-
-    name: str
-    is_table: bool
-    keys: list[frozenset[str]]
-    foreign: frozenset[str] = frozenset()  # columns on the many side of a declared join
-
-
-@dataclass
-class Joined:
-    """A FROM clause, with the subqueries that only pass rows through opened up."""
-
-    relations: dict[Path, Relation] = field(default_factory=dict)
-    opened: set[Path] = field(default_factory=set)
-    equal: list[tuple[Ref, Ref]] = field(default_factory=list)  # in both directions
-    constant: set[Ref] = field(default_factory=set)
-    narrowed: set[Path] = field(default_factory=set)  # by conditions that may leave one row, for all we know
+_TOTALS = ("sum", "total", "fsum", "count", *_AVERAGES)  # the aggregates that repeated rows change
 
 
 def double_counted(query: Checked, grant: Grant, unique: UniqueKeys, joins: Collection[JoinKey]) -> str | None:
-    """A sentence about the first aggregate whose rows the joins repeat. Each join is many to one."""
+    """A sentence about the first aggregate whose rows a join repeats, or None if none is known to."""
     scopes = Scopes(grant)
     for select in query.tree.find_all(exp.Select):
-        if totals := [node for node in own_nodes(select) if _is_total(node)]:
-            analysis = _Analysis(select, scopes, unique, joins)
-            if sentence := next(filter(None, map(analysis.explain, totals)), None):
+        totals = [node for node in own_nodes(select) if _is_total(node)]
+        if not totals:
+            continue
+        graph = JoinGraph(select, scopes, unique, joins)
+        grouped = _grouped_columns(select, graph)
+        for total in totals:
+            if sentence := _explain(total, graph, grouped, scopes):
                 return sentence
     return None
 
 
 def undetermined(select: exp.Select, scopes: Scopes, unique: UniqueKeys, joins: Collection[JoinKey]) -> list[exp.Expr]:
-    """The columns that a grouped SELECT shows, although the rows of a group may differ in them."""
-    return _Analysis(select, scopes, unique, joins).undetermined(list(map(unwrap, select.expressions)))
+    """The columns that a grouped SELECT shows, although the rows of a group may differ in them.
+
+    `SELECT region, name FROM customers GROUP BY region` gives `name`.
+    """
+    graph = JoinGraph(select, scopes, unique, joins)
+    grouped = _grouped_columns(select, graph)
+    pinned = graph.pinned(fixed=grouped)
+    fixed = grouped | graph.constants
+    fixed |= graph.equal_to(fixed, pinned)
+    found = []
+    for node in map(unwrap, select.expressions):
+        column = graph.column(node)
+        if column and column not in fixed and column.source not in pinned:
+            found.append(node)
+    return found
 
 
 def _is_total(node: exp.Expr) -> bool:
-    return call_name(node) in _TOTALS and is_aggregate(node) and not node.find(exp.Distinct, exp.Query)
-
-
-class _Analysis:
-    def __init__(self, select: exp.Select, scopes: Scopes, unique: UniqueKeys, joins: Collection[JoinKey]) -> None:
-        self.scopes, self.unique, self.joins = scopes, unique, joins
-        self.dialect = scopes.grant.dialect
-        self.joined = Joined()
-        self._open(select, ())
-        self.grouped = {ref for node in grouping(select) if (ref := self._ref(node, ()))}
-
-    def explain(self, total: exp.Expr) -> str | None:
-        relations = self.joined.relations
-        owners = self._owners(total, ())
-        if not owners or len(relations) >= _MAX_RELATIONS or any(owner not in relations for owner in owners):
-            return None
-        pinned = self._pinned(owners, self.grouped)
-        repeater = self._repeater(pinned)
-        if not repeater or self._is_harmless(total, owners):
-            return None
-        counted = next((owner for owner in owners if set(owners) <= self._pinned([owner], set())), owners[0])
-        return (
-            f"{self._show(total)} counts each row of {relations[counted].name} "
-            f"once for every matching row of {repeater.name}."
-        )
-
-    def undetermined(self, shown: list[exp.Expr]) -> list[exp.Expr]:
-        pinned, fixed = self._pinned([], self.grouped), self.grouped | self.joined.constant
-        fixed |= {far for near, far in self.joined.equal if near in fixed or near.relation in pinned}
-        refs = ((node, self._ref(node, ())) for node in shown)
-        return [node for node, ref in refs if ref and ref not in fixed and ref.relation not in pinned]
-
-    def _is_harmless(self, total: exp.Expr, owners: list[Path]) -> bool:
-        one_owner_per_group = set(owners) <= self._pinned([], self.grouped)
-        if call_name(total) in _AVERAGES:
-            return one_owner_per_group
-        if call_name(total) == "count" or all(_is_test(column, total) for column in total.find_all(exp.Column)):
-            # `count(c.id)` over customers and their orders is a common way to count the orders. It is surely a
-            # mistake only when the rows are being counted for something that they belong to.
-            parents = self._pinned(owners, set()) - set(owners)
-            return not parents or any(ref.relation in owners for ref in self.grouped)
+    if call_name(node) not in _TOTALS:
         return False
+    return is_aggregate(node) and not node.find(exp.Distinct, exp.Query)
 
-    def _pinned(self, start: list[Path], fixed: set[Ref]) -> set[Path]:
-        """The relations that have at most one row, given a row of each in `start` and the `fixed` columns."""
-        pinned, fixed = set(start), fixed | self.joined.constant
-        while True:
-            before = len(pinned) + len(fixed)
-            fixed |= {far for near, far in self.joined.equal if near in fixed or near.relation in pinned}
-            pinned |= {
-                path
-                for path, relation in self.joined.relations.items()
-                if any(all(Ref(path, column) in fixed for column in key) for key in relation.keys)
-            }
-            if len(pinned) + len(fixed) == before:
-                return pinned
 
-    def _repeater(self, pinned: set[Path]) -> Relation | None:
-        relations = self.joined.relations
-        for near, far in self.joined.equal:
-            if near.relation not in pinned or far.relation in pinned or far.relation in self.joined.narrowed:
-                continue
-            one, many = relations[near.relation], relations[far.relation]
-            pair = (near.relation, far.relation)
-            joined_on = {a.column for a, b in self.joined.equal if (a.relation, b.relation) == pair}
-            on_key = any(key <= joined_on for key in one.keys)
-            # On several columns that are no key of ours, the match may well be one to one.
-            is_many = (on_key and many.keys) or (far.column in many.foreign and (on_key or len(joined_on) == 1))
-            if many.is_table and is_many:
-                return many
+def _grouped_columns(select: exp.Select, graph: JoinGraph) -> set[GraphColumn]:
+    return {column for column in map(graph.column, group_keys(select)) if column}
+
+
+def _explain(total: exp.Expr, graph: JoinGraph, grouped: set[GraphColumn], scopes: Scopes) -> str | None:
+    """Say how the joins repeat the rows of one aggregate, if they surely do."""
+    measured = graph.sources_of(total)
+    if not measured or len(graph.sources) >= MAX_GRAPH_SIZE:
         return None
-
-    def _open(self, select: exp.Select, prefix: Path) -> None:
-        joins = select.args.get("joins") or ()
-        # Semi, anti and as-of joins never repeat a row.
-        single = {id(join.this) for join in joins if join.kind in ("SEMI", "ANTI") or join.method == "ASOF"}
-        read = sources(select)
-        for source in read:
-            path = (*prefix, id(source))
-            body = body_of(source, self.dialect)
-            body = body.unnest() if body and not source.args.get("pivots") else None
-            room = len(self.joined.relations) + len(self.joined.opened) < _MAX_RELATIONS and id(source) not in prefix
-            if room and isinstance(body, exp.Select) and passes_rows(body) and id(source) not in single:
-                self.joined.opened.add(path)
-                self._open(body, path)
-            else:
-                self.joined.relations[path] = self._relation(source, body)
-            if id(source) in single:
-                self.joined.narrowed.add(path)
-        for node in own_nodes(select):
-            if isinstance(node, exp.Join):
-                self._note_shared_columns(node, read, prefix)
-                self._note_conditions(node.args.get("on"), prefix)
-        if where := select.args.get("where"):
-            self._note_conditions(where.this, prefix)
-
-    def _relation(self, source: exp.Expr, body: exp.Expr | None) -> Relation:
-        if table := self.scopes.table_key(source):
-            keys = [
-                *self.unique.get(table, ()),
-                *((join.one.column,) for join in self.joins if join.one.table == table),
-            ]
-            foreign = frozenset(join.many.column.lower() for join in self.joins if join.many.table == table)
-            return Relation(table, True, [frozenset(map(str.lower, key)) for key in keys if key], foreign)
-        name = (source.name if isinstance(source, exp.Table) else source_name(source)) or "the subquery"
-        if not isinstance(body, exp.Select) or not (grouped := grouping(body)):
-            return Relation(name, False, [])
-        names = {unwrap(projection): output_name(projection).lower() for projection in body.expressions}
-        return Relation(name, False, [frozenset(names.get(node, "") for node in grouped)])
-
-    def _note_shared_columns(self, join: exp.Join, read: list[exp.Expr], prefix: Path) -> None:
-        at = next((at for at, source in enumerate(read) if source is join.this), None)
-        if at is None:
-            return
-        right = self.scopes.outputs(join.this).columns
-        names = right if join.method == "NATURAL" else [name.name.lower() for name in join.args.get("using") or ()]
-        for name in names:
-            left = (self.scopes.outputs(source).columns.get(name) for source in read[:at])
-            self._note_equal(
-                self._follow(next(filter(None, left), None), prefix), self._follow(right.get(name), prefix)
-            )
-
-    def _note_conditions(self, clause: exp.Expr | None, prefix: Path) -> None:
-        for condition in conjuncts(clause):
-            owners = set(self._owners(condition, prefix))
-            if isinstance(condition, exp.EQ):
-                left, right = self._ref(condition.left, prefix), self._ref(condition.right, prefix)
-                if left and right:
-                    self._note_equal(left, right)
-                    continue
-                if (ref := left or right) and len(list(condition.find_all(exp.Column))) == 1:
-                    self.joined.constant.add(ref)
-            picks_one = isinstance(condition, exp.EQ | exp.In) and condition.find(exp.Query)
-            if len(owners) > 1 or picks_one:
-                self.joined.narrowed |= owners
-
-    def _note_equal(self, left: Ref | None, right: Ref | None) -> None:
-        if left and right and left.relation in self.joined.relations and right.relation in self.joined.relations:
-            self.joined.equal += [(left, right), (right, left)]
-
-    def _ref(self, node: exp.Expr, prefix: Path) -> Ref | None:
-        node = unwrap(node)
-        return self._follow(self.scopes.origin(node), prefix) if isinstance(node, exp.Column) else None
-
-    def _follow(self, origin: ColumnSource | None, path: Path) -> Ref | None:
-        for step in origin.path if origin else ():
-            path = (*path, id(step.source))
-            if path not in self.joined.opened:
-                return Ref(path, step.column)
+    if any(path not in graph.sources for path in measured):
         return None
-
-    def _owners(self, node: exp.Expr, prefix: Path) -> list[Path]:
-        """The relations that an expression's columns come from, with an empty path for any that are unknown."""
-        owners: dict[Path, None] = {}
-        pending, seen = [(node, prefix)], set()
-        for expression, path in pending:
-            for column in own_nodes(expression):
-                if not isinstance(column, exp.Column) or (id(column), path) in seen:
-                    continue
-                seen.add((id(column), path))
-                origin = self.scopes.origin(column)
-                ref = self._follow(origin, path)
-                if not ref and origin and origin.computed:
-                    pending.append((origin.computed, (*path, *(id(step.source) for step in origin.path))))
-                else:
-                    owners[ref.relation if ref else ()] = None
-        return list(owners)
-
-    def _show(self, total: exp.Expr) -> str:
-        """The aggregate with tables in place of their aliases."""
-        shown = total.copy()
-        for column, copy in zip(total.find_all(exp.Column), list(shown.find_all(exp.Column)), strict=True):
-            if stored := self.scopes.stored(column):
-                copy.replace(exp.Var(this=".".join(stored)))
-        return shown.sql(self.dialect, normalize_functions="lower")
+    repeater = _find_repeater(graph, graph.pinned(measured, grouped))
+    if not repeater or _is_harmless(total, measured, graph, grouped):
+        return None
+    counted = graph.sources[_finest(measured, graph)]
+    return (
+        f"{_with_table_names(total, scopes)} counts each row of {counted.name} "
+        f"once for every matching row of {repeater.name}."
+    )
 
 
-def grouping(select: exp.Select) -> list[exp.Expr]:
-    """The expressions that tell a SELECT's rows apart, with positions and aliases looked up."""
-    values = [unwrap(projection) for projection in select.expressions]
-    group = select.args.get("group")
-    if not group:
-        return values if select.args.get("distinct") else []
-    if group.args.get("all"):
-        return [value for value in values if not value.find(exp.AggFunc)]
-    return [projected(node, select) for node in group.expressions]
+def _finest(paths: list[SourcePath], graph: JoinGraph) -> SourcePath:
+    """The source whose row pins all the others: `items`, in `sum(products.price * items.quantity)`."""
+    for path in paths:
+        if graph.pinned([path]).issuperset(paths):
+            return path
+    return paths[0]
 
 
-def _is_test(column: exp.Expr, total: exp.Expr) -> bool:
-    """Whether the column only decides if a row counts, as in `sum(CASE WHEN status = 'paid' THEN 1 END)`."""
+def _find_repeater(graph: JoinGraph, pinned: set[SourcePath]) -> RowSource | None:
+    """A table that is joined to a pinned source, and has many rows for each of that one's."""
+    for near, far in graph.equalities:
+        if near.source not in pinned or far.source in pinned or far.source in graph.narrowed:
+            continue
+        if _is_one_to_many(near, far, graph):
+            return graph.sources[far.source]
+    return None
+
+
+def _is_one_to_many(near: GraphColumn, far: GraphColumn, graph: JoinGraph) -> bool:
+    one, many = graph.sources[near.source], graph.sources[far.source]
+    if not many.is_table:
+        return False
+    joined_on = {
+        left.name for left, right in graph.equalities if left.source == near.source and right.source == far.source
+    }
+    is_foreign_key = far.name in many.foreign_keys
+    if any(key <= joined_on for key in one.keys):
+        # The far table is not pinned, so if it has keys, the join is on none of them.
+        return bool(many.keys) or is_foreign_key
+    # On several columns that are no key of ours, the match may well be one to one.
+    return is_foreign_key and len(joined_on) == 1
+
+
+def _is_harmless(total: exp.Expr, measured: list[SourcePath], graph: JoinGraph, grouped: set[GraphColumn]) -> bool:
+    """Whether the repeats leave the aggregate unchanged, or are probably meant."""
+    if call_name(total) in _AVERAGES:
+        # The average of one repeated value is that value.
+        return graph.pinned(fixed=grouped).issuperset(measured)
+    only_tests_rows = all(_is_in_condition(column, total) for column in total.find_all(exp.Column))
+    if call_name(total) == "count" or only_tests_rows:
+        # `count(c.id)` over customers and their orders is a common way to count the orders. It is
+        # surely a mistake only when the rows are being counted for something that they belong to.
+        parents = graph.pinned(measured) - set(measured)
+        return not parents or any(column.source in measured for column in grouped)
+    return False
+
+
+def _is_in_condition(column: exp.Expr, total: exp.Expr) -> bool:
+    """Whether a column only decides if a row counts, as in `sum(CASE WHEN paid THEN 1 END)`."""
     node: exp.Expr | None = column
     while node and node is not total:
-        if isinstance(node, exp.Predicate) or (isinstance(node.parent, exp.If) and node.arg_key == "this"):
+        is_when = isinstance(node.parent, exp.If) and node.arg_key == "this"
+        if is_when or isinstance(node, exp.Predicate):
             return True
         node = node.parent
     return False
+
+
+def _with_table_names(total: exp.Expr, scopes: Scopes) -> str:
+    """Write `sum(o.amount)` as `sum(orders.amount)`."""
+    shown = total.copy()
+    copies = list(shown.find_all(exp.Column))
+    for column, copy in zip(total.find_all(exp.Column), copies, strict=True):
+        if stored := scopes.stored(column):
+            copy.replace(exp.Var(this=str(stored)))
+    return shown.sql(scopes.grant.dialect, normalize_functions="lower")

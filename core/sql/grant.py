@@ -12,23 +12,30 @@ Parameter = bool | int | Decimal | date | str | None
 
 @dataclass(frozen=True)
 class GrantedTable:
+    """The part of one table that may be read."""
+
     schema: str
     name: str
     columns: tuple[str, ...]  # the visible ones, in the table's order
     hidden: tuple[str, ...] = ()
-    source: str = ""  # checked SQL, in brackets, for its visible rows and columns; when empty, all rows
+    # A checked subquery, in brackets, for its visible rows and columns. Empty if all rows are visible.
+    source: str = ""
     primary_key: tuple[str, ...] = ()
     types: Mapping[str, str] = field(default_factory=dict, hash=False)  # by column, as the engine names them
 
 
 @dataclass(frozen=True)
 class Grant:
-    """All that someone may read. Tables are keyed as the space lists them: `orders`, or `archive.orders`."""
+    """All that someone may read.
+
+    A table's key is its name as the space lists it: `orders`, or `archive.orders`.
+    """
 
     dialect: str
     timezone: str
     tables: Mapping[str, GrantedTable]
-    # The warehouse's own, by their lower-case paths. One that returns a table has columns.
+    # The warehouse's functions that the space lists, by lower-case path such as `finance.margin`.
+    # Each has the columns that it returns, or none if it returns a single value.
     functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
@@ -43,4 +50,5 @@ class Checked:
 
     @property
     def display(self) -> str:
+        """The query to show to a person."""
         return self.tree.sql(self.dialect, pretty=True)

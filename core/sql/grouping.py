@@ -1,6 +1,7 @@
 """Lets `GROUP BY` a primary key cover the other columns of its table.
 
-The guard turns each table into a subquery, and a subquery has no key. So the columns that depend on the key join it:
+The guard turns each table into a subquery, and a subquery has no key. So the columns that depend
+on the key are added to the GROUP BY:
 
     SELECT c.name, sum(o.amount) FROM ... GROUP BY c.id    ->    ... GROUP BY c.id, c.name
 
@@ -13,8 +14,8 @@ from sqlglot import exp
 
 from core.sql.dialects import DIALECTS
 from core.sql.grant import Grant, GrantedTable
-from core.sql.scopes import Scopes, output_name, source_name, sources, unwrap
-from core.sql.syntax import is_aggregate
+from core.sql.nodes import is_aggregate, list_arg, output_name, source_name, sources, unwrap
+from core.sql.scopes import Scopes
 
 _AFTER_GROUPING = ("expressions", "having", "windows", "distinct", "order")
 _SUBTOTALS = (exp.Rollup, exp.Cube, exp.GroupingSets)
@@ -27,13 +28,13 @@ def group_by_dependent_columns(tree: exp.Expr, grant: Grant) -> None:
         if not isinstance(select, exp.Select) or _has_trailing_rollup(group):
             continue
         for source in sources(select):
-            scopes = Scopes(grant)  # The last table may have changed the tree.
+            scopes = Scopes(grant)  # Anew, since the table before may have changed the tree.
             if key := scopes.table_key(source):
-                _Grouping(select, source, grant.tables[key], scopes).extend()
+                _KeyGrouping(select, source, grant.tables[key], scopes).extend()
 
 
-class _Grouping:
-    """One table in one grouped SELECT."""
+class _KeyGrouping:
+    """Extends the GROUP BY of one SELECT for one of its tables."""
 
     def __init__(self, select: exp.Select, source: exp.Expr, table: GrantedTable, scopes: Scopes) -> None:
         self.select = select
@@ -43,10 +44,11 @@ class _Grouping:
         self.group: exp.Group = select.args["group"]
 
     def extend(self) -> None:
+        """If the table's key is grouped by, also group by its other columns that are used."""
         names = [name.lower() for name in self.table.columns]
         if not self.table.primary_key or len(set(names)) < len(names):
             return  # Where two columns differ only in case, we could take one for the other.
-        items = [self._meaning(item) for item in _plain_items(self.group)]
+        items = [self._resolved(item) for item in _plain_items(self.group)]
         grouped = {self._stored_name(item) for item in items}
         if not grouped.issuperset(self.table.primary_key):
             return
@@ -65,21 +67,24 @@ class _Grouping:
         for addition in additions.values():
             self.group.append("expressions", addition)
 
-    def _meaning(self, item: exp.Expr) -> exp.Expr:
-        """What an item of GROUP BY stands for. A name means a table's column before it means an alias."""
+    def _resolved(self, item: exp.Expr) -> exp.Expr:
+        """What an item of GROUP BY stands for.
+
+        Unlike in `nodes.projected`, a name means a table's column before it means an alias.
+        """
         projections = self.select.expressions
         if isinstance(item, exp.Literal) and item.is_int:
             leading = projections[: int(item.name)]
             if leading and not any(projection.is_star for projection in leading):
                 return unwrap(leading[-1])
-        elif isinstance(item, exp.Column) and not item.table and self._is_no_input(item.name.lower()):
+        elif isinstance(item, exp.Column) and not item.table and self._no_source_has(item.name.lower()):
             for projection in projections:
                 if output_name(projection).lower() == item.name.lower():
                     return unwrap(projection)
         return item
 
-    def _is_no_input(self, name: str) -> bool:
-        offered = [self.scopes.outputs(source) for source in sources(self.select)]
+    def _no_source_has(self, name: str) -> bool:
+        offered = self.scopes.outputs_in(self.select)
         return all(outputs.complete and name not in outputs.columns for outputs in offered)
 
     def _stored_name(self, node: exp.Expr) -> str | None:
@@ -87,27 +92,34 @@ class _Grouping:
         if not isinstance(node, exp.Column) or node.is_star:
             return None
         origin = self.scopes.origin(node)
-        if origin is None or origin.hidden or origin.stored is None or origin.path[0].source is not self.source:
+        if origin is None or origin.hidden or origin.stored is None:
+            return None
+        if origin.path[0].source is not self.source:
             return None
         if not node.table and self._may_come_from_another_table(node.name.lower()):
             return None
         return origin.stored.column
 
     def _may_come_from_another_table(self, name: str) -> bool:
-        """After `a RIGHT JOIN b USING (id)`, a bare `id` has a value even where `a` has no row."""
+        """Whether an outer join merges this column with another table's.
+
+        After `a RIGHT JOIN b USING (id)`, a bare `id` has a value even where `a` has no row.
+        """
         is_first = sources(self.select)[0] is self.source
         for join in self.select.find_all(exp.Join):
             if join.parent_select is not self.select or not join.side:
                 continue
-            merged = [column.name.lower() for column in join.args.get("using") or ()]
-            if (name in merged or join.method == "NATURAL") and not (is_first and join.side == "LEFT"):
+            using = [column.name.lower() for column in list_arg(join, "using")]
+            is_merged = name in using or join.method == "NATURAL"
+            always_has_row = is_first and join.side == "LEFT"
+            if is_merged and not always_has_row:
                 return True
         return False
 
     def _ungrouped_references(self, grouped: list[exp.Expr]) -> Iterator[exp.Expr]:
         """The columns and stars that are read after grouping, outside any aggregate or grouped expression."""
 
-        def is_settled(node: exp.Expr) -> bool:
+        def is_grouped_or_aggregated(node: exp.Expr) -> bool:
             return node in grouped or (_is_aggregate_call(node) and node.parent_select is self.select)
 
         for clause in self.select.iter_expressions():
@@ -115,14 +127,16 @@ class _Grouping:
                 continue
             if isinstance(clause, exp.Star):
                 yield clause
-            for node in clause.dfs(prune=is_settled):
+            for node in clause.dfs(prune=is_grouped_or_aggregated):
                 if isinstance(node, exp.Column) and not self._sorts_by_output(node):
                     yield node
 
     def _sorts_by_output(self, column: exp.Column) -> bool:
-        """In `ORDER BY name` and `DISTINCT ON (name)`, a result's column comes before a table's."""
+        """Whether the `name` of `ORDER BY name` or `DISTINCT ON (name)` is a column of the result."""
         clause = column.parent.parent if column.parent else None
-        if column.table or not isinstance(clause, exp.Order | exp.Distinct) or clause.parent is not self.select:
+        if column.table or not isinstance(clause, exp.Order | exp.Distinct):
+            return False
+        if clause.parent is not self.select:
             return False
         return any(output_name(each).lower() == column.name.lower() for each in self.select.expressions)
 
@@ -137,15 +151,21 @@ class _Grouping:
         return {name: origin.stored.column for name, origin in columns.items() if origin.stored}
 
     def _names_in_subtotals(self) -> set[str]:
-        """A subtotal's row has NULL for these, and would not if they were also grouped in the plain way."""
+        """The columns in ROLLUP, CUBE and GROUPING SETS.
+
+        A subtotal's row has NULL for these, and would not if they were also grouped plainly.
+        """
         names = set()
         for subtotals in self.group.find_all(*_SUBTOTALS):
             for item in subtotals.find_all(exp.Column, exp.Literal):
-                names |= {column.name.lower() for column in self._meaning(item).find_all(exp.Column)}
+                names |= {column.name.lower() for column in self._resolved(item).find_all(exp.Column)}
         return names
 
     def _aliases_in_having(self) -> set[str]:
-        """On MySQL, grouping by a column of the same name would make HAVING read the column instead."""
+        """The aliases that HAVING uses.
+
+        On MySQL, grouping by a column of the same name would make HAVING read the column instead.
+        """
         having = self.select.args.get("having")
         if having is None or not DIALECTS[self.scopes.grant.dialect].having_sees_aliases:
             return set()
@@ -154,15 +174,17 @@ class _Grouping:
         return used & {each.alias.lower() for each in aliases if not self._is_own_name(each)}
 
     def _is_own_name(self, alias: exp.Alias) -> bool:
+        """Whether the alias changes nothing, as in `c.name AS name`."""
         return self._stored_name(alias.this) is not None and alias.this.name.lower() == alias.alias.lower()
 
     def _qualified(self, name: str) -> exp.Expr:
-        schema = None if self.source.alias else self.table.schema or None
-        return exp.column(name, table=source_name(self.source), db=schema)
+        if self.source.alias:
+            return exp.column(name, table=self.source.alias)
+        return exp.column(name, table=source_name(self.source), db=self.table.schema or None)
 
 
 def _has_trailing_rollup(group: exp.Group) -> bool:
-    """MySQL's `GROUP BY id WITH ROLLUP` leaves the key out of its last row."""
+    """Whether this is MySQL's `GROUP BY id WITH ROLLUP`, whose last row is not grouped by the key."""
     return any(not subtotals.expressions for subtotals in group.find_all(*_SUBTOTALS))
 
 

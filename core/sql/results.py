@@ -9,6 +9,8 @@ Row = tuple[Cell, ...]
 
 
 class Kind(StrEnum):
+    """What a column holds, whatever its warehouse calls the type."""
+
     INTEGER = "integer"  # also decimals of scale 0
     DECIMAL = "decimal"
     FLOAT = "float"
@@ -29,12 +31,16 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Heading:
+    """One column of a result."""
+
     name: str
     kind: Kind
 
 
 @dataclass(frozen=True)
 class Result:
+    """The table that a query returned."""
+
     columns: tuple[Heading, ...]
     rows: tuple[Row, ...]
-    truncated: bool = False
+    truncated: bool = False  # The query had more rows than these.

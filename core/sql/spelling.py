@@ -1,69 +1,113 @@
-"""The guard ignores letter case in names, and an engine may not. So each name is written in one spelling."""
+"""Writes each name in one spelling, since the guard ignores letter case and a server may not.
+
+If the stored column is `Amount`, then `SELECT AMOUNT ... ORDER BY amount` gets `Amount` twice.
+"""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 
 from core.errors import QueryRefused
+from core.sql.nodes import call_path
 from core.sql.scopes import Scopes
-from core.sql.syntax import called
 
-_NAMING = (exp.Order, exp.Group, exp.Distinct)  # where a bare name may be an alias
+Spellings = Mapping[str, set[str]]  # the ways in which a name is spelt, by its lower case
+
+_CLAUSES_WITH_ALIASES = (exp.Order, exp.Group, exp.Distinct)  # where a bare name may be an alias
+_FOLDS_UNQUOTED_NAMES = (NormalizationStrategy.LOWERCASE, NormalizationStrategy.UPPERCASE)
 
 
 def unify_spellings(nodes: list[exp.Expr], scopes: Scopes) -> None:
-    """The spelling is the data's, or else that of the first alias, or else what the engine would make of it."""
-    grant, dialect = scopes.grant, Dialect.get_or_raise(scopes.grant.dialect)
-    stored: defaultdict[str, set[str]] = defaultdict(set)
+    """Spell each name as the data does, or else as its first alias, or else as the engine would."""
+    dialect = Dialect.get_or_raise(scopes.grant.dialect)
+    stored = _stored_spellings(nodes, scopes)
+    names = [node for node in nodes if isinstance(node, exp.Identifier) and not _is_collation(node)]
+    introduced: dict[str, str] = {}  # aliases, and the names of tables and CTEs
+    for name in names:
+        if not isinstance(name.parent, exp.Column):
+            introduced.setdefault(name.name.lower(), name.name)
+
+    def spelling(name: exp.Identifier) -> str:
+        spellings = stored.get(name.name.lower())
+        if not spellings:
+            return introduced.get(name.name.lower()) or _as_engine_reads(name, dialect)
+        if len(spellings) > 1 and name.arg_key == "this" and isinstance(name.parent, exp.Column):
+            return _spelling_in_own_table(name.parent, scopes)
+        return name.name if name.name in spellings else min(spellings)
+
+    if dialect.normalization_strategy in _FOLDS_UNQUOTED_NAMES:
+        for name in names:
+            _check_alias(name, names, stored, dialect)
+    # Every spelling is chosen before any name changes.
+    chosen = [spelling(name) for name in names]
+    for name, text in zip(names, chosen, strict=True):
+        name.set("this", text)
+
+
+def _stored_spellings(nodes: list[exp.Expr], scopes: Scopes) -> Spellings:
+    """How the tables and the table functions that the query reads spell their columns."""
+    grant = scopes.grant
+    spellings: defaultdict[str, set[str]] = defaultdict(set)
     for node in nodes:
         key = scopes.table_key(node)
-        for name in grant.tables[key].columns if key else grant.functions.get(called(node), ()):
-            stored[name.lower()].add(name)
-    names = [node for node in nodes if isinstance(node, exp.Identifier) and not _is_collation(node)]
-    made = {node.name.lower(): node.name for node in reversed(names) if not isinstance(node.parent, exp.Column)}
-
-    def spelling(node: exp.Identifier) -> str:
-        spellings = stored[node.name.lower()]
-        if len(spellings) > 1 and node.arg_key == "this" and isinstance(node.parent, exp.Column):
-            return _own_spelling(node.parent, scopes)
-        if spellings:
-            return node.name if node.name in spellings else min(spellings)
-        return made.get(node.name.lower()) or dialect.normalize_identifier(node.copy()).name
-
-    if dialect.normalization_strategy in (NormalizationStrategy.LOWERCASE, NormalizationStrategy.UPPERCASE):
-        _refuse_clashes(names, stored, dialect)
-    for node, name in [(node, spelling(node)) for node in names]:
-        node.set("this", name)
+        columns = grant.tables[key].columns if key else grant.functions.get(call_path(node), ())
+        for column in columns:
+            spellings[column.lower()].add(column)
+    return spellings
 
 
-def _refuse_clashes(names: list[exp.Identifier], stored: defaultdict[str, set[str]], dialect: Dialect) -> None:
-    """To this engine, the alias "Month" and the column month are two things. One spelling would make them one."""
+def _spelling_in_own_table(column: exp.Column, scopes: Scopes) -> str:
+    """Choose where one table has `ID` and another `id`. If one table has both, keep what was written."""
+    stored = scopes.stored(column)
+    if not stored or column.name in scopes.grant.tables[stored.table].columns:
+        return column.name
+    return stored.column
 
-    def meant(name: exp.Identifier) -> str:
-        return dialect.normalize_identifier(name.copy()).name
 
-    for name in names:
-        alias = name.parent
-        if not isinstance(alias, exp.Alias) or name.arg_key != "alias" or not isinstance(alias.parent, exp.Select):
+def _check_alias(name: exp.Identifier, names: list[exp.Identifier], stored: Spellings, dialect: Dialect) -> None:
+    """Refuse an alias if one spelling would change what a use of its name means.
+
+    To PostgreSQL, `SELECT ... AS "Month" ... ORDER BY month` sorts by the column `month`.
+    With both spelt alike, it would sort by the alias.
+    """
+    alias = name.parent
+    if not isinstance(alias, exp.Alias) or name.arg_key != "alias":
+        return
+    if not isinstance(alias.parent, exp.Select):
+        return
+    folded = name.name.lower()
+    if isinstance(alias.this, exp.Column) and alias.this.name.lower() == folded:
+        return  # Alias and column hold the same values.
+
+    own_spelling = _as_engine_reads(name, dialect)
+    spellings = set(stored.get(folded, ()))
+    bare_uses = []
+    for other in names:
+        if other.name.lower() != folded:
             continue
-        if isinstance(alias.this, exp.Column) and alias.this.name.lower() == name.name.lower():
+        if not isinstance(other.parent, exp.Column):
+            spellings.add(_as_engine_reads(other, dialect))
+        elif not other.parent.table:
+            bare_uses.append(other)
+    if spellings <= {own_spelling}:
+        return
+
+    for use in bare_uses:
+        clause = use.find_ancestor(*_CLAUSES_WITH_ALIASES, exp.Select, exp.Func)
+        if not isinstance(clause, _CLAUSES_WITH_ALIASES) or clause.parent is not alias.parent:
             continue
-        alike = [each for each in names if each.name.lower() == name.name.lower()]
-        others = stored[name.name.lower()] | {meant(each) for each in alike if not isinstance(each.parent, exp.Column)}
-        for use in (each for each in alike if isinstance(each.parent, exp.Column) and not each.parent.table):
-            clause = use.find_ancestor(*_NAMING, exp.Select, exp.Func)
-            # GROUP BY prefers the column, and the others the alias.
-            is_captured = (meant(use) == meant(name)) == isinstance(clause, exp.Group)
-            if isinstance(clause, _NAMING) and clause.parent is alias.parent and is_captured and others - {meant(name)}:
-                raise QueryRefused(f'The alias "{name.name}" differs from a column only in letter case. Rename it.')
+        # Between namesakes, GROUP BY prefers the column, and the other clauses the alias.
+        would_mean_alias = not isinstance(clause, exp.Group)
+        means_alias = _as_engine_reads(use, dialect) == own_spelling
+        if means_alias != would_mean_alias:
+            raise QueryRefused(f'The alias "{name.name}" differs from a column only in letter case. Rename it.')
 
 
-def _own_spelling(column: exp.Column, scopes: Scopes) -> str:
-    """One table may have `ID` and another `id`. Within one table, the name as written decides."""
-    if place := scopes.stored(column):
-        return column.name if column.name in scopes.grant.tables[place.table].columns else place.column
-    return column.name
+def _as_engine_reads(name: exp.Identifier, dialect: Dialect) -> str:
+    """On PostgreSQL, `Month` is read as month, and `"Month"` as Month."""
+    return dialect.normalize_identifier(name.copy()).name
 
 
 def _is_collation(name: exp.Identifier) -> bool:

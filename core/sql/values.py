@@ -1,4 +1,4 @@
-"""The one formatter: a driver's value becomes an exact cell, and a cell becomes text for people."""
+"""Turns a driver's value into an exact cell, and a cell into text for people."""
 
 import json
 import math
@@ -21,9 +21,19 @@ _CODE = re.compile(r"^id\b|\b(ids?|key|code|no|nr|number|ref|sku|ean|upc|isbn|zi
 _PERIOD = re.compile(r"\b(date|month|week|quarter|period|yyyymm|yyyymmdd)$")
 _QUANTITY = re.compile(r"\b(count|sum|avg|total|n|num|of|per|by|last|this|next|prev|previous|prior|current|to)\b")
 _YEAR = re.compile(r"\b(year|yr|y|fy|yyyy|cohort|vintage|season|année|annee|año|ano|anno|jahr|jaar|år|rok|год)\b|年")
+_YEARS_FROM, _YEARS_UNTIL = 1000, 3000
+
+# How a float is rounded for people.
+_SIGNIFICANT_DIGITS = 4  # below 1, and with an exponent
+_NO_EXPONENT_FROM, _NO_EXPONENT_UNTIL = 1e-6, 1e15
+_PLACES = 2
+_FINE_PLACES = 4
+_ALWAYS_FINE_BELOW = 100
+_NEVER_FINE_FROM = 1e9
 
 
 def to_cell(value: object) -> Cell:
+    """A driver's value as a cell, with nothing lost: `Decimal("1.50")` becomes "1.50"."""
     match value:
         case None | int() | str():
             return value
@@ -42,6 +52,7 @@ def to_cell(value: object) -> Cell:
 
 
 def _nested(value: object) -> object:
+    """A list or a struct with each value inside it made a cell, ready for JSON."""
     if isinstance(value, Mapping):
         return {exact_text(to_cell(key)): _nested(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -50,7 +61,7 @@ def _nested(value: object) -> object:
 
 
 def exact_text(cell: Cell) -> str:
-    """Every digit and character, with nothing added."""
+    """A cell as text, with no rounding and no separators."""
     if isinstance(cell, bool):
         return "true" if cell else "false"
     return "NULL" if cell is None else str(cell)
@@ -84,7 +95,10 @@ def _kind(value: object) -> Kind:
 
 
 def display(cell: Cell, column: Heading) -> str:
-    """A cell as a person wants to read it. Never empty, and not escaped for any front end."""
+    """A cell as a person wants to read it: 1234.56789 is "1,234.57", and the year 2024 is "2024".
+
+    The text is never empty, and is not escaped for any front end.
+    """
     if isinstance(cell, str):
         return _display_text(cell, column)
     if cell is None or isinstance(cell, bool):
@@ -98,35 +112,49 @@ def _display_text(text: str, column: Heading) -> str:
         number = Decimal(text)
         return format(number, _separator(number, column) + "f")
     if column.kind is Kind.TIMESTAMP and (moment := _MOMENT.fullmatch(text)):
-        day, time, zone = moment.groups("")
-        if not zone and not time.strip("0:"):
-            return day
-        return f"{day} {time}{zone}" + (":00" if len(zone) == len("+00") else "")
+        return _display_timestamp(*moment.groups(""))
     if not any(character.isprintable() and not character.isspace() for character in text):
         return "(blank)" if text else "(empty)"
     return '"NULL"' if text == "NULL" else text
+
+
+def _display_timestamp(day: str, time: str, zone: str) -> str:
+    is_midnight = not time.strip("0:")
+    if is_midnight and not zone:
+        return day
+    if len(zone) == len("+00"):
+        zone += ":00"
+    return f"{day} {time}{zone}"
 
 
 def _rounded(number: float, separator: str) -> str:
     size = abs(number)
     if size == 0:
         return "0"
-    if not 1e-6 <= size < 1e15:
-        return f"{number:.4g}"
-    # A short fraction is probably as someone stored it; a long one comes from arithmetic.
+    if not _NO_EXPONENT_FROM <= size < _NO_EXPONENT_UNTIL:
+        return f"{number:.{_SIGNIFICANT_DIGITS}g}"
+    return f"{number:{separator}.{_decimal_places(size)}f}".rstrip("0").rstrip(".")
+
+
+def _decimal_places(size: float) -> int:
     if size < 1:
-        places = 3 - math.floor(math.log10(size))
-    else:
-        places = 4 if size < 100 or (size < 1e9 and round(size, 4) == size) else 2
-    return f"{number:{separator}.{places}f}".rstrip("0").rstrip(".")
+        leading_zeros = -math.floor(math.log10(size)) - 1
+        return leading_zeros + _SIGNIFICANT_DIGITS
+    if size < _ALWAYS_FINE_BELOW:
+        return _FINE_PLACES
+    # A short fraction is probably as someone stored it; a long one comes from arithmetic.
+    is_short = size < _NEVER_FINE_FROM and round(size, _FINE_PLACES) == size
+    return _FINE_PLACES if is_short else _PLACES
 
 
 def _separator(number: int | float | Decimal, column: Heading) -> str:
-    """A comma for quantities, and nothing for numbers that only name something: 2024, order 10452."""
+    """The thousands separator: none for a number that only names something, such as order 10452."""
     words = _words(column.name)
-    is_year = 1000 <= number < 3000 and _YEAR.search(words)
+    is_year = _YEARS_FROM <= number < _YEARS_UNTIL and _YEAR.search(words)
     is_period = _PERIOD.search(words) and not _QUANTITY.search(words)
-    return "" if is_year or is_period or holds_codes(column.name) or not column.kind.is_number else ","
+    if is_year or is_period or holds_codes(column.name) or not column.kind.is_number:
+        return ""
+    return ","
 
 
 def holds_codes(name: str) -> bool:
@@ -137,4 +165,6 @@ def holds_codes(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    """A column's name as lower-case words: both `orderId` and `order_id` give "order id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

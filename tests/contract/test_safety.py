@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import make_url
 
 from core.errors import AskwellError, OverLimit, QueryFailed, QueryRefused, Unavailable
-from core.sql.dialects import DIALECTS, words
+from core.sql.dialects import DIALECTS, word_set
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from scripts.testbed.harness import free_port
@@ -107,7 +107,7 @@ async def test_every_allowed_function_is_the_engines_own(server):
         trino="coalesce current_timestamp format grouping if nullif row try",
     )
     built_in = {row[0].lower() for row in server.execute(listing)}
-    assert (facts.functions | facts.table_functions) - built_in == words(grammar)
+    assert (facts.functions | facts.table_functions) - built_in == word_set(grammar)
 
 
 @only("postgres", "mariadb")

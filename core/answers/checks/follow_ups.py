@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from core.answers.checks.usage import QueryFacts
 from core.answers.wording import Wording
+from core.sql.nodes import conjuncts
 from core.sql.results import Result
-from core.sql.scopes import conjuncts
 
 _REFERS_BACK = re.compile(
     r"\b((of|among|about) (those|these|them)|their|(split|break|sort) (it|that|this))\b|^\W*(and |now )?(by|per|only)\b"

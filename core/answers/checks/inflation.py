@@ -8,9 +8,10 @@ from sqlglot import exp
 
 from core.answers.checks.usage import QueryFacts
 from core.errors import OverLimit, QueryError
-from core.sql.fanout import double_counted, grouping
+from core.sql.fanout import double_counted
+from core.sql.nodes import conjuncts, group_keys, own_nodes, sources, unwrap
 from core.sql.schema import ColumnRef, JoinKey
-from core.sql.scopes import ColumnSource, conjuncts, own_nodes, sources, unwrap
+from core.sql.scopes import ColumnOrigin
 
 Sides = dict[tuple[int, int], set[ColumnRef]]  # the columns on which one source meets another, by their identities
 
@@ -24,7 +25,7 @@ async def inflated_total(usage: QueryFacts) -> str | None:
         repeated: dict[tuple[int, int], str] = {}
         for (near, far), places in _undeclared_joins(select, usage).items():
             source = next(each for each in sources(select) if id(each) == near)
-            grouped = (origin.stored for origin in _origins(grouping(select), usage) if _source(origin) == near)
+            grouped = (origin.stored for origin in _origins(group_keys(select), usage) if _source(origin) == near)
             table, columns = min(places).table, sorted(column for _, column in places)
             key = tuple(sorted({*columns, *(place.column for place in grouped if place)}))
             with suppress(QueryError, OverLimit):
@@ -52,7 +53,7 @@ def _undeclared_joins(select: exp.Select, usage: QueryFacts) -> Sides:
     return {pair: places for pair, places in sides.items() if pair not in keyed}
 
 
-def _matched(select: exp.Select, usage: QueryFacts) -> Iterator[tuple[ColumnSource, ColumnSource]]:
+def _matched(select: exp.Select, usage: QueryFacts) -> Iterator[tuple[ColumnOrigin, ColumnOrigin]]:
     for test in filter(_is_match, _tests(select)):
         if len(origins := list(_origins([test], usage))) == 2:
             yield origins[0], origins[1]
@@ -88,9 +89,9 @@ def _is_match(test: exp.Expr) -> bool:
     return isinstance(test, exp.EQ) and all(isinstance(unwrap(side), exp.Column) for side in (test.left, test.right))
 
 
-def _origins(nodes: list[exp.Expr], usage: QueryFacts) -> Iterator[ColumnSource]:
+def _origins(nodes: list[exp.Expr], usage: QueryFacts) -> Iterator[ColumnOrigin]:
     return filter(None, (usage.scopes.origin(column) for node in nodes for column in node.find_all(exp.Column)))
 
 
-def _source(origin: ColumnSource) -> int:
+def _source(origin: ColumnOrigin) -> int:
     return id(origin.path[0].source)

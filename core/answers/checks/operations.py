@@ -9,8 +9,7 @@ from core.answers.checks.usage import QueryFacts
 from core.answers.wording import Wording
 from core.spaces.words import COMMON_WORDS, words
 from core.sql.clauses import row_limit
-from core.sql.scopes import own_nodes
-from core.sql.syntax import is_aggregate
+from core.sql.nodes import is_aggregate, own_nodes
 
 _NEGATION = re.compile(
     r"\b((?<!why )not(?! (only|just|sure|more|less)\b)|never|without|except|excluding"

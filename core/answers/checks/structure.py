@@ -10,10 +10,9 @@ from core.answers.checks.usage import QueryFacts
 from core.answers.repairs.subqueries import memberships
 from core.spaces.words import terms
 from core.sql.clauses import conditions
-from core.sql.fanout import grouping, undetermined
+from core.sql.fanout import undetermined
+from core.sql.nodes import conjuncts, group_keys, is_aggregate, own_nodes, sources, unwrap
 from core.sql.schema import ColumnRef
-from core.sql.scopes import conjuncts, own_nodes, sources, unwrap
-from core.sql.syntax import is_aggregate
 
 _BOUNDS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
@@ -121,7 +120,7 @@ def loose_groups(usage: QueryFacts) -> Iterator[str]:
 
 def groups_of_equals(usage: QueryFacts) -> Iterator[str]:
     for select in usage.tree.find_all(exp.Select):
-        grouped = set(map(usage.scopes.stored, grouping(select))) if select.args.get("group") else set()
+        grouped = set(map(usage.scopes.stored, group_keys(select))) if select.args.get("group") else set()
         grouped -= set(map(usage.scopes.stored, select.expressions))  # "Revenue at each price" shows the price.
         for total in (node for node in own_nodes(select) if isinstance(node, exp.Sum | exp.Avg)):
             if (place := usage.scopes.stored(total.this)) and place in grouped:

@@ -9,10 +9,9 @@ from core.phrases import shortened
 from core.spaces.dataset import Dataset
 from core.spaces.words import spoken
 from core.sql.clauses import conditions, row_limit
-from core.sql.fanout import grouping
 from core.sql.grant import Checked
-from core.sql.scopes import Scopes, own_nodes, sources, unwrap
-from core.sql.syntax import call_name, is_aggregate
+from core.sql.nodes import call_name, group_keys, is_aggregate, own_nodes, sources, unwrap
+from core.sql.scopes import Scopes
 
 LONGEST_LINE = 500
 LONGEST_PART = 140
@@ -84,7 +83,7 @@ def _query(tree: exp.Expr, teller: "_Teller") -> str:
         tree = tree.this
     if not isinstance(tree, exp.Select):
         return ""
-    groups = grouping(tree) if tree.args.get("group") else []
+    groups = group_keys(tree) if tree.args.get("group") else []
     shown = [node for node in map(unwrap, tree.expressions) if node not in groups]
     tests = [test for test in conditions(tree) if not _is_optional(test)]
     periods = [test for test in tests if teller.is_about_time(test)]

@@ -8,9 +8,9 @@ from core.spaces.dataset import Dataset
 from core.spaces.profile import ValueIndex
 from core.spaces.spec import Definition, Example, Function
 from core.spaces.words import terms
+from core.sql.identifiers import written_name
 from core.sql.results import Kind
 from core.sql.schema import ColumnRef
-from core.sql.syntax import written_name
 from core.warehouse.base import Column
 
 LISTED_VALUES = 8

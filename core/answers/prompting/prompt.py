@@ -13,7 +13,7 @@ from core.answers.wording import PLAIN_WORDS
 from core.llm import Turn, estimate_tokens
 from core.spaces.profile import StoredValue
 from core.sql.dialects import DIALECTS
-from core.sql.syntax import written_name
+from core.sql.identifiers import written_name
 
 RULES = """\
 You are a data analyst. Answer the last question with one {dialect} SELECT query and nothing else.

@@ -8,10 +8,10 @@ from sqlglot import exp
 
 from core.answers.wording import Wording
 from core.sql.dialects import DIALECTS
+from core.sql.nodes import conjuncts, is_aggregate, own_nodes, passes_rows, projected, unwrap
 from core.sql.results import Kind
 from core.sql.schema import Schema
-from core.sql.scopes import Scopes, conjuncts, own_nodes, passes_rows, projected, unwrap
-from core.sql.syntax import is_aggregate
+from core.sql.scopes import Scopes
 
 _THE_DIFFERENT = re.compile(r"(what are|list|show|find|give)( me)?( all)?( the)? (distinct|different|unique) ")
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)

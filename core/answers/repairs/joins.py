@@ -7,8 +7,9 @@ from sqlglot import exp
 
 from core.answers.repairs.nodes import Guess, column_of, identifier, spell, table_of
 from core.answers.wording import Wording
+from core.sql.nodes import conjuncts, own_nodes, source_name, sources, unwrap
 from core.sql.schema import ColumnRef, JoinStep, Schema
-from core.sql.scopes import Scopes, conjuncts, own_nodes, source_name, sources, unwrap
+from core.sql.scopes import Scopes
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from core.answers.wording import Wording
 from core.errors import QueryRefused
 from core.spaces.words import did_you_mean, name_words
 from core.sql.guard import parse
+from core.sql.nodes import enclosing_queries, find_cte, source_name, sources
 from core.sql.schema import ColumnRef, Schema
-from core.sql.scopes import Scopes, enclosing, find_cte, source_name, sources
+from core.sql.scopes import Scopes
 
 Found = tuple[exp.Expr, str]  # a source, perhaps not yet in the query, and one of its columns
 MOST_COLUMNS = 30
@@ -41,7 +42,7 @@ def mend_columns(tree: exp.Expr, wording: Wording) -> Iterator[str]:
         if (column := next(unknown, None)) is None:
             return
         tried.append(column)
-        if isinstance(select := next(enclosing(column), None), exp.Select):
+        if isinstance(select := next(enclosing_queries(column), None), exp.Select):
             yield from mend_column(column, select, scopes, wording)
 
 
@@ -105,7 +106,7 @@ def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:
     """A bare name that several of the query's tables have."""
     scopes = Scopes(wording.schema.grant)
     for column in list(tree.find_all(exp.Column)):
-        select = next(enclosing(column), None)
+        select = next(enclosing_queries(column), None)
         if column.table or not isinstance(select, exp.Select) or scopes.is_alias(column, select):
             continue
         found = [(source, name) for source in sources(select) for name in _called(column.name, source, scopes, True)]
@@ -141,7 +142,9 @@ def misplaced(sql: str, schema: Schema) -> str:
     scopes, found = Scopes(schema.grant), []
     for column in filter(scopes.is_unknown, tree.find_all(exp.Column)):
         named = scopes.qualifier(column) if column.table else None
-        read = list(filter(None, map(scopes.table_key, [named] if named else sources(next(enclosing(column), tree)))))
+        read = list(
+            filter(None, map(scopes.table_key, [named] if named else sources(next(enclosing_queries(column), tree))))
+        )
         holders = [key for key in schema.near(read) if _called(column.name, table_of(key, schema.grant), scopes, True)]
         if holders:
             found.append(f"{column.sql()} does not exist there: {column.name} is in {', '.join(holders[:5])}.")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from core.sql.grant import Grant
+from core.sql.identifiers import needs_quotes
 from core.sql.schema import JoinStep
-from core.sql.syntax import needs_quotes
 
 
 class Guess(str):

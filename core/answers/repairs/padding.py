@@ -7,7 +7,8 @@ from sqlglot import exp
 
 from core.answers.repairs.nodes import Guess
 from core.answers.wording import Wording
-from core.sql.scopes import Scopes, conjuncts, sources
+from core.sql.nodes import conjuncts, sources
+from core.sql.scopes import Scopes
 
 
 def mend_padding(tree: exp.Expr, wording: Wording) -> Iterator[str]:

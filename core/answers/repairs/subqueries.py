@@ -7,8 +7,9 @@ from sqlglot import exp
 from core.answers.repairs.names import mend_column
 from core.answers.repairs.nodes import column_of, identifier, spell
 from core.answers.wording import Wording
+from core.sql.nodes import conjuncts, source_name, sources, unwrap
 from core.sql.schema import ColumnRef, Schema
-from core.sql.scopes import Scopes, conjuncts, source_name, sources, unwrap
+from core.sql.scopes import Scopes
 
 
 def memberships(tree: exp.Expr) -> Iterator[tuple[exp.In, exp.Select, exp.Column]]:

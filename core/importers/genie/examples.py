@@ -8,7 +8,7 @@ from core.importers.genie import export as genie
 from core.importers.translation import Translation
 from core.spaces.spec import Example
 from core.spaces.words import spoken
-from core.sql.clauses import parameter_columns
+from core.sql.comparisons import parameter_columns
 from core.sql.grant import Grant
 
 _TYPES: dict[str, Literal["text", "integer", "number", "date"]] = {

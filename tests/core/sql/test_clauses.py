@@ -1,6 +1,7 @@
 import pytest
 
-from core.sql.clauses import compared_text, filters, parameter_columns, row_limit, without_limit
+from core.sql.clauses import filters, row_limit, without_limit
+from core.sql.comparisons import compared_text, parameter_columns
 from core.sql.grant import Grant
 from core.sql.results import Kind
 from tests.support.guard import TABLES, check, connect, run
