@@ -14,7 +14,7 @@ from core.spaces.file import dump, is_path
 from core.spaces.links import guessed_joins
 from core.spaces.spec import SpaceSpec
 from core.spaces.words import spoken, words
-from core.sql.schema import JoinKey
+from core.sql.schema import ColumnRef, JoinKey
 from core.warehouse.base import Table
 
 SENSITIVE = re.compile(
@@ -67,7 +67,9 @@ async def starter_file(
             report.leave_out(table.key, table.problem)
     if not tables:
         raise BadInput("\n".join(["There is no table to read in that data.", *report.lines]))
-    hidden = {(table.key, column.name) for table in tables for column in table.columns if _is_sensitive(column.name)}
+    hidden = {
+        ColumnRef(table.key, column.name) for table in tables for column in table.columns if _is_sensitive(column.name)
+    }
     if dbt:
         tables, marked = with_dbt(tables, dbt, report)
         hidden |= marked
@@ -109,11 +111,11 @@ def _is_sensitive(name: str) -> bool:
     return bool(SENSITIVE.search(" ".join(words(spoken(name)))))
 
 
-def _entry(table: Table, hidden: Collection[tuple[str, str]]) -> dict[str, object]:
+def _entry(table: Table, hidden: Collection[ColumnRef]) -> dict[str, object]:
     columns: dict[str, dict[str, object]] = {}
     for column in table.columns:
         columns[column.name] = {"description": column.comment}
-        if (table.key, column.name) in hidden:
+        if ColumnRef(table.key, column.name) in hidden:
             columns[column.name]["hidden"] = True
     return {"description": table.comment, "columns": columns}
 

@@ -69,12 +69,12 @@ async def traced_catalog(space: Space, warehouse: Warehouse, catalog: Iterable[T
     return tuple(tables.values())
 
 
-def _new_columns(space: Space, catalog: Mapping[str, Table]) -> list[tuple[str, str]]:
+def _new_columns(space: Space, catalog: Mapping[str, Table]) -> list[ColumnRef]:
     new = []
     for key in space.spec.tables:
         if key in catalog and not catalog[key].problem:
             accepted = set(space.accepted_columns.get(key, ()))
-            new += [(key, column.name) for column in catalog[key].columns if column.name not in accepted]
+            new += [ColumnRef(key, column.name) for column in catalog[key].columns if column.name not in accepted]
     return new
 
 
@@ -100,7 +100,7 @@ class Dataset:
         self.withheld_functions: dict[str, str] = {}  # by name, with the cause
         self.is_outdated = False  # A view has changed under it.
         revealed = space.visibility.revealed
-        hidden = {(key, name) for key, name in self.spec.hidden_columns if f"{key}.{name}" not in revealed}
+        hidden = {column for column in self.spec.hidden_columns if str(column) not in revealed}
         self._withholding = Withholding(self.spec, self.catalog, hidden.union(self.new_columns), revealed)
         granted = {key: table for key in self.spec.tables if (table := self._admit(key))}
         for function in self.spec.functions:

@@ -17,6 +17,7 @@ from core.spaces.dataset import Dataset
 from core.spaces.uploads import DatasetWithUploads
 from core.spaces.words import COMMON_WORDS, stem, words
 from core.sql.results import Kind
+from core.sql.schema import ColumnRef
 from core.store.database import Store
 from core.store.tables import profiles
 
@@ -55,8 +56,8 @@ class StoredValue:
     value: str
 
     @property
-    def place(self) -> tuple[str, str]:
-        return self.table, self.column
+    def place(self) -> ColumnRef:
+        return ColumnRef(self.table, self.column)
 
 
 class ValueIndex:

@@ -223,9 +223,12 @@ class SpaceSpec(Part):
         return self.changed(tables=tables, **{part: getattr(earlier, part) for part in parts})
 
     @property
-    def hidden_columns(self) -> set[tuple[str, str]]:
+    def hidden_columns(self) -> set[ColumnRef]:
         return {
-            (key, name) for key, table in self.tables.items() for name, column in table.columns.items() if column.hidden
+            ColumnRef(key, name)
+            for key, table in self.tables.items()
+            for name, column in table.columns.items()
+            if column.hidden
         }
 
     @property

@@ -19,7 +19,7 @@ class Withholding:
         self,
         spec: SpaceSpec,
         catalog: Mapping[str, Table],
-        hidden: Collection[tuple[str, str]],
+        hidden: Collection[ColumnRef],
         revealed: Collection[str],
     ) -> None:
         self._spec, self._catalog, self._hidden, self._revealed = spec, catalog, hidden, revealed

@@ -13,6 +13,7 @@ from core.importers.dbt.sensitivity import marks_sensitive
 from core.importers.matching import Matching, TablePath, find_column, no_column, spellings, table_path
 from core.importers.reading import Foreign, read_json
 from core.importers.report import Report
+from core.sql.schema import ColumnRef
 from core.warehouse.base import ForeignKey, Table
 
 _REFERENCE = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
@@ -99,7 +100,7 @@ class Relationship:
 
 class Enriched(NamedTuple):
     tables: list[Table]
-    sensitive: set[tuple[str, str]]  # a table's key and a column
+    sensitive: set[ColumnRef]
 
 
 def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> Enriched:
@@ -125,7 +126,9 @@ def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> Enriched:
             tables[many] = replace(tables[many], foreign_keys=tuple(keys))
     # Every table that a node might be, since in doubt a column is hidden.
     possible = [(table, node) for node in stored for table in matching.candidates[node.path]]
-    sensitive = {(table.key, name) for table, node in possible for name in _sensitive_columns(table, node, report)}
+    sensitive = {
+        ColumnRef(table.key, name) for table, node in possible for name in _sensitive_columns(table, node, report)
+    }
     return Enriched(list(tables.values()), sensitive)
 
 
@@ -176,7 +179,7 @@ def _relationships(nodes: Sequence[Node]) -> Iterator[Relationship]:
                 yield Relationship(".".join(node.path), columns, constraint.to or table.strip(), references)
 
 
-def _end(reference: str, columns: tuple[str, ...], nodes: Sequence[Node], matching: Matching) -> tuple[str, str]:
+def _end(reference: str, columns: tuple[str, ...], nodes: Sequence[Node], matching: Matching) -> ColumnRef:
     if len(columns) != 1:
         raise BadInput("A join is on a single column. Describe this one under `instructions`.")
     paths = {node.path for node in _referred(reference, nodes)}
@@ -186,7 +189,7 @@ def _end(reference: str, columns: tuple[str, ...], nodes: Sequence[Node], matchi
     column = find_column(table, columns[0])
     if column is None:
         raise BadInput(no_column(table, columns[0]))
-    return table.key, column
+    return ColumnRef(table.key, column)
 
 
 def _referred(reference: str, nodes: Sequence[Node]) -> list[Node]:

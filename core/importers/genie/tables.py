@@ -6,9 +6,10 @@ from core.importers.genie.export import Export, Source
 from core.importers.matching import Matching, find_column, in_schema, no_column, spellings, table_path
 from core.importers.report import Report
 from core.spaces.spec import ColumnSpec, TableSpec
+from core.sql.schema import ColumnRef
 from core.warehouse.base import Table
 
-Columns = Collection[tuple[str, str]]
+Columns = Collection[ColumnRef]
 
 
 def carry_tables(export: Export, matching: Matching, vouched: Columns | None, report: Report) -> dict[str, TableSpec]:
