@@ -19,9 +19,9 @@ from core.curator.analyses import Curator
 from core.curator.checkup import Checkup
 from core.curator.proposals import Proposals
 from core.errors import BadInput
+from core.feedback.comments import Comments
 from core.feedback.corrections import Corrections
 from core.feedback.ratings import Ratings
-from core.feedback.remarks import Remarks
 from core.feedback.reviews import Reviews
 from core.importers.files import SpaceFiles
 from core.monitoring.activity import Activity
@@ -51,7 +51,7 @@ class FeedbackServices:
     """Saying whether an answer is right, and putting it right."""
 
     ratings: Ratings
-    remarks: Remarks
+    comments: Comments
     reviews: Reviews
     corrections: Corrections
 
@@ -113,7 +113,7 @@ class Engine:
         self.conversations = ConversationServices(
             parts.intake, parts.choices, parts.overviews, parts.answer_access, parts.buttons, parts.privacy
         )
-        self.feedback = FeedbackServices(parts.ratings, parts.remarks, parts.reviews, parts.corrections)
+        self.feedback = FeedbackServices(parts.ratings, parts.comments, parts.reviews, parts.corrections)
         self.editing = EditingServices(SpaceFiles(parts.datasets), parts.teaching, parts.audience)
         self.benchmarks = BenchmarkServices(parts.benchmark_questions, parts.runs, parts.evaluations)
         self.monitoring = MonitoringServices(parts.activity, parts.digests, parts.audit, parts.redaction)

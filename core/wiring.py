@@ -36,15 +36,15 @@ from core.conversations.retention import Retention
 from core.conversations.stopping import Stops
 from core.conversations.upload_reader import UploadReader
 from core.conversations.uploads import Uploads
-from core.conversations.withholding import Withholding
+from core.conversations.withholding import AnswerWithholder
 from core.curator.analyses import Analyse, AnalysisSubject, Curator
 from core.curator.checkup import Checkup
 from core.curator.evidence import Evidence
 from core.curator.proposals import Proposals, ProposalSubject, TryProposal
 from core.curator.testing import Tester
+from core.feedback.comments import Comments, FeedbackNotice
 from core.feedback.corrections import Corrections
 from core.feedback.ratings import Ratings
-from core.feedback.remarks import Remark, Remarks
 from core.feedback.reviews import CardSubject, Reviews
 from core.jobs.chores import Chores, DoChore
 from core.jobs.once import Once
@@ -147,7 +147,7 @@ class Parts:
         self.records = records = Records(store)
         self.stops = Stops(store)
         self.answer_access = access = AnswerAccess(outbox, gate, self.spaces, records, self.results)
-        self.withholding = Withholding(store, outbox, gate, self.spaces, records, self.results)
+        self.withholding = AnswerWithholder(store, outbox, gate, self.spaces, records, self.results)
         self.uploads = Uploads(store, outbox, gate, self.datasets)
         self.upload_reader = UploadReader(self.settings.askwell_upload_mb, self.datasets, self.uploads)
         self.exports = Exports(store, queue, outbox, pipeline, records, self.uploads, self.stops, self.withholding)
@@ -166,9 +166,9 @@ class Parts:
     def _build_feedback(self) -> None:
         store, outbox, gate, records, access = self.store, self.outbox, self.gate, self.records, self.answer_access
         self.ratings = Ratings(store, outbox, records, access)
-        self.remarks = Remarks(store, outbox, gate, records, access)
+        self.comments = Comments(store, outbox, gate, records, access)
         self.reviews = Reviews(
-            store, outbox, gate, self.spaces, self.managers, records, access, self.privacy, self.remarks, self.events
+            store, outbox, gate, self.spaces, self.managers, records, access, self.privacy, self.comments, self.events
         )
         self.corrections = Corrections(
             store,
@@ -179,7 +179,7 @@ class Parts:
             records,
             access,
             self.question_queue,
-            self.remarks,
+            self.comments,
             self.reviews,
             self.uploads,
         )
@@ -213,7 +213,7 @@ class Parts:
             records,
             self.question_queue,
             attachments,
-            self.remarks.relay,
+            self.comments.relay,
             chat.read_thread,
         )
 
@@ -227,14 +227,14 @@ class Parts:
 
     def _build_monitoring(self) -> None:
         store, gate, spaces = self.store, self.gate, self.spaces
-        self.activity = Activity(store, gate, spaces, self.records, self.answer_access, self.remarks)
+        self.activity = Activity(store, gate, spaces, self.records, self.answer_access, self.comments)
         self.digests = Digests(
             store, self.outbox, gate, self.once, spaces, self.managers, self.evaluations, self.activity
         )
 
     def _build_curator(self) -> None:
         store, queue, outbox, spaces = self.store, self.queue, self.outbox, self.spaces
-        evidence = Evidence(store, self.gate, self.records, self.answer_access, self.remarks, self.evaluations)
+        evidence = Evidence(store, self.gate, self.records, self.answer_access, self.comments, self.evaluations)
         self.proposals = Proposals(store, queue, outbox, spaces, self.teaching, Tester(self.examiner), self.results)
         self.curator = Curator(
             self.settings,
@@ -265,7 +265,7 @@ class Parts:
         register(WelcomeSubject, self.intake.show_welcome)
         register(ChoiceSubject, self.intake.show_choice)
         register(RemovedSubject, self.privacy.show_removed, self.privacy.report_unremoved)
-        register(Remark)
+        register(FeedbackNotice)
         register(CardSubject, self.reviews.show_card, by_dm)
         register(DigestSubject, self.digests.show, by_dm)
         register(RunSubject, self.evaluations.show_run)

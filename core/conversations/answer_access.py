@@ -30,7 +30,7 @@ class OpenedAnswer:
     answer: Answer
     conversation: Conversation
     space: Space
-    place: Destination | None  # none for the command line
+    destination: Destination | None  # none for the command line
 
 
 @dataclass
@@ -43,9 +43,9 @@ class AnswerAccess:
 
     async def require_on_message(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
         seen = await self.locate(click, action)
-        if seen.place is None or seen.place.channel != click.channel:
+        if seen.destination is None or seen.destination.channel != click.channel:
             raise NotAllowed("These buttons work only on the original answer.")
-        await self.gate.require_audience(click.actor, seen.space.spec, seen.place.channel)
+        await self.gate.require_audience(click.actor, seen.space.spec, seen.destination.channel)
         return seen
 
     async def require_result_on_message(self, click: Click) -> OpenedAnswer:
@@ -56,19 +56,21 @@ class AnswerAccess:
 
     async def require_read(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
         seen = await self.locate(click, action)
-        if seen.place and seen.place.channel == click.channel:
-            await self.gate.require_audience(click.actor, seen.space.spec, seen.place.channel)
+        if seen.destination and seen.destination.channel == click.channel:
+            await self.gate.require_audience(click.actor, seen.space.spec, seen.destination.channel)
         elif not await self.is_own(click.actor, seen.conversation, seen.answer):
-            await self.gate.require(click.actor, await self.oversight(click.actor, seen.answer), seen.space.spec)
+            await self.gate.require(
+                click.actor, await self.action_needed_to_read(click.actor, seen.answer), seen.space.spec
+            )
             if seen.conversation.private:
                 raise NotAllowed("That conversation is private, so only its questions can be read.")
-        if not await self.covers(seen.space, seen.answer):
+        if not await self.may_see_result(seen.space, seen.answer):
             raise NotAllowed(BEYOND_VISIBILITY)
         if action is Action.TEACH and seen.answer.reads_upload:
             raise NotAllowed(NOT_TEACHABLE)
         return seen
 
-    async def oversight(self, actor: Actor, answer: Answer) -> Action:
+    async def action_needed_to_read(self, actor: Actor, answer: Answer) -> Action:
         """Editors read answers that have feedback, and those in their own channels. The rest is for managers."""
         if answer.flagged or actor == OPERATOR:
             return Action.READ_FEEDBACK
@@ -80,7 +82,7 @@ class AnswerAccess:
         )
         return Action.READ_FEEDBACK if is_there else Action.MONITOR
 
-    async def covers(self, space: Space, answer: Answer) -> bool:
+    async def may_see_result(self, space: Space, answer: Answer) -> bool:
         return await self.results.allows(space, answer.provenance)
 
     async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
@@ -108,23 +110,23 @@ class AnswerAccess:
         """The answer's outcome, if the model may be reminded of it."""
         if answer.research and not space.spec.share_data_with_model:
             return None  # A report is made of figures.
-        return answer.outcome if await self.covers(space, answer) else None
+        return answer.outcome if await self.may_see_result(space, answer) else None
 
     async def reads_all(self, click: Click, seen: OpenedAnswer) -> bool:
         """Whether someone who may see an answer may also see the rest of its conversation."""
         return (
-            (seen.place is not None and seen.place.channel == click.channel)
+            (seen.destination is not None and seen.destination.channel == click.channel)
             or click.actor.id == seen.conversation.owner
             or await self.gate.allows(click.actor, Action.MONITOR, seen.space.spec)
         )
 
-    async def reply_place(self, seen: OpenedAnswer) -> Destination | None:
+    async def reply_destination(self, seen: OpenedAnswer) -> Destination | None:
         """Where the asker can be answered now: their thread, or else their DM, or nowhere."""
         asker, spec = seen.answer.asker, seen.space.spec
-        if seen.place is None or not await self.gate.allows(Actor(asker), Action.ASK, spec):
+        if seen.destination is None or not await self.gate.allows(Actor(asker), Action.ASK, spec):
             return None
-        in_thread = await self.gate.may_show(asker, spec, seen.place.channel)
-        return seen.place if in_thread else Destination(await self.gate.directory.dm(asker))
+        in_thread = await self.gate.may_show(asker, spec, seen.destination.channel)
+        return seen.destination if in_thread else Destination(await self.gate.directory.dm(asker))
 
     async def locate(self, click: Click, action: Action) -> OpenedAnswer:
         """Checks the role alone. The caller must decide what of the answer may be shown."""

@@ -8,7 +8,7 @@ from core.access import Gate
 from core.answers.outcome import Status
 from core.conversations.payloads import AnswerSubject
 from core.conversations.records import Answer, Records
-from core.conversations.withholding import Withholding
+from core.conversations.withholding import AnswerWithholder
 from core.errors import NotFound
 from core.jobs.outbox import Delivery, Destination, Notice, Outbox, Undeliverable
 from core.spaces.revisions import Spaces
@@ -43,7 +43,7 @@ class AnswerMessages:
     gate: Gate
     spaces: Spaces
     records: Records
-    withholding: Withholding
+    withholding: AnswerWithholder
     report_unsent_schedule: Callable[[Answer, Undeliverable], Awaitable[None]]
 
     async def load(self, subject: AnswerSubject, delivery: Delivery) -> AnswerMessage | WithheldAnswer | None:

@@ -49,7 +49,7 @@ class Answering:
         space = await self.uploads.attach(await self.pipeline.open(asker), answer)
         request = await self._request(answer, task, space)
         research = answer.research
-        if research and not await self.answer_access.covers(space, answer):
+        if research and not await self.answer_access.may_see_result(space, answer):
             research = Research()  # What it found before a restart may no longer be seen.
         work = self.pipeline.begin(asker, space, request, research=research)
         work.session.budget.tokens = answer.tokens

@@ -76,7 +76,7 @@ class Buttons:
                 seen.conversation,
                 click.actor,
                 answer.question,
-                seen.place,
+                seen.destination,
                 task,
                 regenerates=answer.first_version,
             )
@@ -88,7 +88,7 @@ class Buttons:
             if await self.records.is_pending(transaction, seen.answer, question=question):
                 raise Conflict("I am already looking into that.")
             await self.question_queue.submit(
-                transaction, seen.conversation, click.actor, question, seen.place, Task(research=True)
+                transaction, seen.conversation, click.actor, question, seen.destination, Task(research=True)
             )
 
     async def stop(self, click: Click) -> None:

@@ -14,7 +14,7 @@ from core.answers.work import Asker
 from core.conversations.records import Answer, Records
 from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
-from core.conversations.withholding import Withholding
+from core.conversations.withholding import AnswerWithholder
 from core.errors import NotAllowed, NotFound, Unavailable, explain
 from core.jobs.outbox import Delivery, Destination, Notice, Outbox, StagedFile, Undeliverable
 from core.jobs.payloads import JobPayload, MessageSubject
@@ -68,7 +68,7 @@ class Exports:
     records: Records
     uploads: Uploads
     stops: Stops
-    withholding: Withholding
+    withholding: AnswerWithholder
 
     async def write(self, space: Space, query: Query) -> WrittenCsv:
         """Write a query's full result to a file, which the caller must move or remove."""

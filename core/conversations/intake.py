@@ -1,7 +1,7 @@
 """What people say in Slack: saved first, then sent to the right space, conversation and place."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
@@ -10,19 +10,21 @@ from sqlalchemy import bindparam, delete, select, update
 
 from core.access import Action, Actor, Channel, Gate
 from core.answers.outcome import Status
-from core.conversations.attachments import Attachment, Attachments, data_files
+from core.conversations.attachments import Attachments, data_files
 from core.conversations.choices import Choices
+from core.conversations.inbox import IncomingMessage, first_dm_key
 from core.conversations.payloads import Task
 from core.conversations.question_queue import QuestionQueue
 from core.conversations.records import AnswerOrigin, Conversation, Records
 from core.conversations.utterances import SHARED, is_greeting, is_stop, is_thanks, tidy_question
+from core.conversations.welcome import Welcome
 from core.errors import AskwellError, NotAllowed, NotFound, Unavailable
 from core.jobs.outbox import CatchUpOnThread, Delivery, Destination, Notice, Outbox
 from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Queue
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
-from core.spaces.samples import SampleQuestion, Samples
+from core.spaces.samples import Samples
 from core.store.database import Store, Transaction
 from core.store.tables import conversations, inbox
 
@@ -41,36 +43,12 @@ _CLOSE = update(inbox).where(_THIS).values(said=None)
 _HEARD = select(inbox.c.key).where(inbox.c.channel == bindparam("channel"), inbox.c.thread == bindparam("thread"))
 
 
-@dataclass(frozen=True)
-class IncomingMessage:
-    key: str  # the same for every copy, retry and edit of one message
-    person: str
-    channel: str
-    text: str
-    thread: str | None = None  # where a reply would go; commands and Home have none
-    in_thread: bool = False
-    to_bot: bool = True
-    to_others: bool = False
-    typed: bool = True  # it stands in the channel, so the answer need not repeat it
-    space: str | None = None
-    research: bool = False
-    at: float | None = None  # by Slack's clock, which gives a thread its true order
-    files: Sequence[Attachment] = ()
-
-
 _INCOMING = TypeAdapter(IncomingMessage)
 
 
 @dataclass(frozen=True)
-class Welcome:
-    space: str
-    description: str
-    samples: tuple[SampleQuestion, ...]
-
-
-@dataclass(frozen=True)
 class SpaceChoice:
-    said_key: str
+    question_key: str
     spaces: tuple[str, ...]
     chosen: str | None
     start: int = 0  # of the spaces on show, when they are too many to show at once
@@ -398,7 +376,3 @@ class Intake:
         async with self.store.write() as transaction:
             await transaction.execute(_CLOSE, said_key=said.key)
             yield transaction
-
-
-def first_dm_key(person: str) -> str:
-    return f"first-dm:{person}"

@@ -31,7 +31,7 @@ class PastConversation:
     space: str
     title: str
     created_at: float
-    place: Destination
+    destination: Destination
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ class Answer:
     origin: AnswerOrigin = AnswerOrigin.ASKED
     author: str | None = None
     note: str = ""
-    verdict: ReviewState = ReviewState.NONE
+    review_state: ReviewState = ReviewState.NONE
     reviewer: str | None = None
     ups: int = 0
     downs: int = 0
@@ -257,7 +257,7 @@ def _answer(row: Record) -> Answer:
         "research": _RESEARCH.validate_json(row.research) if row.research else None,
         "provenance": provenance_of(row),
         "origin": AnswerOrigin(row.origin),
-        "verdict": ReviewState(row.verdict),
+        "review_state": ReviewState(row.verdict),
     }
     as_stored = {each.name: getattr(row, each.name) for each in fields(Answer) if each.name not in parsed}
     return Answer(**as_stored, **parsed)

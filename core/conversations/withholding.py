@@ -19,7 +19,7 @@ ANSWERS_PER_JOB = 200
 
 
 @dataclass
-class Withholding:
+class AnswerWithholder:
     store: Store
     outbox: Outbox
     gate: Gate

@@ -13,7 +13,7 @@ from core.benchmarks.grading import Grade
 from core.conversations.answer_access import AnswerAccess, Click
 from core.conversations.records import PROVENANCE_COLUMNS, Answer, AnswerOrigin, Records, ReviewState, provenance_of
 from core.errors import BadField, BadInput, NotAllowed
-from core.feedback.remarks import Remarks
+from core.feedback.comments import Comments
 from core.llm import estimate_tokens
 from core.spaces.dataset import Space
 from core.spaces.words import gist
@@ -66,7 +66,7 @@ class Evidence:
     gate: Gate
     records: Records
     answer_access: AnswerAccess
-    remarks: Remarks
+    comments: Comments
     evaluations: Evaluations
 
     async def of_answer(self, click: Click, problem: str) -> list[Item]:
@@ -155,14 +155,18 @@ class Evidence:
 
     async def _item(self, answer: Answer, space: Space, question: str) -> Item:
         outcome, correction = answer.outcome, await self.records.correction_of(answer)
-        truth = correction.outcome.sql if correction and await self.answer_access.covers(space, correction) else None
+        truth = (
+            correction.outcome.sql
+            if correction and await self.answer_access.may_see_result(space, correction)
+            else None
+        )
         # An error can quote a value, and a comment a figure, so a space that shares no data gives neither.
         shares = space.spec.share_data_with_model
         lines = [f"SQL: {_one_line(outcome.sql)}" if outcome.sql else ""]
         if outcome.status is not Status.ANSWERED:
             lines.append(f"Outcome: {outcome.status}. {outcome.text[:200] * shares}")
         lines += [
-            f"Someone said: {_one_line(each.text)[:300]}" for each in await self.remarks.about(answer.id) if shares
+            f"Someone said: {_one_line(each.text)[:300]}" for each in await self.comments.about(answer.id) if shares
         ][-3:]
         lines.append(f"A manager corrected it to: {_one_line(truth)}" if truth else "")
         return Item(question, "\n".join(filter(None, lines)), truth or "", answer.id, answer.conversation)

@@ -15,7 +15,7 @@ from core.conversations.question_queue import QuestionQueue
 from core.conversations.records import PROVENANCE_COLUMNS, Answer, AnswerOrigin, Records, ReviewState, provenance_of
 from core.conversations.uploads import Uploads
 from core.errors import AskwellError, BadField, Conflict, NotFound, OverLimit, QueryError
-from core.feedback.remarks import Remarks
+from core.feedback.comments import Comments
 from core.feedback.reviews import ALREADY_RESOLVED, UNDECIDED, Reviews
 from core.jobs.outbox import Destination
 from core.spaces.dataset import Space
@@ -33,19 +33,19 @@ NOT_POSTED = "The asker is not in Slack, or no longer has access, so the new ans
 
 
 @dataclass(frozen=True)
-class Subject:
+class CorrectionTarget:
     """An answer that is about to be corrected or taught from."""
 
     answer: Answer
     question: str  # with what came before it, since a follow-up does not stand alone
     as_manager: bool
-    others: int
+    other_conversations: int
 
 
 @dataclass(frozen=True)
 class Correction:
     sql: str
-    seen: ReviewState  # as it was when the form opened
+    state_when_opened: ReviewState  # as it was when the form opened
     note: str = ""
     question: str = ""
     as_example: bool = False
@@ -63,11 +63,11 @@ class Corrections:
     records: Records
     answer_access: AnswerAccess
     question_queue: QuestionQueue
-    remarks: Remarks
+    comments: Comments
     reviews: Reviews
     uploads: Uploads
 
-    async def subject(self, click: Click, *, to_teach: bool = False) -> Subject:
+    async def target(self, click: Click, *, to_teach: bool = False) -> CorrectionTarget:
         seen = await self.answer_access.require_read(click, Action.TEACH if to_teach else Action.EDIT_ANSWER)
         as_manager = await self.gate.allows(click.actor, Action.REVIEW, seen.space.spec)
         asked = [
@@ -78,7 +78,7 @@ class Corrections:
         others = {row.conversation for row in await self._alike(seen.space, seen.answer) if not row.private} - {
             seen.conversation.id
         }
-        return Subject(seen.answer, ", ".join(asked), as_manager, len(others))
+        return CorrectionTarget(seen.answer, ", ".join(asked), as_manager, len(others))
 
     async def preview(self, click: Click, sql: str) -> Outcome:
         seen = await self.answer_access.require_read(click, Action.EDIT_ANSWER)
@@ -117,7 +117,9 @@ class Corrections:
         lessons = [Lesson(Entry(topic, fields), overwrite=True) for topic in topics]
         await self.teaching.draft(actor, answer.space, lessons)
 
-        expected = (*UNDECIDED, ReviewState.CONFIRMED) if correction.seen is ReviewState.CONFIRMED else UNDECIDED
+        expected = (
+            (*UNDECIDED, ReviewState.CONFIRMED) if correction.state_when_opened is ReviewState.CONFIRMED else UNDECIDED
+        )
         place = await self._place_for(seen, correction.sql)
         async with self.store.write() as transaction:
             if as_manager:
@@ -125,7 +127,7 @@ class Corrections:
             elif not await self.records.mark(transaction, answer.id, answers.c.verdict.in_(expected), stop=False):
                 raise Conflict(ALREADY_RESOLVED)
             if correction.note.strip():
-                await self.remarks.add(transaction, answer, actor.id, correction.note)
+                await self.comments.add(transaction, answer, actor.id, correction.note)
             await self._replace(
                 transaction,
                 actor,
@@ -175,7 +177,7 @@ class Corrections:
             (await self.datasets.of(await self.uploads.attach(theirs, seen.answer))).check(sql)
         except QueryError as error:
             raise BadField("sql", f"It will run with the asker's rights, and for them: {error}") from None
-        return await self.answer_access.reply_place(seen)
+        return await self.answer_access.reply_destination(seen)
 
     async def _replace(
         self,
@@ -186,7 +188,7 @@ class Corrections:
         correction: Correction,
         origin: AnswerOrigin,
     ) -> None:
-        if place is None and seen.place is not None:
+        if place is None and seen.destination is not None:
             return  # The asker has lost the rights that it would run with.
         await self.question_queue.submit(
             transaction,

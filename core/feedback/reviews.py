@@ -12,7 +12,7 @@ from core.conversations.events import Events
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, ReviewState
 from core.errors import Conflict, NotAllowed, NotFound
-from core.feedback.remarks import Comment, Remark, Remarks
+from core.feedback.comments import Comment, Comments, FeedbackNotice
 from core.jobs.chores import carrying_on
 from core.jobs.outbox import Delivery, Destination, Outbox
 from core.jobs.timetable import a_working_day_after
@@ -26,7 +26,7 @@ UNDECIDED = (ReviewState.NONE, ReviewState.REQUESTED)
 ALREADY_RESOLVED = "Another manager has just confirmed or corrected this answer."
 
 
-class State(StrEnum):
+class ReviewRequestState(StrEnum):
     OPEN = "open"
     CONFIRMED = "confirmed"
     CORRECTED = "corrected"
@@ -40,13 +40,15 @@ class Review:
     answer: int
     space: str
     requester: str
-    state: State
+    state: ReviewRequestState
     manager: str | None
     created_at: float
 
     @classmethod
     def of(cls, row: Record) -> "Review":
-        return cls(row.id, row.answer, row.space, row.requester, State(row.state), row.manager, row.created_at)
+        return cls(
+            row.id, row.answer, row.space, row.requester, ReviewRequestState(row.state), row.manager, row.created_at
+        )
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Reviews:
     records: Records
     answer_access: AnswerAccess
     privacy: Privacy
-    remarks: Remarks
+    comments: Comments
     events: Events
 
     async def requestable(self, click: Click) -> OpenedAnswer:
@@ -97,7 +99,9 @@ class Reviews:
             unreviewed = answers.c.verdict.in_([ReviewState.NONE, ReviewState.CONFIRMED])
             if await self.records.mark(transaction, answer.id, unreviewed, verdict=ReviewState.REQUESTED, flagged=True):
                 row = {"answer": answer.id, "space": answer.space, "requester": person, "created_at": self.store.now()}
-                added = await transaction.execute(reviews.insert().returning(reviews.c.id), **row, state=State.OPEN)
+                added = await transaction.execute(
+                    reviews.insert().returning(reviews.c.id), **row, state=ReviewRequestState.OPEN
+                )
                 await self._send_card(transaction, answer, added.scalar_one())
             elif await self.records.mark(
                 transaction, answer.id, answers.c.verdict == ReviewState.REQUESTED, flagged=True
@@ -106,7 +110,7 @@ class Reviews:
             else:
                 raise Conflict("That answer has already been corrected. The correction is in the thread.")
             if comment.strip():
-                await self.remarks.add(transaction, answer, person, comment)
+                await self.comments.add(transaction, answer, person, comment)
             if conversation.private:
                 await self.privacy.set(transaction, conversation, private=False)
             await self.changed(transaction, answer)
@@ -135,17 +139,17 @@ class Reviews:
     async def _decide(
         self, manager: Actor, seen: OpenedAnswer, verdict: ReviewState, expected: tuple[ReviewState, ...]
     ) -> None:
-        answer, place = seen.answer, await self.answer_access.reply_place(seen)
+        answer, place = seen.answer, await self.answer_access.reply_destination(seen)
         async with self.store.write() as transaction:
             to = await self.resolve(transaction, manager, answer, verdict, expected)
             if place:
-                remark = Remark(
+                remark = FeedbackNotice(
                     event="closed" if verdict is ReviewState.NONE else "confirmed",
                     answer=answer.id,
                     author=manager.id,
                     to=to,
                 )
-                await self.remarks.post(transaction, f"verdict:{answer.id}:{self.store.now()}", place, remark, answer)
+                await self.comments.post(transaction, f"verdict:{answer.id}:{self.store.now()}", place, remark, answer)
 
     async def resolve(
         self,
@@ -161,10 +165,12 @@ class Reviews:
             raise Conflict(ALREADY_RESOLVED)
         latest = select(reviews.c.id).filter_by(answer=answer.id).order_by(reviews.c.id.desc()).limit(1)
         closing = update(reviews).where(
-            reviews.c.id == latest.scalar_subquery(), reviews.c.state.in_([State.OPEN, State.CONFIRMED])
+            reviews.c.id == latest.scalar_subquery(),
+            reviews.c.state.in_([ReviewRequestState.OPEN, ReviewRequestState.CONFIRMED]),
         )
         closing = closing.values(
-            state=State.CLOSED if verdict is ReviewState.NONE else State(verdict), manager=manager.id
+            state=ReviewRequestState.CLOSED if verdict is ReviewState.NONE else ReviewRequestState(verdict),
+            manager=manager.id,
         )
         requesters = (await transaction.execute(closing.returning(reviews.c.requester))).scalars()
         if verdict is ReviewState.CORRECTED:
@@ -184,8 +190,8 @@ class Reviews:
             .scalars()
             .all()
         )
-        still_open = update(reviews).where(reviews.c.answer.in_(ids), reviews.c.state == State.OPEN)
-        await transaction.execute(still_open.values(state=State.WITHDRAWN, manager=None))
+        still_open = update(reviews).where(reviews.c.answer.in_(ids), reviews.c.state == ReviewRequestState.OPEN)
+        await transaction.execute(still_open.values(state=ReviewRequestState.WITHDRAWN, manager=None))
 
     async def show_card(self, subject: CardSubject, delivery: Delivery) -> Card:
         row = await self.store.first(select(reviews).filter_by(id=subject.review))
@@ -197,11 +203,13 @@ class Reviews:
         thread = place if source and not source.dm_with else None
         confidential = await self.managers.in_confidence(subject, delivery)
         private = (await self.records.conversation(answer.conversation)).private
-        correction = await self.records.correction_of(answer) if row.state == State.CORRECTED else None
+        correction = await self.records.correction_of(answer) if row.state == ReviewRequestState.CORRECTED else None
         shown, space = correction or answer, await self.spaces.get(answer.space)
-        allowed = await self.answer_access.covers(space, answer) and await self.answer_access.covers(space, shown)
+        allowed = await self.answer_access.may_see_result(space, answer) and await self.answer_access.may_see_result(
+            space, shown
+        )
         if confidential and not private and allowed:
-            return Card(Review.of(row), answer.question, thread, shown, await self.remarks.about(answer.id))
+            return Card(Review.of(row), answer.question, thread, shown, await self.comments.about(answer.id))
         if confidential or (source and await self.managers.may_repeat(source, delivery.channel)):
             return Card(Review.of(row), answer.question, thread, None, ())
         return Card(Review.of(row), None, None, None, ())
@@ -209,14 +217,14 @@ class Reviews:
     async def tend(self) -> None:
         """Free the claims of people who are no longer managers, and remind once of what has waited a working day."""
         for space in await self.spaces.all():
-            for row in await self.store.all(select(reviews).filter_by(space=space.name, state=State.OPEN)):
+            for row in await self.store.all(select(reviews).filter_by(space=space.name, state=ReviewRequestState.OPEN)):
                 with carrying_on(f"Tending review {row.id}"):
                     await self._tend(row, space.spec)
 
     async def _tend(self, row: Record, spec: SpaceSpec) -> None:
         if row.manager and not await self.gate.allows(Actor(row.manager), Action.REVIEW, spec):
             answer = await self.records.answer(row.answer)
-            still_claimed = update(reviews).filter_by(id=row.id, state=State.OPEN, manager=row.manager)
+            still_claimed = update(reviews).filter_by(id=row.id, state=ReviewRequestState.OPEN, manager=row.manager)
             async with self.store.write() as transaction:
                 await transaction.execute(still_claimed.values(manager=None))
                 await self.outbox.touch_cards(transaction, answer.conversation)
@@ -228,16 +236,20 @@ class Reviews:
         answer = await self.records.answer(review.answer)
         channels = [*await self.managers.review_channel(spec), *await self.managers.dms(spec)]
         to = (review.manager,) if review.manager else tuple(await self.managers.people(spec))
-        first_time = update(reviews).filter_by(id=review.id, state=State.OPEN, reminded=False).values(reminded=True)
+        first_time = (
+            update(reviews).filter_by(id=review.id, state=ReviewRequestState.OPEN, reminded=False).values(reminded=True)
+        )
         async with self.store.write() as transaction:
             if not (await transaction.execute(first_time.returning(reviews.c.id))).first():
                 return
             cards = [
-                card for card in await self.remarks.cards(transaction, answer, review.id) if card.channel in channels
+                card for card in await self.comments.cards(transaction, answer, review.id) if card.channel in channels
             ]
             for card in cards:
-                reminder = Remark(event="reminder", answer=answer.id, to=() if self.gate.is_dm(card.channel) else to)
-                await self.remarks.post(transaction, f"reminder:{review.id}:{card.channel}", card, reminder, answer)
+                reminder = FeedbackNotice(
+                    event="reminder", answer=answer.id, to=() if self.gate.is_dm(card.channel) else to
+                )
+                await self.comments.post(transaction, f"reminder:{review.id}:{card.channel}", card, reminder, answer)
             if not cards:
                 await self._send_card(transaction, answer, review.id)
 
@@ -247,7 +259,12 @@ class Reviews:
 
     async def _assign(self, click: Click, manager: str | None, condition: ColumnElement[bool]) -> None:
         answer = (await self.answer_access.require_read(click, Action.REVIEW)).answer
-        change = update(reviews).filter_by(answer=answer.id, state=State.OPEN).where(condition).values(manager=manager)
+        change = (
+            update(reviews)
+            .filter_by(answer=answer.id, state=ReviewRequestState.OPEN)
+            .where(condition)
+            .values(manager=manager)
+        )
         async with self.store.write() as transaction:
             if not (await transaction.execute(change.returning(reviews.c.id))).first():
                 raise Conflict("Another manager has just claimed, released or resolved this request.")

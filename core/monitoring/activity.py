@@ -18,8 +18,8 @@ from core.conversations.records import (
     message_key_of,
     provenance_of,
 )
-from core.feedback.remarks import Comment, Remarks
-from core.feedback.reviews import Review, State
+from core.feedback.comments import Comment, Comments
+from core.feedback.reviews import Review, ReviewRequestState
 from core.jobs.outbox import Destination
 from core.spaces.dataset import Space
 from core.spaces.revisions import Spaces
@@ -111,7 +111,7 @@ class Activity:
     spaces: Spaces
     records: Records
     answer_access: AnswerAccess
-    remarks: Remarks
+    comments: Comments
 
     async def page(
         self, actor: Actor, name: str, filter: Filter, before: Cursor | None = None, reviews_from: int = 0
@@ -141,7 +141,9 @@ class Activity:
         seen = await self.answer_access.locate(click, Action.ASK)
         conversation, spec = seen.conversation, seen.space.spec
         if click.actor.id != conversation.owner:
-            await self.gate.require(click.actor, await self.answer_access.oversight(click.actor, seen.answer), spec)
+            await self.gate.require(
+                click.actor, await self.answer_access.action_needed_to_read(click.actor, seen.answer), spec
+            )
         is_manager = await self.gate.allows(click.actor, Action.MONITOR, spec)
         is_editor = await self.gate.allows(click.actor, Action.READ_FEEDBACK, spec)
         if page is None:
@@ -154,10 +156,15 @@ class Activity:
             if (
                 own
                 or is_manager
-                or (is_editor and await self.answer_access.oversight(click.actor, answer) is Action.READ_FEEDBACK)
+                or (
+                    is_editor
+                    and await self.answer_access.action_needed_to_read(click.actor, answer) is Action.READ_FEEDBACK
+                )
             ):
-                shown = (own or not conversation.private) and await self.answer_access.covers(seen.space, answer)
-                comments = await self.remarks.about(answer.id) if shown else ()
+                shown = (own or not conversation.private) and await self.answer_access.may_see_result(
+                    seen.space, answer
+                )
+                comments = await self.comments.about(answer.id) if shown else ()
                 asked = answer.id, answer.asker, answer.question, answer.created_at
                 turns.append(Turn(*asked, answer if shown else None, comments))
         has_later = len(found) > CONVERSATION_PAGE
@@ -170,14 +177,14 @@ class Activity:
             .join_from(reviews, answers)
             .join(messages, messages.c.key == message_key_of(answers.c.id))
             .where(reviews.c.requester == actor.id, reviews.c.space.in_(names))
-            .order_by(reviews.c.state != State.OPEN, reviews.c.created_at.desc())
+            .order_by(reviews.c.state != ReviewRequestState.OPEN, reviews.c.created_at.desc())
         )
         rows = await self.store.all(query.limit(PAGE))
         return [MyRequest(Review.of(row), row.question, Destination(row.channel, row.thread)) for row in rows]
 
     async def open_reviews(self, name: str) -> list[Review]:
         """The oldest first."""
-        query = select(reviews).filter_by(space=name, state=State.OPEN).order_by(reviews.c.created_at)
+        query = select(reviews).filter_by(space=name, state=ReviewRequestState.OPEN).order_by(reviews.c.created_at)
         return [Review.of(row) for row in await self.store.all(query)]
 
     async def _items(

@@ -32,32 +32,32 @@ LONGEST_TITLE = 300
 QUERY = TypeAdapter(Query)
 
 
-class When(StrEnum):
+class SendCondition(StrEnum):
     ALWAYS = "always"
     HAS_ROWS = "has_rows"
     CHANGED = "changed"
 
 
 @dataclass(frozen=True)
-class Wish:
+class ScheduleSettings:
     title: str
     day: str
     time: str
     channel: str | None = None  # else the owner's DM
-    when: When = When.ALWAYS
+    condition: SendCondition = SendCondition.ALWAYS
 
     @property
-    def rhythm(self) -> str:
+    def frequency(self) -> str:
         return f"{DAYS[self.day]} at {self.time}"
 
 
 @dataclass(frozen=True)
-class Scheduled:
+class ScheduledQuestion:
     id: int
     space: str
     owner: str
     dm: str
-    wish: Wish
+    settings: ScheduleSettings
     query: Query
     visibility: Visibility
     revision: int | None  # at which its query was written
@@ -68,14 +68,14 @@ class Scheduled:
 
     @classmethod
     def of(cls, row: Record) -> Self:
-        wish = Wish(row.title, row.day, row.time, row.channel, When(row.only))
+        settings = ScheduleSettings(row.title, row.day, row.time, row.channel, SendCondition(row.only))
         saved = QUERY.validate_json(row.query), Visibility.load(row.visibility), row.revision, row.private
-        return cls(row.id, row.space, row.owner, row.dm, wish, *saved, row.due_at, row.fingerprint, row.failing)
+        return cls(row.id, row.space, row.owner, row.dm, settings, *saved, row.due_at, row.fingerprint, row.failing)
 
 
 @dataclass(frozen=True)
-class Offer:
-    seen: OpenedAnswer
+class ScheduleOptions:
+    opened: OpenedAnswer
     title: str
     channels: tuple[Channel, ...]
     dates: Dates
@@ -100,14 +100,14 @@ class ScheduledQuestions:
     answer_access: AnswerAccess
     privacy: Privacy
 
-    async def offer(self, click: Click) -> Offer:
+    async def options(self, click: Click) -> ScheduleOptions:
         seen = await self.answer_access.require_result_on_message(click)
         answer, space, query = seen.answer, seen.space, seen.answer.outcome.query
         if query is None or answer.outcome.status is not Status.ANSWERED:
             raise BadInput("This answer has no query to run again.")
         if answer.reads_upload:
             raise BadInput("This answer reads a shared file, which will not change, so it cannot be scheduled.")
-        if answer.verdict is ReviewState.CORRECTED:
+        if answer.review_state is ReviewState.CORRECTED:
             raise Conflict("A manager has corrected this answer. Schedule the corrected one.")
         dataset = await self.datasets.of(space)
         dates = dates_of(QueryFacts(dataset.check(query.sql, bind(query, dataset)), dataset))
@@ -122,23 +122,23 @@ class ScheduledQuestions:
         joined = await self.gate.directory.joined_channels()
         served = [each for each in joined if await self.gate.serves(space.spec, each)]
         channels = [each for each in served if await self.may_send(click.actor, space, each.id)]
-        return Offer(seen, " ".join(title.split()), tuple(channels), dates)
+        return ScheduleOptions(seen, " ".join(title.split()), tuple(channels), dates)
 
-    async def add(self, click: Click, wish: Wish) -> Scheduled:
-        seen = (await self.offer(click)).seen
+    async def add(self, click: Click, settings: ScheduleSettings) -> ScheduledQuestion:
+        seen = (await self.options(click)).opened
         answer, space, owner = seen.answer, seen.space, click.actor.id
-        if not 0 < len(wish.title.strip()) <= LONGEST_TITLE:
+        if not 0 < len(settings.title.strip()) <= LONGEST_TITLE:
             raise BadField("title", f"Give it a title of at most {LONGEST_TITLE} characters.")
-        if wish.day not in DAYS or not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", wish.time):
+        if settings.day not in DAYS or not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", settings.time):
             raise BadField("day", "Choose a day and a time.")
-        if wish.channel and not await self.may_send(click.actor, space, wish.channel):
+        if settings.channel and not await self.may_send(click.actor, space, settings.channel):
             raise BadField("channel", f"I cannot send you data from {space.name} there.")
         assert answer.outcome.query
-        same = {"owner": owner, "space": space.name, "sql": answer.outcome.sql, "channel": wish.channel}
-        same |= {"day": wish.day, "time": wish.time, "only": wish.when}
+        same = {"owner": owner, "space": space.name, "sql": answer.outcome.sql, "channel": settings.channel}
+        same |= {"day": settings.day, "time": settings.time, "only": settings.condition}
         adding = scheduled.insert().values(
             **same,
-            title=wish.title.strip(),
+            title=settings.title.strip(),
             dm=await self.gate.directory.dm(owner),
             answer=answer.id,
             conversation=answer.conversation,
@@ -147,7 +147,7 @@ class ScheduledQuestions:
             visibility=answer.provenance.visibility.stored(),
             revision=answer.provenance.revision,
             fingerprint=fingerprint(answer.outcome.result),
-            due_at=next_due(self.store.now(), space.spec.timezone, wish.day, wish.time).timestamp(),
+            due_at=next_due(self.store.now(), space.spec.timezone, settings.day, settings.time).timestamp(),
         )
         async with self.store.write() as transaction:
             await self.records.lock(transaction, answer.conversation)
@@ -155,11 +155,11 @@ class ScheduledQuestions:
                 raise Conflict("You have scheduled exactly this already.")
             if len((await transaction.execute(select(scheduled.c.id).filter_by(owner=owner))).all()) >= MOST_EACH:
                 raise BadInput(f"You have {MOST_EACH} scheduled questions, the limit. Stop one in my Home tab.")
-            return Scheduled.of((await transaction.execute(adding.returning(*scheduled.c))).one())
+            return ScheduledQuestion.of((await transaction.execute(adding.returning(*scheduled.c))).one())
 
-    async def mine(self, actor: Actor) -> list[Scheduled]:
+    async def mine(self, actor: Actor) -> list[ScheduledQuestion]:
         rows = await self.store.all(select(scheduled).filter_by(owner=actor.id).order_by(scheduled.c.id))
-        return list(map(Scheduled.of, rows))
+        return list(map(ScheduledQuestion.of, rows))
 
     async def stop(self, actor: Actor, id: int) -> None:
         """Its owner needs no rights for that. A manager may stop anyone's, and the owner is told."""
@@ -170,9 +170,9 @@ class ScheduledQuestions:
         async with self.store.write() as transaction:
             await self._end(transaction, reason, scheduled.c.id == id)
 
-    async def get(self, id: int) -> Scheduled:
+    async def get(self, id: int) -> ScheduledQuestion:
         if row := await self.store.first(select(scheduled).filter_by(id=id)):
-            return Scheduled.of(row)
+            return ScheduledQuestion.of(row)
         raise NotFound("That scheduled question has been stopped already.")
 
     async def may_send(self, owner: Actor, space: Space, channel: str) -> bool:

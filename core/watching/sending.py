@@ -25,7 +25,7 @@ from core.spaces.revisions import Spaces
 from core.spaces.spec import PLACEHOLDER
 from core.store.database import Store, Transaction
 from core.store.tables import answers, scheduled
-from core.watching.questions import Scheduled, ScheduledQuestions, When, fingerprint
+from core.watching.questions import ScheduledQuestion, ScheduledQuestions, SendCondition, fingerprint
 
 # About a quarter of an hour of waiting for the data or for Slack.
 MOST_ATTEMPTS = 20
@@ -83,12 +83,12 @@ class ScheduledSender:
             if is_news:
                 await self._tell(transaction, entry, Notice(str(error)))
 
-    async def _run(self, entry: Scheduled) -> tuple[Space, Outcome]:
+    async def _run(self, entry: ScheduledQuestion) -> tuple[Space, Outcome]:
         """Run its query with the rights that its owner has now."""
         owner = Asker(Actor(entry.owner), entry.space)
         space = await self.pipeline.open(owner)
         await self._require_channel(entry, space)
-        owner = replace(owner, channel=entry.wish.channel)
+        owner = replace(owner, channel=entry.settings.channel)
         query = await _current(entry.query, await self.pipeline.datasets.of(space))
         try:
             outcome = await self.pipeline.run_query(owner, space, query)
@@ -98,23 +98,23 @@ class ScheduledSender:
         await self.pipeline.recheck(owner, Provenance(entry.revision, entry.visibility, outcome.reads))
         return space, outcome
 
-    async def _require_channel(self, entry: Scheduled, space: Space) -> None:
-        channel = entry.wish.channel
+    async def _require_channel(self, entry: ScheduledQuestion, space: Space) -> None:
+        channel = entry.settings.channel
         if channel and not await self.questions.may_send(Actor(entry.owner), space, channel):
             raise NotAllowed(f"You or I have left its channel, or data from {space.name} is no longer shown there.")
 
-    async def _deliver(self, entry: Scheduled, space: Space, outcome: Outcome) -> None:
+    async def _deliver(self, entry: ScheduledQuestion, space: Space, outcome: Outcome) -> None:
         assert outcome.result
-        wish, mark = entry.wish, fingerprint(outcome.result)
+        settings, mark = entry.settings, fingerprint(outcome.result)
         is_wanted = {
-            When.ALWAYS: True,
-            When.HAS_ROWS: any(cell is not None for row in outcome.result.rows for cell in row),
-            When.CHANGED: mark is None or mark != entry.fingerprint,
-        }[wish.when]
+            SendCondition.ALWAYS: True,
+            SendCondition.HAS_ROWS: any(cell is not None for row in outcome.result.rows for cell in row),
+            SendCondition.CHANGED: mark is None or mark != entry.fingerprint,
+        }[settings.condition]
         async with self.store.write() as transaction:
             if not await self._move_on(transaction, entry, space, fingerprint=mark, failing=False) or not is_wanted:
                 return
-            conversation = await self.records.start(transaction, space, entry.owner, wish.title)
+            conversation = await self.records.start(transaction, space, entry.owner, settings.title)
             # It may have been made private while it ran.
             if (await transaction.execute(select(scheduled.c.private).filter_by(id=entry.id))).scalar():
                 await self.records.change(transaction, conversation.id, private=True)
@@ -122,30 +122,30 @@ class ScheduledSender:
                 transaction,
                 conversation,
                 entry.owner,
-                wish.title,
+                settings.title,
                 origin=AnswerOrigin.SCHEDULED,
-                note=wish.rhythm,
+                note=settings.frequency,
                 scheduled=entry.id,
             )
             await self.records.save_worked_out(transaction, id, space, outcome, finished=True)
-            place, subject = Destination(wish.channel or entry.dm), AnswerSubject(answer=id)
+            place, subject = Destination(settings.channel or entry.dm), AnswerSubject(answer=id)
             await self.outbox.add(transaction, message_key(id), place, subject, conversation=conversation.id)
             await self.exports.submit_if_cut(transaction, Actor(entry.owner), id, outcome.result)
 
-    async def _report(self, entry: Scheduled, cause: Notice) -> None:
+    async def _report(self, entry: ScheduledQuestion, cause: Notice) -> None:
         space = await self.spaces.get(entry.space)
         async with self.store.write() as transaction:
             if await self._move_on(transaction, entry, space, failing=True) and not entry.failing:
                 await self._tell(transaction, entry, cause)
 
-    async def _tell(self, transaction: Transaction, entry: Scheduled, cause: Notice) -> None:
-        opening = f"I could not send “{entry.wish.title}”, and will keep trying {entry.wish.rhythm}."
+    async def _tell(self, transaction: Transaction, entry: ScheduledQuestion, cause: Notice) -> None:
+        opening = f"I could not send “{entry.settings.title}”, and will keep trying {entry.settings.frequency}."
         notice = Notice(f"{opening}\n{cause.text}", cause.whom_to_ask)
         await self.outbox.tell(transaction, f"unsent:{entry.id}:{entry.due_at}", Destination(entry.dm), notice)
 
-    async def _move_on(self, transaction: Transaction, entry: Scheduled, space: Space, **values: Any) -> bool:
+    async def _move_on(self, transaction: Transaction, entry: ScheduledQuestion, space: Space, **values: Any) -> bool:
         """True once for each time that it is due. Those missed during a stop are made up for by this one."""
-        due = next_due(self.store.now(), space.spec.timezone, entry.wish.day, entry.wish.time)
+        due = next_due(self.store.now(), space.spec.timezone, entry.settings.day, entry.settings.time)
         moving = update(scheduled).filter_by(id=entry.id, due_at=entry.due_at).values(due_at=due.timestamp(), **values)
         return (await transaction.execute(moving.returning(scheduled.c.id))).first() is not None
 

@@ -17,7 +17,7 @@ from core.feedback.corrections import Correction
 from core.monitoring.activity import Filter
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson
-from core.watching.questions import Wish
+from core.watching.questions import ScheduleSettings
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, SALES
 from tests.support import paths
 
@@ -41,8 +41,8 @@ ACTIONS = {
     "intake.offer_others": (OWNER, "waiting", 1),
     "overviews.of": (ASK,),
     **{f"buttons.{name}": (ASK,) for name in ("download", "as_csv_text", "regenerate", "dig_deeper", "refresh")},
-    "scheduled.offer": (ASK,),
-    "scheduled.add": (ASK, Wish("Orders", "mon", "09:00")),
+    "scheduled.options": (ASK,),
+    "scheduled.add": (ASK, ScheduleSettings("Orders", "mon", "09:00")),
     "scheduled.mine": (NOBODY,),
     "scheduled.stop": (MANAGE, 1),
     "buttons.stop": (MANAGE,),
@@ -51,11 +51,11 @@ ACTIONS = {
     "privacy.delete": (MANAGE,),
     "ratings.approve": (ASK,),
     "ratings.complain": (ASK, "Wrong", ""),
-    "remarks.comment": (ASK, "Hm."),
+    "comments.comment": (ASK, "Hm."),
     "reviews.requestable": (ASK,),
     "reviews.request": (ASK, ""),
     **{f"reviews.{name}": (MANAGE,) for name in ("claim", "release", "confirm", "close")},
-    "corrections.subject": (EDIT,),
+    "corrections.target": (EDIT,),
     "corrections.preview": (EDIT, COUNT),
     "corrections.propose": (EDIT, COUNT, "Wrong."),
     "corrections.send": (EDIT, Correction(COUNT, ReviewState.NONE)),

@@ -7,7 +7,7 @@ from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.teaching import access_view, entries_view, history_view
 from bot.slack.text import incoming
 from core.access import Action
-from core.conversations.intake import IncomingMessage
+from core.conversations.inbox import IncomingMessage
 from core.jobs.outbox import Notice
 from core.spaces.entries import Topic
 

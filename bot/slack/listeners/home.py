@@ -17,7 +17,7 @@ from bot.slack.views.runs import run_list
 from bot.slack.views.scheduled import scheduled_blocks
 from bot.slack.views.teaching import topic_blocks
 from core.access import Action, Actor
-from core.conversations.intake import IncomingMessage, first_dm_key
+from core.conversations.inbox import IncomingMessage, first_dm_key
 from core.conversations.overview import Overview
 from core.errors import NotAllowed
 from core.jobs.outbox import Notice

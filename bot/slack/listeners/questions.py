@@ -8,7 +8,7 @@ from bot.slack.ids import Do
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.text import incoming, mentioned
-from core.conversations.intake import IncomingMessage
+from core.conversations.inbox import IncomingMessage
 from core.jobs.outbox import Notice
 
 SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast")

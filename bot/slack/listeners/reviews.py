@@ -45,13 +45,13 @@ def register(edge: Edge) -> None:
 
     @edge.submits(Do.COMMENT)
     async def on_comment_sent(interaction: Interaction) -> Block | None:
-        await engine.feedback.remarks.comment(interaction.click, interaction.fields["text"])
+        await engine.feedback.comments.comment(interaction.click, interaction.fields["text"])
         return await conversation(interaction) if interaction.state["from_conversation"] else None
 
     @edge.opens(Do.CORRECT)
     async def on_correct(interaction: Interaction) -> Block:
-        subject = await engine.feedback.corrections.subject(interaction.click)
-        return correction_form(subject, {"sql": subject.answer.outcome.sql or ""}, subject.answer.verdict)
+        subject = await engine.feedback.corrections.target(interaction.click)
+        return correction_form(subject, {"sql": subject.answer.outcome.sql or ""}, subject.answer.review_state)
 
     @edge.submits(Do.CORRECT)
     async def on_correction(interaction: Interaction) -> Block:
@@ -69,7 +69,7 @@ def register(edge: Edge) -> None:
             also = {name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")}
             correction = Correction(sql, seen, fields["note"], fields["question"], **also)
             return done(await engine.feedback.corrections.send(click, correction))
-        subject = await engine.feedback.corrections.subject(click)
+        subject = await engine.feedback.corrections.target(click)
         return correction_form(subject, fields | {"sql": sql}, seen, outcome, _digest(sql))
 
 

@@ -7,7 +7,7 @@ from bot.slack.listeners.home import publish
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.scheduled import ME, schedule_form, scheduled_view
 from core.jobs.outbox import Notice
-from core.watching.questions import When, Wish
+from core.watching.questions import ScheduleSettings, SendCondition
 
 
 def register(edge: Edge) -> None:
@@ -15,14 +15,16 @@ def register(edge: Edge) -> None:
 
     @edge.opens(Do.SCHEDULE)
     async def on_schedule(interaction: Interaction) -> Block:
-        return schedule_form(await scheduled.offer(interaction.click))
+        return schedule_form(await scheduled.options(interaction.click))
 
     @edge.submits(Do.SCHEDULE)
     async def on_schedule_sent(interaction: Interaction) -> Block:
         fields = interaction.fields
         channel = None if fields["channel"] == ME else fields["channel"]
-        wish = Wish(fields["title"], fields["day"], fields["time"], channel, When(fields["when"]))
-        return scheduled_view(await scheduled.add(interaction.click, wish))
+        settings = ScheduleSettings(
+            fields["title"], fields["day"], fields["time"], channel, SendCondition(fields["when"])
+        )
+        return scheduled_view(await scheduled.add(interaction.click, settings))
 
     @edge.on(Do.UNSCHEDULE)
     async def on_stop(interaction: Interaction) -> None:

@@ -57,7 +57,7 @@ def register(edge: Edge) -> None:
     def add_from_answer(action: Do, topic: Topic) -> None:
         @edge.opens(action)
         async def on_add(interaction: Interaction) -> Block:
-            subject = await engine.feedback.corrections.subject(interaction.click, to_teach=True)
+            subject = await engine.feedback.corrections.target(interaction.click, to_teach=True)
             answer = subject.answer
             fields = {
                 "question": subject.question,

@@ -68,7 +68,7 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     if (
         outcome.status is not Status.CLARIFY
         and not outcome.failed_with(FailureCode.FILE_UNREAD)
-        and answer.verdict is not ReviewState.CORRECTED
+        and answer.review_state is not ReviewState.CORRECTED
     ):
         blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
     if outcome.status is Status.CLARIFY:
@@ -76,10 +76,10 @@ def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
     blocks += _privacy(answer.id, message.private)
     if footer := _footer(answer):
         blocks.append(b.context(b.mrkdwn(footer)))
-    if outcome.suggestions and answer.verdict is not ReviewState.CORRECTED:
+    if outcome.suggestions and answer.review_state is not ReviewState.CORRECTED:
         blocks += [b.divider(), b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
     opening = f"{answer.question}:" if answer.scheduled else "Corrected:" * bool(answer.author)
-    standing = "This answer was wrong." if answer.verdict is ReviewState.CORRECTED else opening
+    standing = "This answer was wrong." if answer.review_state is ReviewState.CORRECTED else opening
     summary = " ".join(filter(None, [standing, warning, outcome.text]))
     return Rendered(blocks, summary, _plain(outcome, summary, fitted))
 
@@ -115,7 +115,7 @@ def review_state(answer: Answer) -> str:
         ReviewState.REQUESTED: "🔎 Review requested",
         ReviewState.CONFIRMED: f"✅ Confirmed by {manager}",
         ReviewState.CORRECTED: f"✏️ Corrected by {manager}",
-    }.get(answer.verdict, "")
+    }.get(answer.review_state, "")
 
 
 def teaching_menu(answer: Answer) -> list[tuple[str, Do, int]]:
@@ -144,7 +144,7 @@ def _deleting(answer_id: int) -> tuple[str, Do, int]:
 
 
 def _banner(answer: Answer) -> list[Block]:
-    if answer.verdict is ReviewState.CORRECTED:
+    if answer.review_state is ReviewState.CORRECTED:
         return [b.paragraph(b.span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
     if answer.origin is AnswerOrigin.ASKED:
         return []
@@ -166,7 +166,7 @@ def _banner(answer: Answer) -> list[Block]:
 
 def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
     outcome, deleting = answer.outcome, _deleting(answer.id)
-    if answer.verdict is ReviewState.CORRECTED:
+    if answer.review_state is ReviewState.CORRECTED:
         return [b.menu([deleting])]
     small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS
     runs_again = outcome.query and outcome.status is Status.ANSWERED

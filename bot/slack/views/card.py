@@ -10,8 +10,8 @@ from bot.slack.text import escape, principal, when
 from bot.slack.views.answer import LONGEST_SQL
 from bot.slack.views.table import fit, table
 from core.conversations.records import ReviewState
-from core.feedback.remarks import Comment, Remark
-from core.feedback.reviews import Card, Review, State
+from core.feedback.comments import Comment, FeedbackNotice
+from core.feedback.reviews import Card, Review, ReviewRequestState
 from core.phrases import shortened
 
 CARD_ROWS = 5
@@ -21,11 +21,11 @@ CARD_COMMENTS = 4
 def standing(review: Review) -> str:
     manager = principal(review.manager or "")
     return {
-        State.OPEN: f"👀 Claimed by {manager}" if review.manager else "🟡 Waiting for a manager",
-        State.CONFIRMED: f"✅ Confirmed by {manager}",
-        State.CORRECTED: f"✏️ Corrected by {manager}",
-        State.CLOSED: f"Closed by {manager}, with no verdict",
-        State.WITHDRAWN: "🔒 Withdrawn: the conversation was made private",
+        ReviewRequestState.OPEN: f"👀 Claimed by {manager}" if review.manager else "🟡 Waiting for a manager",
+        ReviewRequestState.CONFIRMED: f"✅ Confirmed by {manager}",
+        ReviewRequestState.CORRECTED: f"✏️ Corrected by {manager}",
+        ReviewRequestState.CLOSED: f"Closed by {manager}, with no verdict",
+        ReviewRequestState.WITHDRAWN: "🔒 Withdrawn: the conversation was made private",
     }[review.state]
 
 
@@ -41,8 +41,12 @@ def card_message(card: Card, installation: Installation) -> Rendered:
         blocks.append(b.paragraph(b.span(card.question, 700, bold=True), quoted=True))
     if card.answer:
         outcome = card.answer.outcome
-        was_wrong = card.answer.verdict is ReviewState.CORRECTED
-        label = "The wrong answer was: " if was_wrong else "The correction: " * (review.state is State.CORRECTED)
+        was_wrong = card.answer.review_state is ReviewState.CORRECTED
+        label = (
+            "The wrong answer was: "
+            if was_wrong
+            else "The correction: " * (review.state is ReviewRequestState.CORRECTED)
+        )
         blocks.append(b.paragraph(*[b.span(label, bold=True)] * bool(label), b.span(outcome.text, 900)))
         if outcome.result and outcome.result.rows:
             fitted = fit(outcome.result, CARD_ROWS)
@@ -50,7 +54,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
         if outcome.sql:
             blocks.append(b.collapsed("SQL", [b.code(shortened(outcome.sql, LONGEST_SQL), "sql")]))
         blocks += comment_blocks(card.comments[-CARD_COMMENTS:], longest=400)
-    elif review.state is not State.WITHDRAWN:
+    elif review.state is not ReviewRequestState.WITHDRAWN:
         blocks.append(b.note("Not everyone here may see the details, so they are behind the button."))
     offered = [
         ("Claim", Do.CLAIM, None) if not review.manager else ("Release", Do.RELEASE, None),
@@ -58,7 +62,7 @@ def card_message(card: Card, installation: Installation) -> Rendered:
         ("Correct it", Do.CORRECT, None),
         ("Comment", Do.COMMENT, None),
         ("Close", Do.CLOSE, None),
-    ] * (review.state is State.OPEN) + [("Open conversation", Do.CONVERSATION, None)]
+    ] * (review.state is ReviewRequestState.OPEN) + [("Open conversation", Do.CONVERSATION, None)]
     blocks += b.actions([b.button(label, action, review.answer, style) for label, action, style in offered])
     summary = f"Review requested in {review.space}"
     return Rendered(blocks, summary, f"{summary} ({review.state}). Open it from my Home tab, under Activity.")
@@ -73,7 +77,7 @@ def comment_blocks(comments: Sequence[Comment], longest: int) -> list[Block]:
     ]
 
 
-def remark_message(remark: Remark) -> Rendered:
+def remark_message(remark: FeedbackNotice) -> Rendered:
     to = [part for person in remark.to for part in (b.person(person), b.span(" "))]
     author = b.person(remark.author or "")
     match remark.event:

@@ -61,14 +61,18 @@ def _controls(answer: Answer, transcript: Transcript) -> list[Block]:
     settled = answer.outcome.status is not Status.PENDING and answer.origin is not AnswerOrigin.FILE
     reviews = settled and transcript.is_manager
     offered = [
-        ("Claim", Do.CLAIM, reviews and answer.verdict is ReviewState.REQUESTED),
-        ("Confirm", Do.CONFIRM, reviews and answer.verdict in UNDECIDED and answer.outcome.status is not Status.FAILED),
-        ("Correct it", Do.CORRECT, reviews and answer.verdict is not ReviewState.CORRECTED),
+        ("Claim", Do.CLAIM, reviews and answer.review_state is ReviewState.REQUESTED),
+        (
+            "Confirm",
+            Do.CONFIRM,
+            reviews and answer.review_state in UNDECIDED and answer.outcome.status is not Status.FAILED,
+        ),
+        ("Correct it", Do.CORRECT, reviews and answer.review_state is not ReviewState.CORRECTED),
         ("Comment", Do.COMMENT, settled),
-        ("Close", Do.CLOSE, reviews and answer.verdict is ReviewState.REQUESTED),
+        ("Close", Do.CLOSE, reviews and answer.review_state is ReviewState.REQUESTED),
         ("Show all the SQL", Do.FULL_SQL, answer.research or len(answer.outcome.sql or "") > LONGEST_SQL),
     ]
     controls = [b.button(label, action, answer.id) for label, action, applies in offered if applies]
     return controls + [b.menu(teaching_menu(answer))] * (
-        settled and transcript.is_editor and answer.verdict is not ReviewState.CORRECTED
+        settled and transcript.is_editor and answer.review_state is not ReviewState.CORRECTED
     )

@@ -10,13 +10,17 @@ from bot.slack.ids import Do
 from bot.slack.views.table import preview
 from core.answers.outcome import Outcome
 from core.conversations.records import ReviewState
-from core.feedback.corrections import RECENT_DAYS, Subject
+from core.feedback.corrections import RECENT_DAYS, CorrectionTarget
 
 EDIT_THE_SOURCE = "Unless you save the fix under that very question, mend it under Teach too."
 
 
 def correction_form(
-    subject: Subject, typed: Mapping[str, Any], seen: ReviewState, outcome: Outcome | None = None, previewed: str = ""
+    subject: CorrectionTarget,
+    typed: Mapping[str, Any],
+    seen: ReviewState,
+    outcome: Outcome | None = None,
+    previewed: str = "",
 ) -> Block:
     blocks = [
         b.paragraph(b.span(subject.question, 700, bold=True), quoted=True),
@@ -34,7 +38,7 @@ def correction_form(
         }
         if subject.as_manager and subject.answer.outcome.sql:
             also["tell_others"] = (
-                f"Tell the others who got this answer in the last {RECENT_DAYS} days ({subject.others})"
+                f"Tell the others who got this answer in the last {RECENT_DAYS} days ({subject.other_conversations})"
             )
         blocks += [
             b.header("Result"),

@@ -75,7 +75,7 @@ def ask_blocks(
         blocks.append(b.section(b.mrkdwn(f"{link(request.thread, request.question)}\n{standing(request.review)}")))
     blocks.append(b.header("Your conversations"))
     for past in overview.conversations:
-        line = b.mrkdwn(f"{link(past.place, past.title)}  ·  {escape(past.space)}  ·  {when(past.created_at)}")
+        line = b.mrkdwn(f"{link(past.destination, past.title)}  ·  {escape(past.space)}  ·  {when(past.created_at)}")
         blocks.append(
             b.section(line, b.menu([("Read here", Do.CONVERSATION, past.answer), ("Delete", Do.DELETE, past.answer)]))
         )

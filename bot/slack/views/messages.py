@@ -12,10 +12,11 @@ from bot.slack.views.digest import digest_message
 from bot.slack.views.runs import run_message
 from core.benchmarks.evaluations import RunMessage
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
-from core.conversations.intake import SpaceChoice, Welcome
+from core.conversations.intake import SpaceChoice
+from core.conversations.welcome import Welcome
 from core.curator.analyses import Report
 from core.curator.proposals import Proposal
-from core.feedback.remarks import Remark
+from core.feedback.comments import FeedbackNotice
 from core.feedback.reviews import Card
 from core.jobs.outbox import Notice
 from core.monitoring.digest import Digest
@@ -40,7 +41,7 @@ def render(content: object, installation: Installation) -> Rendered:
             return space_choice(content)
         case Card():
             return card_message(content, installation)
-        case Remark():
+        case FeedbackNotice():
             return remark_message(content)
         case Digest():
             return digest_message(content)
@@ -83,7 +84,7 @@ def space_choice(content: SpaceChoice) -> Rendered:
 
 def _space_controls(content: SpaceChoice) -> list[Block]:
     """Buttons for a few spaces, a menu for many, and for more than a menu holds, another to choose which it lists."""
-    key = content.said_key
+    key = content.question_key
     if len(content.spaces) <= MOST_SPACE_BUTTONS:
         return b.buttons(Do.CHOOSE, [(name, f"{name}:{key}") for name in content.spaces])
     listed = content.spaces[content.start : content.start + b.MOST_OPTIONS]

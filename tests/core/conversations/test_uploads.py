@@ -154,7 +154,7 @@ async def test_a_correction_stays_with_its_file(bot):
     (_, one), (_, other) = [await drop(bot, "What is the total target?", TOTAL) for _ in range(2)]
     corrections, click = bot.engine.feedback.corrections, Click(Actor(MANAGER), (await bot.answer_ids())[1], SALES)
     correction = Correction(f"{TOTAL} WHERE region = 'North'", ReviewState.NONE, question="Target?", tell_others=True)
-    assert (await corrections.subject(click)).others == 0
+    assert (await corrections.target(click)).other_conversations == 0
     with pytest.raises(BadField, match="its conversation alone"):
         await corrections.send(click, replace(correction, as_benchmark=True))
     await corrections.send(click, correction)
@@ -349,7 +349,7 @@ async def test_an_answer_from_a_file_cannot_be_scheduled(bot):
     _, answer = await drop(bot, "What is the total target?", TOTAL)
     assert "Refresh data" in answer.buttons and "Schedule" not in answer.buttons
     with pytest.raises(BadInput, match="shared file"):
-        await bot.engine.schedules.offer(Click(Actor(ASKER), (await bot.answer_ids())[1], SALES))
+        await bot.engine.schedules.options(Click(Actor(ASKER), (await bot.answer_ids())[1], SALES))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from core.access import Action, Actor, Gate
 from core.conversations.answer_access import AnswerAccess, Click
-from core.conversations.intake import IncomingMessage
+from core.conversations.inbox import IncomingMessage
 from core.conversations.records import Answer, Conversation, Records
 from core.errors import BadField, NotFound
 from core.jobs.outbox import Destination, Outbox
@@ -26,7 +26,7 @@ class Comment:
     up: bool | None = None  # set when it is a rating
 
 
-class Remark(MessageSubject):
+class FeedbackNotice(MessageSubject):
     """A short message that passes on what someone said or decided about an answer.
 
     The first three events go in the asker's thread. The others go under a card, and hold no text.
@@ -41,7 +41,7 @@ class Remark(MessageSubject):
 
 
 @dataclass
-class Remarks:
+class Comments:
     store: Store
     outbox: Outbox
     gate: Gate
@@ -57,7 +57,7 @@ class Remarks:
         review = await self.store.first(select(reviews).filter_by(answer=answer.id).order_by(reviews.c.id.desc()))
         askers = {answer.asker, review.requester if review else answer.asker}
         others = {comment.author for comment in await self.about(answer.id) if comment.up is None} - askers
-        place = await self.answer_access.reply_place(seen)
+        place = await self.answer_access.reply_destination(seen)
         if place is None:
             raise BadField("text", "The asker is not in Slack, or no longer has access, so this would reach nobody.")
         # A mention in the asker's DM reaches nobody else, so those whom no card will tell get a DM of their own.
@@ -73,13 +73,13 @@ class Remarks:
                 transaction,
                 f"comment:{id}",
                 place,
-                Remark(event="commented", answer=answer.id, author=author, to=to, text=text.strip()),
+                FeedbackNotice(event="commented", answer=answer.id, author=author, to=to, text=text.strip()),
                 answer,
             )
-            replied = Remark(event="replied", answer=answer.id)
+            replied = FeedbackNotice(event="replied", answer=answer.id)
             if review and author in askers:
                 for card in await self.cards(transaction, answer, review.id):
-                    to_claimer = Remark(
+                    to_claimer = FeedbackNotice(
                         event="replied", answer=answer.id, to=(review.manager,) if review.manager else ()
                     )
                     await self.post(transaction, f"reply:{id}:{card.channel}", card, to_claimer, answer)
@@ -113,7 +113,7 @@ class Remarks:
         return int((await transaction.execute(comments.insert().returning(comments.c.id), **row)).scalar_one())
 
     async def post(
-        self, transaction: Transaction, key: str, place: Destination, remark: Remark, answer: Answer
+        self, transaction: Transaction, key: str, place: Destination, remark: FeedbackNotice, answer: Answer
     ) -> None:
         await self.outbox.add(transaction, key, place, remark, conversation=answer.conversation)
 
