@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from core.files.csv_cells import CURRENCY, MONTH_NAME
-from core.files.date_columns import ZONE_SUFFIX, refuse_missing_zones, typed_dates
+from core.files.date_columns import ZONE_SUFFIX, refuse_missing_zones, typed_dates, typed_times_of_day
 from core.files.notes import Note
 from core.files.number_columns import (
     DATE_NAME,
@@ -169,7 +169,7 @@ def _refuse_strays(column: TextColumn, shares: dict[Reading, float]) -> None:
 def _typed(fit: _Fit, conventions: set[Convention], is_comma_separated: bool) -> TypedColumn:
     column = fit.column
     if not fit.readings:
-        return TypedColumn(column.key, notes=_notes_on_text(column))
+        return typed_times_of_day(column) or TypedColumn(column.key, notes=_notes_on_text(column))
 
     reading, notes = _choose(fit, conventions, is_comma_separated)
     if reading.meaning is Meaning.NUMBER:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
-from core.files.csv_gaps import check_gaps
+from core.files.csv_gaps import Gaps, check_gaps
 from core.files.csv_layout import Layout, find_layout
 from core.files.csv_rows import QUOTED_FIELD, without_space_around_quotes
 from core.files.encoding import NOT_TEXT, encoding_of
@@ -30,7 +30,15 @@ _SAMPLE_LINES = 500
 _LINE_OF_SPACES = re.compile(r"\n[ \t]+(?=\n|\Z)")
 
 
-def copy_body(source: Path, body: Path, delimiters: str, stop: StopSignal) -> tuple[Layout, list[Note]]:
+class CopiedBody(NamedTuple):
+    """What was learned while copying a file's rows."""
+
+    layout: Layout
+    notes: list[Note]
+    rows_after_last_gap: int
+
+
+def copy_body(source: Path, body: Path, delimiters: str, stop: StopSignal) -> CopiedBody:
     """Write what is below the header as UTF-8, with one kind of line end: given two, DuckDB can lose every row."""
     with source.open("rb") as file:
         encoding = encoding_of(file.read(_EXAMINED_BYTES))
@@ -49,10 +57,9 @@ def copy_body(source: Path, body: Path, delimiters: str, stop: StopSignal) -> tu
     except UnicodeError as error:
         raise Misread(NOT_TEXT) from error
 
-    notes += layout.header.notes
-    if has_gap:  # Other files are spared this slow pass.
-        notes += check_gaps(_lines(body, stop), layout)
-    return layout, notes
+    # A file with no gap is spared this slow pass.
+    gaps = check_gaps(_lines(body, stop), layout) if has_gap else Gaps()
+    return CopiedBody(layout, [*notes, *layout.header.notes, *gaps.notes], gaps.rows_after_last)
 
 
 def fill_short_rows(body: Path, layout: Layout, stop: StopSignal) -> None:

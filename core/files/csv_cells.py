@@ -42,7 +42,7 @@ _PATTERNS = {
     ValueKind.AMOUNT: re.compile(
         rf"[-−+(]?{UNIT}{_FIGURE}[kKM]?[-) ]*|{_FIGURE}[-) ]*({UNIT}|{MEASURE}|k)\)?|\(\d[\d.,]*\)"
     ),
-    ValueKind.NAMED_DATE: re.compile(rf"(\d\d?[ -]{MONTH_NAME}[ -]|{MONTH_NAME} \d\d?,? )\d{{2,4}}( .*)?"),
+    ValueKind.NAMED_DATE: re.compile(rf"(\d\d?[ /-]{MONTH_NAME}[ /-]|{MONTH_NAME} \d\d?,? )\d{{2,4}}( .*)?"),
     ValueKind.EMAIL: re.compile(r"[^\s@]+@[^\s@.]+\.[^\s@]+"),
     ValueKind.LINK: re.compile(r"https?://\S+"),
 }

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from core.files.csv_cells import YEAR, column_of, has_word_over_values, is_common_name, is_word, value_kind
 from core.files.csv_layout import Layout
@@ -11,28 +12,43 @@ from core.files.csv_rows import NEARBY_ROWS, Row, read_rows
 from core.files.notes import Misread, Note
 
 
-def check_gaps(body: Iterable[str], layout: Layout) -> list[Note]:
+class Gaps(NamedTuple):
+    """What the empty rows of a file show."""
+
+    notes: tuple[Note, ...] = ()
+    rows_after_last: int = 0  # how many rows follow the last gap
+
+
+def check_gaps(body: Iterable[str], layout: Layout) -> Gaps:
     """Refuse a second table. Where a row of words could be the header of one, say that it was read as data."""
     header = layout.header
     above: deque[Row] = deque(maxlen=NEARBY_ROWS)
     doubtful_line = 0
+    rows_after_gap = 0
     for row, following in pairwise(read_rows(body, layout.delimiter)):
-        # A row with a gap below it heads nothing. It may be that every other line is empty.
-        if above and not following.follows_gap:
-            has_title = above[-1].follows_gap and len(above[-1].filled) == 1
-            if row.follows_gap or has_title:
-                line = header.last_line + row.line
-                if _is_new_header(row, following, list(above), header.names, has_title):
-                    raise Misread(
-                        f"a second table seems to start on line {line}. Give each table a file or a sheet of its own."
-                    )
-                if not doubtful_line and _may_be_header(row, list(above), header.names):
-                    doubtful_line = line
+        if following.follows_gap:
+            # A row with a gap below it heads nothing. It may be that every other line is empty.
+            rows_after_gap = 1
+            above.append(row)
+            continue
+        if rows_after_gap:
+            rows_after_gap += 1
+
+        has_title = bool(above) and above[-1].follows_gap and len(above[-1].filled) == 1
+        if above and (row.follows_gap or has_title):
+            line = header.last_line + row.line
+            if _is_new_header(row, following, list(above), header.names, has_title):
+                raise Misread(
+                    f"a second table seems to start on line {line}. Give each table a file or a sheet of its own."
+                )
+            if not doubtful_line and _may_be_header(row, list(above), header.names):
+                doubtful_line = line
         above.append(row)
 
     if not doubtful_line:
-        return []
-    return [Note("the rows below an empty line are read as part of the same table", place=f"line {doubtful_line}")]
+        return Gaps((), rows_after_gap)
+    note = Note("the rows below an empty line are read as part of the same table", place=f"line {doubtful_line}")
+    return Gaps((note,), rows_after_gap)
 
 
 def _repeats(row: Row, names: Sequence[str]) -> bool:

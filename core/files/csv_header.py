@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import count, pairwise, zip_longest
 
 from core.files.csv_cells import (
     MEASURE,
@@ -30,7 +30,9 @@ _DATES = (ValueKind.DATE, ValueKind.NAMED_DATE)
 
 @dataclass(frozen=True)
 class Header:
-    names: tuple[str, ...]  # empty where a column has none
+    """The names of a table's columns, and the lines that they are on."""
+
+    names: tuple[str, ...]  # as written, and empty where a column has none
     first_line: int  # 0 when there is no header
     last_line: int  # the last before the data
     subtitles: tuple[str, ...] = ()  # what the other line of a header of two says of each column
@@ -50,8 +52,33 @@ def read_header(rows: Sequence[Row], start: int) -> Header:
     if _repeated(names) and start > 0 and not row.follows_gap and len(rows[start - 1].filled) > 1:
         return _join_lines(rows[start - 1], row)
 
-    _refuse_repeated(names, row.line)
-    return Header(names, row.line, row.line, notes=_doubts(below))
+    if not has_word_over_values(names, below):
+        _refuse_repeated(names, row.line)  # It may be no header at all.
+    notes = [
+        Note("the file has one name for several columns, so they are numbered from the left", numbered)
+        for name, numbered in zip(names, unique_names(names), strict=True)
+        if numbered != name
+    ]
+    return Header(names, row.line, row.line, notes=(*notes, *_doubts(below)))
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Number the names that repeat: `Labels,Labels` gives `Labels_1` and `Labels_2`.
+
+    Neither keeps the bare name, so a query that was written for one such column cannot read the other by mistake.
+    """
+    repeated = _repeated(names)
+    taken = {name.lower() for name in names}
+    unique = []
+    for name in names:
+        if name.lower() in repeated:
+            candidates = (f"{name}_{number}" for number in count(1))
+            numbered = next(each for each in candidates if each.lower() not in taken)
+            taken.add(numbered.lower())
+            unique.append(numbered)
+        else:
+            unique.append(name)
+    return unique
 
 
 def has_second_line(rows: Sequence[Row], start: int) -> bool:
@@ -197,7 +224,7 @@ def _tidy(cells: Sequence[str], width: int = 0) -> tuple[str, ...]:
 
 def _repeated(names: Sequence[str]) -> list[str]:
     counts = Counter(name.lower() for name in names if name)
-    return [name for name, count in counts.items() if count > 1]
+    return [name for name, uses in counts.items() if uses > 1]
 
 
 def _refuse_repeated(names: Sequence[str], line: int) -> None:

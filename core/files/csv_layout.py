@@ -19,6 +19,8 @@ _MOST_TITLES = 10
 _MOST_TITLES_OVER_SURE_HEADER = 25  # Banks and instruments write long preambles.
 _FEWEST_ROWS_OF_A_TABLE = 4  # with its header; fewer lines of several cells are an export's details
 _MOST_TITLES_SHAPED_LIKE_ROWS = 2
+# A bank may sum up the statement in a small table above it.
+_STATEMENT_SUMMARY = re.compile(r"((beginning|opening|ending|closing) balance|total (credits|debits))\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def _may_be_titles(rows: list[Row], start: int) -> bool:
     most = _MOST_TITLES_OVER_SURE_HEADER if is_sure_header(rows, start) else _MOST_TITLES
     if len(above) > most:
         return False
-    wide = [row for row in above if len(row.filled) > 1]
+    wide = [row for row in above if len(row.filled) > 1 and not _STATEMENT_SUMMARY.match(row.cells[0])]
     return len(wide) < _FEWEST_ROWS_OF_A_TABLE or not is_sure_header(wide, 0)
 
 

@@ -39,11 +39,11 @@ def convert(
     """
     is_sheet = numeric is not None
     body = target.with_name("body.csv")
-    layout, notes = copy_body(source, body, "," if is_sheet else DELIMITERS, stop)
+    layout, notes, rows_after_last_gap = copy_body(source, body, "," if is_sheet else DELIMITERS, stop)
     table = load(connection, body, layout, stop)
     body.unlink()
 
-    remarks = leave_out_remarks(table)
+    remarks = leave_out_remarks(table, rows_after_last_gap)
     numeric_keys = {f"c{position}" for position in numeric or ()}
     # A sheet's commas are our own, and say nothing of how its text writes numbers.
     is_comma_separated = layout.delimiter == "," and not is_sheet

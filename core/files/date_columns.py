@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from core.files.readings import MONTH, SHORT_MONTH, Meaning, Reading, where_matches
-from core.files.text_column import AS_TEXT, TextColumn, TypedColumn
+from core.files.text_column import AS_TEXT, SAMPLE, TextColumn, TypedColumn
 from core.sql.duckdb_text import literal
 
 # Minutes ahead of UTC. IST is left out, since India, Ireland and Israel all use it.
@@ -20,6 +20,8 @@ _TIME = r"\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 # The first group of a suffix is kept.
 ZONE_SUFFIX = rf"({_TIME}) ?(?:(?:GMT|UTC)?{_OFFSET}(?: \(?[A-Z]{{3,4}}\)?)?|{_ZONE_NAME})$"
 
+_UTC_NAME = re.compile(r"(\b|_)(utc|gmt)[)\]]?$", re.IGNORECASE)  # as in "Created (UTC)"
+_TIME_NAME = re.compile(r"(\b|_)(time|start|end|uhrzeit|heure|hora)(\b|_)", re.IGNORECASE)
 _YEARS_AHEAD = 20  # as far as due dates and expiries usually reach
 _BIRTH_NAME = re.compile(r"birth|born|\bdob\b|geburt|naissance|nacimiento", re.IGNORECASE)
 _MOST_DAYS_IN_MONTH = 31
@@ -51,7 +53,24 @@ def typed_dates(column: TextColumn, reading: Reading) -> TypedColumn:
             notes.append(column.note("CST is read as North America's zone, and BST as Britain's"))
     elif not column.ask_one("bool_or(contains(v, ':'))"):
         sql = f"({sql})::DATE"
+    elif _UTC_NAME.search(column.name):
+        sql = f"timezone('UTC', {sql})"
     return TypedColumn(column.over_table(sql), Meaning.DATE, notes=tuple(notes))
+
+
+def typed_times_of_day(column: TextColumn) -> TypedColumn | None:
+    """Write times such as 9:05:00 and 1:05 PM as 09:05:00 and 13:05:00, which sort rightly. None for other text."""
+    formats = ["%H:%M:%S", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"]
+    if _TIME_NAME.search(column.name):
+        formats.append("%H:%M")  # Elsewhere, 1:10 may be a ratio or a score.
+    sql = where_matches(rf"\d?{_TIME}", f"strftime(try_strptime(v, {formats}), '%H:%M:%S')")
+
+    def all_fit(limit: int | None) -> bool:
+        return bool(column.ask_one("bool_and(x IS NOT NULL)", of=sql, limit=limit))
+
+    if all_fit(SAMPLE) and all_fit(None):
+        return TypedColumn(column.over_table(sql))
+    return None
 
 
 def refuse_missing_zones(column: TextColumn) -> None:

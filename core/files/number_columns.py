@@ -3,17 +3,19 @@
 import re
 
 from core.files.csv_cells import MEASURE, UNIT
-from core.files.readings import Meaning, Reading
+from core.files.readings import Meaning, Reading, where_matches
 from core.files.text_column import TextColumn, TypedColumn
 from core.sql.duckdb_text import literal
+from core.sql.values import holds_codes
 
 # The first group of a suffix is kept.
 SCALE_SUFFIX = rf"(\d) ?(?:[kKmMB]|bn)(?: ?{UNIT})?$"
 MEASURE_SUFFIX = rf"(\d)(?: ?(?:{MEASURE})| [ghlmst])$"
-DATE_NAME = re.compile(r"^day$|(\b|_)date$|^date(\b|_)|_(at|on)$", re.IGNORECASE)
+DATE_NAME = re.compile(r"^(day|datum|fecha)$|(\b|_)date$|^date(\b|_)|_(at|on)$", re.IGNORECASE)
 
 _SUM_SO_FAR = re.compile(r"to[ _-]date$", re.IGNORECASE)
 _DAY_NUMBERS = "25569 AND 60000"  # 1970 to 2064, as a spreadsheet counts
+_COMPACT_DATE = where_matches(r"(19|20)\d{6}", "try_strptime(v, '%Y%m%d')::DATE")  # 20240131
 _SCALE = r"regexp_extract(cell, '\d ?([kKmMB]|bn)\b', 1)"
 _FACTOR = f"CASE lower({_SCALE}) WHEN '' THEN 1 WHEN 'k' THEN 1000 WHEN 'm' THEN 1000000 ELSE 1000000000 END"
 _MOST_DECIMALS = 8  # A longer fraction comes from arithmetic.
@@ -54,8 +56,12 @@ def typed_numbers(column: TextColumn, reading: Reading) -> TypedColumn:
         of=number,
     )
     unit = _unit(column)
-    if are_day_numbers and not unit and DATE_NAME.search(column.name) and not _SUM_SO_FAR.search(column.name):
-        return _from_day_numbers(column, number, is_whole)
+    if not unit and DATE_NAME.search(column.name) and not _SUM_SO_FAR.search(column.name):
+        if are_day_numbers:
+            return _from_day_numbers(column, number, is_whole)
+        # A column such as date_key is there to be joined, so it stays a number.
+        if not holds_codes(column.name) and column.ask_one("count(x) = count(*)", of=_COMPACT_DATE):
+            return TypedColumn(column.over_table(_COMPACT_DATE), Meaning.DATE)
 
     sql = column.over_table(f"TRY_CAST({number} AS {_sql_type(is_float, is_whole, digits, decimals)})")
     return TypedColumn(sql, Meaning.NUMBER, unit_comment(unit), tuple(notes))

@@ -66,6 +66,8 @@ def _number(decimal_mark: str, group_marks: str) -> str:
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %I:%M%p", " %I:%M:%S%p")
 _ISO_TIME = r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _LONG_YEAR = r"[^:]*\b\d{4}\b.*"
+_NAMED_MONTH_FORMATS = ("%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y")
+_NAMED_MONTH_SHORT_YEAR = r"\d\d?[-/ ]\pL+\.?[-/ ]\d\d(,? \d\d?:.*)?"
 _NO_WEEKDAY = r"regexp_replace(v, '(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ', '')"
 _PLAIN_MONTH = rf"regexp_replace({_NO_WEEKDAY}, '(?i)\b(?:(sep)t\b\.?|([a-z]{{3}})\.)', '\1\2')"  # Sept and Jan.
 
@@ -109,17 +111,14 @@ READINGS = (
     Reading(_dates(r"(19|20)\d\d\..*", "%Y.%m.%d"), Meaning.DATE, is_loose=True),
     Reading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"), Meaning.DATE, Convention.DAY_FIRST),
     Reading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%m/%d/%Y", "%m-%d-%Y"), Meaning.DATE, Convention.MONTH_FIRST),
-    Reading(
-        _dates(_LONG_YEAR, "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", text=_PLAIN_MONTH),
-        Meaning.DATE,
-    ),
+    Reading(_dates(_LONG_YEAR, *_NAMED_MONTH_FORMATS, text=_PLAIN_MONTH), Meaning.DATE),
     _short_year("/", Convention.DAY_FIRST),
     _short_year("/", Convention.MONTH_FIRST),
     _short_year("-", Convention.DAY_FIRST),
     _short_year("-", Convention.MONTH_FIRST),
     _short_year(".", Convention.DAY_FIRST),
     Reading(
-        _dates(r"\d\d?[- ]\pL+\.?[- ]\d\d(,? \d\d?:.*)?", "%d-%b-%y", "%d %b %y", "%d %B %y", text=_PLAIN_MONTH),
+        _dates(_NAMED_MONTH_SHORT_YEAR, "%d-%b-%y", "%d/%b/%y", "%d %b %y", "%d %B %y", text=_PLAIN_MONTH),
         Meaning.DATE,
         has_short_year=True,
     ),

@@ -31,14 +31,16 @@ class _LoneRow(NamedTuple):
 
 
 @dataclass
-class Remarks:
+class NonDataRows:
+    """What became of the rows that hold no data."""
+
     notes: list[Note] = field(default_factory=list)
     headings: dict[int, str] = field(default_factory=dict)  # by row number
 
 
-def leave_out_remarks(table: TextTable) -> Remarks:
+def leave_out_remarks(table: TextTable, rows_after_last_gap: int) -> NonDataRows:
     """Leave these rows out of the table. Returns the headings, which become a column so that nothing is lost."""
-    remarks = Remarks()
+    remarks = NonDataRows()
 
     def leave_out(numbers: Sequence[int], clause: str) -> None:
         if numbers:
@@ -51,7 +53,12 @@ def leave_out_remarks(table: TextTable) -> Remarks:
         return remarks
 
     among_values = _words_among_values(table, lone)
-    leave_out(_footnotes(table, lone, among_values), "notes below the table are left out")
+    footnotes = _footnotes(table, lone, among_values)
+    # What stands apart from the table together with a note is a note too, such as the report's name.
+    last_block = range(table.size - rows_after_last_gap + 1, table.size + 1)
+    if footnotes and len(last_block) > len(footnotes) and all(number in lone for number in last_block):
+        footnotes = list(last_block)
+    leave_out(footnotes, "notes below the table are left out")
     lone = {number: row for number, row in lone.items() if number not in table.left_out}
 
     # A lone "Total" is judged with the other totals.
@@ -133,7 +140,7 @@ def _footnotes(table: TextTable, lone: Mapping[int, _LoneRow], among_values: set
 
 def _follows_total(table: TextTable, number: int) -> bool:
     [(label,)] = table.fetch(f"SELECT arg_max({table.first_filled()}, n) FROM kept WHERE n < {number}")
-    return label_kind(label) is LabelKind.TOTAL
+    return label_kind(label) in (LabelKind.TOTAL, LabelKind.PROFIT)
 
 
 def _are_headings(table: TextTable, labels: list[_LoneRow], among_values: set[int]) -> bool:

@@ -14,6 +14,7 @@ class LabelKind(Enum):
     MAXIMUM = auto()
     COUNT = auto()
     SPREAD = auto()  # "Std dev"
+    PROFIT = auto()  # "Gross Profit", which a statement works out from the totals above it
     NONE = auto()  # a row of figures with no label at all
 
 
@@ -24,6 +25,7 @@ _ONLY_TOTALS = (
 _EVERYTHING = "all|overall|combined|together|everything|alle|insgesamt|zusammen|ensemble|tous|todos"
 _TOTALS = f"totals?|sum|summe|gesamt|totaal|totale|totalt|summa|razem|合計|合计|합계|итого|всего|{_ONLY_TOTALS}"
 _AVERAGES = r"average|avg\.?|mean|durchschnitt|mittelwert|moyenne|promedio|gemiddelde|平均|平均值"
+_PROFITS = "(gross|net|operating) (profit|loss)|net( operating| other)? (income|earnings)|net assets|ebit(da)?"
 _PATTERNS = {
     LabelKind.TOTAL: f"({_TOTALS}) ?:?",
     LabelKind.MENTIONS_TOTAL: f"({_TOTALS})[ :(].*|.* ({_TOTALS}|ergebnis):?",
@@ -34,10 +36,13 @@ _PATTERNS = {
     LabelKind.MAXIMUM: r"(max\.?|maximum|highest):?",
     LabelKind.COUNT: "(count|anzahl):?",
     LabelKind.SPREAD: r"(st(d|andard)?\.? ?dev(iation|\.)?|std|variance):?",
+    LabelKind.PROFIT: f"({_PROFITS})( ?[/(].*)?:?",
 }
 _PERIOD = r"[qh][1-4]|ytd|(fy ?)?(19|20)\d\d"
+_TOTAL_OF_PERIOD = f"total( ({_PERIOD}))+|(({_PERIOD}) )+total"
+_TOTAL_OF_GROUP = "totals?(:| for) .+"  # "Total: Search" in Google Ads, "Total for Income" in QuickBooks
 _ONLY_SUMMARIES = re.compile(
-    rf"({_ONLY_TOTALS}|total( ({_PERIOD}))+|(({_PERIOD}) )+total|avg\.?|weighted average) ?:?", re.IGNORECASE
+    rf"({_ONLY_TOTALS}|{_TOTAL_OF_PERIOD}|{_TOTAL_OF_GROUP}|avg\.?|weighted average) ?:?", re.IGNORECASE
 )
 ANY_LABEL = f"(?i){'|'.join(_PATTERNS.values())}"
 

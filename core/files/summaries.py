@@ -73,9 +73,19 @@ def find_suspects(table: TextTable) -> list[Suspect]:
     footer = set(takewhile(suspects.__contains__, table.last_kept(_MOST_ROWS_OF_FOOTER)))
     found: dict[int, Suspect] = {}
     for number, suspect in sorted(suspects.items()):
-        if suspect.kind not in _STATISTICS or suspect.is_among_values or number in footer or number - 1 in found:
-            found[number] = replace(suspect, is_in_footer=number in footer)
+        placed = replace(suspect, is_in_footer=number in footer)
+        if _stands_like_summary(placed, follows_suspect=number - 1 in found):
+            found[number] = placed
     return list(found.values())
+
+
+def _stands_like_summary(suspect: Suspect, follows_suspect: bool) -> bool:
+    """Whether the row is in a place where its kind of summary is found."""
+    if follows_suspect or suspect.is_among_values:
+        return True
+    if suspect.kind is LabelKind.PROFIT:
+        return False  # In a balance sheet, Net Income is one of the rows that make up the equity.
+    return suspect.is_in_footer or suspect.kind not in _STATISTICS
 
 
 def _label_columns(table: TextTable, plain_rows: list[list[str]]) -> list[str]:
@@ -120,6 +130,11 @@ def judge(table: TextTable, suspects: Sequence[Suspect], figures: Sequence[str])
     for suspect in suspects:
         sums_up_whole = _sums_up_whole(suspect, found[suspect.number])
         if sums_up_whole or _is_plainly_summary(suspect, is_only_one=uses[suspect.label] == 1):
+            verdicts.summaries.add(suspect.number)
+
+    for suspect in suspects:
+        follows_summary = suspect.number - 1 in verdicts.summaries
+        if suspect.kind is LabelKind.PROFIT and follows_summary and not suspect.has_details:
             verdicts.summaries.add(suspect.number)
 
     _judge_footer([suspect for suspect in suspects if suspect.is_in_footer], found, verdicts)

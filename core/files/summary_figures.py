@@ -38,6 +38,7 @@ _STATISTIC_OF: dict[LabelKind, Callable[[_Group], float | None]] = {
     LabelKind.MAXIMUM: lambda group: group.highest,
     LabelKind.COUNT: lambda group: group.size,
     LabelKind.SPREAD: lambda group: None,
+    LabelKind.PROFIT: lambda group: None,
 }
 
 

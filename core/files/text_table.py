@@ -12,6 +12,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from core.files.csv_body import LONGEST_ROW, RAGGED, TOO_LONG, fill_short_rows
+from core.files.csv_header import unique_names
 from core.files.csv_layout import Layout
 from core.files.notes import Misread
 from core.files.stopping import StopSignal
@@ -29,7 +30,8 @@ _FAULTS = {
 }
 _UNSEEN = r"[\pZ\s\x00\x{200B}-\x{200F}\x{FEFF}]+"  # spaces, tabs, line breaks and marks with no width
 _EDGES = f"^{_UNSEEN}|{_UNSEEN}$"
-_TEXT_FORMULA = r'^="([^"]*)"$'  # how exports keep a spreadsheet from dropping leading zeros
+# Exports write ="00123" or '00123, to keep a spreadsheet from dropping the zeros.
+_MARKED_AS_TEXT = r"""^(?:="([^"]*)"|'(\+?\d[\d-]{3,}))$"""
 
 
 @dataclass
@@ -105,7 +107,7 @@ def load(connection: DuckDBPyConnection, body: Path, layout: Layout, stop: StopS
     connection.execute(f"CREATE VIEW raw AS SELECT *, file_row_number + 1 AS n FROM {parquet_rows(raw)}")
     connection.execute("CREATE VIEW kept AS FROM raw")
     [(size,)] = connection.execute("SELECT count(*) FROM raw").fetchall()
-    return TextTable(connection, _column_names(connection, layout.header.names), size)
+    return TextTable(connection, _column_names(connection, unique_names(layout.header.names)), size)
 
 
 def _select_cells(body: Path, layout: Layout) -> str:
@@ -128,8 +130,8 @@ def _tidy(text: str) -> str:
     """SQL that removes what cannot be seen in a cell, but would split a group or miss a filter."""
     # Most values are ASCII with nothing to trim, and tidying them would double the time of the read.
     is_ascii = f"strlen({text}) = length({text})"
-    is_tidy = f"{is_ascii} AND {text} >= '!' AND {text}[-1] > '\"'"
-    unwrapped = rf"regexp_replace(replace({text}, chr(160), ' '), {literal(_TEXT_FORMULA)}, '\1')"
+    is_tidy = f"{is_ascii} AND {text} >= '!' AND {text}[-1] > '\"' AND NOT starts_with({text}, '''')"
+    unwrapped = rf"regexp_replace(replace({text}, chr(160), ' '), {literal(_MARKED_AS_TEXT)}, '\1\2')"
     tidied = f"nfc_normalize(regexp_replace({unwrapped}, {literal(_EDGES)}, '', 'g'))"
     return f"nullif(CASE WHEN {is_tidy} THEN {text} ELSE {tidied} END, '')"
 

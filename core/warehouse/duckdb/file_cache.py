@@ -15,7 +15,7 @@ from core.files.reader import FileReader, Sheet
 from core.warehouse.local_files import LOCKED, digest, file_version
 from core.warehouse.threads import Stop
 
-_READER_VERSION = 5  # Raise it when the rules for reading change, so that files are read again.
+_READER_VERSION = 6  # Raise it when the rules for reading change, so that files are read again.
 _SHEETS = TypeAdapter(list[Sheet])
 
 

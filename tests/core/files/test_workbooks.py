@@ -88,7 +88,7 @@ async def test_notes_in_the_margin_cost_no_rows(folder, columns, notes, beside):
 
 
 async def test_each_of_several_sheets_is_a_table(folder):
-    sheets = {"Q1 2024": [["n"], [1]], "Q2": [["n"], [2]], "Odd": [["a", "a"], [1, 2]]}
+    sheets = {"Q1 2024": [["n"], [1]], "Q2": [["n"], [2]], "Odd": [["a", "a"], ["x", "y"]]}
     (folder / "sales.xlsx").write_bytes(workbook(**sheets))
     async with opened(folder) as warehouse:
         problems = {table.key: table.problem for table in await warehouse.known_as({"sales": ["n"]}).describe()}

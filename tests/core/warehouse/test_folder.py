@@ -171,7 +171,7 @@ REFUSED = {
     "extra field": ("Title\n" + CLEAN + "1,private,2,2024-01-01,x\n" + CLEAN[20:], "line 5 does not have one field"),
     "cut short": (CLEAN + "10002,private", "line 4 does not have one field"),
     "open quote": (CLEAN + '1,"private,2,2024-01-01\n' + CLEAN[20:], "quote"),
-    "repeated name": ("a,A\n1,2\n", "own name"),
+    "repeated name": ("a,A\nx,y\n", "own name"),
     "empty": ("\n", "empty"),
 }
 
