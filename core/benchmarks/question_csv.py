@@ -52,6 +52,7 @@ class _Row:
 
 
 def read_questions(content: bytes) -> list[Benchmark]:
+    """Read a CSV file's benchmarks. `BadInput` names the line of the first mistake."""
     lines = list(io.StringIO(_decoded(content), newline=None))
     header = _find_header(lines)
     fields = _fields(header)
@@ -84,7 +85,7 @@ def _decoded(content: bytes) -> str:
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[_Row]:
-    """Those that hold anything."""
+    """The rows that hold anything."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     start = 0
     try:
@@ -114,7 +115,7 @@ def _find_header(lines: list[str]) -> _Row:
 
 
 def _fields(header: _Row) -> list[str]:
-    """One for each column up to the last that has a name."""
+    """The field of a benchmark that each column holds, up to the last column that has a name."""
     fields = header.fields
     for cell, field in zip(header.cells, fields, strict=True):
         if cell and not field:
@@ -161,12 +162,11 @@ def _is_cut(row: _Row, at: int) -> bool:
     sql, rest = row.cells[at], row.cells[at + 1 :]
     if row.delimiter != "," or f"{sql}," not in row.written or not rest or rest[0].lower() in ("", *_MODES):
         return False
-    return bool(
-        (f"{sql}, " in row.written and f" {sql}, " not in row.written)  # unless every cell is padded
-        or sql.count("(") > sql.count(")")
-        or (not _FROM.search(sql) and _FROM.search(" ".join(rest)))
-        or rest[0].isdecimal()
-    )
+    has_lone_space_after = f"{sql}, " in row.written and f" {sql}, " not in row.written  # unless every cell is padded
+    has_open_bracket = sql.count("(") > sql.count(")")
+    lost_its_from = not _FROM.search(sql) and _FROM.search(" ".join(rest)) is not None
+    goes_on_with_number = rest[0].isdecimal()  # as in GROUP BY 1,2
+    return has_lone_space_after or has_open_bracket or lost_its_from or goes_on_with_number
 
 
 def _quoted(text: str) -> str:

@@ -20,7 +20,7 @@ from core.files.number_columns import (
     may_be_scaled,
     typed_numbers,
 )
-from core.files.readings import DECIMAL_POINT, READINGS, Convention, Meaning, Reading
+from core.files.readings import DECIMAL_POINT, READINGS, CellReading, Convention, Meaning
 from core.files.text_column import AS_TEXT, SAMPLE, TextColumn, TypedColumn
 from core.files.text_table import TextTable, matches
 from core.phrases import STRAIGHT_QUOTES
@@ -48,7 +48,7 @@ class _Fit:
     """A column, with the readings that fit all of its values."""
 
     column: TextColumn
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[CellReading, ...] = ()
 
 
 def column_types(table: TextTable, numeric: Collection[str], is_comma_separated: bool) -> dict[str, TypedColumn]:
@@ -113,7 +113,7 @@ def _suffix_is_understood(column: TextColumn) -> bool:
     return True
 
 
-def _likely_readings(column: TextColumn) -> list[Reading]:
+def _likely_readings(column: TextColumn) -> list[CellReading]:
     """The readings that fit some of the first values, and so are worth trying on the rest."""
     readings = list(READINGS)
     is_version = _VERSION_NAME.search(column.name) and not DATE_NAME.search(column.name)
@@ -130,7 +130,7 @@ def _likely_readings(column: TextColumn) -> list[Reading]:
     return list(compress(readings, counts))
 
 
-def _shares_fitting(column: TextColumn, readings: list[Reading]) -> dict[Reading, float] | None:
+def _shares_fitting(column: TextColumn, readings: list[CellReading]) -> dict[CellReading, float] | None:
     """The share of the values that each reading fits, or None if the column holds codes that look like numbers."""
     if not readings:
         return {}
@@ -143,11 +143,11 @@ def _shares_fitting(column: TextColumn, readings: list[Reading]) -> dict[Reading
     return {reading: count / total for reading, count in zip(readings, counts, strict=True)}
 
 
-def _complete(shares: dict[Reading, float]) -> tuple[Reading, ...]:
+def _complete(shares: dict[CellReading, float]) -> tuple[CellReading, ...]:
     return tuple(reading for reading, share in shares.items() if share == 1)
 
 
-def _refuse_strays(column: TextColumn, shares: dict[Reading, float]) -> None:
+def _refuse_strays(column: TextColumn, shares: dict[CellReading, float]) -> None:
     """Refuse a column of mostly numbers or dates. As text it would sort and compare wrongly, and nobody would know."""
     sure = [reading for reading in shares if not reading.is_loose or DATE_NAME.search(column.name)]
     if not sure:
@@ -181,7 +181,7 @@ def _typed(fit: _Fit, conventions: set[Convention], is_comma_separated: bool) ->
     return replace(typed, notes=(*notes, *typed.notes))
 
 
-def _choose(fit: _Fit, conventions: set[Convention], is_comma_separated: bool) -> tuple[Reading, list[Note]]:
+def _choose(fit: _Fit, conventions: set[Convention], is_comma_separated: bool) -> tuple[CellReading, list[Note]]:
     """Pick one of the readings that fit, and say so if that took an assumption."""
     column = fit.column
     if len(fit.readings) == 1:

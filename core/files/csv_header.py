@@ -52,7 +52,8 @@ def read_header(rows: Sequence[Row], start: int) -> Header:
     if _repeated(names) and start > 0 and not row.follows_gap and len(rows[start - 1].filled) > 1:
         return _join_lines(rows[start - 1], row)
 
-    if not has_word_over_values(names, below):
+    other_rows = [cells for cells in below if cells != row.cells]  # Joined files repeat their header.
+    if not has_word_over_values(names, other_rows):
         _refuse_repeated(names, row.line)  # It may be no header at all.
     notes = [
         Note("the file has one name for several columns, so they are numbered from the left", numbered)

@@ -25,6 +25,8 @@ _STATEMENT_SUMMARY = re.compile(r"((beginning|opening|ending|closing) balance|to
 
 @dataclass(frozen=True)
 class Layout:
+    """How a CSV file separates its fields and names its columns."""
+
     delimiter: str
     header: Header
 

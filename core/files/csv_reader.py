@@ -16,7 +16,7 @@ from core.files.notes import Note, data_rows
 from core.files.readings import Meaning
 from core.files.remarks import leave_out_remarks
 from core.files.stopping import StopSignal
-from core.files.summaries import Verdicts, find_suspects, judge
+from core.files.summaries import SummaryRows, find_suspects, judge
 from core.files.text_column import TypedColumn
 from core.files.text_table import IN_ORDER, TextTable, load
 from core.sql.duckdb_text import identifier, literal, parquet_rows
@@ -25,6 +25,8 @@ from core.sql.values import holds_codes
 
 @dataclass(frozen=True)
 class Converted:
+    """What `convert` learned of a table, beside its rows."""
+
     comments: dict[str, str]  # by column name
     header_line: int
     notes: tuple[Note, ...]
@@ -69,14 +71,14 @@ def convert(
 
 def _types_without_summaries(
     table: TextTable, numeric: Collection[str], is_comma_separated: bool
-) -> tuple[dict[str, TypedColumn], Verdicts]:
+) -> tuple[dict[str, TypedColumn], SummaryRows]:
     """Type the columns and leave out totals. Each needs the other: "Total" would spoil a column of dates."""
     suspects = find_suspects(table)
     numbers = {suspect.number for suspect in suspects}
     table.leave_out(numbers)
     types = column_types(table, numeric, is_comma_separated)
     if not suspects:
-        return types, Verdicts()
+        return types, SummaryRows()
 
     verdicts = judge(table, suspects, [types[key].sql for key in _figures(table, types)])
     if cleared := numbers - verdicts.summaries:

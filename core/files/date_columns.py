@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from core.files.readings import MONTH, SHORT_MONTH, Meaning, Reading, where_matches
+from core.files.readings import MONTH, SHORT_MONTH, CellReading, Meaning, where_matches
 from core.files.text_column import AS_TEXT, SAMPLE, TextColumn, TypedColumn
 from core.sql.duckdb_text import literal
 
@@ -28,7 +28,7 @@ _MOST_DAYS_IN_MONTH = 31
 _FEWEST_DAYS_IN_MONTH = 28
 
 
-def typed_dates(column: TextColumn, reading: Reading) -> TypedColumn:
+def typed_dates(column: TextColumn, reading: CellReading) -> TypedColumn:
     sql = reading.sql
     notes = []
     if reading is SHORT_MONTH:
@@ -101,7 +101,7 @@ def _in_century_until(sql: str, last_year: int) -> str:
     return f"({sql} + to_years(100 * {centuries}))"
 
 
-def _refuse_year_first(column: TextColumn, reading: Reading) -> None:
+def _refuse_year_first(column: TextColumn, reading: CellReading) -> None:
     """Refuse dates such as 26/01/15 and 26/02/03, which lie far closer together if the year comes first."""
     year_first = where_matches(
         r"\d\d\D\d\d\D\d\d\b.*", "try_strptime(regexp_replace(v[:8], '[-.]', '/', 'g'), '%y/%m/%d')"

@@ -14,6 +14,8 @@ _TERMS_AND_DIGITS_BY_CHANCE = 3  # as in 1 + 2 = 3
 
 
 class LastRow(Enum):
+    """What a table's last row is taken for."""
+
     DATA = auto()
     MAY_BE_TOTAL = auto()  # 5 + 10 + 15 = 30
     TOTAL = auto()  # 100 + 250 + 400 = 750

@@ -3,7 +3,7 @@
 import re
 
 from core.files.csv_cells import MEASURE, UNIT
-from core.files.readings import Meaning, Reading, where_matches
+from core.files.readings import CellReading, Meaning, where_matches
 from core.files.text_column import TextColumn, TypedColumn
 from core.sql.duckdb_text import literal
 from core.sql.values import holds_codes
@@ -39,7 +39,7 @@ def has_one_measure(column: TextColumn) -> bool:
     return bool(column.ask_one("count(DISTINCT x) = 1", of=_measure_of_cell()))
 
 
-def typed_numbers(column: TextColumn, reading: Reading) -> TypedColumn:
+def typed_numbers(column: TextColumn, reading: CellReading) -> TypedColumn:
     number = reading.sql
     notes = []
     if column.suffix == SCALE_SUFFIX:

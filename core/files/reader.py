@@ -36,6 +36,8 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Contents:
+    """The tables of one file."""
+
     sheets: tuple[Sheet, ...]
     hidden_sheets: tuple[str, ...] = ()  # which were not read
 
@@ -121,4 +123,5 @@ def is_workbook(path: Path) -> bool:
 
 
 def place_of(file: str, sheet: str) -> str:
+    """Name a table's origin for a message: `sheet May of stock.xlsx`."""
     return f"sheet {sheet} of {file}" if sheet else file

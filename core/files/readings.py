@@ -11,6 +11,8 @@ from core.sql.duckdb_text import literal
 
 
 class Meaning(Enum):
+    """What a column holds, unless it is text. The value is how messages say it."""
+
     NUMBER = "numbers"
     BOOLEAN = "true and false"
     DATE = "dates"
@@ -26,7 +28,9 @@ class Convention(Enum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class CellReading:
+    """One way to understand a cell's text, such as a date with its day first."""
+
     sql: str
     meaning: Meaning
     convention: Convention | None = None
@@ -80,24 +84,24 @@ def _dates(pattern: str, *days: str, text: str = "v") -> str:
     return where_matches(pattern, f"try_strptime({without_comma}, [{formats}])")
 
 
-def _short_year(separator: str, convention: Convention) -> Reading:
+def _short_year(separator: str, convention: Convention) -> CellReading:
     order = ["%d", "%m", "%y"] if convention is Convention.DAY_FIRST else ["%m", "%d", "%y"]
     pattern = rf"\d\d?[{separator}]\d\d?[{separator}]\d\d(,? \d\d?:.*)?"
     sql = _dates(pattern, separator.join(order))
-    return Reading(sql, Meaning.DATE, convention, has_short_year=True, is_loose=separator != "/")
+    return CellReading(sql, Meaning.DATE, convention, has_short_year=True, is_loose=separator != "/")
 
 
 _ISO_DATE = where_matches(rf"\d{{4}}[-/]\d\d?[-/]\d\d?({_ISO_TIME})?", "TRY_CAST(v AS TIMESTAMP)")
 _OTHER_YEAR_FIRST = _dates(r"\d{4}.*[mM日].*", "%Y-%m-%d", "%Y/%m/%d", "%Y年%m月%d日")
 
-DECIMAL_POINT = Reading(_number(".", r",'’\pZ"), Meaning.NUMBER, Convention.DECIMAL_POINT)
-DECIMAL_COMMA = Reading(_number(",", r".'’\pZ"), Meaning.NUMBER, Convention.DECIMAL_COMMA)
-MONTH = Reading(
+DECIMAL_POINT = CellReading(_number(".", r",'’\pZ"), Meaning.NUMBER, Convention.DECIMAL_POINT)
+DECIMAL_COMMA = CellReading(_number(",", r".'’\pZ"), Meaning.NUMBER, Convention.DECIMAL_COMMA)
+MONTH = CellReading(
     where_matches(_LONG_YEAR, f"try_strptime({_PLAIN_MONTH}, ['%b %Y', '%B %Y', '%b-%Y', '%B-%Y', '%m/%Y'])"),
     Meaning.DATE,
     is_loose=True,
 )
-SHORT_MONTH = Reading(
+SHORT_MONTH = CellReading(
     where_matches(r"\pL+\.?(-| ')\d\d", f"try_strptime({_PLAIN_MONTH}, ['%b-%y', '%B-%y', '%b ''%y'])"),
     Meaning.DATE,
     has_short_year=True,
@@ -106,18 +110,20 @@ SHORT_MONTH = Reading(
 READINGS = (
     DECIMAL_POINT,
     DECIMAL_COMMA,
-    Reading("CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END", Meaning.BOOLEAN),
-    Reading(f"coalesce({_ISO_DATE}, {_OTHER_YEAR_FIRST})", Meaning.DATE),
-    Reading(_dates(r"(19|20)\d\d\..*", "%Y.%m.%d"), Meaning.DATE, is_loose=True),
-    Reading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"), Meaning.DATE, Convention.DAY_FIRST),
-    Reading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%m/%d/%Y", "%m-%d-%Y"), Meaning.DATE, Convention.MONTH_FIRST),
-    Reading(_dates(_LONG_YEAR, *_NAMED_MONTH_FORMATS, text=_PLAIN_MONTH), Meaning.DATE),
+    CellReading("CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END", Meaning.BOOLEAN),
+    CellReading(f"coalesce({_ISO_DATE}, {_OTHER_YEAR_FIRST})", Meaning.DATE),
+    CellReading(_dates(r"(19|20)\d\d\..*", "%Y.%m.%d"), Meaning.DATE, is_loose=True),
+    CellReading(
+        _dates(rf"\d\d?\D{_LONG_YEAR}", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"), Meaning.DATE, Convention.DAY_FIRST
+    ),
+    CellReading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%m/%d/%Y", "%m-%d-%Y"), Meaning.DATE, Convention.MONTH_FIRST),
+    CellReading(_dates(_LONG_YEAR, *_NAMED_MONTH_FORMATS, text=_PLAIN_MONTH), Meaning.DATE),
     _short_year("/", Convention.DAY_FIRST),
     _short_year("/", Convention.MONTH_FIRST),
     _short_year("-", Convention.DAY_FIRST),
     _short_year("-", Convention.MONTH_FIRST),
     _short_year(".", Convention.DAY_FIRST),
-    Reading(
+    CellReading(
         _dates(_NAMED_MONTH_SHORT_YEAR, "%d-%b-%y", "%d/%b/%y", "%d %b %y", "%d %B %y", text=_PLAIN_MONTH),
         Meaning.DATE,
         has_short_year=True,

@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 
 class LabelKind(Enum):
+    """The kind of summary that a row's label suggests."""
+
     TOTAL = auto()  # "Total", "Subtotal"
     MENTIONS_TOTAL = auto()  # "Total H1" and "North Total", but also "Total Wine"
     EVERYTHING = auto()  # "All stations", but also "All Saints"

@@ -12,7 +12,7 @@ from itertools import takewhile
 from core.files.csv_cells import ValueKind, column_of, holds_values, value_kind
 from core.files.notes import Misread, Note, data_rows
 from core.files.row_labels import ANY_LABEL, LabelKind, label_kind, names_only_summaries
-from core.files.summary_figures import Match, compare_with_rows
+from core.files.summary_figures import FigureMatch, compare_with_rows
 from core.files.text_table import TextTable, matches
 from core.sql.values import holds_codes
 
@@ -31,6 +31,8 @@ _MOST_ROWS_BY_CHANCE = 2  # Any row may happen to be the sum or the mean of so f
 
 @dataclass(frozen=True)
 class Suspect:
+    """A row that may be a summary of other rows."""
+
     number: int
     label: str
     kind: LabelKind
@@ -40,7 +42,9 @@ class Suspect:
 
 
 @dataclass
-class Verdicts:
+class SummaryRows:
+    """The numbers of the rows that were judged to be summaries, or perhaps so."""
+
     summaries: set[int] = field(default_factory=set)
     doubtful: set[int] = field(default_factory=set)  # kept, though they may be summaries
 
@@ -120,10 +124,10 @@ def _labelled(table: TextTable, column: str, of_labels: Sequence[str], is_among_
     return [Suspect(number, label, kinds[label], details, is_among_values) for number, label, details in rows]
 
 
-def judge(table: TextTable, suspects: Sequence[Suspect], figures: Sequence[str]) -> Verdicts:
+def judge(table: TextTable, suspects: Sequence[Suspect], figures: Sequence[str]) -> SummaryRows:
     """Decide which suspects are summaries. They are out of `kept`, and `figures` is SQL for its columns of numbers."""
     found = compare_with_rows(table, {suspect.number: suspect.kind for suspect in suspects}, figures)
-    verdicts = Verdicts()
+    verdicts = SummaryRows()
     verdicts.summaries |= _summaries_of_groups(suspects, found)
 
     uses = Counter(suspect.label for suspect in suspects)
@@ -154,7 +158,7 @@ def _is_plainly_summary(suspect: Suspect, is_only_one: bool) -> bool:
     return is_last_total or names_only_summaries(suspect.label)
 
 
-def _sums_up_whole(suspect: Suspect, match: Match) -> bool:
+def _sums_up_whole(suspect: Suspect, match: FigureMatch) -> bool:
     """Whether it matches the whole table, and that is proof. Any ordinary row may be near the average."""
     if not match.is_of_whole:
         return False
@@ -165,7 +169,7 @@ def _sums_up_whole(suspect: Suspect, match: Match) -> bool:
     return suspect.kind in _TOTALS
 
 
-def _is_proof_alone(suspect: Suspect, match: Match) -> bool:
+def _is_proof_alone(suspect: Suspect, match: FigureMatch) -> bool:
     """Whether matching its group convicts a suspect when no other of its kind does."""
     if suspect.kind is LabelKind.TOTAL or (suspect.kind in _TOTALS and not suspect.has_details):
         return match.group_size > 1
@@ -174,7 +178,7 @@ def _is_proof_alone(suspect: Suspect, match: Match) -> bool:
     return False
 
 
-def _summaries_of_groups(suspects: Sequence[Suspect], found: Mapping[int, Match]) -> set[int]:
+def _summaries_of_groups(suspects: Sequence[Suspect], found: Mapping[int, FigureMatch]) -> set[int]:
     """Subtotals and the like. A short group can match by chance, so half of the suspects of a kind must match."""
     by_kind: defaultdict[LabelKind, list[Suspect]] = defaultdict(list)
     for suspect in suspects:
@@ -194,7 +198,7 @@ def _summaries_of_groups(suspects: Sequence[Suspect], found: Mapping[int, Match]
     return summaries
 
 
-def _judge_footer(footer: Sequence[Suspect], found: Mapping[int, Match], verdicts: Verdicts) -> None:
+def _judge_footer(footer: Sequence[Suspect], found: Mapping[int, FigureMatch], verdicts: SummaryRows) -> None:
     """Statistics below a table vouch for one another: Mean, Median and Max are not three people."""
     labelled = [suspect for suspect in footer if not suspect.has_details and suspect.kind not in _TOTALS]
     matching = [suspect for suspect in labelled if found[suspect.number].is_of_whole]
@@ -213,7 +217,7 @@ def _judge_footer(footer: Sequence[Suspect], found: Mapping[int, Match], verdict
                 verdicts.summaries.add(suspect.number)
 
 
-def _deserves_note(suspect: Suspect, match: Match) -> bool:
+def _deserves_note(suspect: Suspect, match: FigureMatch) -> bool:
     """Whether a row that is kept still looks like a summary."""
     has_match = match.is_of_whole or match.group_size > 1
     if suspect.kind is LabelKind.TOTAL:

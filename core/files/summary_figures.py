@@ -16,7 +16,9 @@ _HALF_A_CENT = 0.005
 
 
 @dataclass
-class Match:
+class FigureMatch:
+    """Which other rows a suspect's figures sum up."""
+
     is_of_whole: bool = False  # it sums up all the rows that are not suspects
     group_size: int = 0  # the number of rows just above or below it that it sums up
 
@@ -42,26 +44,28 @@ _STATISTIC_OF: dict[LabelKind, Callable[[_Group], float | None]] = {
 }
 
 
-def compare_with_rows(table: TextTable, suspects: Mapping[int, LabelKind], figures: Sequence[str]) -> dict[int, Match]:
+def compare_with_rows(
+    table: TextTable, suspects: Mapping[int, LabelKind], figures: Sequence[str]
+) -> dict[int, FigureMatch]:
     """Compare each suspect, by its row number, with the rows of `kept`."""
     numbers = sorted(suspects)
     table.connection.execute(f"CREATE OR REPLACE TABLE suspects AS {numbers_as_rows(numbers)}")
-    comparisons: dict[int, list[Match]] = {number: [] for number in numbers}
+    comparisons: dict[int, list[FigureMatch]] = {number: [] for number in numbers}
     for figure in figures[:_MOST_FIGURES]:
         for number, match in _compare_column(table, suspects, f"TRY_CAST({figure} AS DOUBLE)").items():
             comparisons[number].append(match)
     return {number: _overall(suspects[number], comparisons[number]) for number in numbers}
 
 
-def _overall(kind: LabelKind, columns: Sequence[Match]) -> Match:
+def _overall(kind: LabelKind, columns: Sequence[FigureMatch]) -> FigureMatch:
     """One column proves a total, since prices and rates do not add up. A statistic must fit half of the columns."""
     needed = max(len(columns) / 2, 1) if kind in _STATISTIC_OF else 1
     sizes = [match.group_size for match in columns if match.group_size]
     is_of_whole = sum(match.is_of_whole for match in columns) >= needed
-    return Match(is_of_whole, max(sizes) if len(sizes) >= needed else 0)
+    return FigureMatch(is_of_whole, max(sizes) if len(sizes) >= needed else 0)
 
 
-def _compare_column(table: TextTable, suspects: Mapping[int, LabelKind], figure: str) -> dict[int, Match]:
+def _compare_column(table: TextTable, suspects: Mapping[int, LabelKind], figure: str) -> dict[int, FigureMatch]:
     values = dict(table.fetch(f"SELECT n, {figure} AS x FROM raw SEMI JOIN suspects USING (n) WHERE x <> 0"))
     if not values:
         return {}
@@ -101,7 +105,7 @@ def _groups(table: TextTable, numbers: list[int], figure: str, with_median: bool
 
 def _compare_total(
     kind: LabelKind, value: float, above: Sequence[_Group], below: _Group, wholes: Iterable[_Group]
-) -> Match:
+) -> FigureMatch:
     says_total = kind in (LabelKind.TOTAL, LabelKind.MENTIONS_TOTAL)
     tolerance = abs(value) * (_ROUGHLY if says_total else CLOSE)
 
@@ -115,10 +119,10 @@ def _compare_total(
             together = _Group(together.size + group.size, together.total + group.total)
             candidates.append(together)
     is_of_whole = any(whole.size > 1 and equals(whole) for whole in wholes)
-    return Match(is_of_whole, next((group.size for group in candidates if equals(group)), 0))
+    return FigureMatch(is_of_whole, next((group.size for group in candidates if equals(group)), 0))
 
 
-def _compare_statistic(kind: LabelKind, value: float, above: Sequence[_Group], whole: _Group) -> Match:
+def _compare_statistic(kind: LabelKind, value: float, above: Sequence[_Group], whole: _Group) -> FigureMatch:
     tolerance = _HALF_A_CENT
     if kind in (LabelKind.AVERAGE, LabelKind.MEDIAN):
         # They are shown rounded, so 6.5 may stand for anything from 6.45 to 6.55.
@@ -130,4 +134,4 @@ def _compare_statistic(kind: LabelKind, value: float, above: Sequence[_Group], w
         return expected is not None and abs(expected - value) <= tolerance
 
     nearest = next((group for group in reversed(above) if group.size), _Group())
-    return Match(whole.size > 1 and equals(whole), nearest.size if equals(nearest) else 0)
+    return FigureMatch(whole.size > 1 and equals(whole), nearest.size if equals(nearest) else 0)

@@ -18,6 +18,8 @@ _NO_VALUES = ", ".join(literal(text) for text in NO_VALUES)
 
 @dataclass(frozen=True)
 class TypedColumn:
+    """A column once its type is decided, with the SQL that gives its values."""
+
     sql: str  # over the columns of a `TextTable`
     meaning: Meaning | None = None  # None for text
     comment: str = ""

@@ -13,6 +13,8 @@ from core.sql.schema import ColumnRef
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a table, as the database's catalog has it."""
+
     name: str
     type: str
     kind: Kind
@@ -21,6 +23,8 @@ class Column:
 
 @dataclass(frozen=True)
 class ForeignKey:
+    """Columns of one table that refer to columns of another."""
+
     columns: tuple[str, ...]
     table: str  # the key of the table that it points to
     references: tuple[str, ...]
@@ -59,6 +63,8 @@ class FileFacts:
 
 @dataclass(frozen=True)
 class Table:
+    """A table or a view, as the database's catalog has it."""
+
     key: str  # as a space lists it: the bare name in the default schema, else `schema.name`
     schema: str
     name: str
@@ -74,13 +80,15 @@ class Table:
 
 
 def function_entry(path: str) -> Table:
-    """A function as an entry of the catalog, where it can have a lineage. It stands for all of that name."""
+    """A catalog entry that stands for every function of this name, so that it can have a lineage."""
     name = path.rpartition(".")[2].lower()
     return Table(f"{name}()", "", name, (), is_function=True)
 
 
 @dataclass(frozen=True)
 class Limits:
+    """How much time, memory and disk one query or export may use."""
+
     query_seconds: float = 60
     export_seconds: float = 600
     memory_mb: int = 1024
@@ -88,7 +96,10 @@ class Limits:
 
 
 class Warehouse(ABC):
-    """No method blocks the event loop, and cancelling a call stops its query."""
+    """A source of data that can describe its tables and run checked queries.
+
+    No method blocks the event loop, and cancelling a call stops its query.
+    """
 
     dialect: str
     sampled_rows = 1_000_000  # how much of a table is read to learn its values
@@ -112,11 +123,13 @@ class Warehouse(ABC):
         return {}
 
     @abstractmethod
-    async def run(self, query: Checked, max_rows: int) -> Result: ...
+    async def run(self, query: Checked, max_rows: int) -> Result:
+        """Run a query, and return at most `max_rows` of its rows."""
 
     @abstractmethod
     async def export(self, query: Checked, path: Path) -> int:
         """Write the whole result as CSV and return its row count, or raise and leave no file."""
 
     @abstractmethod
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Let go of any open files and connections."""

@@ -11,12 +11,15 @@ RESULT_BYTES = 20_000_000
 # A caller that asks for very many rows, as grading does, gets room for them.
 BYTES_PER_ROW = 250
 MOST_RESULT_BYTES = 250_000_000
+_BYTES_PER_NUMBER = 8
+_SHARES_OF_MEMORY = 8
 
 
 def take_rows(rows: Iterable[Sequence[object]], max_rows: int) -> tuple[list[Sequence[object]], bool]:
     """The first rows that fit, and whether any were left."""
     taken: list[Sequence[object]] = []
-    size, room = 0, min(max(RESULT_BYTES, max_rows * BYTES_PER_ROW), MOST_RESULT_BYTES)
+    room = min(max(RESULT_BYTES, max_rows * BYTES_PER_ROW), MOST_RESULT_BYTES)
+    size = 0
     for row in rows:
         size += sum(map(_size, row))
         if size > room and not taken:
@@ -30,7 +33,14 @@ def take_rows(rows: Iterable[Sequence[object]], max_rows: int) -> tuple[list[Seq
 def _size(value: object) -> int:
     if isinstance(value, str):
         return len(value if value.isascii() else value.encode())
-    return 2 * len(value) if isinstance(value, bytes) else 8
+    if isinstance(value, bytes):
+        return 2 * len(value)  # It is shown in hexadecimal.
+    return _BYTES_PER_NUMBER
+
+
+def memory_share(limits: Limits) -> int:
+    """The most bytes for one value or result that a driver holds whole, and may copy several times."""
+    return limits.memory_mb * 10**6 // _SHARES_OF_MEMORY
 
 
 def out_of_memory(limits: Limits) -> OverLimit:

@@ -10,11 +10,16 @@ from core.warehouse.local_files import unreachable
 from core.warehouse.servers.urls import open_server, read_url
 from core.warehouse.sqlite_file import SqliteFile
 
+_SQLITE_START = b"SQLite format 3\0"
+_DUCKDB_CHECKSUM_BYTES = 8  # They come before its signature.
 _SUPPORTED = "a DuckDB file (.duckdb), a SQLite file (.sqlite, .sqlite3, .db) or a folder of data files"
 
 
 def open_warehouse(data: str, timezone: str, limits: Limits, scratch: Path) -> Warehouse:
-    """Nothing is held open until the first call. `data` may be a secret, so no message repeats it."""
+    """Choose the warehouse for a URL or a path. Nothing is held open until its first call.
+
+    `data` may be a secret, so no message repeats it.
+    """
     if "://" in data:
         url = read_url(data)
         if url.get_backend_name() not in ("duckdb", "sqlite"):
@@ -35,13 +40,16 @@ def open_warehouse(data: str, timezone: str, limits: Limits, scratch: Path) -> W
 
 
 def _is_sqlite(path: Path) -> bool:
+    """Tell a SQLite file from a DuckDB file, by its suffix or else by its first bytes."""
     suffix = path.suffix.lower()
-    if suffix in (".sqlite", ".sqlite3", ".duckdb", ".ddb"):
-        return suffix.startswith(".sqlite")
-    with path.open("rb") as file:
-        start = file.read(16)
-    if start[8:12] == b"DUCK":
+    if suffix in (".sqlite", ".sqlite3"):
+        return True
+    if suffix in (".duckdb", ".ddb"):
         return False
-    if suffix == ".db" or start == b"SQLite format 3\0":
+    with path.open("rb") as file:
+        start = file.read(len(_SQLITE_START))
+    if start[_DUCKDB_CHECKSUM_BYTES:].startswith(b"DUCK"):
+        return False
+    if suffix == ".db" or start == _SQLITE_START:
         return True
     raise BadInput(f"`data` must be {_SUPPORTED}. For one CSV, Excel or Parquet file, name the folder that holds it.")

@@ -33,12 +33,14 @@ class Stop:
         self._interrupts: list[Callable[[], None]] = []
 
     def request(self) -> None:
+        """Ask the work to end, and interrupt whatever it is waiting for."""
         self._requested.set()
         with self._lock:
             for interrupt in self._interrupts:
                 interrupt()
 
     def check(self, after_seconds: float = 0) -> None:
+        """Raise `Stopped` if a stop has been requested, or is within `after_seconds`."""
         if self._requested.wait(after_seconds):
             raise Stopped
 
@@ -55,7 +57,10 @@ class Stop:
 
     @contextmanager
     def through_network(self, cancel: Callable[[], None]) -> Iterator[None]:
-        """The same for a `cancel` that blocks or fails. Requests come from the event loop, so it gets a thread."""
+        """Like `through`, for a `cancel` that may block or fail.
+
+        Requests come from the event loop, so `cancel` runs on a thread of its own.
+        """
         sending = threading.Lock()
 
         def send() -> None:
@@ -103,6 +108,12 @@ async def in_thread(
                 raise OverLimit(f"That took longer than the limit of {seconds:g} seconds, so I stopped it. {advice}")
     finally:
         if not future.done():
-            future.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            future.add_done_callback(_ignore_outcome)
             insist()
             await asyncio.wait([future], timeout=_GRACE_SECONDS)
+
+
+def _ignore_outcome(future: asyncio.Future[T]) -> None:
+    """Fetch the error of work that was given up, so that asyncio does not log it as forgotten."""
+    if not future.cancelled():
+        future.exception()

@@ -7,7 +7,7 @@ import pytest
 from core.errors import Unavailable
 from core.spaces.dataset import Space
 from core.spaces.spec import SpaceSpec
-from core.warehouse.derivations import reflected_facts
+from core.warehouse.alchemy.catalog_facts import reflected_facts
 from core.warehouse.servers.postgres import Postgres
 from tests.support import view_cases
 from tests.support.contract import TABLES, only

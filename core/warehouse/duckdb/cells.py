@@ -24,27 +24,35 @@ _NESTED = re.compile(r".*\]|(STRUCT|MAP|TUPLE)\(.*\)", re.DOTALL)
 
 
 def kind_of(type_name: str) -> Kind:
-    return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, type_name, re.DOTALL)), Kind.OTHER)
+    """The kind of a DuckDB type: `DECIMAL(18,2)` is a decimal, and `DECIMAL(18,0)` an integer."""
+    for kind, names in _KINDS.items():
+        if re.fullmatch(names, type_name, re.DOTALL):
+            return kind
+    return Kind.OTHER
 
 
 def select_cells(sql: str, types: Sequence[str]) -> str:
-    """Columns go by position, since their names may repeat."""
-    return _select([_cell(f"#{n}", name) for n, name in enumerate(types, 1)], sql)
+    """Wrap a query so that its values reach Python unchanged. Columns go by position, as names may repeat."""
+    cells = [_cell(f"#{position}", type_name) for position, type_name in enumerate(types, 1)]
+    return _select(cells, sql)
 
 
 def select_fields(sql: str, types: Sequence[str]) -> str:
-    fields = [_field(f"#{n}", name) for n, name in enumerate(types, 1)]
+    """Wrap a query so that its values are the fields of a CSV export."""
+    fields = [_field(f"#{position}", type_name) for position, type_name in enumerate(types, 1)]
     if len(fields) == 1:
+        # A lone NULL would be a blank line, which readers skip. Empty text is written as "".
         fields = [f"coalesce(({fields[0]})::VARCHAR, '')"]
     return _select(fields, select_cells(sql, types))
 
 
 def _select(expressions: Sequence[str], source: str) -> str:
-    columns = ", ".join(f"{expression} AS c{n}" for n, expression in enumerate(expressions))
+    columns = ", ".join(f"{expression} AS c{position}" for position, expression in enumerate(expressions))
     return f"SELECT {columns} FROM (\n{source}\n)"
 
 
 def _cell(column: str, type_name: str) -> str:
+    """SQL for one column's values, as numbers, booleans or text."""
     kind = kind_of(type_name)
     if type_name == "FLOAT":
         return f"{column}::VARCHAR::DOUBLE"  # Widening it directly would make 0.1 into 0.10000000149.
@@ -54,11 +62,14 @@ def _cell(column: str, type_name: str) -> str:
         return f"'0x' || hex({column})"
     if kind is Kind.OTHER and _NESTED.fullmatch(type_name):
         exact = re.sub(r"DECIMAL\(\d+,[1-9]\d*\)", "VARCHAR", type_name)  # As a JSON number, 1.50 would be 1.5.
-        return f"to_json({column if exact == type_name else f'{column}::{exact}'})::VARCHAR"
+        if exact != type_name:
+            column = f"{column}::{exact}"
+        return f"to_json({column})::VARCHAR"
     return f"{column}::VARCHAR"
 
 
 def _field(cell: str, type_name: str) -> str:
+    """SQL for one cell as CSV writes it. Text that a spreadsheet would run as a formula gets an apostrophe."""
     kind = kind_of(type_name)
     if kind is Kind.FLOAT:
         return (

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -14,23 +13,41 @@ from core.errors import Unavailable
 from core.sql.duckdb_text import identifier, literal
 from core.sql.grant import Checked
 from core.warehouse.base import Column, Derivation, ForeignKey, Table
-from core.warehouse.derivations import DUCKDB_FUNCTIONS, DUCKDB_TABLES, derivations_from
+from core.warehouse.derivations import derivations_from
+from core.warehouse.driver_messages import short_message
 from core.warehouse.duckdb.cells import kind_of
-from core.warehouse.duckdb.instances import SharedInstance
+from core.warehouse.duckdb.instances import AllowedPaths, SharedInstance
 from core.warehouse.duckdb.running import DuckWarehouse
 from core.warehouse.keys import table_key, with_resolved_keys
-from core.warehouse.local_files import LOCK_WAIT_SECONDS, LOCKED, UNREADABLE, database_version, short_message
+from core.warehouse.local_files import LOCK_WAIT_SECONDS, LOCKED, UNREADABLE, database_version
 from core.warehouse.threads import Stop, in_thread
 
 _CATALOG = "askwell_data"  # A schema with its catalog's name is ambiguous, so this one is unlikely.
 _OURS = f"WHERE database_name = '{_CATALOG}'"
+_LOCK_SIGNS = ("Could not set lock", "file handle conflict", "already open")  # DuckDB gives these no code.
+_LOCK_RETRY_SECONDS = 0.2
+
+# DuckDB writes a lambda as `(lambda x: x + 1)`, which sqlglot cannot parse. Only its body reads anything.
+_TABLE_FACTS = r"""
+SELECT 'view', schema_name, view_name, '', regexp_replace(sql, '\(lambda [\w, ]+: ', '(', 'g')
+FROM duckdb_views() WHERE database_name = $catalog
+UNION ALL
+SELECT 'formula', schema_name, table_name, column_name, generation_expression
+FROM duckdb_columns() WHERE database_name = $catalog AND is_generated
+"""
+_FUNCTION_FACTS = """
+SELECT 'function', schema_name, function_name, '', if(function_type = 'macro', 'SELECT ', '') || macro_definition
+FROM duckdb_functions() WHERE database_name = $catalog
+"""
 
 
 class _Locked(Exception):
-    pass
+    """Another program has the file open for writing."""
 
 
 class DuckFile(DuckWarehouse):
+    """A DuckDB file, attached read-only while there are queries to run."""
+
     async def describe(self, keys: Collection[str] | None = None) -> tuple[Table, ...]:
         def read(stop: Stop) -> tuple[Table, ...]:
             with self._explained(), self._cursor(self._instance, stop) as cursor:
@@ -40,9 +57,9 @@ class DuckFile(DuckWarehouse):
 
     async def derivations(self, tables: Collection[Table]) -> dict[str, Derivation]:
         def read(stop: Stop) -> dict[str, Derivation]:
-            sql = DUCKDB_TABLES
+            sql = _TABLE_FACTS
             if any(table.is_function for table in tables):  # Listing the functions is the slow part.
-                sql = f"{DUCKDB_TABLES} UNION ALL {DUCKDB_FUNCTIONS}"
+                sql = f"{_TABLE_FACTS} UNION ALL {_FUNCTION_FACTS}"
             with self._explained(), self._cursor(self._instance, stop) as cursor:
                 return derivations_from(cursor.execute(sql, {"catalog": _CATALOG}).fetchall(), tables)
 
@@ -51,17 +68,18 @@ class DuckFile(DuckWarehouse):
     def _version(self) -> str:
         return database_version(self._path, ".wal")
 
-    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
+    def _set_up(self, connection: DuckDBPyConnection) -> AllowedPaths:
         try:
             connection.execute(f"ATTACH {literal(self._path)} AS {_CATALOG} (TYPE duckdb, READ_ONLY)")
         except duckdb.Error as error:
-            if any(sign in str(error) for sign in ("Could not set lock", "file handle conflict", "already open")):
+            if any(sign in str(error) for sign in _LOCK_SIGNS):
                 raise _Locked from error
             raise Unavailable(UNREADABLE) from error
         schemas = connection.execute(f"SELECT schema_name FROM duckdb_schemas() {_OURS} ORDER BY schema_name <> 'main'")
         # Built-ins come first, or a macro named like one could read a table that is not listed.
-        self._search_path = ",".join(["system.main", *(f"{_CATALOG}.{identifier(s)}" for (s,) in schemas.fetchall())])
-        return [], []
+        own_schemas = [f"{_CATALOG}.{identifier(schema)}" for (schema,) in schemas.fetchall()]
+        self._search_path = ",".join(["system.main", *own_schemas])
+        return AllowedPaths()
 
     def _cursor_for(
         self, query: Checked, instance: SharedInstance, stop: Stop
@@ -70,6 +88,7 @@ class DuckFile(DuckWarehouse):
 
     @contextmanager
     def _cursor(self, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:
+        """A cursor on the file. If another program is writing to it, this waits for a few seconds."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         with ExitStack() as stack:
             while True:
@@ -79,12 +98,12 @@ class DuckFile(DuckWarehouse):
                 except _Locked as error:
                     if time.monotonic() > deadline:
                         raise Unavailable(LOCKED) from error
-                    stop.check(after_seconds=0.2)
+                    stop.check(after_seconds=_LOCK_RETRY_SECONDS)
             with stop.through(cursor.interrupt):
                 yield cursor.execute(f"SET search_path = {literal(self._search_path)}")
 
     def _views(self, cursor: DuckDBPyConnection) -> Iterator[Table]:
-        """Each is bound afresh: the catalog only remembers what a view looked like when it was made."""
+        """Describe each view afresh, since the catalog only remembers what it looked like when it was made."""
         views = cursor.execute(f"SELECT schema_name, view_name, comment FROM duckdb_views() {_OURS}").fetchall()
         known = _columns(cursor) if views else {}
         for schema, name, comment in views:
@@ -97,11 +116,15 @@ class DuckFile(DuckWarehouse):
             except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
                 yield replace(view, problem=f"This view does not run: {short_message(error, self._path)}")
             else:
-                columns = (Column(row[0], row[1], kind_of(row[1]), comments.get(row[0], "")) for row in shape)
+                columns = (
+                    Column(column, type_name, kind_of(type_name), comments.get(column, ""))
+                    for column, type_name, *_ in shape
+                )
                 yield replace(view, columns=tuple(columns))
 
 
 def _columns(cursor: DuckDBPyConnection) -> dict[tuple[str, str], list[Column]]:
+    """The columns of every table and view, by its schema and name."""
     columns = defaultdict(list)
     for schema, table, name, type_name, comment in cursor.execute(
         f"SELECT schema_name, table_name, column_name, data_type, comment FROM duckdb_columns() {_OURS} "
@@ -128,6 +151,12 @@ def _tables(cursor: DuckDBPyConnection) -> Iterator[Table]:
     for schema, name, comment in cursor.execute(
         f"SELECT schema_name, table_name, comment FROM duckdb_tables() {_OURS}"
     ).fetchall():
-        at = (schema, name)
-        key_columns, links = tuple(unique[at]), tuple(foreign[at])
-        yield Table(table_key(*at, "main"), *at, tuple(columns[at]), comment or "", key_columns, links)
+        yield Table(
+            key=table_key(schema, name, "main"),
+            schema=schema,
+            name=name,
+            columns=tuple(columns[schema, name]),
+            comment=comment or "",
+            unique=tuple(unique[schema, name]),
+            foreign_keys=tuple(foreign[schema, name]),
+        )

@@ -18,12 +18,13 @@ from core.sql.duckdb_text import identifier, parquet_rows
 from core.sql.grant import Checked
 from core.sql.results import Result
 from core.warehouse.base import FileFacts, Limits, Table
+from core.warehouse.digest import digest
 from core.warehouse.duckdb.file_cache import FileCache
 from core.warehouse.duckdb.file_tables import columns_of, file_reader
-from core.warehouse.duckdb.folder_tables import KnownColumns, Source, as_known, may_hold, sources_in
-from core.warehouse.duckdb.instances import SharedInstance
+from core.warehouse.duckdb.folder_tables import FolderTable, KnownColumns, as_known, may_hold, tables_in
+from core.warehouse.duckdb.instances import AllowedPaths, SharedInstance
 from core.warehouse.duckdb.running import DuckWarehouse
-from core.warehouse.local_files import digest, file_version, unreachable
+from core.warehouse.local_files import file_version, unreachable
 from core.warehouse.threads import Stop, in_thread
 
 _IGNORED = re.compile(r"^\.|^~\$|[\ud800-\udfff]")  # hidden, Office's locks, and names that are not Unicode
@@ -48,7 +49,7 @@ class Folder(DuckWarehouse):
         def read(stop: Stop) -> tuple[Table, ...]:
             files = self._files()
             self._cache.keep_only(files)
-            sources = self._sources(files, stop)
+            sources = self._tables_in(files, stop)
             with self._explained(), self._instance.cursor(self._version()) as cursor:
                 return tuple(self._table(cursor, source) for source in sources)
 
@@ -56,7 +57,7 @@ class Folder(DuckWarehouse):
 
     async def run(self, query: Checked, max_rows: int) -> Result:
         # A large CSV that has changed may take longer to read than a query is given.
-        await in_thread(lambda stop: self._sources_of(query, stop), self._limits.export_seconds, _TOO_SLOW)
+        await in_thread(lambda stop: self._tables_read_by(query, stop), self._limits.export_seconds, _TOO_SLOW)
         return await super().run(query, max_rows)
 
     def _files(self) -> list[Path]:
@@ -73,12 +74,13 @@ class Folder(DuckWarehouse):
                 versions.append((path.name, file_version(path)))
         return digest(str(self._path), versions)
 
-    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
-        return [self._cache.folder], [str(path) for path in self._files() if is_parquet(path)]
+    def _set_up(self, connection: DuckDBPyConnection) -> AllowedPaths:
+        parquet_files = [path for path in self._files() if is_parquet(path)]
+        return AllowedPaths(folders=[self._cache.folder], files=parquet_files)
 
     @contextmanager
     def _cursor_for(self, query: Checked, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:
-        sources = self._sources_of(query, stop)
+        sources = self._tables_read_by(query, stop)
         with instance.cursor(self._version()) as cursor, stop.through(cursor.interrupt):
             for source in sources:
                 if source.sheet.problem_column:
@@ -91,14 +93,14 @@ class Folder(DuckWarehouse):
                 cursor.execute(f"CREATE TEMP VIEW {identifier(source.name)} ({names}) AS FROM {rows}")
             yield cursor
 
-    def _sources_of(self, query: Checked, stop: Stop) -> list[Source]:
-        """Only a query's own files are opened, so the others cost nothing however many or broken they are."""
+    def _tables_read_by(self, query: Checked, stop: Stop) -> list[FolderTable]:
+        """The tables that a query names. Other files are not opened, so they cost nothing however many or broken."""
         names = {table.name.lower() for table in query.tree.find_all(exp.Table)}
         files = [path for path in self._files() if any(may_hold(path, name) for name in names)]
-        return [source for source in self._sources(files, stop) if source.name.lower() in names]
+        return [source for source in self._tables_in(files, stop) if source.name.lower() in names]
 
-    def _sources(self, files: list[Path], stop: Stop) -> list[Source]:
-        return sources_in({path: self._sheets(path, stop) for path in files}, self._known)
+    def _tables_in(self, files: list[Path], stop: Stop) -> list[FolderTable]:
+        return tables_in({path: self._sheets(path, stop) for path in files}, self._known)
 
     def _sheets(self, path: Path, stop: Stop) -> list[Sheet]:
         stop.check()
@@ -108,10 +110,11 @@ class Folder(DuckWarehouse):
         except OSError as error:
             return [Sheet(path, problem=f"{error.strerror}. Tell whoever runs Askwell.")]
 
-    def _column_names(self, source: Source) -> list[str]:
+    def _column_names(self, source: FolderTable) -> list[str]:
         return as_known(source.sheet.columns, self._known.get(source.name, ()))
 
-    def _table(self, cursor: DuckDBPyConnection, source: Source) -> Table:
+    def _table(self, cursor: DuckDBPyConnection, source: FolderTable) -> Table:
+        """The catalog's entry for a table, under the names that the space has for its columns."""
         sheet = source.sheet
         if sheet.problem:
             facts = FileFacts(source.place, problem_column=sheet.problem_column)

@@ -19,7 +19,7 @@ KnownColumns = Mapping[str, Collection[str]]  # the names that a space has for e
 
 
 @dataclass(frozen=True)
-class Source:
+class FolderTable:
     """A table of a folder, and where it comes from."""
 
     name: str
@@ -38,12 +38,12 @@ def may_hold(path: Path, table: str) -> bool:
     return table == stem or (is_workbook(path) and table.startswith(f"{stem}_"))
 
 
-def sources_in(files: Mapping[Path, Sequence[Sheet]], known: KnownColumns) -> list[Source]:
+def tables_in(files: Mapping[Path, Sequence[Sheet]], known: KnownColumns) -> list[FolderTable]:
     """The tables that these files give, under the names that the space has for them."""
     keys = {key.lower(): key for key in known}
     claims = defaultdict(list)  # by name in lower case, as DuckDB compares them
     for path, sheets in files.items():
-        for source in _sources_of_file(path, sheets, keys, known):
+        for source in _tables_of_file(path, sheets, keys, known):
             claims[source.name.lower()].append(source)
 
     sources = []
@@ -80,23 +80,23 @@ def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", name).casefold())
 
 
-def _sources_of_file(
+def _tables_of_file(
     path: Path, sheets: Sequence[Sheet], keys: Mapping[str, str], known: KnownColumns
-) -> Iterator[Source]:
+) -> Iterator[FolderTable]:
     has_several = len(sheets) > 1
     for sheet in sheets:
         name = "_".join([path.stem, *re.findall(r"\w+", sheet.name.lower())])
         # A space may have listed the sheet while it still had others beside it.
         if has_several or (sheet.name and name.lower() in keys and name != path.stem):
-            yield Source(name, path, sheet, place_of(path.name, sheet.name))
+            yield FolderTable(name, path, sheet, place_of(path.name, sheet.name))
 
     if not has_several:
-        yield Source(path.stem, path, sheets[0], path.name)
+        yield FolderTable(path.stem, path, sheets[0], path.name)
     elif key := keys.get(path.stem.lower()):
         yield _sheet_listed_by_stem(path, sheets, known[key])
 
 
-def _sheet_listed_by_stem(path: Path, sheets: Sequence[Sheet], known: Collection[str]) -> Source:
+def _sheet_listed_by_stem(path: Path, sheets: Sequence[Sheet], known: Collection[str]) -> FolderTable:
     """Of a workbook that was listed when it had one sheet, the only sheet that still has most of those columns."""
 
     def has_the_columns(sheet: Sheet) -> bool:
@@ -107,10 +107,10 @@ def _sheet_listed_by_stem(path: Path, sheets: Sequence[Sheet], known: Collection
     if len(fitting) == 1:
         [sheet] = fitting
         note = Note(f"only the sheet {sheet.name} is read, and not the workbook's others")
-        return Source(path.stem, path, replace(sheet, notes=(*sheet.notes, note)), path.name)
+        return FolderTable(path.stem, path, replace(sheet, notes=(*sheet.notes, note)), path.name)
     if known and broken and not fitting:
-        return Source(path.stem, path, broken[0], place_of(path.name, broken[0].name))
+        return FolderTable(path.stem, path, broken[0], place_of(path.name, broken[0].name))
 
-    names = [source.name for source in _sources_of_file(path, fitting or sheets, {}, {})]
+    names = [source.name for source in _tables_of_file(path, fitting or sheets, {}, {})]
     problem = f"it has several sheets that may be this table. A manager must list those to use: {listed(names, 10)}."
-    return Source(path.stem, path, Sheet(path, problem=problem), path.name)
+    return FolderTable(path.stem, path, Sheet(path, problem=problem), path.name)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -18,7 +19,10 @@ _MAX_SPILL = "20GB"
 
 
 def new_instance(timezone: str, memory_mb: int, scratch: Path) -> DuckDBPyConnection:
-    """In memory, because connections straight to one file share their settings across the whole process."""
+    """Open an empty DuckDB instance that loads no extensions.
+
+    It is in memory, because connections straight to one file share their settings across the whole process.
+    """
     (scratch / "spill").mkdir(parents=True, exist_ok=True)
     connection = duckdb.connect(
         config={
@@ -34,15 +38,27 @@ def new_instance(timezone: str, memory_mb: int, scratch: Path) -> DuckDBPyConnec
     return connection.execute(f"SET enable_progress_bar = false; SET GLOBAL TimeZone = {literal(timezone)}")
 
 
-def lock_down(connection: DuckDBPyConnection, folders: Sequence[Path], files: Sequence[str] = ()) -> None:
-    def listed(paths: Sequence[Path | str]) -> str:
-        """DuckDB checks the pattern that names a file as well as the file."""
-        return ", ".join(literal(each) for path in paths for each in (path, glob.escape(str(path))))
+class AllowedPaths(NamedTuple):
+    """What an instance may still open once it is locked down."""
 
+    folders: Sequence[Path] = ()
+    files: Sequence[Path] = ()
+
+
+def lock_down(connection: DuckDBPyConnection, allowed: AllowedPaths) -> None:
+    """Forbid every other file and all changes of settings, for as long as the instance lives."""
     connection.execute(
-        f"SET allowed_directories = [{listed(folders)}]; SET allowed_paths = [{listed(files)}];"
+        f"SET allowed_directories = {_path_list(allowed.folders)}; SET allowed_paths = {_path_list(allowed.files)};"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
+
+
+def _path_list(paths: Sequence[Path]) -> str:
+    """A SQL list of the paths. DuckDB checks the pattern that names a file as well as the file, so it has both."""
+    literals = []
+    for path in paths:
+        literals += [literal(path), literal(glob.escape(str(path)))]
+    return f"[{', '.join(literals)}]"
 
 
 @dataclass
@@ -70,9 +86,11 @@ class SharedInstance:
 
     @contextmanager
     def cursor(self, version: str) -> Iterator[DuckDBPyConnection]:
+        """A cursor on the instance for this version of the data, which is opened if need be."""
         with _reading(version) as readers:
             with readers.opening:
-                instance = readers.instances[self] = readers.instances.get(self) or self._connect()
+                instance = readers.instances.get(self) or self._connect()
+                readers.instances[self] = instance
             try:
                 with instance.cursor() as cursor:
                     yield cursor
@@ -88,6 +106,7 @@ class SharedInstance:
 
 @contextmanager
 def _reading(version: str) -> Iterator[_Readers]:
+    """Count the block as a user of this version. A moment after the last user leaves, its instances close."""
     with _lock:
         readers = _readers.setdefault(version, _Readers())
         readers.users += 1

@@ -18,15 +18,18 @@ from core.sql.results import Heading, Result
 from core.sql.values import to_cell
 from core.warehouse.base import Limits, Warehouse
 from core.warehouse.bounds import bounded_export, out_of_memory, take_rows
+from core.warehouse.driver_messages import short_message
 from core.warehouse.duckdb.cells import kind_of, select_cells, select_fields
-from core.warehouse.duckdb.instances import SharedInstance, lock_down, new_instance
-from core.warehouse.local_files import UNREADABLE, short_message
+from core.warehouse.duckdb.instances import AllowedPaths, SharedInstance, lock_down, new_instance
+from core.warehouse.local_files import UNREADABLE
 from core.warehouse.threads import Stop, in_thread
 
 _EXPORT_MEMORY_MB = 160
 
 
 class DuckWarehouse(Warehouse):
+    """Runs queries in a locked-down DuckDB instance. A subclass says where the tables come from."""
+
     dialect = "duckdb"
 
     def __init__(self, path: Path, timezone: str, limits: Limits, scratch: Path) -> None:
@@ -39,10 +42,11 @@ class DuckWarehouse(Warehouse):
         self._lean = SharedInstance(lambda: self._connect(min(limits.memory_mb, _EXPORT_MEMORY_MB)))
 
     @abstractmethod
-    def _version(self) -> str: ...
+    def _version(self) -> str:
+        """The token for `version`. This may block."""
 
     @abstractmethod
-    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
+    def _set_up(self, connection: DuckDBPyConnection) -> AllowedPaths:
         """Give a new instance its data, and return the folders and files that it may open once locked down."""
 
     @abstractmethod
@@ -82,8 +86,9 @@ class DuckWarehouse(Warehouse):
     def _connect(self, memory_mb: int) -> DuckDBPyConnection:
         connection = new_instance(self._timezone, memory_mb, self._scratch)
         try:
-            folders, files = self._set_up(connection)
-            lock_down(connection, [self._scratch / "exports", self._scratch / "uploads", *folders], files)
+            allowed = self._set_up(connection)
+            folders = [self._scratch / "exports", self._scratch / "uploads", *allowed.folders]
+            lock_down(connection, AllowedPaths(folders, allowed.files))
         except BaseException:
             connection.close()
             raise
@@ -91,6 +96,7 @@ class DuckWarehouse(Warehouse):
 
     @contextmanager
     def _explained(self, query: Checked | None = None) -> Iterator[None]:
+        """Within the block, DuckDB's errors become ours."""
         try:
             yield
         except duckdb.Error as error:
@@ -114,10 +120,13 @@ class DuckWarehouse(Warehouse):
 def _shape(cursor: DuckDBPyConnection, query: Checked) -> tuple[list[str], list[str]]:
     """The names and types of the result's columns, without running the query."""
     columns = cursor.execute(f"DESCRIBE {query.sql}", dict(query.parameters)).fetchall()
-    return [column[0].replace("count_star()", "count(*)") for column in columns], [column[1] for column in columns]
+    names = [name.replace("count_star()", "count(*)") for name, *_ in columns]
+    types = [type_name for _, type_name, *_ in columns]
+    return names, types
 
 
 def _copy(cursor: DuckDBPyConnection, query: Checked, path: Path) -> int:
+    """Write the query's result to a CSV file, and return the number of rows."""
     names, types = _shape(cursor, query)
     parameters = dict(query.parameters)
     header = BOM + csv_line(names)  # DuckDB's own header would rename repeated columns.

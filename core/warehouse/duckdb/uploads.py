@@ -16,7 +16,7 @@ from core.sql.grant import Checked
 from core.warehouse.base import Column, Limits, Table
 from core.warehouse.bounds import out_of_memory
 from core.warehouse.duckdb.file_tables import columns_of, file_reader
-from core.warehouse.duckdb.instances import SharedInstance
+from core.warehouse.duckdb.instances import AllowedPaths, SharedInstance
 from core.warehouse.duckdb.running import DuckWarehouse
 from core.warehouse.threads import Stop, in_thread
 
@@ -36,6 +36,8 @@ class Parsed:
 
 @dataclass(frozen=True)
 class Upload:
+    """A shared file's table, ready to be queried from a copy on this machine."""
+
     id: str
     origin: str  # the file's name, and the sheet's where it has several
     table: Table
@@ -44,6 +46,8 @@ class Upload:
 
 @dataclass(frozen=True)
 class ParsedFile:
+    """The tables of a shared file."""
+
     tables: tuple[Parsed, ...]
     hidden_sheets: tuple[str, ...]
 
@@ -86,8 +90,8 @@ class UploadsAlone(DuckWarehouse):
     def _version(self) -> str:
         return "uploads"
 
-    def _set_up(self, connection: DuckDBPyConnection) -> tuple[list[Path], list[str]]:
-        return [], []
+    def _set_up(self, connection: DuckDBPyConnection) -> AllowedPaths:
+        return AllowedPaths()
 
     @contextmanager
     def _cursor_for(self, query: Checked, instance: SharedInstance, stop: Stop) -> Iterator[DuckDBPyConnection]:

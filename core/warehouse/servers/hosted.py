@@ -9,8 +9,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from core.warehouse.alchemy import Rows
-from core.warehouse.binding import Statement
+from core.warehouse.alchemy.binding import Statement
+from core.warehouse.alchemy.running import Rows
+from core.warehouse.bounds import memory_share
 from core.warehouse.servers.server import Server
 
 _BIGQUERY_LIMITS = {"backendError", "quotaExceeded", "rateLimitExceeded", "resourcesExceeded", "stopped", "timeout"}
@@ -19,6 +20,8 @@ _CLICKHOUSE_LIMITS = re.compile(r"\bcode:? (159|160|202|241|394|473)\b", re.IGNO
 
 
 class Snowflake(Server):
+    """Snowflake, through snowflake-sqlalchemy."""
+
     extra = "snowflake"
 
     def _prepare(self, connection: Connection, seconds: int) -> None:
@@ -26,11 +29,13 @@ class Snowflake(Server):
         connection.exec_driver_sql(f"ALTER SESSION SET {settings}")
 
     def _cancel(self, driver: Any, cursor: Any) -> None:
-        """The cursor learns its query's id only once the query has ended."""
+        """Cancel all of the session's queries, since the cursor learns its query's id only once that has ended."""
         driver.cursor().execute(f"SELECT SYSTEM$CANCEL_ALL_QUERIES({driver.session_id:d})")
 
 
 class Databricks(Server):
+    """A Databricks SQL warehouse."""
+
     extra = "databricks"
 
     def _prepare(self, connection: Connection, seconds: int) -> None:
@@ -39,12 +44,14 @@ class Databricks(Server):
 
 
 class BigQuery(Server):
+    """Google BigQuery."""
+
     extra = "bigquery"
     always_formats = True
     sampled_rows = 0  # A LIMIT does not lessen the bytes that are billed.
 
     def _stream(self, cursor: Any, statement: Statement, seconds: float) -> Rows:
-        """The cursor cannot cancel, so the job's own limit is all that ends it."""
+        """Run the query as a job with a time limit. The cursor cannot cancel, so nothing else ends it."""
         job = import_module("google.cloud.bigquery").QueryJobConfig(job_timeout_ms=int(seconds * 1000) + 1000)
         cursor.execute(*statement, job_config=job)
         yield from iter(cursor.fetchone, None)
@@ -56,6 +63,8 @@ class BigQuery(Server):
 
 
 class ClickHouse(Server):
+    """ClickHouse, with each session set to read only."""
+
     extra = "clickhouse"
     always_formats = True
 
@@ -63,7 +72,7 @@ class ClickHouse(Server):
         settings = (
             f"session_timezone = '{self._timezone}'",
             f"max_execution_time = {seconds}",
-            f"max_result_bytes = {self._limits.memory_mb * 10**6 // 8}",  # The cursor holds the whole result.
+            f"max_result_bytes = {memory_share(self._limits)}",  # The cursor holds the whole result.
             "join_use_nulls = 1",  # Else an outer join fills its gaps with zeros.
             "readonly = 2",
         )

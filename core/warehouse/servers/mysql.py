@@ -1,6 +1,6 @@
 """MariaDB and MySQL, through PyMySQL."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
 from importlib import import_module
@@ -11,25 +11,40 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from core.errors import AskwellError, QueryFailed
-from core.warehouse.alchemy import Rows
-from core.warehouse.binding import Statement
-from core.warehouse.derivations import mysql_facts
+from core.warehouse.alchemy.binding import Statement
+from core.warehouse.alchemy.catalog_facts import FactRows, catalog_rows
+from core.warehouse.alchemy.running import Rows
+from core.warehouse.base import Table
 from core.warehouse.servers.server import CONNECT_SECONDS, Server, busy, stopped_by_server, unavailable
 
+# The server's error codes, by what they mean to the person who asked.
 _OUTAGES = {0, 1040, 1045, 1047, 1053, 1927, *range(2000, 3000)}  # From 2000, the codes are the client's.
 _LIMITS = {3, 5, 1021, 1028, 1037, 1038, 1041, 1114, 1135, 1203, 1226, 1290, 1317, 1969, 3024, 3170}
 _BUSY = {1205, 1213, 1412}  # a lock, a deadlock, a table that is being altered
 _DENIED = {1044, 1142, 1143, 1227, 1370}
 _BEFORE_ROWS = {1052, 1054, 1055, 1056, 1060, 1064, 1066, 1111, 1140, 1146, 1222, 1235, 1248, 1305, 1582}
 
+_DERIVATION_FACTS = """
+SELECT 'view', table_schema, table_name, '', view_definition FROM information_schema.views
+WHERE table_schema IN :schemas AND table_name IN :names
+UNION ALL
+SELECT 'formula', table_schema, table_name, column_name, generation_expression FROM information_schema.columns
+WHERE table_schema IN :schemas AND table_name IN :names AND generation_expression <> ''
+UNION ALL
+SELECT 'function', '', routine_name, '',
+    IF(routine_definition LIKE 'RETURN %', CONCAT('SELECT', MID(routine_definition, 7)), '')
+FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_name IN :names
+"""
+
 
 class MySql(Server):
+    """A MariaDB or MySQL server. Each query runs in a read-only transaction."""
+
     extra = "mysql"
-    _derivation_facts = staticmethod(mysql_facts)
 
     @property
     def _is_mariadb(self) -> bool:
-        """Known from the first connection on."""
+        """Whether the server is MariaDB and not MySQL. This is known from the first connection on."""
         return getattr(self._engine.dialect, "is_mariadb", False)
 
     def _options(self) -> Mapping[str, object]:
@@ -49,7 +64,13 @@ class MySql(Server):
             settings |= {"max_statement_time": seconds, "max_recursive_iterations": 2**32 - 1}
         else:
             settings |= {"max_execution_time": seconds * 1000}
-        connection.exec_driver_sql("SET " + ", ".join(f"SESSION {name} = {value}" for name, value in settings.items()))
+        assignments = ", ".join(f"SESSION {name} = {value}" for name, value in settings.items())
+        connection.exec_driver_sql(f"SET {assignments}")
+        self._set_time_zone(connection)
+        connection.exec_driver_sql("START TRANSACTION READ ONLY")
+
+    def _set_time_zone(self, connection: Connection) -> None:
+        """Set the space's zone by its name, or else by its present offset."""
         try:
             connection.exec_driver_sql("SET time_zone = %s", (self._timezone,))
             self.lacks_zone_tables = False
@@ -57,7 +78,6 @@ class MySql(Server):
             self.lacks_zone_tables = True
             offset = datetime.now(ZoneInfo(self._timezone)).strftime("%z")
             connection.exec_driver_sql("SET time_zone = %s", (f"{offset[:3]}:{offset[3:]}",))
-        connection.exec_driver_sql("START TRANSACTION READ ONLY")
 
     def _cursor(self, driver: Any) -> Any:
         return driver.cursor(import_module("pymysql.cursors").SSCursor)
@@ -81,6 +101,9 @@ class MySql(Server):
     def _cancel(self, driver: Any, cursor: Any) -> None:
         with self._engine.connect() as other:
             other.exec_driver_sql(f"KILL QUERY {driver.thread_id():d}")
+
+    def _derivation_facts(self, connection: Connection, tables: Collection[Table]) -> FactRows:
+        return catalog_rows(connection, _DERIVATION_FACTS, tables)
 
     def _explain(self, error: BaseException) -> AskwellError:
         match error.args:

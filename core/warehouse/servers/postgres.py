@@ -1,14 +1,15 @@
 """PostgreSQL, through psycopg. That is slow to import, so only a space that uses it does."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from sqlalchemy import Connection
 
 from core.errors import AskwellError
-from core.warehouse.alchemy import BATCH_ROWS, Rows
-from core.warehouse.binding import Statement
-from core.warehouse.derivations import postgres_facts
+from core.warehouse.alchemy.binding import Statement
+from core.warehouse.alchemy.catalog_facts import FactRows, catalog_rows
+from core.warehouse.alchemy.running import BATCH_ROWS, Rows
+from core.warehouse.base import Table
 from core.warehouse.servers.server import CONNECT_SECONDS, Server, busy, stopped_by_server, unavailable
 
 # Python's types would turn a month into 30 days, round a JSON number, and fail on the date `infinity`.
@@ -18,9 +19,36 @@ _LIMITS = ("53", "54", "57014", "25P03", "25P04")
 _BUSY = ("40", "55P03", "55006", "72")  # a deadlock, a conflict on a replica, a lock, an old snapshot
 _BEFORE_ROWS = ("0A", "42")
 
+_DERIVATION_FACTS = """
+WITH RECURSIVE named AS (
+    SELECT c.oid, n.nspname::text AS schema, c.relname::text AS name, c.relkind
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+), asked AS (
+    SELECT * FROM named WHERE name IN :names
+), above AS (
+    SELECT oid, oid AS relative FROM asked
+    UNION SELECT oid, inhparent FROM above JOIN pg_inherits ON inhrelid = relative
+), below AS (
+    SELECT oid, oid AS relative FROM asked
+    UNION SELECT oid, inhrelid FROM below JOIN pg_inherits ON inhparent = relative
+)
+SELECT 'view', schema, name, '', pg_get_viewdef(oid) FROM asked WHERE relkind IN ('v', 'm')
+UNION ALL
+SELECT 'formula', schema, name, attname::text, pg_get_expr(adbin, adrelid)
+FROM asked JOIN pg_attribute ON attrelid = asked.oid JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+WHERE attgenerated <> ''
+UNION ALL
+SELECT 'relative', asked.schema, asked.name, named.schema, named.name
+FROM (TABLE above UNION TABLE below) AS pair JOIN asked USING (oid) JOIN named ON named.oid = relative
+WHERE relative <> asked.oid
+UNION ALL
+SELECT 'function', '', proname::text, '', CASE WHEN lanname = 'sql' THEN prosrc END
+FROM pg_proc JOIN pg_language ON pg_language.oid = prolang WHERE lower(proname) IN :names
+"""
+
 
 class Postgres(Server):
-    _derivation_facts = staticmethod(postgres_facts)
+    """A PostgreSQL server. Each query runs in a read-only transaction."""
 
     def _options(self) -> Mapping[str, object]:
         defaults = {"connect_timeout": CONNECT_SECONDS, "application_name": "askwell"}
@@ -51,10 +79,11 @@ class Postgres(Server):
         return cursor
 
     def _stream(self, cursor: Any, statement: Statement, seconds: float) -> Rows:
-        """Like a named cursor, this takes one statement only. Unlike one, it allows a parallel plan."""
+        """Stream the rows. Like a named cursor this takes one statement only, but it allows a parallel plan."""
         import psycopg
 
-        yield from cursor.stream(*statement, size=BATCH_ROWS if psycopg.capabilities.has_stream_chunked() else 1)
+        size = BATCH_ROWS if psycopg.capabilities.has_stream_chunked() else 1
+        yield from cursor.stream(*statement, size=size)
 
     def _names(self, cursor: Any) -> list[str]:
         # A stream with no rows leaves no description.
@@ -63,6 +92,11 @@ class Postgres(Server):
 
     def _cancel(self, driver: Any, cursor: Any) -> None:
         driver.cancel_safe(timeout=CONNECT_SECONDS)
+
+    def _derivation_facts(self, connection: Connection, tables: Collection[Table]) -> FactRows:
+        # With no schema on the path, PostgreSQL writes out the schema of all that is not built in.
+        connection.exec_driver_sql("SELECT pg_catalog.set_config('search_path', '', true)")
+        return catalog_rows(connection, _DERIVATION_FACTS, tables)
 
     def _explain(self, error: BaseException) -> AskwellError:
         import psycopg

@@ -8,19 +8,22 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 
 from sqlalchemy import URL, Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError
 
 from core.errors import AskwellError, BadInput, OverLimit, QueryFailed, Unavailable
-from core.warehouse.alchemy import AlchemyWarehouse
+from core.warehouse.alchemy.running import AlchemyWarehouse
 from core.warehouse.base import Limits
-from core.warehouse.local_files import digest, short_message
+from core.warehouse.digest import digest
+from core.warehouse.driver_messages import short_message
 from core.warehouse.threads import Stop
 
 CONNECT_SECONDS = 10
 VERSION_SECONDS = 300
 
+_LONGEST_HARMLESS_OPTION = 12  # A longer value in a URL may be a token.
 _STOPPED_STATES = ("57014", "40001", "HYT00")  # SQLSTATE for cancelled, deadlocked and timed out
 _CAUSES = {
     "its URL has an option that the driver does not know": r"invalid connection option|unexpected keyword",
@@ -33,7 +36,7 @@ _CAUSES = {
 
 
 def unavailable(error: BaseException) -> Unavailable:
-    """In our own words, since a driver's name the host and the user."""
+    """Say why a server cannot be used. The words are ours, since a driver's name the host and the user."""
     causes = (cause for cause, sign in _CAUSES.items() if re.search(sign, str(error), re.IGNORECASE))
     cause = next(causes, "it cannot be reached, or the connection was lost")
     return Unavailable(f"I could not use this space's warehouse: {cause}. Try again, or tell a manager.")
@@ -48,14 +51,16 @@ def busy() -> OverLimit:
 
 
 class Server(AlchemyWarehouse):
-    """As it stands, this suits any engine: it never commits, and cancels if the driver can."""
+    """A database server. This class suits any engine: it never commits, and cancels if the driver can."""
 
     sampled_rows = 100_000
     version_is_prompt = False
     extra = ""  # the extra of Askwell's package that installs the driver
 
     def __init__(self, url: URL, dialect: str, timezone: str, limits: Limits) -> None:
-        self.dialect, self._timezone, self._url = dialect, timezone, url
+        self.dialect = dialect
+        self._timezone = timezone
+        self._url = url
         try:
             engine = create_engine(url, poolclass=NullPool, pool_reset_on_return=None, connect_args=self._options())
         except (ImportError, NoSuchModuleError):
@@ -66,14 +71,17 @@ class Server(AlchemyWarehouse):
         super().__init__(engine, limits)
 
     def _options(self) -> Mapping[str, object]:
-        """For the driver's `connect`. They override the URL's."""
+        """Arguments for the driver's `connect`, which override those of the URL."""
         return {}
 
     def _prepare(self, connection: Connection, seconds: int) -> None:
         """Make the session read-only, and give it the time zone and a time limit, as far as the engine allows."""
 
     async def version(self) -> str:
-        """No server says cheaply whether anything changed. Only its schema and sampled values are kept this long."""
+        """A token that changes every `VERSION_SECONDS`, since no server says cheaply whether anything changed.
+
+        Only the schema and sampled values are kept for that long.
+        """
         return digest(self._url.render_as_string(), time.time() // VERSION_SECONDS)
 
     def _open(self) -> Connection:
@@ -103,7 +111,9 @@ class Server(AlchemyWarehouse):
         return getattr(error, "sqlstate", None) in _STOPPED_STATES
 
     def _failed(self, message: str, *, may_quote_data: bool) -> QueryFailed:
-        options = (value for values in self._url.normalized_query.values() for value in values if len(value) > 12)
-        for secret in filter(None, (self._url.password, self._url.host, *options)):
+        """The error for a faulty query, with anything secret from the URL taken out of its message."""
+        options = chain.from_iterable(self._url.normalized_query.values())
+        long_options = [value for value in options if len(value) > _LONGEST_HARMLESS_OPTION]
+        for secret in filter(None, (self._url.password, self._url.host, *long_options)):
             message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "…", message)
         return QueryFailed(short_message(Exception(message)), may_quote_data=may_quote_data)

@@ -44,6 +44,7 @@ _SECRET = re.compile(
 
 
 def holds_secret(text: str) -> bool:
+    """Whether the text is a URL with a password or a token in it."""
     return "://" in text and bool(_SECRET.search(text))
 
 
@@ -55,6 +56,7 @@ def read_url(text: str) -> URL:
 
 
 def open_server(url: URL, timezone: str, limits: Limits) -> Server:
+    """Choose the class and the driver for a server's URL. Nothing connects yet."""
     dialect = _DIALECTS.get(url.get_backend_name(), url.get_backend_name())
     if dialect not in DIALECT_MODULE_NAMES:
         raise BadInput("Askwell cannot check the SQL of that engine. See docs/warehouses.md for those it can.")

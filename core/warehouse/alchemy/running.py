@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -16,12 +16,13 @@ from core.sql.csv_text import BOM, csv_line
 from core.sql.grant import Checked, Parameter
 from core.sql.results import Heading, Result
 from core.sql.values import infer_kind, to_cell
+from core.warehouse.alchemy.binding import Statement, bind
+from core.warehouse.alchemy.catalog_facts import FactRows, reflected_facts
+from core.warehouse.alchemy.reflection import Reflection
 from core.warehouse.base import Derivation, Limits, Table, Warehouse
-from core.warehouse.binding import Statement, bind
 from core.warehouse.bounds import bounded_export, take_rows
-from core.warehouse.derivations import derivations_from, reflected_facts
+from core.warehouse.derivations import derivations_from
 from core.warehouse.keys import with_resolved_keys
-from core.warehouse.reflection import Reflection
 from core.warehouse.threads import Stop, in_thread
 
 Values = Sequence[object]
@@ -32,6 +33,8 @@ MOST_CONNECTIONS = 16
 
 
 class AlchemyWarehouse(Warehouse):
+    """Describes, runs and exports through a SQLAlchemy engine, on at most `MOST_CONNECTIONS` at once."""
+
     always_formats = False  # The driver reads `%%` as `%` even when there are no parameters.
     other_errors: tuple[type[Exception], ...] = (MemoryError, OverflowError)  # besides those of the DB-API
 
@@ -48,20 +51,25 @@ class AlchemyWarehouse(Warehouse):
     def _explain(self, error: BaseException) -> AskwellError:
         """What one of the driver's errors means."""
 
-    def _derivation_facts(self, connection: Connection, tables: Collection[Table]) -> Iterable[Sequence[Any]]:
+    def _derivation_facts(self, connection: Connection, tables: Collection[Table]) -> FactRows:
+        """What the catalog says of how these tables and functions are made."""
         return reflected_facts(connection, tables)
 
     def _open(self) -> Connection:
         return self._engine.connect()
 
     def _bound(self, value: Parameter) -> object:
+        """A parameter's value, in a type that the driver takes."""
         return value
 
     def _cursor(self, driver: Any) -> Any:
         return driver.cursor()
 
     def _stream(self, cursor: Any, statement: Statement, seconds: float) -> Rows:
-        """Once this has given a row or ended, the cursor has its description. Closing it ends the query."""
+        """Run a statement and yield its rows. Closing the generator ends the query.
+
+        The cursor has its description once this has given a row or ended.
+        """
         try:
             cursor.execute(*statement)
             while batch := cursor.fetchmany(BATCH_ROWS):
@@ -72,10 +80,11 @@ class AlchemyWarehouse(Warehouse):
             raise
 
     def _names(self, cursor: Any) -> list[str]:
-        return [column[0] for column in cursor.description]
+        """The names of the result's columns."""
+        return [name for name, *_ in cursor.description]
 
     def _cancel(self, driver: Any, cursor: Any) -> None:
-        """Called from another thread. The DB-API has no way, but most drivers have one of these."""
+        """Stop the running query, from another thread. The DB-API has no way, but most drivers have one of these."""
         if cancel := getattr(cursor, "cancel", None) or getattr(driver, "cancel", None):
             cancel()
 
@@ -100,8 +109,9 @@ class AlchemyWarehouse(Warehouse):
         def fetch(stop: Stop) -> Result:
             with self._rows(query, stop, self._limits.query_seconds) as (names, stream):
                 rows, truncated = take_rows(stream, max_rows)
-            columns = tuple(Heading(name, infer_kind(row[n] for row in rows)) for n, name in enumerate(names))
-            return Result(columns, tuple(tuple(map(to_cell, row)) for row in rows), truncated)
+            kinds = [infer_kind(row[position] for row in rows) for position in range(len(names))]
+            cells = tuple(tuple(map(to_cell, row)) for row in rows)
+            return Result(tuple(map(Heading, names, kinds)), cells, truncated)
 
         async with self._turns:
             return await in_thread(fetch, self._limits.query_seconds)
@@ -129,7 +139,10 @@ class AlchemyWarehouse(Warehouse):
 
     @contextmanager
     def _connection(self, stop: Stop, seconds: float) -> Iterator[Connection]:
-        """The driver's own error is left behind, as it may name the server and would reach the log."""
+        """Open a guarded connection, and turn the driver's errors into ours.
+
+        The driver's own error is dropped, as it may name the server and would reach the log.
+        """
         errors: tuple[type[Exception], ...] = (self._engine.dialect.loaded_dbapi.Error, *self.other_errors)
         try:
             with self._open() as connection, self._guarded(connection, stop, seconds):
@@ -141,6 +154,7 @@ class AlchemyWarehouse(Warehouse):
 
     @contextmanager
     def _rows(self, query: Checked, stop: Stop, seconds: float) -> Iterator[tuple[list[str], Iterator[Values]]]:
+        """Start a query, and give the names of its columns and a stream of its rows."""
         # Straight to the driver: only its cursor can be cancelled, and SQLAlchemy finds placeholders inside strings.
         with self._connection(stop, seconds) as connection:
             values = {name: self._bound(value) for name, value in query.parameters.items()}

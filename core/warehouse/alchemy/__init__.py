@@ -1,0 +1,1 @@
+"""What SQLite files and database servers share, since SQLAlchemy reaches both."""
