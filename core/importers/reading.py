@@ -13,7 +13,9 @@ from core.spaces.file import MOST_MISTAKES, Mistake
 T = TypeVar("T")
 
 
-class Foreign(BaseModel):
+class ImportedModel(BaseModel):
+    """An object in another tool's file. A key that is null counts as absent."""
+
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -23,6 +25,7 @@ class Foreign(BaseModel):
 
 
 def read_json(path: Path, validate: Callable[[Any], T], what: str) -> T:
+    """Read and validate a file. `what` names its kind in messages, as in "a dbt manifest"."""
     try:
         return validate(json.loads(path.read_bytes()))
     except OSError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from core.errors import BadInput
 from core.importers.dbt.manifest import with_dbt
-from core.importers.report import Report
+from core.importers.report import ImportReport
 from core.importers.withheld import without_withheld_tables
 from core.spaces.dataset import Dataset, Space, foreign_key_joins
 from core.spaces.datasets import Datasets
@@ -17,6 +17,7 @@ from core.spaces.words import spoken, words
 from core.sql.schema import ColumnRef, JoinKey
 from core.warehouse.base import Table
 
+_LONGEST_NAME = 63
 SENSITIVE = re.compile(
     r"\b(pass(word|wd)|secret|api key|(access|auth|refresh) token|ssn|social security|iban|cvv|card (number|no|num))\b"
 )
@@ -57,8 +58,9 @@ access:
 async def starter_file(
     datasets: Datasets, data: str, name: str | None = None, dbt: Path | None = None
 ) -> tuple[str, list[str]]:
-    """The file's text, and what was left out of it."""
-    data, report = located(data), Report()
+    """Write a space file that lists every readable table. Returns its text, and what was left out of it."""
+    data = absolute_location(data)
+    report = ImportReport()
     warehouse = datasets.warehouse(data, "UTC")
     catalog = await warehouse.describe()
     tables = [table for table in catalog if not table.problem]
@@ -93,8 +95,8 @@ async def starter_file(
     return "\n".join(sections), report.lines
 
 
-def located(data: str) -> str:
-    """In a form that finds the data wherever the printed file is saved."""
+def absolute_location(data: str) -> str:
+    """Make a path absolute, so that the printed file finds its data wherever it is saved. URLs are kept."""
     if not is_path(data):
         return data
     path = Path(data).expanduser().resolve()
@@ -104,7 +106,8 @@ def located(data: str) -> str:
 
 
 def space_name(title: str) -> str:
-    return re.sub(r"[^\w-]+", "_", title).strip("_-")[:63] or "data"
+    """Turn a title into a valid name for a space: `Sales (EU)` gives `Sales_EU`."""
+    return re.sub(r"[^\w-]+", "_", title).strip("_-")[:_LONGEST_NAME] or "data"
 
 
 def _is_sensitive(name: str) -> bool:
@@ -120,21 +123,22 @@ def _entry(table: Table, hidden: Collection[ColumnRef]) -> dict[str, object]:
     return {"description": table.comment, "columns": columns}
 
 
-def _joins(tables: Sequence[Table], dataset: Dataset, report: Report) -> str:
+def _joins(tables: Sequence[Table], dataset: Dataset, report: ImportReport) -> str:
+    """The file's `joins`: those that keys declare, then guessed ones as comments."""
     usable = {(key, column.name) for key, table in dataset.tables.items() for column in table.columns}
     declared = []
     for join in foreign_key_joins(tables):
         if usable.issuperset(join):
             declared.append(join)
         else:
-            report.leave_out(f"join {_flow(join)}", "One of its columns is hidden or cannot be read.")
-    lines = ["joins:\n", *(f"  - {_flow(join)}\n" for join in declared)]
+            report.leave_out(f"join {_as_yaml(join)}", "One of its columns is hidden or cannot be read.")
+    lines = ["joins:\n", *(f"  - {_as_yaml(join)}\n" for join in declared)]
     keyed = {join.many for join in declared}
     guessed = [join for join in guessed_joins(tables) if join.many not in keyed and usable.issuperset(join)]
     if guessed:
         lines += ["# Guessed from their names. Uncomment those that are right.\n"]
-    return "".join(lines + [f"#  - {_flow(join)}\n" for join in guessed])
+    return "".join(lines + [f"#  - {_as_yaml(join)}\n" for join in guessed])
 
 
-def _flow(join: JoinKey) -> str:
+def _as_yaml(join: JoinKey) -> str:
     return dump({"from": str(join.many), "to": str(join.one)}, one_line=True).strip()

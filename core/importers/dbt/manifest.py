@@ -10,9 +10,16 @@ from pydantic import AliasChoices, Field
 
 from core.errors import BadInput
 from core.importers.dbt.sensitivity import marks_sensitive
-from core.importers.matching import Matching, TablePath, find_column, no_column, spellings, table_path
-from core.importers.reading import Foreign, read_json
-from core.importers.report import Report
+from core.importers.matching import (
+    TableMatching,
+    TablePath,
+    columns_meant_by,
+    find_column,
+    missing_column_message,
+    table_path,
+)
+from core.importers.reading import ImportedModel, read_json
+from core.importers.report import ImportReport
 from core.sql.schema import ColumnRef
 from core.warehouse.base import ForeignKey, Table
 
@@ -20,7 +27,9 @@ _REFERENCE = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
 _VERSION = re.compile(r"""\bv(?:ersion)?\s*=\s*['"]?([\w.]+)['"]?""")
 
 
-class Constraint(Foreign):
+class DbtConstraint(ImportedModel):
+    """A constraint of a model or a column. Only foreign keys are used."""
+
     type: str
     columns: tuple[str, ...] = ()
     to: str = ""
@@ -28,8 +37,8 @@ class Constraint(Foreign):
     expression: str = ""
 
 
-class Labelled(Foreign):
-    """dbt keeps tags and `meta` on the thing itself, or under its `config`, depending on its version."""
+class DbtLabels(ImportedModel):
+    """The tags and `meta` of a node or a column. Depending on its version, dbt may keep them under `config`."""
 
     tags: Any = ()
     meta: Any = ()
@@ -42,18 +51,24 @@ class Labelled(Foreign):
         return bool(self.policy_tags) or marks_sensitive(labels)
 
 
-class Column(Labelled):
+class DbtColumn(DbtLabels):
+    """A column that the project documents."""
+
     name: str
     description: str = ""
-    constraints: tuple[Constraint, ...] = ()
+    constraints: tuple[DbtConstraint, ...] = ()
 
 
-class GenericTest(Foreign):
+class DbtTest(ImportedModel):
+    """A generic test, such as `relationships`, with its arguments."""
+
     name: str = ""
     arguments: dict[str, Any] = Field(default_factory=dict, validation_alias=AliasChoices("kwargs"))
 
 
-class Node(Labelled):
+class DbtNode(DbtLabels):
+    """A model, seed, snapshot, source or test."""
+
     resource_type: str
     name: str
     package_name: str = ""
@@ -65,12 +80,13 @@ class Node(Labelled):
     version: str = ""
     latest_version: str = ""
     description: str = ""
-    columns: dict[str, Column] = Field(default_factory=dict)
-    constraints: tuple[Constraint, ...] = ()
-    test_metadata: GenericTest = GenericTest()
+    columns: dict[str, DbtColumn] = Field(default_factory=dict)
+    constraints: tuple[DbtConstraint, ...] = ()
+    test_metadata: DbtTest = DbtTest()
 
     @property
     def is_stored(self) -> bool:
+        """Whether the node is a table or a view in the warehouse."""
         kinds = ("model", "seed", "snapshot", "source")
         return self.resource_type in kinds and self.config.get("materialized") != "ephemeral"
 
@@ -80,16 +96,18 @@ class Node(Labelled):
         return tuple(part.strip('`"').casefold() for part in parts if part)
 
 
-class Manifest(Foreign):
-    nodes: dict[str, Node]
-    sources: dict[str, Node] = Field(default_factory=dict)
+class DbtManifest(ImportedModel):
+    """The parts of manifest.json that are read."""
+
+    nodes: dict[str, DbtNode]
+    sources: dict[str, DbtNode] = Field(default_factory=dict)
     # Only a manifest has these, so the catalog.json beside it is not taken for one.
     macros: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Relationship:
-    """Each table is a `ref()`, a `source()` or a name in the warehouse."""
+    """A foreign key as dbt states it. Each table is a `ref()`, a `source()` or a name in the warehouse."""
 
     many: str
     columns: tuple[str, ...]
@@ -98,17 +116,20 @@ class Relationship:
     conditional: bool = False
 
 
-class Enriched(NamedTuple):
+class DescribedTables(NamedTuple):
+    """The target's tables with dbt's comments and keys, and the columns to hide."""
+
     tables: list[Table]
     sensitive: set[ColumnRef]
 
 
-def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> Enriched:
-    manifest = read_json(path, Manifest.model_validate, "a dbt manifest")
+def with_dbt(catalog: Sequence[Table], path: Path, report: ImportReport) -> DescribedTables:
+    """Add a manifest's descriptions and relationships to the tables, and find what it marks as sensitive."""
+    manifest = read_json(path, DbtManifest.model_validate, "a dbt manifest")
     nodes = [*manifest.nodes.values(), *manifest.sources.values()]
     stored = [node for node in nodes if node.is_stored]
     built = {node.path for node in stored if node.resource_type != "source"}
-    matching = Matching((node.path for node in stored), catalog, preferred=built)
+    matching = TableMatching((node.path for node in stored), catalog, preferred=built)
     tables = {table.key: table for table in catalog}
     # Sources go first, so that a model's words win where both describe one table.
     for node in reversed(stored):
@@ -116,31 +137,38 @@ def with_dbt(catalog: Sequence[Table], path: Path, report: Report) -> Enriched:
             tables[table.key] = _described(tables[table.key], node, report)
         else:
             report.leave_out(f"{node.resource_type} {'.'.join(node.path)}", matching.reasons[node.path])
-    for link in _relationships(nodes):
-        with report.carrying(f"relationship from {link.many} ({', '.join(link.columns)}) to {link.one}"):
-            if link.conditional:
+    for relationship in _relationships(nodes):
+        with report.carrying(
+            f"relationship from {relationship.many} ({', '.join(relationship.columns)}) to {relationship.one}"
+        ):
+            if relationship.conditional:
                 raise BadInput("It holds only for some rows. Describe it under `instructions`.")
-            many, column = _end(link.many, link.columns, stored, matching)
-            one, reference = _end(link.one, link.references, stored, matching)
-            keys = dict.fromkeys([*tables[many].foreign_keys, ForeignKey((column,), one, (reference,))])
-            tables[many] = replace(tables[many], foreign_keys=tuple(keys))
+            many = _join_side(relationship.many, relationship.columns, stored, matching)
+            one = _join_side(relationship.one, relationship.references, stored, matching)
+            key = ForeignKey((many.column,), one.table, (one.column,))
+            child = tables[many.table]
+            if key not in child.foreign_keys:
+                tables[many.table] = replace(child, foreign_keys=(*child.foreign_keys, key))
     # Every table that a node might be, since in doubt a column is hidden.
     possible = [(table, node) for node in stored for table in matching.candidates[node.path]]
     sensitive = {
         ColumnRef(table.key, name) for table, node in possible for name in _sensitive_columns(table, node, report)
     }
-    return Enriched(list(tables.values()), sensitive)
+    return DescribedTables(list(tables.values()), sensitive)
 
 
-def _sensitive_columns(table: Table, node: Node, report: Report) -> list[str]:
+def _sensitive_columns(table: Table, node: DbtNode, report: ImportReport) -> list[str]:
+    """The table's columns to hide on account of this node."""
     everything = [column.name for column in table.columns]
-    marked = {column.name: spellings(table, column.name) for column in node.columns.values() if column.is_sensitive}
+    marked = {
+        column.name: columns_meant_by(table, column.name) for column in node.columns.values() if column.is_sensitive
+    }
     if node.is_sensitive and not marked:
         report.check(f"table {table.key}", "dbt marks it as sensitive and names no column, so all count as hidden.")
         return everything
     hidden = [name for names in marked.values() for name in names]
     if missing := [name for name, found in marked.items() if not found]:
-        known = {name for column in node.columns.values() for name in spellings(table, column.name)}
+        known = {name for column in node.columns.values() for name in columns_meant_by(table, column.name)}
         hidden += [name for name in everything if name not in known]
         report.check(
             f"table {table.key}",
@@ -150,36 +178,54 @@ def _sensitive_columns(table: Table, node: Node, report: Report) -> list[str]:
     return hidden
 
 
-def _described(table: Table, node: Node, report: Report) -> Table:
+def _described(table: Table, node: DbtNode, report: ImportReport) -> Table:
+    """The table with the node's descriptions as its comments."""
     descriptions = {}
     for column in node.columns.values():
         if name := find_column(table, column.name):
             descriptions[name] = column.description
         elif column.description:
-            report.leave_out(f"column {node.name}.{column.name}", no_column(table, column.name))
+            report.leave_out(f"column {node.name}.{column.name}", missing_column_message(table, column.name))
     columns = tuple(replace(each, comment=descriptions.get(each.name) or each.comment) for each in table.columns)
     return replace(table, comment=node.description or table.comment, columns=columns)
 
 
-def _relationships(nodes: Sequence[Node]) -> Iterator[Relationship]:
+def _relationships(nodes: Sequence[DbtNode]) -> Iterator[Relationship]:
+    """Every relationship that a test or a constraint states."""
     for node in nodes:
         if node.test_metadata.name in ("relationships", "relationships_where"):
-            given = node.test_metadata.arguments
-            model, column, to, field = (str(given.get(key, "")) for key in ("model", "column_name", "to", "field"))
-            tested = _REFERENCE.search(model)
-            conditional = any([node.config.get("where"), given.get("from_condition"), given.get("to_condition")])
-            yield Relationship(tested[0] if tested else model, (column,), to, (field,), conditional)
+            yield _from_test(node)
         constraints = [(each.columns, each) for each in node.constraints]
         constraints += [((column.name,), each) for column in node.columns.values() for each in column.constraints]
         for columns, constraint in constraints:
             if constraint.type == "foreign_key":
-                # The older way to write one is `expression: analytics.customers (id)`.
-                table, _, listed = constraint.expression.rpartition("(")
-                references = constraint.to_columns or tuple(re.findall(r"[^\s,)]+", listed))
-                yield Relationship(".".join(node.path), columns, constraint.to or table.strip(), references)
+                yield _from_constraint(node, columns, constraint)
 
 
-def _end(reference: str, columns: tuple[str, ...], nodes: Sequence[Node], matching: Matching) -> ColumnRef:
+def _from_test(test: DbtNode) -> Relationship:
+    given = test.test_metadata.arguments
+    model = str(given.get("model", ""))
+    tested = _REFERENCE.search(model)  # dbt wraps it in a macro call.
+    return Relationship(
+        many=tested[0] if tested else model,
+        columns=(str(given.get("column_name", "")),),
+        one=str(given.get("to", "")),
+        references=(str(given.get("field", "")),),
+        conditional=any([test.config.get("where"), given.get("from_condition"), given.get("to_condition")]),
+    )
+
+
+def _from_constraint(node: DbtNode, columns: tuple[str, ...], constraint: DbtConstraint) -> Relationship:
+    # The older way to write one is `expression: analytics.customers (id)`.
+    table, _, listed = constraint.expression.rpartition("(")
+    references = constraint.to_columns or tuple(re.findall(r"[^\s,)]+", listed))
+    return Relationship(".".join(node.path), columns, constraint.to or table.strip(), references)
+
+
+def _join_side(
+    reference: str, columns: tuple[str, ...], nodes: Sequence[DbtNode], matching: TableMatching
+) -> ColumnRef:
+    """The target's table and column for one side of a relationship."""
     if len(columns) != 1:
         raise BadInput("A join is on a single column. Describe this one under `instructions`.")
     paths = {node.path for node in _referred(reference, nodes)}
@@ -188,22 +234,22 @@ def _end(reference: str, columns: tuple[str, ...], nodes: Sequence[Node], matchi
         raise BadInput(f"{reference} matches no table in the data.")
     column = find_column(table, columns[0])
     if column is None:
-        raise BadInput(no_column(table, columns[0]))
+        raise BadInput(missing_column_message(table, columns[0]))
     return ColumnRef(table.key, column)
 
 
-def _referred(reference: str, nodes: Sequence[Node]) -> list[Node]:
+def _referred(reference: str, nodes: Sequence[DbtNode]) -> list[DbtNode]:
+    """The nodes that a `ref()`, a `source()` or a qualified name stands for."""
     call = _REFERENCE.search(reference)
     if call is None:
         path = table_path(reference)
         return [node for node in nodes if node.path[-len(path) :] == path]
-    names = re.findall(r"""['"]([^'"]+)['"]""", _VERSION.sub("", call[2]))
-    if call[1] == "source":
+    function, arguments = call.groups()
+    names = re.findall(r"""['"]([^'"]+)['"]""", _VERSION.sub("", arguments))
+    if function == "source":
         return [node for node in nodes if [node.source_name, node.name] == names]
-    version = _VERSION.search(call[2])
-    return [
-        node
-        for node in nodes
-        if node.resource_type != "source" and names in ([node.name], [node.package_name, node.name])
-        if node.version == (version[1] if version else node.latest_version)
-    ]
+
+    version = _VERSION.search(arguments)
+    models = [node for node in nodes if node.resource_type != "source"]
+    named = [node for node in models if names in ([node.name], [node.package_name, node.name])]
+    return [node for node in named if node.version == (version[1] if version else node.latest_version)]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from core.importers.genie import export as genie
-from core.importers.translation import Translation
+from core.importers.genie.export import GenieDefault, GenieExample, GenieParameter
+from core.importers.genie.translation import Translation
 from core.spaces.spec import Example
 from core.spaces.words import spoken
 from core.sql.comparisons import parameter_columns
@@ -19,10 +19,11 @@ _TYPES: dict[str, Literal["text", "integer", "number", "date"]] = {
 }
 
 
-def as_example(source: genie.Example, translation: Translation, grant: Grant) -> tuple[Example, list[str]]:
-    """Also the parameters that had no place in the question, and were added to its end."""
+def as_example(source: GenieExample, translation: Translation, grant: Grant) -> tuple[Example, list[str]]:
+    """Make a verified query. Also returns the parameters that the question lacked, and now has at its end."""
     declared = _declared(source)
-    question, added = " ".join(source.question.split()), []
+    question = " ".join(source.question.split())
+    added = []
     for name in translation.parameters:
         defaults = declared[name].default_value.values if name in declared else ()
         # The 10 of "top 10" is the query's own LIMIT, even when a parameter's default is 10 too.
@@ -32,35 +33,43 @@ def as_example(source: genie.Example, translation: Translation, grant: Grant) ->
         else:
             added.append(name)
     if added and question:
-        question += f" ({', '.join(f'{spoken(name)}: {{{name}}}' for name in added)})"
-    # What the SQL compares it with is the better guide: Genie's STRING is often a date.
-    untold = [name for name, meaning in parameter_columns(translation.sql, grant).items() if meaning is None]
-    kinds = {
-        name: kind
-        for name in untold
-        for pattern, kind in _TYPES.items()
-        if name in declared and re.search(pattern, declared[name].type_hint.upper())
-    }
+        placeholders = ", ".join(f"{spoken(name)}: {{{name}}}" for name in added)
+        question += f" ({placeholders})"
+
+    kinds = {}
+    for name, compared_with in parameter_columns(translation.sql, grant).items():
+        # A column that the SQL compares it with is the better guide: Genie's STRING is often a date.
+        if compared_with is not None or name not in declared:
+            continue
+        for pattern, kind in _TYPES.items():
+            if re.search(pattern, declared[name].type_hint.upper()):
+                kinds[name] = kind
     return Example(question=question, sql=translation.sql, parameters=kinds), added
 
 
-def guidance(source: genie.Example) -> Iterator[str]:
+def guidance(source: GenieExample) -> Iterator[str]:
     """What the export says about an example that a verified query has no place for."""
     if source.usage_guidance:
         yield source.usage_guidance
     for parameter in source.parameters:
         default = parameter.default_value
-        values = ", ".join([*default.values, *(f"{end} {value}" for end, value in default.value_range.items())])
-        if said := list(filter(None, [parameter.description.rstrip("."), values and f"by default {values}"])):
-            yield f"{parameter.name}: {'; '.join(said)}."
+        range_ends = [f"{end} {value}" for end, value in default.value_range.items()]
+        clauses = []
+        if description := parameter.description.rstrip("."):
+            clauses.append(description)
+        if values := ", ".join([*default.values, *range_ends]):
+            clauses.append(f"by default {values}")
+        if clauses:
+            yield f"{parameter.name}: {'; '.join(clauses)}."
 
 
-def _declared(source: genie.Example) -> dict[str, genie.Parameter]:
+def _declared(source: GenieExample) -> dict[str, GenieParameter]:
+    """The example's parameters by name. Each may be a range, so `days` also gives `days_min` and `days_max`."""
     declared = {}
     for parameter in source.parameters:
         for end in ("min", "max"):
             value = parameter.default_value.value_range.get(end)
-            default = genie.Default(values=(value,) if value else ())
+            default = GenieDefault(values=(value,) if value else ())
             declared[f"{parameter.name}_{end}"] = parameter.model_copy(update={"default_value": default})
     return declared | {parameter.name: parameter for parameter in source.parameters}
 

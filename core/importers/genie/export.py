@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from core.importers.reading import Foreign
+from core.importers.reading import ImportedModel
 
 # These place the export in its workspace, and say nothing about the data.
 BOOKKEEPING = frozenset(
@@ -26,23 +25,39 @@ def _parts(value: object) -> list[str]:
 
 
 def _prose(value: object) -> str:
-    """Genie joins parts with nothing between them, but people write one line a part and leave out the newline."""
+    """Join the parts of a text, with a line break where one seems to end a line.
+
+    Genie joins parts with nothing between them, but people write one line a part and leave out the newline.
+    """
     parts = _parts(value)
-    seam = r"\S[\w*#-]" if _is_by_line(parts) else r"\S[A-Z*#-]|[.:!?]\w"
-    return "".join(
-        part + "\n" * bool(re.fullmatch(seam, part[-1] + following[:1])) for part, following in pairwise([*parts, ""])
-    )
+    # These match the last character of one part and the first of the next.
+    between_lines = r"\S[\w*#-]" if _is_by_line(parts) else r"\S[A-Z*#-]|[.:!?]\w"
+    text = ""
+    for part in parts:
+        if text and re.fullmatch(between_lines, text[-1] + part[0]):
+            text += "\n"
+        text += part
+    return text
 
 
 def _readings(value: object) -> list[str]:
-    """SQL as Genie joins it, and with a line for each part; the likelier first. A comment never swallows a part."""
-    parts, glued, lined = _parts(value), "", ""
+    """Join the parts of some SQL in both ways: as Genie does, and with a line for each. The likelier comes first."""
+    parts = _parts(value)
+    glued = ""
+    lined = ""
     for part in parts:
-        unclosed = _CLOSED.sub("", glued + part)
-        in_comment = bool(re.match(r"[^']*--", unclosed))
-        glued += part + "\n" * in_comment
-        lined += part + "\n" * (in_comment or "'" not in unclosed)
-    return list(dict.fromkeys([lined, glued] if _is_by_line(parts) else [glued, lined]))
+        glued += part
+        lined += part
+        unclosed = _CLOSED.sub("", glued)
+        ends_in_comment = re.match(r"[^']*--", unclosed) is not None
+        ends_in_string = "'" in unclosed
+        if ends_in_comment:  # It must not swallow the next part.
+            glued += "\n"
+        if ends_in_comment or not ends_in_string:
+            lined += "\n"
+    if glued == lined:
+        return [glued]
+    return [lined, glued] if _is_by_line(parts) else [glued, lined]
 
 
 def _is_by_line(parts: list[str]) -> bool:
@@ -53,11 +68,15 @@ Text = Annotated[str, BeforeValidator(_prose)]
 Sql = Annotated[tuple[str, ...], BeforeValidator(_readings)]
 
 
-class Part(Foreign):
+class GeniePart(ImportedModel):
+    """Any object of an export. Unknown keys are kept, so that `unread_keys` can report them."""
+
     model_config = ConfigDict(extra="allow")
 
 
-class Column(Part):
+class GenieColumn(GeniePart):
+    """What an export says of one column."""
+
     name: str = Field(validation_alias=AliasChoices("column_name", "column"))
     display_name: str = ""
     description: Text = ""
@@ -65,61 +84,81 @@ class Column(Part):
     exclude: bool = Field(False, validation_alias=AliasChoices("exclude", "excluded"))
 
 
-class Source(Part):
+class GenieTable(GeniePart):
+    """A table or a metric view."""
+
     identifier: str
     description: Text = ""
-    column_configs: tuple[Column, ...] = ()
+    column_configs: tuple[GenieColumn, ...] = ()
 
 
-class Function(Part):
+class GenieFunction(GeniePart):
+    """A SQL function, of which an export holds only the name."""
+
     identifier: str
     description: Text = ""
 
 
-class Volume(Part):
+class GenieVolume(GeniePart):
+    """A folder of documents, which a space cannot read."""
+
     path: str
     description: Text = ""
 
 
-class Connection(Part):
+class GenieConnection(GeniePart):
+    """An MCP server, which a space cannot call."""
+
     mcp_connection: str
 
 
-class Resources(Part):
-    tables: tuple[Source, ...] = ()
-    metric_views: tuple[Source, ...] = ()
-    sql_functions: tuple[Function, ...] = ()
-    volumes: tuple[Volume, ...] = ()
-    mcp_connections: tuple[Connection, ...] = ()
+class GenieResources(GeniePart):
+    """All that a Genie space may read or call."""
+
+    tables: tuple[GenieTable, ...] = ()
+    metric_views: tuple[GenieTable, ...] = ()
+    sql_functions: tuple[GenieFunction, ...] = ()
+    volumes: tuple[GenieVolume, ...] = ()
+    mcp_connections: tuple[GenieConnection, ...] = ()
 
 
-class Default(Part):
+class GenieDefault(GeniePart):
+    """A parameter's default: some values, or a range."""
+
     values: tuple[str, ...] = ()
     value_range: dict[str, str] = Field(default_factory=dict)
 
 
-class Parameter(Part):
+class GenieParameter(GeniePart):
+    """A parameter of an example's SQL."""
+
     name: str
     type_hint: str = ""
     description: Text = ""
-    default_value: Default = Default()
+    default_value: GenieDefault = GenieDefault()
 
 
-class Example(Part):
+class GenieExample(GeniePart):
+    """A question with its trusted SQL."""
+
     question: Text = ""
     sql: Sql = ("",)
     usage_guidance: Text = ""
-    parameters: tuple[Parameter, ...] = ()
+    parameters: tuple[GenieParameter, ...] = ()
 
 
-class Side(Part):
+class GenieJoinSide(GeniePart):
+    """One of a join's two tables."""
+
     identifier: str
     alias: str = ""
 
 
-class Join(Part):
-    left: Side
-    right: Side
+class GenieJoin(GeniePart):
+    """Two tables, and any condition that joins them."""
+
+    left: GenieJoinSide
+    right: GenieJoinSide
     sql: Sql = ("",)
     relationship_type: str = ""
     comment: Text = ""
@@ -127,17 +166,20 @@ class Join(Part):
 
     @property
     def conditions(self) -> list[str]:
+        """Each reading of the condition, without the comment in which Genie keeps the relationship."""
         return [_RELATIONSHIP.sub("", sql) for sql in self.sql]
 
     @property
     def relationship(self) -> str:
-        """Such as `many to one`, or nothing when the export does not say."""
+        """The kind of join, such as `many to one`. It is empty when the export does not say."""
         stated = " ".join([self.relationship_type, *_RELATIONSHIP.findall(self.sql[0])])
         found = re.search("(MANY|ONE)_TO_(MANY|ONE)", stated)
         return f"{found[1]} to {found[2]}".lower() if found else ""
 
 
-class Snippet(Part):
+class GenieSnippet(GeniePart):
+    """A named piece of SQL, which becomes a definition."""
+
     sql: Sql = ("",)
     alias: str = ""
     display_name: str = ""
@@ -146,58 +188,76 @@ class Snippet(Part):
     comment: Text = ""
 
 
-class Snippets(Part):
-    measures: tuple[Snippet, ...] = ()
-    expressions: tuple[Snippet, ...] = ()
-    filters: tuple[Snippet, ...] = ()
+class GenieSnippets(GeniePart):
+    """The named pieces of SQL, by their use."""
+
+    measures: tuple[GenieSnippet, ...] = ()
+    expressions: tuple[GenieSnippet, ...] = ()
+    filters: tuple[GenieSnippet, ...] = ()
 
 
-class Instruction(Part):
+class GenieInstruction(GeniePart):
+    """Advice in prose."""
+
     content: Text = ""
 
 
-class Instructions(Part):
-    text_instructions: tuple[Instruction, ...] = ()
-    text_instruction: Instruction = Instruction()
-    example_question_sqls: tuple[Example, ...] = ()
-    sql_functions: tuple[Function, ...] = ()
-    join_specs: tuple[Join, ...] = ()
-    sql_snippets: Snippets = Snippets()
+class GenieInstructions(GeniePart):
+    """All that Genie was taught."""
+
+    text_instructions: tuple[GenieInstruction, ...] = ()
+    text_instruction: GenieInstruction = GenieInstruction()
+    example_question_sqls: tuple[GenieExample, ...] = ()
+    sql_functions: tuple[GenieFunction, ...] = ()
+    join_specs: tuple[GenieJoin, ...] = ()
+    sql_snippets: GenieSnippets = GenieSnippets()
 
 
-class Answer(Part):
+class GenieAnswer(GeniePart):
+    """The expected answer to a benchmark question."""
+
     format: str = "SQL"
     content: Sql = ("",)
 
 
-class Benchmark(Part):
+class GenieBenchmark(GeniePart):
+    """A question that tests the space."""
+
     question: Text = ""
-    answer: tuple[Answer, ...] = ()
+    answer: tuple[GenieAnswer, ...] = ()
     evaluation_note: Text = ""
 
 
-class Benchmarks(Part):
-    questions: tuple[Benchmark, ...] = ()
+class GenieBenchmarks(GeniePart):
+    """The questions that test the space."""
+
+    questions: tuple[GenieBenchmark, ...] = ()
 
 
-class SampleQuestion(Part):
+class GenieSampleQuestion(GeniePart):
+    """A question that is suggested to newcomers."""
+
     question: Text = ""
 
 
-class Config(Part):
-    sample_questions: tuple[SampleQuestion, ...] = ()
+class GenieConfig(GeniePart):
+    """The space's settings."""
+
+    sample_questions: tuple[GenieSampleQuestion, ...] = ()
 
 
-class Export(Part):
+class GenieExport(GeniePart):
+    """A whole export, taken out of the API's reply if it came in one."""
+
     version: Literal[1, 2, "1", "2"] = 2  # A later one might hide columns in a way that is not known here.
     title: str = Field("", validation_alias=AliasChoices("title", "display_name"))
     name: str = ""  # `agents/ID`
     description: Text = ""
-    config: Config = Config()
-    data_sources: Resources = Resources()
-    resources: Resources = Resources()
-    instructions: Instructions = Instructions()
-    benchmarks: Benchmarks = Benchmarks()
+    config: GenieConfig = GenieConfig()
+    data_sources: GenieResources = GenieResources()
+    resources: GenieResources = GenieResources()
+    instructions: GenieInstructions = GenieInstructions()
+    benchmarks: GenieBenchmarks = GenieBenchmarks()
 
     @model_validator(mode="before")
     @classmethod
@@ -211,15 +271,17 @@ class Export(Part):
         return given
 
     @property
-    def held(self) -> tuple[Resources, Resources]:
+    def held(self) -> tuple[GenieResources, GenieResources]:
+        """Both places where an export may list its resources."""
         return self.data_sources, self.resources
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[GenieTable]:
+        """Every table and metric view."""
         return [source for held in self.held for source in (*held.tables, *held.metric_views)]
 
     @property
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[GenieFunction]:
         return [*self.instructions.sql_functions, *(each for held in self.held for each in held.sql_functions)]
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import product
 
 from core.errors import BadInput, QueryError
-from core.importers.genie import export as genie
-from core.importers.matching import letters, table_path
+from core.importers.genie.export import GenieFunction
+from core.importers.matching import bare_name, table_path
 from core.spaces.dataset import Dataset
 from core.spaces.spec import Function
 from core.spaces.validation import STAND_INS, check_function
@@ -20,15 +20,12 @@ SIGNATURES = [
 ]
 
 
-async def as_function(source: genie.Function, dataset: Dataset, excluded: Collection[str]) -> Function:
-    path, facts = table_path(source.identifier), DIALECTS[dataset.grant.dialect]
-    names = [".".join(path[-2:])] if len(path) > 1 and path[-2].isidentifier() else []
-    # A built-in function of the same name is not the export's.
-    names += [path[-1]] if path[-1] not in facts.functions | facts.table_functions else []
-    for kinds, name in product(SIGNATURES, names):
+async def as_function(source: GenieFunction, dataset: Dataset, excluded: Collection[str]) -> Function:
+    """Find the target's function of this name, with its arguments. Refuses one that returns an excluded column."""
+    for kinds, name in product(SIGNATURES, _possible_names(source, dataset)):
         if (columns := await _returns(name, kinds, dataset)) is None:
             continue
-        if shown := [column for column in columns if letters(column) in map(letters, excluded)]:
+        if shown := [column for column in columns if bare_name(column) in map(bare_name, excluded)]:
             raise BadInput(f"It returns {', '.join(shown)}, which the export excludes.")
         arguments = {f"argument_{at + 1}": await _kind(name, kinds, at, dataset) for at in range(len(kinds))}
         function = Function(name=name, description=source.description, arguments=arguments, columns=columns)
@@ -36,6 +33,19 @@ async def as_function(source: genie.Function, dataset: Dataset, excluded: Collec
         await check_function(function, await listing_it.traced())
         return function
     raise BadInput("The data has no such function of its own.")
+
+
+def _possible_names(source: GenieFunction, dataset: Dataset) -> list[str]:
+    """What the target may call the function: `schema.name`, or its bare name."""
+    *qualifiers, name = table_path(source.identifier)
+    features = DIALECTS[dataset.grant.dialect]
+    names = []
+    if qualifiers and qualifiers[-1].isidentifier():
+        names.append(f"{qualifiers[-1]}.{name}")
+    # A built-in function of the same name is not the export's.
+    if name not in features.functions | features.table_functions:
+        names.append(name)
+    return names
 
 
 async def _returns(name: str, kinds: Sequence[str], dataset: Dataset) -> tuple[str, ...] | None:
@@ -55,15 +65,18 @@ async def _returns(name: str, kinds: Sequence[str], dataset: Dataset) -> tuple[s
 
 
 async def _kind(name: str, kinds: Sequence[str], at: int, dataset: Dataset) -> str:
-    """Narrower than the one that worked, if the argument takes only a number or only a date."""
+    """The kind of one argument: integer or date if it takes only that, or else the kind that worked."""
 
     async def takes(kind: str) -> bool:
         return await _returns(name, [*kinds[:at], kind, *kinds[at + 1 :]], dataset) is not None
 
-    number, date = await takes("integer"), await takes("date")
-    return kinds[at] if number == date else "integer" if number else "date"
+    takes_number = await takes("integer")
+    takes_date = await takes("date")
+    if takes_number == takes_date:
+        return kinds[at]
+    return "integer" if takes_number else "date"
 
 
 def _allowing(function: Function, dataset: Dataset) -> Dataset:
-    """For a trial, which reads no rows. What the function could show is checked once it has been found."""
+    """A dataset that trusts the function, for a trial that reads no rows. It is checked once it is found."""
     return dataset.with_spec(dataset.spec.changed(functions=(function.model_copy(update={"trusted": True}),)))

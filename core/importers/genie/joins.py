@@ -2,17 +2,17 @@
 
 from sqlglot import exp
 
-from core.importers.genie import export as genie
+from core.importers.genie.export import GenieJoin, GenieJoinSide
+from core.importers.genie.translation import DATABRICKS
 from core.importers.matching import table_path
-from core.importers.translation import SOURCE
 from core.spaces.dataset import Dataset
 from core.spaces.spec import Join
 from core.sql.guard import parse
-from core.sql.schema import ColumnRef
+from core.sql.schema import ColumnRef, JoinKey
 from core.sql.scopes import Scopes
 
 
-def join_queries(join: genie.Join) -> list[str]:
+def join_queries(join: GenieJoin) -> list[str]:
     """Each reading of the join as a query, so that it is translated and tried like any other."""
     return [f"SELECT 1 FROM {_side(join.left)} JOIN {_side(join.right)} ON ({each}\n)" for each in join.conditions]
 
@@ -24,23 +24,33 @@ def in_words(sql: str, dataset: Dataset) -> str:
 
 
 async def as_join(sql: str, relationship: str, dataset: Dataset) -> Join | None:
+    """The translated query's join as a space states it, or None if it is not many to one on one column."""
     ends = _ends(sql, dataset)
     if ends is None or relationship == "many to many":
         return None
     left, right = ends
-    directions = [(left, right), (right, left)]
+    for many, one in await _directions(left, right, relationship, dataset):
+        if "." not in many.column + one.column:  # A space file could not tell that dot from the table's.
+            return Join(many=str(many), one=str(one))
+    return None
+
+
+async def _directions(left: ColumnRef, right: ColumnRef, relationship: str, dataset: Dataset) -> list[JoinKey]:
+    """Which way the join may run: as the export says, or else as keys show, or else as the data does."""
+    forwards = JoinKey(many=left, one=right)
+    backwards = JoinKey(many=right, one=left)
     if relationship:
-        found = [directions[relationship == "one to many"]]
-    else:
-        keyed = [(many, one) for many, one in directions if (one.column,) in dataset.unique[one.table]]
-        found = keyed or [(many, one) for many, one in directions if await _is_unique(one, dataset)]
-    joins = [Join(many=str(many), one=str(one)) for many, one in found if "." not in many.column + one.column]
-    return joins[0] if joins else None
+        return [backwards if relationship == "one to many" else forwards]
+    both = (forwards, backwards)
+    if keyed := [join for join in both if (join.one.column,) in dataset.unique[join.one.table]]:
+        return keyed
+    return [join for join in both if await _is_unique(join.one, dataset)]
 
 
-def _side(side: genie.Side) -> str:
+def _side(side: GenieJoinSide) -> str:
+    """One side's table and alias, in Databricks SQL."""
     path = table_path(side.identifier)
-    *parts, alias = (exp.to_identifier(name, quoted=True).sql(SOURCE) for name in (*path, side.alias or path[-1]))
+    *parts, alias = (exp.to_identifier(name, quoted=True).sql(DATABRICKS) for name in (*path, side.alias or path[-1]))
     return f"{'.'.join(parts)} AS {alias}"
 
 
@@ -51,12 +61,20 @@ def _ends(sql: str, dataset: Dataset) -> tuple[ColumnRef, ColumnRef] | None:
     if not isinstance(condition, exp.EQ):
         return None
     scopes = Scopes(dataset.grant)
-    found = {}
+    left = right = None
     for column in (condition.left, condition.right):
-        if isinstance(column, exp.Column) and (stored := scopes.stored(column)):
-            named_right = column.table.casefold() == join.this.alias.casefold()
-            found[named_right if column.table else stored.table == scopes.table_key(join.this)] = stored
-    return (found[False], found[True]) if len(found) == 2 else None
+        stored = scopes.stored(column) if isinstance(column, exp.Column) else None
+        if stored is None:
+            return None
+        if qualifier := column.text("table"):
+            is_on_right = qualifier.casefold() == join.this.alias.casefold()
+        else:
+            is_on_right = stored.table == scopes.table_key(join.this)
+        if is_on_right:
+            right = stored
+        else:
+            left = stored
+    return (left, right) if left and right else None
 
 
 async def _is_unique(end: ColumnRef, dataset: Dataset) -> bool:

@@ -6,13 +6,13 @@ from pathlib import Path
 from sqlglot import exp
 
 from core.errors import BadInput
-from core.importers.genie.context import Context
-from core.importers.genie.export import Export, unread_keys
+from core.importers.genie.context import ContextImporter
+from core.importers.genie.export import GenieExport, unread_keys
 from core.importers.genie.tables import Columns, carry_tables, has_missing_exclusions
-from core.importers.matching import Matching, table_path
+from core.importers.matching import TableMatching, table_path
 from core.importers.reading import read_json
-from core.importers.report import Report
-from core.importers.starter import ACCESS_ADVICE, ZONE_ADVICE, located, space_name
+from core.importers.report import ImportReport
+from core.importers.starter import ACCESS_ADVICE, ZONE_ADVICE, absolute_location, space_name
 from core.importers.withheld import without_withheld_tables
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
@@ -30,28 +30,30 @@ SAMPLING = ("get_example_values", "build_value_dictionary", "enable_format_assis
 
 
 async def imported_file(datasets: Datasets, path: Path, data: str, name: str | None = None) -> tuple[str, list[str]]:
-    """The file's text, and what its reader must be told."""
-    export = read_json(path, Export.model_validate, "a Genie export")
+    """Write a space file from an export and the target's data. Returns its text, and what to tell its reader."""
+    export = read_json(path, GenieExport.model_validate, "a Genie export")
     if not export.sources:
         raise BadInput(f"{path} lists no tables. Export the Genie space with `include_serialized_space=true`.")
-    data = located(data)
+    data = absolute_location(data)
     warehouse = datasets.warehouse(data, "UTC")
     catalog = await warehouse.describe()
-    matching = Matching((table_path(source.identifier) for source in export.sources), catalog)
+    matching = TableMatching((table_path(source.identifier) for source in export.sources), catalog)
     name = space_name(name or (export.title or path.name.partition(".")[0]).lower())
     accepted = {table.key: [column.name for column in table.columns] for table in catalog}
 
-    async def carry(vouched: Columns | None, report: Report) -> Dataset:
+    async def carry(vouched: Columns | None, report: ImportReport) -> Dataset:
         tables = carry_tables(export, matching, vouched, report)
         if not tables:
             raise BadInput("\n".join(["None of the export's tables can be carried over.", *report.lines]))
         space = Space(SpaceSpec(name=name, description=export.description, data=data, tables=tables), 1, accepted)
         dataset = await without_withheld_tables(Dataset(space, warehouse, catalog, ""), report)
-        return await dataset.with_spec(await Context(matching, dataset, report).carry(export)).traced()
+        return await dataset.with_spec(await ContextImporter(matching, dataset, report).carry(export)).traced()
 
     # A column that the export's own SQL reads had that name all along, so it is not an excluded one renamed.
-    vouched = _columns_read(await carry(None, Report())) if has_missing_exclusions(export.sources, matching) else ()
-    report = Report()
+    vouched: Columns = ()
+    if has_missing_exclusions(export.sources, matching):
+        vouched = _columns_read(await carry(None, ImportReport()))
+    report = ImportReport()
     dataset = await carry(vouched, report)
     if found := await mistakes(dataset):
         raise InvalidSpace(found)
@@ -60,6 +62,7 @@ async def imported_file(datasets: Datasets, path: Path, data: str, name: str | N
 
 
 def _columns_read(dataset: Dataset) -> Columns:
+    """The stored columns that the space's definitions, examples, benchmarks and joins read."""
     spec, scopes = dataset.spec, Scopes(dataset.grant)
 
     def columns_of(queries: Iterable[str]) -> list[exp.Column]:
@@ -72,7 +75,8 @@ def _columns_read(dataset: Dataset) -> Columns:
     return read | {column for join in spec.joins for column in join.key}
 
 
-def _report_the_rest(export: Export, report: Report) -> None:
+def _report_the_rest(export: GenieExport, report: ImportReport) -> None:
+    """Report the parts of the export for which a space has no place."""
     for held in export.held:
         for volume in held.volumes:
             report.leave_out(f"volume {volume.path}", "A space reads only tables.")

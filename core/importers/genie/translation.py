@@ -8,8 +8,8 @@ from sqlglot import ErrorLevel, exp, parse
 from sqlglot.errors import ParseError, SqlglotError, UnsupportedError
 
 from core.errors import QueryRefused
-from core.importers.divergences import keep_meaning, replace_unknown_call
-from core.importers.matching import Matching, TablePath
+from core.importers.genie.divergences import keep_meaning, replace_unknown_call
+from core.importers.matching import TableMatching, TablePath
 from core.spaces.dataset import Dataset
 from core.sql.identifiers import needs_quotes
 from core.sql.nodes import call_path, find_cte
@@ -17,24 +17,30 @@ from core.sql.results import Kind
 from core.sql.syntax import TOO_DEEP
 from core.warehouse.base import Table
 
-SOURCE = "databricks"
+DATABRICKS = "databricks"
 _VARIABLE = re.compile(r"\$\{[^}]*\}")
 _UNFILLED = "unfilled_variable"  # Stands in for `${catalog}`, which is not SQL.
 
 
 @dataclass(frozen=True)
 class Translation:
+    """SQL in the target's dialect, and the names of its parameters in order."""
+
     sql: str
     parameters: tuple[str, ...]
 
 
 class Translator:
-    def __init__(self, matching: Matching, dataset: Dataset, functions: Mapping[TablePath, str | None]) -> None:
+    """Rewrites an export's SQL so that it reads the target's tables, in the target's dialect."""
+
+    def __init__(self, matching: TableMatching, dataset: Dataset, functions: Mapping[TablePath, str | None]) -> None:
         """`functions` gives the target's name for each of the export's, unless it was left out."""
-        self._matching, self._dataset, self._functions = matching, dataset, functions
+        self._matching = matching
+        self._dataset = dataset
+        self._functions = functions
 
     def translate(self, sql: str) -> Translation:
-        """A query, or an expression whose columns are qualified by their tables."""
+        """Translate a query, or an expression whose columns are qualified by their tables."""
         try:
             return self._translate(_parsed(sql))
         except RecursionError:
@@ -51,15 +57,7 @@ class Translator:
         root = exp.Paren(this=tree)
         for identifier in root.find_all(exp.Identifier):
             identifier.set("quoted", needs_quotes(identifier.name))
-        # The innermost first, so that no call is moved before its turn.
-        unknown = [call for call in reversed(list(root.find_all(exp.Anonymous))) if not self._rename(call)]
-        if any(call.name.lower() == "measure" for call in unknown):
-            raise QueryRefused("MEASURE() needs a metric view's definition, which an export does not hold.")
-        if self._dataset.grant.dialect != SOURCE:
-            for call in unknown:
-                replace_unknown_call(call)
-            kinds = self._dataset.schema.kinds.items()
-            keep_meaning(root, {name.casefold() for (_, name), kind in kinds if kind in (Kind.DECIMAL, Kind.FLOAT)})
+        self._translate_calls(root)
         for table in list(root.find_all(exp.Table)):
             if isinstance(table.this, exp.Identifier) and not _is_cte(table):
                 self._retarget(table, root)
@@ -76,8 +74,23 @@ class Translator:
             raise QueryRefused("It has a ${…} variable that was never filled in.")
         return Translation(sql, tuple(dict.fromkeys(parameters)))
 
+    def _translate_calls(self, root: exp.Expr) -> None:
+        """Rename the export's own functions, and mend or refuse whatever means something else on the target."""
+        unknown = []
+        # The innermost first, so that no call is moved before its turn.
+        for call in reversed(list(root.find_all(exp.Anonymous))):
+            if not self._rename(call):
+                unknown.append(call)
+        if any(call.name.lower() == "measure" for call in unknown):
+            raise QueryRefused("MEASURE() needs a metric view's definition, which an export does not hold.")
+        if self._dataset.grant.dialect != DATABRICKS:
+            for call in unknown:
+                replace_unknown_call(call)
+            kinds = self._dataset.schema.kinds.items()
+            keep_meaning(root, {name.casefold() for (_, name), kind in kinds if kind in (Kind.DECIMAL, Kind.FLOAT)})
+
     def _rename(self, call: exp.Anonymous) -> bool:
-        """Whether it calls one of the export's functions, which it then does by the target's name."""
+        """Give a call of one of the export's functions the target's name for it. False for any other call."""
         sources = _meant(call_path(call).split("."), self._functions)
         if not sources:
             return False
@@ -85,7 +98,8 @@ class Translator:
         if name is None:
             raise QueryRefused(f"It calls {call.name}(), which was left out.")
         *schema, bare = name.split(".")
-        renamed, place = exp.Anonymous(this=bare, expressions=call.expressions), call.parent
+        renamed = exp.Anonymous(this=bare, expressions=call.expressions)
+        place = call.parent
         if isinstance(place, exp.Table):
             place.set("db", _identifier(schema[0]) if schema else None)
             place.set("catalog", None)
@@ -96,6 +110,7 @@ class Translator:
         return True
 
     def _retarget(self, node: exp.Table, root: exp.Expr) -> None:
+        """Point a table of the query at the target's table."""
         table = self._target([part.name for part in node.parts])
         # Without its schema, the table would be taken for a CTE of the same name.
         shadowed = any(cte.alias.casefold() == table.name.casefold() for cte in root.find_all(exp.CTE))
@@ -104,6 +119,7 @@ class Translator:
         node.set("catalog", None)
 
     def _requalify(self, column: exp.Column) -> None:
+        """Shorten `catalog.schema.table.column` to the target's `table.column`."""
         qualifier = [part.name for part in column.parts[:-1]]
         names_a_table = column.db or not column.find_ancestor(exp.Select)
         # Any other qualifier is an alias, or a column with fields.
@@ -113,6 +129,7 @@ class Translator:
             column.set("catalog", None)
 
     def _target(self, parts: list[str]) -> Table:
+        """The target's table for a name in the SQL. Refuses one that is unknown, ambiguous or left out."""
         name = ".".join(parts).replace(_UNFILLED, "${…}")
         sources = _meant(parts, self._matching.candidates)
         if not sources:
@@ -126,7 +143,10 @@ class Translator:
 
 
 def _meant(parts: list[str], paths: Iterable[TablePath]) -> list[TablePath]:
-    """Catalogs often differ between an export's lists and its SQL, so they only settle a tie."""
+    """The paths that a name in the SQL may stand for.
+
+    Catalogs often differ between an export's lists and its SQL, so they only settle a tie.
+    """
     written = [part.casefold() for part in parts]
     fitting = [path for path in paths if _fits(written[-2:], path)]
     return [path for path in fitting if _fits(written, path)] or fitting
@@ -137,7 +157,7 @@ def _identifier(name: str) -> exp.Identifier:
 
 
 def _parsed(sql: str) -> exp.Expr:
-    trees = [tree for tree in parse(_VARIABLE.sub(_UNFILLED, sql), SOURCE) if tree]
+    trees = [tree for tree in parse(_VARIABLE.sub(_UNFILLED, sql), DATABRICKS) if tree]
     trees = [tree for tree in trees if not isinstance(tree, exp.Semicolon)]
     if len(trees) != 1:
         raise QueryRefused(f"It has {len(trees)} SQL statements, and needs exactly one.")
@@ -145,6 +165,7 @@ def _parsed(sql: str) -> exp.Expr:
 
 
 def _fits(written: list[str], path: TablePath) -> bool:
+    """Whether a name agrees with a path as far as both go. A `${variable}` agrees with any qualifier."""
     source = [_VARIABLE.sub(_UNFILLED, part) for part in path]
     qualifiers = zip(reversed(written[:-1]), reversed(source[:-1]), strict=False)
     return written[-1] == source[-1] and all(one == other or _UNFILLED in one + other for one, other in qualifiers)
@@ -156,8 +177,9 @@ def _is_cte(table: exp.Table) -> bool:
 
 
 def _as_parameter(placeholder: exp.Placeholder) -> str:
-    """Keep it as `:name` in any dialect. The ends of a range, `:days.min` and `:days.max`, become two."""
-    node, name = placeholder.parent, placeholder.name
+    """Write a placeholder as `:name` in any dialect, and return the name. `:days.min` becomes `:days_min`."""
+    node = placeholder.parent
+    name = placeholder.name
     if not placeholder.this:
         raise QueryRefused("It has a `?` for a parameter, which needs a name.")
     if isinstance(node, exp.Dot) and node.name.lower() in ("min", "max"):

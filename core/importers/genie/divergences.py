@@ -39,7 +39,7 @@ def replace_unknown_call(call: exp.Anonymous) -> None:
 
 
 def keep_meaning(root: exp.Expr, fractional: Collection[str]) -> None:
-    """Mends what has an exact equivalent, and refuses the rest. `fractional` are the columns that have decimals."""
+    """Rewrite what has an exact equivalent, and refuse the rest. `fractional` names the columns with decimals."""
     for node in list(root.walk()):
         if what := _without_equivalent(node):
             raise QueryRefused(f"{what} would give another result here. Rewrite it by hand.")
@@ -52,6 +52,7 @@ def keep_meaning(root: exp.Expr, fractional: Collection[str]) -> None:
 
 
 def _without_equivalent(node: exp.Expr) -> str | None:
+    """What to call this node in a refusal, if other engines cannot match its meaning."""
     match node:
         case exp.Bracket() if not node.expressions[0].is_string:
             return "An array index"
