@@ -190,7 +190,7 @@ async def test_beside_another_engine_it_is_asked_about_alone(bot, slack, shop):
 
 
 async def test_sheets_become_tables_and_what_is_left_out_is_said_each_time(bot):
-    book = workbook(hidden("Pay"), Jan=[["n"], [1]], Feb=[["n"], [2]], Mar=[["n", "n"], [3, 4]], Pay=[["n"], [5]])
+    book = workbook(hidden("Pay"), Jan=[["n"], [1]], Feb=[["n"], [2]], Mar=[["n", "n"], ["a", "b"]], Pay=[["n"], [5]])
     sql = "SELECT sum(n) FROM (FROM file_2026_jan UNION ALL FROM file_2026_feb)"
     read, answer = await drop(bot, "What is the sum of n?", sql, name="2026.xlsx", content=book)
     assert "cannot read sheet Mar" in read.text and "hidden sheet Pay was not read" in read.text
