@@ -15,7 +15,7 @@ from bot.serve import require_lasting_state, require_transport
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.identity import Installation, SlackDirectory
 from bot.slack.views.specimens import specimens
-from core.access import EVERYONE, Channel, Role, Standing, is_group
+from core.access import EVERYONE, Channel, Membership, Role, is_group
 from core.engine import Engine
 from core.errors import AskwellError
 from core.llm import NO_MODEL
@@ -168,4 +168,4 @@ async def _exists(directory: SlackDirectory, holder: str) -> bool:
         return bool(await directory.group(holder))
     if "@" in holder:
         return bool(await directory.with_email(holder))
-    return holder == EVERYONE or (await directory.person(holder)).standing is not Standing.NONE
+    return holder == EVERYONE or (await directory.person(holder)).membership is not Membership.NONE

@@ -74,7 +74,7 @@ class Visibility:
         return cls(tuple((table, tuple(each)) for table, each in stored["filters"].items()), tuple(stored["revealed"]))
 
 
-class Rule(Protocol):
+class RowPolicy(Protocol):
     @property
     def who(self) -> Sequence[str]: ...
     @property
@@ -83,7 +83,7 @@ class Rule(Protocol):
     def reveal(self) -> Sequence[str]: ...
 
 
-def visibility_of(rules: Sequence[Rule], matching: Sequence[Rule]) -> Visibility:
+def visibility_of(rules: Sequence[RowPolicy], matching: Sequence[RowPolicy]) -> Visibility:
     """A table that any rule filters is closed to all but those whom a rule lets in."""
     tables = sorted({table for rule in rules for table in rule.rows})
     given = {table: {rule.rows[table] for rule in matching if table in rule.rows} for table in tables}
@@ -91,7 +91,7 @@ def visibility_of(rules: Sequence[Rule], matching: Sequence[Rule]) -> Visibility
     return Visibility(filters, tuple(sorted({column for rule in matching for column in rule.reveal})))
 
 
-class Standing(Enum):
+class Membership(Enum):
     MEMBER = "member"
     GUEST = "guest"
     OUTSIDER = "outsider"
@@ -100,7 +100,7 @@ class Standing(Enum):
 
 @dataclass(frozen=True)
 class Person:
-    standing: Standing
+    membership: Membership
     email: str = ""
 
 
@@ -138,28 +138,28 @@ class Directory(Protocol):
     async def with_email(self, email: str) -> str | None: ...
 
 
-class Roster(Protocol):
+class RoleHolders(Protocol):
     def holders(self, role: Role) -> Sequence[str]:
         """The users, emails and groups that are given this role or a higher one."""
 
 
-class Governed(Protocol):
+class SpacePolicy(Protocol):
     @property
     def name(self) -> str: ...
     @property
-    def access(self) -> Roster: ...
+    def access(self) -> RoleHolders: ...
     @property
     def channels(self) -> Sequence[str]: ...
     @property
     def allow_shared_channels(self) -> bool: ...
     @property
-    def row_access(self) -> Sequence[Rule]: ...
+    def row_access(self) -> Sequence[RowPolicy]: ...
     @property
     def share_data_with_model(self) -> bool: ...
 
 
 class NamedChannels(Protocol):
-    async def stands_for(self, space: Governed, name: str, channel: Channel) -> bool:
+    async def stands_for(self, space: SpacePolicy, name: str, channel: Channel) -> bool:
         """Whether this is the channel that the space means by its #name."""
 
 
@@ -167,7 +167,7 @@ def is_group(principal: str) -> bool:
     return principal.startswith(("@", "S")) and "@" not in principal[1:]
 
 
-def _is_closed_to(actor: Actor, space: Governed) -> bool:
+def _is_closed_to(actor: Actor, space: SpacePolicy) -> bool:
     return actor.is_assistant and not space.share_data_with_model
 
 
@@ -184,12 +184,12 @@ class Gate:
         """Whether a channel is one person's direct messages with the bot. Outside Slack, none is."""
         return self._directory is not None and self._directory.is_dm(channel)
 
-    async def allows(self, actor: Actor, action: Action, space: Governed) -> bool:
+    async def allows(self, actor: Actor, action: Action, space: SpacePolicy) -> bool:
         if _is_closed_to(actor, space):
             return False
         return actor == OPERATOR or await self._is_among(actor, space.access.holders(action.role))
 
-    async def visibility(self, actor: Actor, space: Governed) -> Visibility:
+    async def visibility(self, actor: Actor, space: SpacePolicy) -> Visibility:
         """Managers get no more than their rules give them. The operator holds the data, and gets all rows."""
         if actor == OPERATOR:
             return Visibility()
@@ -199,16 +199,16 @@ class Gate:
 
     async def _is_among(self, actor: Actor, holders: Sequence[str]) -> bool:
         person = await self.directory.person(actor.id)
-        if person.standing is Standing.NONE:
+        if person.membership is Membership.NONE:
             return False
         if actor.id in holders:
             return True
         # Another company decides its own people's emails.
-        if person.standing is Standing.OUTSIDER:
+        if person.membership is Membership.OUTSIDER:
             return False
         if person.email and person.email.lower() in (holder.lower() for holder in holders):
             return True
-        if person.standing is Standing.GUEST:
+        if person.membership is Membership.GUEST:
             return False
         if EVERYONE in holders:
             return True
@@ -217,13 +217,13 @@ class Gate:
                 return True
         return False
 
-    async def role(self, actor: Actor, space: Governed) -> Role | None:
+    async def role(self, actor: Actor, space: SpacePolicy) -> Role | None:
         for action in (Action.GOVERN, Action.TEACH, Action.ASK):
             if await self.allows(actor, action, space):
                 return action.role
         return None
 
-    async def only_managers_read(self, space: Governed, channel_id: str) -> bool:
+    async def only_managers_read(self, space: SpacePolicy, channel_id: str) -> bool:
         """Anyone can read a public channel without joining it."""
         if space.row_access:  # Then even managers differ in what they may see.
             return False
@@ -238,19 +238,19 @@ class Gate:
                 return False
         return bool(members)
 
-    async def is_other_than_manager(self, member: str, space: Governed) -> bool:
+    async def is_other_than_manager(self, member: str, space: SpacePolicy) -> bool:
         """Whether a channel's member is an active person who may not read what is meant for managers."""
-        is_person = (await self.directory.person(member)).standing is not Standing.NONE
+        is_person = (await self.directory.person(member)).membership is not Membership.NONE
         return is_person and not await self.allows(Actor(member), Action.MONITOR, space)
 
-    async def require(self, actor: Actor, action: Action, space: Governed) -> None:
+    async def require(self, actor: Actor, action: Action, space: SpacePolicy) -> None:
         acting.set(actor)
         if _is_closed_to(actor, space):
             raise NotAllowed(f"{space.name} shows its data to no model, so an assistant cannot use it. Ask in Slack.")
         if not await self.allows(actor, action, space):
             raise await self.refusal(actor, f"{action.label} needs CAN {action.role.name} on {space.name}.", [space])
 
-    async def may_show(self, person: str, space: Governed, channel_id: str) -> bool:
+    async def may_show(self, person: str, space: SpacePolicy, channel_id: str) -> bool:
         """The channel is the audience: data goes only to the space's channels and the asker's own DM."""
         channel = await self.directory.channel(channel_id)
         if channel.dm_with:
@@ -259,29 +259,29 @@ class Gate:
             return False
         return await self.serves(space, channel) and not await self.is_personal(Actor(person), space)
 
-    async def serves(self, space: Governed, channel: Channel) -> bool:
+    async def serves(self, space: SpacePolicy, channel: Channel) -> bool:
         """Whether it is one of the space's channels."""
         for reference in space.channels:
             if await self.refers_to(space, reference, channel):
                 return True
         return False
 
-    async def refers_to(self, space: Governed, reference: str | None, channel: Channel) -> bool:
+    async def refers_to(self, space: SpacePolicy, reference: str | None, channel: Channel) -> bool:
         """Whether a channel id or #name in the space means this channel."""
         if reference and reference.startswith("#"):
             return await self._names.stands_for(space, reference, channel)
         return reference == channel.id
 
-    async def is_personal(self, actor: Actor, space: Governed) -> bool:
+    async def is_personal(self, actor: Actor, space: SpacePolicy) -> bool:
         """Any answer may then depend on who asked: even its SQL is written from the values that they can see."""
         return any(rule.rows for rule in space.row_access) or bool((await self.visibility(actor, space)).revealed)
 
-    async def require_audience(self, actor: Actor, space: Governed, channel: str) -> None:
+    async def require_audience(self, actor: Actor, space: SpacePolicy, channel: str) -> None:
         if not await self.may_show(actor.id, space, channel):
             raise NotAllowed(f"Data from {space.name} cannot be shown here. Ask me in a direct message.")
 
-    async def refusal(self, actor: Actor, reason: str, spaces: Sequence[Governed]) -> NotAllowed:
-        if (await self.directory.person(actor.id)).standing is Standing.OUTSIDER:
+    async def refusal(self, actor: Actor, reason: str, spaces: Sequence[SpacePolicy]) -> NotAllowed:
+        if (await self.directory.person(actor.id)).membership is Membership.OUTSIDER:
             return NotAllowed("I only answer people in this company. Ask whoever invited you.")
         managers = dict.fromkeys(holder for space in spaces for holder in space.access.holders(Role.MANAGE))
         managers.pop(EVERYONE, None)

@@ -13,7 +13,7 @@ _ADD = audit.insert()
 
 
 @dataclass(frozen=True)
-class Entry:
+class AuditEntry:
     created_at: float
     person: str
     purpose: str
@@ -31,7 +31,7 @@ class Audit:
                 row = {"space": space, "person": actor.id, "purpose": purpose, "sql": sql}
                 await transaction.execute(_ADD, **row, created_at=self.store.now())
 
-    async def entries(self, space: str, days: int | None, person: str | None) -> AsyncIterator[Entry]:
+    async def entries(self, space: str, days: int | None, person: str | None) -> AsyncIterator[AuditEntry]:
         """For the operator alone, since SQL can name values that a manager may not see. The newest first."""
         query = select(audit).filter_by(space=space, **({"person": person} if person else {}))
         query = query.where(audit.c.created_at >= (self.store.now() - days * 86400 if days else 0))
@@ -39,4 +39,4 @@ class Audit:
         while rows := await self.store.all(page):
             page = query.where(audit.c.id < rows[-1].id)
             for row in rows:
-                yield Entry(row.created_at, row.person, row.purpose, row.sql)
+                yield AuditEntry(row.created_at, row.person, row.purpose, row.sql)

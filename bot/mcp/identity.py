@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from bot.slack.text import is_member_id
-from core.access import Actor, Channel, Directory, Person, Standing
+from core.access import Actor, Channel, Directory, Membership, Person
 from core.errors import BadInput
 from core.settings import Settings
 
@@ -19,7 +19,7 @@ class NoSlack:
     """Nobody can be shown to be a member or in a group, so like a guest a person has only what names them."""
 
     async def person(self, id: str) -> Person:
-        return Person(Standing.GUEST, id if "@" in id else "")
+        return Person(Membership.GUEST, id if "@" in id else "")
 
     async def group(self, name: str) -> frozenset[str]:
         return frozenset()
@@ -59,6 +59,6 @@ async def identified(settings: Settings, user: str) -> AsyncIterator[tuple[Actor
     async with SlackApi(settings) as api:
         directory = SlackDirectory(api, await Installation.of(api))
         id = await directory.with_email(user) if is_email else user
-        if not id or (await directory.person(id)).standing is Standing.NONE:
+        if not id or (await directory.person(id)).membership is Membership.NONE:
             raise BadInput(f"Slack has no active {user}. Check --as.")
         yield Actor(id, is_assistant=True), directory

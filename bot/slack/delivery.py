@@ -86,7 +86,7 @@ class SlackSender:
             where = re.findall(r"json-pointer:([\w/]+)", refusal.details)  # The rest may quote a cell.
             log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.slack_code, " ".join(where))
             marker = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
-            marked = {} if message.place.only_for else {"metadata": marker}
+            marked = {} if message.destination.only_for else {"metadata": marker}
             return await self._write(message, ts, text=_plain(rendered), **marked)
 
     def _render(self, content: object) -> Rendered:
@@ -116,7 +116,7 @@ class SlackSender:
             with suppress(SlackRefused):
                 return await self._write_blocks(message, ts, answer_message(content, message.files[name]))
         ts = await self.write(message, ts, answer_message(content))
-        upload_reader = {"channel_id": message.place.channel, "thread_ts": message.place.thread or ts}
+        upload_reader = {"channel_id": message.destination.channel, "thread_ts": message.destination.thread or ts}
         try:
             await self._upload_png(message, f"shared {name}", png, **upload_reader)
         except Later:
@@ -128,7 +128,7 @@ class SlackSender:
     async def _share(self, message: Message, file: StagedFile) -> None:
         if file.name in message.files:
             return
-        place, comment = message.place, inert(file.comment, LONGEST_SUMMARY)
+        place, comment = message.destination, inert(file.comment, LONGEST_SUMMARY)
         upload_reader = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": comment}
         await self._complete(message, file.name, file.id, file.name, **upload_reader)
 
@@ -153,7 +153,7 @@ class SlackSender:
         return await self._write(message, ts, text=inert(rendered.summary, LONGEST_SUMMARY), blocks=blocks)
 
     async def _write(self, message: Message, ts: str | None, **content: Any) -> str | None:
-        place = message.place
+        place = message.destination
         content |= {"channel": place.channel, "parse": "none"}
         if ts:
             await self._api.call("chat.update", ts=ts, **content)
@@ -171,7 +171,7 @@ class SlackSender:
 
     async def _find(self, message: Message) -> str | None:
         """An earlier post may have landed although its reply never reached us."""
-        place, marker = message.place, _marker(message)
+        place, marker = message.destination, _marker(message)
         method = "conversations.replies" if place.thread else "conversations.history"
         since = {"oldest": f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}", "include_all_metadata": "true"}
         async for seen in self._api.pages(method, "messages", channel=place.channel, ts=place.thread, **since):
@@ -186,7 +186,7 @@ class SlackSender:
                 # Completed with no channel, it can no longer be shared by a call that is still on its way.
                 with suppress(SlackRefused):
                     await self._api.complete(file, "Deleted")
-        calls = [("chat.delete", {"channel": message.place.channel, "ts": ts})] if ts else []
+        calls = [("chat.delete", {"channel": message.destination.channel, "ts": ts})] if ts else []
         refusals = []
         for method, arguments in [*calls, *(("files.delete", {"file": file}) for file in message.files.values())]:
             try:

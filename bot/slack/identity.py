@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bot.slack.api import SlackApi, SlackRefused
-from core.access import Channel, NoDirectMessages, Person, Standing
+from core.access import Channel, Membership, NoDirectMessages, Person
 from core.errors import BadInput, Unavailable
 from core.jobs.slots import in_background
 
@@ -62,13 +62,13 @@ class SlackDirectory:
     async def person(self, id: str) -> Person:
         user = await self._look_up("users.info", "user", user=id)
         if not user or user.get("deleted") or user.get("is_bot"):
-            return Person(Standing.NONE)
+            return Person(Membership.NONE)
         enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
         colleague = user.get("team_id") == self._home.team or (enterprise and enterprise == self._home.enterprise)
         if user.get("is_stranger") or not colleague:
-            return Person(Standing.OUTSIDER)
+            return Person(Membership.OUTSIDER)
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
-        return Person(Standing.GUEST if guest else Standing.MEMBER, user.get("profile", {}).get("email") or "")
+        return Person(Membership.GUEST if guest else Membership.MEMBER, user.get("profile", {}).get("email") or "")
 
     async def group(self, name: str) -> frozenset[str]:
         groups = await self._look_up("usergroups.list", "usergroups", include_users="true") or ()

@@ -8,7 +8,7 @@ from core.answers.outcome import Query
 from core.errors import BadInput, QueryError, QueryRefused
 from core.phrases import STRAIGHT_QUOTES
 from core.spaces.dataset import Dataset
-from core.spaces.parameters import Slot, parse_value, slots
+from core.spaces.parameters import ParameterType, parameter_types, parse_value
 from core.spaces.profile import stored_spellings
 from core.spaces.spec import PLACEHOLDER, Example
 from core.spaces.validation import check_example
@@ -32,9 +32,11 @@ async def match_example(question: str, dataset: Dataset) -> Query | None:
         if not texts:
             return Query(example.sql, example=example.question)
         try:
-            parameters = slots(example, dataset)
+            parameters = parameter_types(example, dataset)
             arguments = await _arguments(parameters, texts, dataset)
-            lacks_column = any(slot.kind is Kind.TEXT and not slot.column for slot in parameters.values())
+            lacks_column = any(
+                parameter_type.kind is Kind.TEXT and not parameter_type.column for parameter_type in parameters.values()
+            )
             may_be_broken = lacks_column or example.key in dataset.space.suspended
         except (QueryError, BadInput):
             arguments = None
@@ -53,10 +55,12 @@ def bind(query: Query, dataset: Dataset) -> Mapping[str, Parameter]:
         return {}
     example = saved_example(query, dataset) or Example(question=query.example or "", sql=query.sql)
     try:
-        parameters = slots(example, dataset)
+        parameters = parameter_types(example, dataset)
     except BadInput as error:  # It was sound when it was saved, so a column has gone.
         raise QueryRefused(str(error)) from None
-    values = {name: parse_value(query.arguments[name], slot.kind) for name, slot in parameters.items()}
+    values = {
+        name: parse_value(query.arguments[name], parameter_type.kind) for name, parameter_type in parameters.items()
+    }
     return {name: query.arguments[name] if value is None else value for name, value in values.items()}
 
 
@@ -92,19 +96,21 @@ def _pattern(question: str) -> re.Pattern[str]:
     return re.compile("(.{1,100}?)".join(map(re.escape, wording)), re.IGNORECASE)
 
 
-async def _arguments(parameters: dict[str, Slot], texts: dict[str, str], dataset: Dataset) -> dict[str, str] | None:
-    read = {name: await _argument(texts[name], slot, dataset) for name, slot in parameters.items()}
+async def _arguments(
+    parameters: dict[str, ParameterType], texts: dict[str, str], dataset: Dataset
+) -> dict[str, str] | None:
+    read = {name: await _argument(texts[name], parameter_type, dataset) for name, parameter_type in parameters.items()}
     arguments = {name: text for name, text in read.items() if text is not None}
     return arguments if len(arguments) == len(texts) else None
 
 
-async def _argument(text: str, slot: Slot, dataset: Dataset) -> str | None:
-    if slot.read(text) is not None:
+async def _argument(text: str, parameter_type: ParameterType, dataset: Dataset) -> str | None:
+    if parameter_type.read(text) is not None:
         return text
-    if not slot.column or slot.kind is not Kind.TEXT:
+    if not parameter_type.column or parameter_type.kind is not Kind.TEXT:
         return None
     # The full stop of "Acme Inc." went with the question's own.
     for candidate in dict.fromkeys([text, text.strip("'\""), f"{text}."]):
-        if spellings := await stored_spellings(dataset, *slot.column, candidate):
+        if spellings := await stored_spellings(dataset, *parameter_type.column, candidate):
             return spellings[0] if len(spellings) == 1 else None
     return None

@@ -139,7 +139,7 @@ class Tester:
         return await self.examiner.examine(space, None, "chat", case.question, case.truth)
 
     async def _baseline(self, space: Space, case: Case) -> Graded:
-        key = space.view, space.revision, (await self.examiner.datasets.of(space)).version, case
+        key = space.cache_key, space.revision, (await self.examiner.datasets.of(space)).version, case
         if len(self._baselines) > REMEMBERED:
             self._baselines.clear()
         graded = self._baselines.get(key) or await self._ask(space, case)

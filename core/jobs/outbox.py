@@ -46,7 +46,7 @@ class Destination:
 @dataclass(frozen=True)
 class Message:
     key: str
-    place: Destination
+    destination: Destination
     ts: str | None
     created_at: float
     sent_version: int
@@ -172,7 +172,7 @@ class Outbox:
         self,
         transaction: Transaction,
         key: str,
-        place: Destination,
+        destination: Destination,
         subject: MessageSubject,
         *,
         hold: bool = False,
@@ -185,10 +185,10 @@ class Outbox:
             key=key,
             kind=subject.kind,
             subject=subject.stored(),
-            channel=place.channel,
-            is_dm=self._gate.is_dm(place.channel),
-            thread=place.thread,
-            only_for=place.only_for,
+            channel=destination.channel,
+            is_dm=self._gate.is_dm(destination.channel),
+            thread=destination.thread,
+            only_for=destination.only_for,
             version=0 if hold else 1,
             created_at=self._store.now(),
             **columns,
@@ -197,9 +197,14 @@ class Outbox:
             await self._send_soon(transaction, key, priority)
 
     async def tell(
-        self, transaction: Transaction, key: str, place: Destination, notice: Notice, conversation: str | None = None
+        self,
+        transaction: Transaction,
+        key: str,
+        destination: Destination,
+        notice: Notice,
+        conversation: str | None = None,
     ) -> None:
-        await self.add(transaction, key, place, notice, conversation=conversation)
+        await self.add(transaction, key, destination, notice, conversation=conversation)
 
     async def touch(
         self, transaction: Transaction, key: str, priority: Priority = Priority.ANSWER, **columns: Any
@@ -292,7 +297,7 @@ class Outbox:
         files = dict(row.files)
         message = Message(
             key=row.key,
-            place=Destination(row.channel, row.thread, row.only_for),
+            destination=Destination(row.channel, row.thread, row.only_for),
             ts=row.ts,
             created_at=row.created_at,
             sent_version=row.sent_version,

@@ -38,7 +38,7 @@ class Slots:
 
 
 @dataclass
-class Hold:
+class JobSlot:
     """One running job's hold on a slot."""
 
     slots: Slots
@@ -53,12 +53,12 @@ class Hold:
             self.slots.give_back()
 
 
-_current: ContextVar[Hold | None] = ContextVar("hold", default=None)
+_current: ContextVar[JobSlot | None] = ContextVar("hold", default=None)
 
 
 @contextmanager
-def holding(hold: Hold) -> Iterator[None]:
-    token = _current.set(hold)
+def using_slot(job_slot: JobSlot) -> Iterator[None]:
+    token = _current.set(job_slot)
     try:
         yield
     finally:
@@ -67,34 +67,39 @@ def holding(hold: Hold) -> Iterator[None]:
 
 def in_background() -> bool:
     """Whether this code runs for a job that nobody is waiting for."""
-    hold = _current.get()
-    return hold is not None and hold.priority is Priority.BACKGROUND
+    job_slot = _current.get()
+    return job_slot is not None and job_slot.priority is Priority.BACKGROUND
 
 
 @asynccontextmanager
 async def slot_lent() -> AsyncIterator[None]:
     """Let another job of the same kind work while this one waits, say for the model. Outside a job it does nothing."""
-    hold = _current.get()
-    if hold is None or not hold.has_slot or not hold.slots.lendable or hold.slots.waiting >= MOST_WAITING:
+    job_slot = _current.get()
+    if (
+        job_slot is None
+        or not job_slot.has_slot
+        or not job_slot.slots.lendable
+        or job_slot.slots.waiting >= MOST_WAITING
+    ):
         yield
         return
-    hold.has_slot = False
-    hold.slots.waiting += 1
-    hold.slots.give_back()
+    job_slot.has_slot = False
+    job_slot.slots.waiting += 1
+    job_slot.slots.give_back()
     try:
         yield
     finally:
         try:
-            await _resume(hold)
+            await _resume(job_slot)
         finally:
-            hold.slots.waiting -= 1
+            job_slot.slots.waiting -= 1
 
 
-async def _resume(hold: Hold) -> None:
+async def _resume(job_slot: JobSlot) -> None:
     task = asyncio.current_task()
     if task and task.cancelling():
         return  # A stop must not wait for a slot.
-    await hold.slots.take_when_free()
-    hold.has_slot = True
-    if hold.is_over:  # This is a task that outlived the job that started it.
-        hold.end()
+    await job_slot.slots.take_when_free()
+    job_slot.has_slot = True
+    if job_slot.is_over:  # This is a task that outlived the job that started it.
+        job_slot.end()

@@ -12,7 +12,7 @@ from core import metrics
 from core.errors import Unavailable
 from core.jobs.payloads import JobPayload
 from core.jobs.queue import LEASE_SECONDS, Job, Later, Queue, StoredJob
-from core.jobs.slots import Hold, Slots, holding
+from core.jobs.slots import JobSlot, Slots, using_slot
 from core.store.database import Interrupted, fenced
 
 log = logging.getLogger(__name__)
@@ -106,9 +106,9 @@ class Worker:
     def _begin(self, job: StoredJob) -> None:
         slots = self._slots[job.kind]
         slots.take()
-        hold = Hold(slots, job.priority)
-        self._running[job] = asyncio.create_task(self._run(job, hold))
-        self._running[job].add_done_callback(partial(self._forget, job, hold))
+        job_slot = JobSlot(slots, job.priority)
+        self._running[job] = asyncio.create_task(self._run(job, job_slot))
+        self._running[job].add_done_callback(partial(self._forget, job, job_slot))
         self._trust(job, TRUSTED_SECONDS)
 
     async def _renew_leases(self) -> None:
@@ -125,17 +125,17 @@ class Worker:
             self._deadlines[job].cancel()
         self._deadlines[job] = asyncio.get_running_loop().call_later(seconds, self._running[job].cancel)
 
-    def _forget(self, job: StoredJob, hold: Hold, task: asyncio.Task[None]) -> None:
+    def _forget(self, job: StoredJob, job_slot: JobSlot, task: asyncio.Task[None]) -> None:
         del self._running[job]
         if task.cancelled():
             metrics.JOBS.labels(job.kind, "stopped").inc()
         self._deadlines.pop(job).cancel()
-        hold.end()
+        job_slot.end()
         self._queue.changed.set()
 
-    async def _run(self, job: StoredJob, hold: Hold) -> None:
+    async def _run(self, job: StoredJob, job_slot: JobSlot) -> None:
         try:
-            with fenced(job.fence), holding(hold):
+            with fenced(job.fence), using_slot(job_slot):
                 outcome = await self._attempt(job)
             self._finished.add(job)
         except Later as later:

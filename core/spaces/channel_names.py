@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import delete, select, update
 
-from core.access import Channel, Directory, Governed
+from core.access import Channel, Directory, SpacePolicy
 from core.spaces.spec import SpaceSpec
 from core.store.database import Record, Store
 from core.store.tables import channel_names, revisions, spaces
@@ -20,9 +20,9 @@ class ChannelNames:
     def __init__(self, store: Store) -> None:
         self._store = store
         # By the space's name: the spec for which they were read, and the channel of each name.
-        self._cache: dict[str, tuple[Governed, Mapping[str, str]]] = {}
+        self._cache: dict[str, tuple[SpacePolicy, Mapping[str, str]]] = {}
 
-    async def stands_for(self, space: Governed, name: str, channel: Channel) -> bool:
+    async def stands_for(self, space: SpacePolicy, name: str, channel: Channel) -> bool:
         name = name.lower()
         pins = await self.pins(space)
         if name not in pins and channel.joined and name == f"#{channel.name}":
@@ -30,7 +30,7 @@ class ChannelNames:
             pins = await self._load(space)  # Another replica may have been first.
         return pins.get(name) == channel.id
 
-    async def pins(self, space: Governed) -> Mapping[str, str]:
+    async def pins(self, space: SpacePolicy) -> Mapping[str, str]:
         """The id of each name that has been found so far, by the name in lower case."""
         read_for, pins = self._cache.get(space.name, (None, {}))
         return pins if read_for is space else await self._load(space)
@@ -51,7 +51,7 @@ class ChannelNames:
         async with self._store.write() as transaction:
             await transaction.execute(row.on_conflict_do_nothing())
 
-    async def _load(self, space: Governed) -> Mapping[str, str]:
+    async def _load(self, space: SpacePolicy) -> Mapping[str, str]:
         rows = await self._store.all(select(channel_names).filter_by(space=space.name))
         pins = {row.name: row.channel for row in rows if await self._confirm(row)}
         self._cache[space.name] = space, pins

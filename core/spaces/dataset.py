@@ -16,7 +16,7 @@ from core.spaces.links import guessed_joins
 from core.spaces.row_access import filtered_source, filtered_tables, whole_grant
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.spaces.tracing import with_lineage
-from core.spaces.withholding import TRUST, Withholding
+from core.spaces.view_rules import TRUST, ViewRules
 from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
 from core.sql.grant import Checked, Grant, GrantedTable, Parameter
 from core.sql.guard import Forbidden, guard, parse
@@ -48,7 +48,7 @@ class Space:
         return self.reader_visibility or visibility_of(self.spec.row_access, ())
 
     @property
-    def view(self) -> tuple[str, Visibility]:
+    def cache_key(self) -> tuple[str, Visibility]:
         """What caches of values are keyed by."""
         return self.name, self.visibility
 
@@ -101,7 +101,7 @@ class Dataset:
         self.is_outdated = False  # A view has changed under it.
         revealed = space.visibility.revealed
         hidden = {column for column in self.spec.hidden_columns if str(column) not in revealed}
-        self._withholding = Withholding(self.spec, self.catalog, hidden.union(self.new_columns), revealed)
+        self._withholding = ViewRules(self.spec, self.catalog, hidden.union(self.new_columns), revealed)
         granted = {key: table for key in self.spec.tables if (table := self._admit(key))}
         for function in self.spec.functions:
             if problem := self._withholding.function_problem(function.name):

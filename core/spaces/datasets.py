@@ -58,7 +58,7 @@ class Datasets:
         if not space.uploads:
             return await self._of(space)
         base = await self._of(replace(space, uploads=())) if self.joins_uploads(space) else None
-        key = space.view, space.revision, space.uploads
+        key = space.cache_key, space.revision, space.uploads
         dataset = self._with_uploads.pop(key, None)
         if dataset is None or dataset.base is not base:
             warehouse = base.warehouse if base else self._for_uploads_alone(space.spec.timezone)

@@ -21,7 +21,7 @@ DATE_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
 @dataclass(frozen=True)
-class Slot:
+class ParameterType:
     kind: Kind
     column: ColumnRef | None = None
     sensible: range | None = None  # "top 0" and "in 25" are better left to the model
@@ -31,7 +31,7 @@ class Slot:
         return None if self.sensible and isinstance(value, int) and value not in self.sensible else value
 
 
-def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
+def parameter_types(example: Example, dataset: Dataset) -> dict[str, ParameterType]:
     used = parameter_columns(example.sql, dataset.grant)
     for name in [*example.placeholders, *example.parameters]:
         if name not in used:
@@ -49,24 +49,24 @@ def slots(example: Example, dataset: Dataset) -> dict[str, Slot]:
                 f"I cannot tell what :{name} takes. Compare it with a column, or add "
                 f"`parameters: {{{name}: integer}}` (or number, date or text)."
             )
-        found[name] = Slot(kind, compared, _sensible(name, example.sql))
+        found[name] = ParameterType(kind, compared, _sensible(name, example.sql))
     return found
 
 
 def stand_ins(example: Example, dataset: Dataset) -> dict[str, Parameter]:
     """Values with which to try the query out."""
 
-    def stand_in(slot: Slot) -> Parameter:
-        if slot.kind.is_time:
+    def stand_in(parameter_type: ParameterType) -> Parameter:
+        if parameter_type.kind.is_time:
             return date(2000, 1, 1)
-        if slot.kind.is_number:
+        if parameter_type.kind.is_number:
             return 1
-        if slot.kind is Kind.BOOLEAN:
+        if parameter_type.kind is Kind.BOOLEAN:
             return True
         # No enum or UUID can be empty. BigQuery, for one, refuses a comparison with NULL.
-        return None if slot.column and DIALECTS[dataset.grant.dialect].is_proven else ""
+        return None if parameter_type.column and DIALECTS[dataset.grant.dialect].is_proven else ""
 
-    return {name: stand_in(slot) for name, slot in slots(example, dataset).items()}
+    return {name: stand_in(parameter_type) for name, parameter_type in parameter_types(example, dataset).items()}
 
 
 def _sensible(name: str, sql: str) -> range | None:

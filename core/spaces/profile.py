@@ -56,7 +56,7 @@ class StoredValue:
     value: str
 
     @property
-    def place(self) -> ColumnRef:
+    def column_ref(self) -> ColumnRef:
         return ColumnRef(self.table, self.column)
 
 
@@ -129,7 +129,7 @@ class Profiles:
         """Sampling goes on in the background. Meanwhile the old values serve, or none once patience runs out."""
         if isinstance(dataset, DatasetWithUploads):
             return await _with_uploads(dataset, await self.of(dataset.base, patience) if dataset.base else None)
-        name, scope = dataset.space.view, self._scope(dataset)
+        name, scope = dataset.space.cache_key, self._scope(dataset)
         index = self._indexes.get(name)
         # Values sampled for another set of columns could include one that is now hidden.
         if index and index.profile.scope != scope:
@@ -150,7 +150,7 @@ class Profiles:
         await asyncio.gather(*self._building.values(), return_exceptions=True)
 
     def _scope(self, dataset: Dataset) -> str:
-        name = dataset.space.view
+        name = dataset.space.cache_key
         if name not in self._scopes or self._scopes[name][0] is not dataset:
             readable = (
                 dataset.spec.data,
@@ -165,7 +165,7 @@ class Profiles:
 
     async def _load(self, dataset: Dataset, scope: str) -> ValueIndex:
         acting.set(None)  # Sampling is Askwell's own work, whoever's question set it off.
-        name = dataset.space.view
+        name = dataset.space.cache_key
         key = {
             "space": dataset.space.name,
             "visibility": hashlib.sha256(repr(dataset.space.visibility).encode()).hexdigest(),

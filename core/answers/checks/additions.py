@@ -52,7 +52,7 @@ def _is_called_for(value: exp.Expr, place: ColumnRef | None, usage: QueryFacts, 
         known |= terms(dataset.description(place.table), dataset.description(place.table, dataset.column(*place)))
     if value.is_string:
         # "Not paid" may be written as the value that remains.
-        if any(each.place == place for holders in wording.values for each in holders):
+        if any(each.column_ref == place for holders in wording.values for each in holders):
             return True
         # 'F' may stand for "female", and 'Y' for any word in its column's name.
         is_flag = len(value.name) == 1 and place and terms(place.column) & wording.terms

@@ -62,7 +62,7 @@ def omitted_values(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     for holders in wording.values:
         near = [each for each in holders if each.table in usage.near]
         said = terms(holders[0].value)
-        if not near or any(each.place in usage.places for each in near):
+        if not near or any(each.column_ref in usage.places for each in near):
             continue
         value = near[0]
         is_named = value.value[1:] in wording.text and len(value.value) > 2 and not value.value.isdigit()

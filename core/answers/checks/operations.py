@@ -38,7 +38,7 @@ def missing_negation(usage: QueryFacts, wording: Wording) -> Iterator[str]:
     )
     # "Not cancelled" may well be `status = 'paid'`, and "unpaid" a value.
     picks_another = any(
-        each.place in usage.places and each.value not in usage.literals
+        each.column_ref in usage.places and each.value not in usage.literals
         for holders in wording.values
         for each in holders
     )

@@ -20,7 +20,7 @@ class Contexts:
 
     async def of(self, dataset: Dataset, patience: float | None = None) -> Context:
         """The dataset's context. It waits `patience` seconds for the values to be sampled, or until they are."""
-        key = dataset.space.view
+        key = dataset.space.cache_key
         values = None
         if dataset.spec.share_data_with_model:
             values = await self._profiles.of(dataset, patience)

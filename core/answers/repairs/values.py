@@ -49,7 +49,9 @@ async def strays(tree: exp.Expr, context: Context) -> AsyncIterator[Stray]:
             spellings = await stored_spellings(dataset, *place, node.name)
             alike = context.values.like(node.name) if context.values else ()
             if node.name not in spellings:
-                yield Stray(node, place, spellings or [each.value for each in alike if each.place == place], filtered)
+                yield Stray(
+                    node, place, spellings or [each.value for each in alike if each.column_ref == place], filtered
+                )
         elif kind.is_number and node.name[0].isalpha() and not await stored_spellings(dataset, *place, node.name):
             yield Stray(node, place, [], filtered)
 

@@ -9,7 +9,7 @@ from core.warehouse.base import Lineage, Table, function_entry
 TRUST = "If it is safe as it is, give it `trusted: true`."
 
 
-class Withholding:
+class ViewRules:
     """The lineage in a catalog, held against what one person may not see.
 
     `hidden` includes the columns that await a manager. `revealed` are the hidden columns that this person may see.
