@@ -6,13 +6,24 @@ STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def shortened(text: str, length: int) -> str:
+    """Cut a text to at most `length` characters: "Revenue" to 4 is "Rev…"."""
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
+def capitalised(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, it leaves "the SQL" with its other capitals."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """A number with its noun: "1 row", "1,200 rows"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def listed(items: Sequence[str], most: int) -> str:
-    *first, last = items if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    """Name up to `most` items in a sentence: "a, b and c", or "a, b and 3 more". There must be at least one."""
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    *first, last = items
     return f"{', '.join(first)} and {last}" if first else last

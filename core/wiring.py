@@ -62,11 +62,11 @@ from core.spaces.audience import Audience
 from core.spaces.channel_names import ChannelNames
 from core.spaces.datasets import Datasets
 from core.spaces.managers import Managers, TellManagers
-from core.spaces.profile import Profiles
 from core.spaces.provenance import ResultAccess
 from core.spaces.redaction import RedactChannel, Redaction
 from core.spaces.revisions import CheckSpace, ReviewResults, Spaces
 from core.spaces.samples import Samples
+from core.spaces.sampling import Profiles
 from core.spaces.teaching import Teaching
 from core.store.database import Store
 from core.watching.questions import ScheduledQuestions

@@ -26,7 +26,7 @@ from core.access import OPERATOR
 from core.engine import Engine
 from core.llm import Model, Reply, estimate_tokens
 from core.settings import Settings
-from core.spaces.dataset import foreign_key_joins
+from core.spaces.links import foreign_key_joins
 from perf.accuracy.sets import apply_space, asked, databases, gold_queries
 from perf.report import report
 from scripts.testbed.serving import write_demo_space

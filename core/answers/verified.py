@@ -9,7 +9,7 @@ from core.errors import BadInput, QueryError, QueryRefused
 from core.phrases import STRAIGHT_QUOTES
 from core.spaces.dataset import Dataset
 from core.spaces.parameters import ParameterType, parameter_types, parse_value
-from core.spaces.profile import stored_spellings
+from core.spaces.sampling import stored_spellings
 from core.spaces.spec import PLACEHOLDER, Example
 from core.spaces.validation import check_example
 from core.sql.grant import Parameter

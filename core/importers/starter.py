@@ -8,10 +8,10 @@ from core.errors import BadInput
 from core.importers.dbt.manifest import with_dbt
 from core.importers.report import ImportReport
 from core.importers.withheld import without_withheld_tables
-from core.spaces.dataset import Dataset, Space, foreign_key_joins
+from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.file import dump, is_path
-from core.spaces.links import guessed_joins
+from core.spaces.links import foreign_key_joins, guessed_joins
 from core.spaces.spec import SpaceSpec
 from core.spaces.words import spoken, words
 from core.sql.schema import ColumnRef, JoinKey

@@ -1,0 +1,1 @@
+"""Spaces: their files and revisions, and what each person may read of their data."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -10,15 +10,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from core.errors import BadField
+from core.phrases import capitalised
 from core.spaces.dataset import Dataset
 from core.spaces.file import mistakes_in
-from core.spaces.spec import ColumnSpec, SpaceSpec
+from core.spaces.spec import ColumnSpec, SpaceSpec, TableSpec
 from core.spaces.words import did_you_mean
 
 Fields = Mapping[str, str]
 
 
 class Topic(StrEnum):
+    """A kind of context that editors can change."""
+
     INSTRUCTIONS = "instructions"
     EXAMPLES = "examples"
     DEFINITIONS = "definitions"
@@ -28,7 +31,7 @@ class Topic(StrEnum):
     BENCHMARKS = "benchmarks"
 
 
-# The first fields, as many as TITLE_FIELDS says, are those by which an entry is known.
+# The fields of each topic's entries. An entry is known by its first field, and a join by both.
 FIELDS = {
     Topic.INSTRUCTIONS: ("text",),
     Topic.EXAMPLES: ("question", "sql", "parameters"),
@@ -38,104 +41,157 @@ FIELDS = {
     Topic.SAMPLES: ("text",),
     Topic.BENCHMARKS: ("question", "mode", "sql", "note", "phrasings"),
 }
-TITLE_FIELDS = {Topic.JOINS: 2}
+# The fields that hold a list, each with the pattern that parts its items.
+_SEPARATORS = {"synonyms": "[,\n]", "phrasings": "\n", "parameters": "[,\n]"}
+
+# One piece of context as a space file has it: a line of text, or a mapping.
+SpecItem = str | dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One piece of context, as the text that a form shows.
+
+    For example: Entry(Topic.JOINS, {"from": "orders.customer_id", "to": "customers.id"})
+    """
+
     topic: Topic
     fields: Fields
 
     @property
     def title(self) -> str:
-        naming = FIELDS[self.topic][: TITLE_FIELDS.get(self.topic, 1)]
-        return " → ".join(self.fields.get(name, "").strip() for name in naming)
+        """What it is known by, such as "revenue" or "orders.customer_id → customers.id"."""
+        names = FIELDS[self.topic] if self.topic == Topic.JOINS else [title_field(self.topic)]
+        return " → ".join(self.fields.get(name, "").strip() for name in names)
 
     @property
     def id(self) -> str:
-        """It changes with the content, so that nobody overwrites an edit that they have not seen."""
+        """A digest of its content, so that nobody overwrites an edit that they have not seen."""
         content = [self.fields.get(name, "") for name in FIELDS[self.topic]]
         return hashlib.sha256(repr(content).encode()).hexdigest()[:12]
 
 
+def title_field(topic: Topic) -> str:
+    """The first field of a topic's form. An error about the whole entry is shown there."""
+    return FIELDS[topic][0]
+
+
 def noun(topic: Topic) -> str:
+    """What one entry is called, such as "sample question"."""
     return topic.value.removesuffix("s").replace("_", " ")
 
 
 def entries(spec: SpaceSpec, topic: Topic) -> list[Entry]:
-    return [_entry(topic, item) for item in _items(spec, topic)]
+    """A space's entries on one topic, in the order of its file."""
+    return [_to_entry(topic, item) for item in _spec_items(spec, topic)]
 
 
 def with_entry(spec: SpaceSpec, topic: Topic, old: Entry | None, new: Entry | None) -> SpaceSpec:
-    """Adds, replaces or removes one entry, and leaves the rest exactly as they are."""
+    """A copy of the spec with `new` in place of `old`. With no `old` it adds, and with no `new` it removes."""
     try:
         if topic is Topic.DESCRIPTIONS:
-            spec = _described(spec, old.title, {}) if old else spec
-            return _described(spec, new.title, _item(new)) if new else spec
-        items = spec.instructions.split("\n") if topic is Topic.INSTRUCTIONS else _items(spec, topic)
-        at = [_entry(topic, item) for item in items].index(old) if old else len(items)
-        items[at : at + 1] = [_item(new)] if new else []
-        return spec.changed(**{topic.value: items})
+            return _with_description_entry(spec, old, new)
+        return _with_list_entry(spec, topic, old, new)
     except ValidationError as error:
         mistake = mistakes_in(error)[0]
-        field = next((str(step) for step in mistake.location if step in FIELDS[topic]), FIELDS[topic][0])
-        raise BadField(field, mistake.cause[0].upper() + mistake.cause[1:]) from None
+        field = next((str(step) for step in mistake.location if step in FIELDS[topic]), title_field(topic))
+        raise BadField(field, capitalised(mistake.cause)) from None
 
 
 def require_visible(dataset: Dataset, field: str, path: str, *, column_only: bool = False) -> None:
+    """Raise BadField unless the path names a visible column, such as `orders.amount`, or a visible table."""
     known = [f"{key}.{column.name}" for key, table in dataset.tables.items() for column in table.columns]
-    known += () if column_only else dataset.tables
+    if not column_only:
+        known += dataset.tables
     if path not in known:
         wanted = "column, written as table.column" if column_only else "table, or table.column"
         raise BadField(field, f"That is not a visible {wanted}.{did_you_mean(path, known)}")
 
 
-def _items(spec: SpaceSpec, topic: Topic) -> list[Any]:
+def _with_list_entry(spec: SpaceSpec, topic: Topic, old: Entry | None, new: Entry | None) -> SpaceSpec:
+    items = _spec_items(spec, topic)
+    if topic is Topic.INSTRUCTIONS:
+        items = list(spec.instructions.split("\n"))  # With its blank lines, which are no entries but must stay.
+    position = [_to_entry(topic, item) for item in items].index(old) if old else len(items)
+    items[position : position + 1] = [_to_spec_item(new)] if new else []
+    return spec.changed(**{topic.value: items})
+
+
+def _with_description_entry(spec: SpaceSpec, old: Entry | None, new: Entry | None) -> SpaceSpec:
+    if old:
+        spec = _with_description(spec, old.title, {})
+    if new:
+        spec = _with_description(spec, new.title, _parsed_fields(new))
+    return spec
+
+
+def _with_description(spec: SpaceSpec, path: str, about: Mapping[str, Any]) -> SpaceSpec:
+    """Set the description and the synonyms of `orders` or of `orders.amount`."""
+    words = {"description": about.get("description", ""), "synonyms": tuple(about.get("synonyms", ()))}
+    if path in spec.tables:
+        return spec.changed(tables=spec.tables | {path: spec.tables[path].model_copy(update=words)})
+    # The longest, since a table's key may itself hold a dot.
+    key = max((key for key in spec.tables if path.startswith(f"{key}.")), key=len)
+    name = path.removeprefix(f"{key}.")
+    table = spec.tables[key]
+    column = table.columns.get(name, ColumnSpec()).model_copy(update=words)
+    table = table.model_copy(update={"columns": table.columns | {name: column}})
+    return spec.changed(tables=spec.tables | {key: table})
+
+
+def _spec_items(spec: SpaceSpec, topic: Topic) -> list[SpecItem]:
     if topic is Topic.INSTRUCTIONS:
         return [line for line in spec.instructions.split("\n") if line.strip()]
     if topic is Topic.DESCRIPTIONS:
-        described: list[tuple[str, Any]] = [
-            (path, about)
-            for key, table in spec.tables.items()
-            for path, about in [(key, table), *((f"{key}.{n}", c) for n, c in table.columns.items() if not c.hidden)]
-        ]
         return [
-            {"target": p, "description": a.description, "synonyms": a.synonyms}
-            for p, a in described
-            if a.description or a.synonyms
+            {"target": path, "description": about.description, "synonyms": about.synonyms}
+            for path, about in _tables_and_shown_columns(spec)
+            if about.description or about.synonyms
         ]
     return [item if isinstance(item, str) else item.model_dump() for item in getattr(spec, topic.value)]
 
 
-def _entry(topic: Topic, item: Any) -> Entry:
+def _tables_and_shown_columns(spec: SpaceSpec) -> Iterator[tuple[str, TableSpec | ColumnSpec]]:
+    for key, table in spec.tables.items():
+        yield key, table
+        for name, column in table.columns.items():
+            if not column.hidden:
+                yield f"{key}.{name}", column
+
+
+def _to_entry(topic: Topic, item: SpecItem) -> Entry:
     if isinstance(item, str):
         return Entry(topic, {"text": item})
-    spelled = {
+    lists_as_text = {
         "synonyms": "\n".join(item.get("synonyms", ())),
         "phrasings": "\n".join(item.get("phrasings", ())),
         "parameters": ", ".join(f"{name}: {kind}" for name, kind in item.get("parameters", {}).items()),
     }
-    return Entry(topic, {name: spelled.get(name, item[name]) for name in FIELDS[topic]})
+    texts = item | lists_as_text
+    return Entry(topic, {name: texts[name] for name in FIELDS[topic]})
 
 
-def _item(entry: Entry) -> Any:
-    given: dict[str, Any] = {name: entry.fields.get(name, "").strip() for name in FIELDS[entry.topic]}
-    if "text" in given:
-        return given["text"]
-    for name, separators in (("synonyms", "[,\n]"), ("phrasings", "\n"), ("parameters", "[,\n]")):
-        if name in given:
-            given[name] = [part.strip() for part in re.split(separators, given[name]) if part.strip()]
-    if "parameters" in given:
-        pairs = (part.lstrip(":").partition(":") for part in given["parameters"])
-        given["parameters"] = {name.strip(): kind.strip() for name, _, kind in pairs}
-    return {name: value for name, value in given.items() if value}
+def _to_spec_item(entry: Entry) -> SpecItem:
+    if "text" in FIELDS[entry.topic]:
+        return entry.fields.get("text", "").strip()
+    return _parsed_fields(entry)
 
 
-def _described(spec: SpaceSpec, path: str, about: Mapping[str, Any]) -> SpaceSpec:
-    words = {"description": about.get("description", ""), "synonyms": tuple(about.get("synonyms", ()))}
-    if path in spec.tables:
-        return spec.changed(tables=spec.tables | {path: spec.tables[path].model_copy(update=words)})
-    key = max((key for key in spec.tables if path.startswith(f"{key}.")), key=len)
-    table, name = spec.tables[key], path.removeprefix(f"{key}.")
-    columns = table.columns | {name: table.columns.get(name, ColumnSpec()).model_copy(update=words)}
-    return spec.changed(tables=spec.tables | {key: table.model_copy(update={"columns": columns})})
+def _parsed_fields(entry: Entry) -> dict[str, Any]:
+    """The entry's fields as a space file has them. Empty ones are left out, so that they get their defaults."""
+    parsed = {name: _parse_field(name, entry.fields.get(name, "").strip()) for name in FIELDS[entry.topic]}
+    return {name: value for name, value in parsed.items() if value}
+
+
+def _parse_field(field: str, text: str) -> str | list[str] | dict[str, str]:
+    """Read one field's text. "a, b" is a list of synonyms, and "year: integer" a mapping of parameters."""
+    if field not in _SEPARATORS:
+        return text
+    parts = [part.strip() for part in re.split(_SEPARATORS[field], text) if part.strip()]
+    if field != "parameters":
+        return parts
+    parameters = {}
+    for part in parts:
+        name, _, kind = part.lstrip(":").partition(":")
+        parameters[name.strip()] = kind.strip()
+    return parameters

@@ -4,9 +4,9 @@ import hashlib
 import math
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from sqlglot import exp
@@ -15,13 +15,16 @@ from core.access import Visibility
 from core.errors import AskwellError, OverLimit, Unavailable
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
+from core.spaces.spec import Definition
 from core.spaces.validation import definition_query
 from core.spaces.words import spoken, terms
 from core.sql.results import Kind
 
 MOST_GENERATED = 5
 MOST_TRIED = 15
+MOST_FROM_DEFINITIONS = 3
 RETRY_SECONDS = 300
+# A text column with one of these in its name is worth counting by.
 CATEGORY_WORDS = {
     "status",
     "type",
@@ -38,12 +41,21 @@ CATEGORY_WORDS = {
 
 @dataclass(frozen=True)
 class SampleQuestion:
+    """A question that is offered as a button."""
+
     space: str
     text: str
 
     @property
     def id(self) -> str:
-        return f"{self.space}:{hashlib.sha256(self.text.encode()).hexdigest()[:12]}"
+        """What its button carries."""
+        digest = hashlib.sha256(self.text.encode()).hexdigest()[:12]
+        return f"{self.space}:{digest}"
+
+
+class _Candidate(NamedTuple):
+    question: str
+    sql: str  # If this returns a row, the data can answer the question.
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,8 @@ class _Generated:
 
 
 class Samples:
+    """Gives a space's sample questions, and makes some up for a space that lists none."""
+
     def __init__(self, datasets: Datasets) -> None:
         self._datasets = datasets
         self._generated: WeakKeyDictionary[Dataset, _Generated] = WeakKeyDictionary()
@@ -76,31 +90,55 @@ class Samples:
 async def _try_candidates(dataset: Dataset) -> _Generated:
     working: list[str] = []
     stale_at = math.inf
-    for question, sql in islice(_candidates(dataset), MOST_TRIED):
+    for candidate in islice(_candidates(dataset), MOST_TRIED):
         try:
-            if len(working) < MOST_GENERATED and (await dataset.warehouse.run(dataset.check(sql), 1)).rows:
-                working.append(question)
+            result = await dataset.warehouse.run(dataset.check(candidate.sql), 1)
         except (OverLimit, Unavailable):
             stale_at = time.monotonic() + RETRY_SECONDS
+            continue
         except AskwellError:
             continue
+        if result.rows:
+            working.append(candidate.question)
+        if len(working) == MOST_GENERATED:
+            break
     return _Generated(working, stale_at)
 
 
-def _candidates(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    """Questions from the space's context, each with a query that shows that the data can answer it."""
-    yield from ((example.question, example.sql) for example in dataset.spec.examples if not example.placeholders)
-    for definition in dataset.spec.definitions[:3]:
-        with suppress(AskwellError):
-            query = dataset.check(sql := definition_query(definition, dataset))
-            if query.tree.find(exp.AggFunc) and not query.tree.find(exp.Join):
-                yield f"What is the overall {spoken(definition.name)}?", sql
-    for key, table in dataset.tables.items():
-        things, source = spoken(table.name), dataset.quoted_table(key)
-        things += "" if things.endswith("s") else " records"
-        categories = (c.name for c in table.columns if c.kind is Kind.TEXT and terms(c.name) & CATEGORY_WORDS)
-        if category := next(categories, None):
-            sql = f"SELECT {dataset.quoted(category)} FROM {source} LIMIT 1"
-            yield f"How many {things} are there by {spoken(category)}?", sql
-        else:
-            yield f"How many {things} are there?", f"SELECT count(*) FROM (SELECT 1 AS n FROM {source} LIMIT 1) AS t"
+def _candidates(dataset: Dataset) -> Iterator[_Candidate]:
+    """Questions from the space's examples, then its definitions, then its tables."""
+    for example in dataset.spec.examples:
+        if not example.placeholders:
+            yield _Candidate(example.question, example.sql)
+    for definition in dataset.spec.definitions[:MOST_FROM_DEFINITIONS]:
+        if candidate := _total_of(definition, dataset):
+            yield candidate
+    for key in dataset.tables:
+        yield _count_of(key, dataset)
+
+
+def _total_of(definition: Definition, dataset: Dataset) -> _Candidate | None:
+    """A question such as "What is the overall revenue?", if the definition aggregates a single table."""
+    try:
+        sql = definition_query(definition, dataset)
+        tree = dataset.check(sql).tree
+    except AskwellError:
+        return None
+    if not tree.find(exp.AggFunc) or tree.find(exp.Join):
+        return None
+    return _Candidate(f"What is the overall {spoken(definition.name)}?", sql)
+
+
+def _count_of(key: str, dataset: Dataset) -> _Candidate:
+    """A question such as "How many orders are there by status?"."""
+    table = dataset.tables[key]
+    source = dataset.quoted_table(key)
+    things = spoken(table.name)
+    if not things.endswith("s"):
+        things += " records"
+    for column in table.columns:
+        if column.kind is Kind.TEXT and terms(column.name) & CATEGORY_WORDS:
+            sql = f"SELECT {dataset.quoted(column.name)} FROM {source} LIMIT 1"
+            return _Candidate(f"How many {things} are there by {spoken(column.name)}?", sql)
+    sql = f"SELECT count(*) FROM (SELECT 1 AS n FROM {source} LIMIT 1) AS t"
+    return _Candidate(f"How many {things} are there?", sql)

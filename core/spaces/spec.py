@@ -1,4 +1,4 @@
-"""What a space file may say."""
+"""What a space file may say. `SpaceSpec` is the whole file, and each other class is one part of it."""
 
 import hashlib
 import re
@@ -11,12 +11,16 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from core.access import EVERYONE, Role
 from core.sql.schema import ColumnRef, JoinKey
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")  # as in "Revenue in {year}"
 MAX_QUESTION_LENGTH = 4000
 MAX_BENCHMARKS = 500
+# The parts of a space that decide nothing about access. Nor do the descriptions and synonyms of its tables.
+CONTEXT_PARTS = ("description", "joins", "instructions", "definitions", "examples", "sample_questions", "benchmarks")
 
 
-def _shaped(pattern: str, advice: str) -> AfterValidator:
+def _matching(pattern: str, advice: str) -> AfterValidator:
+    """A validator that refuses text which does not match the pattern, and gives the advice."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"`{text}` will not do. {advice}")
@@ -33,27 +37,31 @@ def _known_zone(name: str) -> str:
     return name
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
+    """Let a file say `synonyms: sales` for `synonyms: [sales]`."""
     return [value] if isinstance(value, str) else value
 
 
-def _joined(value: object) -> object:
-    return "\n".join(value) if isinstance(value, list) and all(isinstance(line, str) for line in value) else value
+def _as_one_text(value: object) -> object:
+    """Let a file give a text as a list of its lines."""
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(value)
+    return value
 
 
-Words = Annotated[str, Field(min_length=1)]
+NonEmptyText = Annotated[str, Field(min_length=1)]
 Question = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH)]
-OneOrMore = BeforeValidator(_listed)
-Name = Annotated[str, _shaped(r"\w[\w-]{0,62}", "Use up to 63 letters, digits, _ and -, with no spaces.")]
+OneOrMore = BeforeValidator(_as_list)
+Name = Annotated[str, _matching(r"\w[\w-]{0,62}", "Use up to 63 letters, digits, _ and -, with no spaces.")]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-TimeOfDay = Annotated[str, _shaped(r"([01]?\d|2[0-3]):[0-5]\d", "Write the time as 09:00.")]
-ColumnPath = Annotated[str, _shaped(r".+\..+", "Write it as table.column.")]
+TimeOfDay = Annotated[str, _matching(r"([01]?\d|2[0-3]):[0-5]\d", "Write the time as 09:00.")]
+ColumnPath = Annotated[str, _matching(r".+\..+", "Write it as table.column.")]
 ChannelReference = Annotated[
-    str, _shaped(r"[CG][A-Z0-9]+|#[^\s#]+", 'Use a channel id such as C0123456789, or a name in quotes: "#sales".')
+    str, _matching(r"[CG][A-Z0-9]+|#[^\s#]+", 'Use a channel id such as C0123456789, or a name in quotes: "#sales".')
 ]
 Principal = Annotated[
     str,
-    _shaped(
+    _matching(
         rf"{EVERYONE}|[UWS][A-Z0-9]+|@[^\s@]+|[^\s@]+@[^\s@]+",
         'Use everyone, a member id such as U0123456789, an email, or a user group: "@analysts" or S0123456789.',
     ),
@@ -61,6 +69,8 @@ Principal = Annotated[
 
 
 class Part(BaseModel):
+    """The base of every part of a space file. It is immutable, and refuses keys that it does not know."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, str_strip_whitespace=True, validate_by_name=True, serialize_by_alias=True
     )
@@ -68,27 +78,44 @@ class Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _blank_means_default(cls, given: Any) -> Any:
+        """Drop each key that has no value, such as a bare `description:`, so that it gets its default."""
+        if given is None:
+            return {}
         if not isinstance(given, dict):
-            return {} if given is None else given
+            return given
         # A blank must never decide that data is shown, and a mistyped key is a mistake even when blank.
         optional = {name for name, field in cls.model_fields.items() if field.annotation is not bool}
         return {key: value for key, value in given.items() if value is not None or key not in optional}
 
 
 class ColumnSpec(Part):
+    """What a space says about one column."""
+
     description: str = ""
-    synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
+    synonyms: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()
     hidden: bool = False
 
 
 class TableSpec(Part):
+    """What a space says about one of its tables. A column needs an entry only to be described or hidden."""
+
     description: str = ""
-    synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
+    synonyms: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()
     columns: dict[str, ColumnSpec] = {}
     trusted: bool = False  # A manager's word that it may show whatever it reads of other tables.
 
+    def with_context_of(self, earlier: "TableSpec") -> "TableSpec":
+        """This table with its earlier descriptions and synonyms. What is hidden or trusted stays as it is now."""
+        columns = {}
+        for name, column in self.columns.items():
+            earlier_column = earlier.columns.get(name, ColumnSpec())
+            columns[name] = earlier_column.model_copy(update={"hidden": column.hidden})
+        return earlier.model_copy(update={"columns": columns, "trusted": self.trusted})
+
 
 class Join(Part):
+    """A many-to-one join, written as `{from: orders.customer_id, to: customers.id}`."""
+
     many: ColumnPath = Field(alias="from")
     one: ColumnPath = Field(alias="to")
 
@@ -99,38 +126,45 @@ class Join(Part):
 
 
 class Definition(Part):
-    name: Words
-    sql: Words
+    """A business term and its SQL expression, such as revenue and `sum(orders.amount)`."""
+
+    name: NonEmptyText
+    sql: NonEmptyText
     description: str = ""
-    synonyms: Annotated[tuple[Words, ...], OneOrMore] = ()
+    synonyms: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()
 
 
 class Function(Part):
-    """One of the warehouse's own. It may read any table, so listing it is a manager's decision."""
+    """A function of the warehouse's that queries may call. It may read any table, so only a manager lists one."""
 
-    name: Annotated[str, _shaped(r"(?a)([A-Za-z_]\w*\.){0,2}[A-Za-z_]\w*", "Write it as name or schema.name.")]
+    name: Annotated[str, _matching(r"(?a)([A-Za-z_]\w*\.){0,2}[A-Za-z_]\w*", "Write it as name or schema.name.")]
     description: str = ""
     arguments: dict[str, Literal["text", "integer", "number", "date", "boolean"]] = {}
-    columns: Annotated[tuple[Words, ...], OneOrMore] = ()  # of the table that it returns, if it does
+    columns: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()  # of the table that it returns, if it does
     trusted: bool = False  # A manager's word that it may show whatever it reads.
 
 
 class Example(Part):
+    """A saved question with its verified query. "Revenue in {year}" goes with SQL that uses `:year`."""
+
     question: Question
-    sql: Words
+    sql: NonEmptyText
     parameters: dict[str, Literal["text", "integer", "number", "date"]] = {}
 
     @property
     def key(self) -> str:
-        """It changes with any edit."""
+        """A digest that identifies the example, and changes with any edit."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     @property
     def placeholders(self) -> list[str]:
+        """The names in braces in the question, in order."""
         return PLACEHOLDER.findall(self.question)
 
 
 class Benchmark(Part):
+    """A test question, with the SQL or the note that its answers are graded against."""
+
     question: Question
     phrasings: Annotated[tuple[Question, ...], OneOrMore] = ()
     sql: str = ""
@@ -139,59 +173,79 @@ class Benchmark(Part):
 
     @property
     def wordings(self) -> tuple[str, ...]:
+        """The question, then its other phrasings."""
         return self.question, *self.phrasings
 
 
 class Access(Part):
+    """Who has each role. A role includes those below it."""
+
     ask: Annotated[tuple[Principal, ...], OneOrMore] = ()
     edit: Annotated[tuple[Principal, ...], OneOrMore] = ()
     manage: Annotated[tuple[Principal, ...], OneOrMore] = ()
 
     def holders(self, role: Role) -> tuple[str, ...]:
-        return sum((self.ask, self.edit, self.manage)[role - Role.ASK :], ())
+        """The users, emails and groups that are given this role or a higher one."""
+        if role == Role.ASK:
+            return self.ask + self.edit + self.manage
+        if role == Role.EDIT:
+            return self.edit + self.manage
+        return self.manage
 
 
 class RowRule(Part):
+    """The rows and the hidden columns that some people may see.
+
+    For example: {who: "@emea", rows: {orders: "region = 'EMEA'"}, reveal: customers.email}
+    """
+
     who: Annotated[tuple[Principal, ...], OneOrMore] = Field(min_length=1)
-    rows: dict[str, Words] = {}
-    reveal: Annotated[tuple[ColumnPath, ...], OneOrMore] = ()
+    rows: dict[str, NonEmptyText] = {}  # by table: a SQL condition, or `all`
+    reveal: Annotated[tuple[ColumnPath, ...], OneOrMore] = ()  # hidden columns
 
 
 class DigestTime(Part):
+    """When the weekly digest is sent, in the space's time zone."""
+
     day: Weekday = "mon"
     time: TimeOfDay = "09:00"
 
 
 class RunTime(Part):
+    """When the benchmarks are run, in the space's time zone."""
+
     day: Weekday | Literal["daily"]
     time: TimeOfDay = "06:00"
 
 
-def _within_limit(benchmarks: tuple[Benchmark, ...]) -> tuple[Benchmark, ...]:
+def _few_and_distinct(benchmarks: tuple[Benchmark, ...]) -> tuple[Benchmark, ...]:
     wordings = Counter(wording.casefold() for benchmark in benchmarks for wording in benchmark.wordings)
     if wordings.total() > MAX_BENCHMARKS:
         raise ValueError(
             f"A space holds up to {MAX_BENCHMARKS} benchmark questions, counting phrasings. "
             f"This would make {wordings.total()}."
         )
-    if repeated := [wording for wording, count in wordings.items() if count > 1]:
-        raise ValueError(f"This benchmark question appears twice: {repeated[0]}")
+    for wording, count in wordings.items():
+        if count > 1:
+            raise ValueError(f"This benchmark question appears twice: {wording}")
     return benchmarks
 
 
 class SpaceSpec(Part):
+    """A whole space file: its data, what the model is told about that, and who may use it."""
+
     name: Name
     description: str = ""
-    data: Words
+    data: NonEmptyText
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     tables: dict[str, TableSpec] = Field(min_length=1)
     joins: tuple[Join, ...] = ()
-    instructions: Annotated[str, BeforeValidator(_joined)] = ""
+    instructions: Annotated[str, BeforeValidator(_as_one_text)] = ""
     definitions: tuple[Definition, ...] = ()
     functions: tuple[Function, ...] = ()
     examples: tuple[Example, ...] = ()
     sample_questions: Annotated[tuple[Question, ...], OneOrMore] = ()
-    benchmarks: Annotated[tuple[Benchmark, ...], AfterValidator(_within_limit)] = ()
+    benchmarks: Annotated[tuple[Benchmark, ...], AfterValidator(_few_and_distinct)] = ()
     benchmark_schedule: RunTime | None = None
     private_conversations: bool = False
     share_data_with_model: bool = True
@@ -204,23 +258,18 @@ class SpaceSpec(Part):
     digest: DigestTime = DigestTime()
 
     def plain(self) -> dict[str, Any]:
+        """The spec as JSON values, without defaults. This is what is stored and exported."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def changed(self, **parts: Any) -> Self:
+        """A validated copy with some parts replaced, as in `spec.changed(timezone="UTC")`."""
         return self.model_validate(dict(self) | parts)
 
     def with_context_of(self, earlier: "SpaceSpec") -> Self:
-        """Its descriptions, joins, instructions and queries, and nothing that decides who sees what."""
-        tables = {}
-        for key, table in self.tables.items():
-            then = earlier.tables.get(key, table)
-            columns = {
-                name: then.columns.get(name, ColumnSpec()).model_copy(update={"hidden": column.hidden})
-                for name, column in table.columns.items()
-            }
-            tables[key] = then.model_copy(update={"columns": columns, "trusted": table.trusted})
-        parts = ("description", "joins", "instructions", "definitions", "examples", "sample_questions", "benchmarks")
-        return self.changed(tables=tables, **{part: getattr(earlier, part) for part in parts})
+        """A copy with an earlier spec's descriptions, joins, instructions and queries, and the same access."""
+        tables = {key: table.with_context_of(earlier.tables.get(key, table)) for key, table in self.tables.items()}
+        context = {part: getattr(earlier, part) for part in CONTEXT_PARTS}
+        return self.changed(tables=tables, **context)
 
     @property
     def hidden_columns(self) -> set[ColumnRef]:
@@ -242,11 +291,12 @@ class SpaceSpec(Part):
 
     @property
     def readable(self) -> tuple[object, ...]:
+        """All that decides which data can be read, as a value to compare between two specs."""
         granted = set(self.tables), self.hidden_columns, self.trusted_tables, self.row_access, self.functions
         return self.data, granted, self.share_data_with_model
 
     @property
     def governance(self) -> tuple[object, ...]:
-        """All that decides who sees which data. Only managers change it."""
+        """All that decides who sees which data, as a value to compare between two specs. Only managers change it."""
         audience = self.channels, self.allow_shared_channels, self.review_channel, self.access
         return self.readable, audience, self.private_conversations, self.daily_tokens

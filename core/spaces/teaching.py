@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from core.access import Action, Actor
 from core.errors import BadField, BadInput, Conflict, OverLimit, QueryError
+from core.phrases import capitalised
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
-from core.spaces.entries import FIELDS, Entry, Topic, entries, noun, require_visible, with_entry
+from core.spaces.entries import FIELDS, Entry, Topic, entries, noun, require_visible, title_field, with_entry
 from core.spaces.parameters import stand_ins
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
@@ -16,26 +17,33 @@ from core.sql.grant import Checked
 
 CHANGED = "Someone has changed or removed that since you opened it. Look at the list again."
 
+# Checks a benchmark's SQL. It is passed in, because benchmarks are a layer above spaces.
 TruthReader = Callable[[str, Dataset], Awaitable[Checked]]
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """An entry to save in a space's context."""
+
     new: Entry
-    old_id: str | None = None
-    overwrite: bool = False  # an entry with the same title
+    old_id: str | None = None  # The entry that it replaces.
+    overwrite: bool = False  # Whether it may replace an entry with the same title.
 
 
 @dataclass
 class Teaching:
+    """Lists, saves and removes the entries of a space's context. `name` is always the space's."""
+
     spaces: Spaces
     datasets: Datasets
     read_truth: TruthReader
 
     async def entries(self, actor: Actor, name: str, topic: Topic) -> list[Entry]:
-        return entries((await self.spaces.open(actor, Action.READ_SPACE, name)).spec, topic)
+        space = await self.spaces.open(actor, Action.READ_SPACE, name)
+        return entries(space.spec, topic)
 
     async def entry(self, actor: Actor, name: str, topic: Topic, id: str) -> Entry:
+        """The entry with this id. Raises Conflict if it has been edited or removed."""
         return _find(await self.entries(actor, name, topic), id)
 
     async def remove(self, actor: Actor, name: str, topic: Topic, id: str) -> Space:
@@ -45,58 +53,74 @@ class Teaching:
         return await self.spaces.change(actor, space, spec, f"Removed {noun(topic)}")
 
     async def teach(self, actor: Actor, name: str, *lessons: Lesson) -> Space:
+        """Check the lessons and save them all as one revision."""
         space, spec = await self.draft(actor, name, lessons)
         taught = " and ".join(dict.fromkeys(noun(lesson.new.topic) for lesson in lessons))
         return await self.spaces.change(actor, space, spec, f"Saved {taught}")
 
     async def draft(self, actor: Actor, name: str, lessons: Sequence[Lesson]) -> tuple[Space, SpaceSpec]:
-        """The space as it is, and as the lessons would leave it."""
+        """Check the lessons without saving them. Returns the space as it is, and the spec that they would give it."""
         space = await self.spaces.open(actor, Action.TEACH, name)
         # Context is for everyone, so it cannot use a column that is revealed to this editor.
-        spec, as_others = space.spec, space.restricted_to(replace(space.visibility, revealed=()))
+        as_others = space.restricted_to(replace(space.visibility, revealed=()))
+        spec = space.spec
         for lesson in lessons:
-            spec = await self._with(as_others, spec, lesson)
+            spec = await self._with_lesson(as_others, spec, lesson)
         return space, spec
 
-    async def _with(self, space: Space, spec: SpaceSpec, lesson: Lesson) -> SpaceSpec:
-        new = lesson.new
-        existing, first = entries(spec, new.topic), FIELDS[new.topic][0]
-        old = _find(existing, lesson.old_id) if lesson.old_id else None
-        if not new.title:
-            raise BadField(first, "This cannot be empty.")
-        twin = next((each for each in existing if each != old and _key(each) == _key(new)), None)
-        if twin and not lesson.overwrite:
-            raise BadField(first, f"That {noun(new.topic)} already exists. Edit it from the list instead.")
-        if twin:
-            old, new = twin, Entry(new.topic, {**twin.fields, "parameters": "", **new.fields})
-        if new.topic is Topic.DESCRIPTIONS:
-            require_visible(await self.datasets.of(space), "target", new.title)
-        for side in FIELDS[Topic.JOINS] if new.topic is Topic.JOINS else ():
-            require_visible(await self.datasets.of(space), side, new.fields[side].strip(), column_only=True)
+    async def _with_lesson(self, space: Space, spec: SpaceSpec, lesson: Lesson) -> SpaceSpec:
+        old, new = _old_and_new(spec, lesson)
+        await self._require_visible_targets(space, new)
         spec = with_entry(spec, new.topic, old, new)
         if new.fields.get("sql", "").strip():
-            await self._run(await self.datasets.of(space), spec, new)
+            await self._require_working_sql(await self.datasets.of(space), spec, new)
         return spec
 
-    async def _run(self, dataset: Dataset, spec: SpaceSpec, entry: Entry) -> None:
+    async def _require_visible_targets(self, space: Space, entry: Entry) -> None:
+        if entry.topic is Topic.DESCRIPTIONS:
+            require_visible(await self.datasets.of(space), "target", entry.title)
+        elif entry.topic is Topic.JOINS:
+            for side in FIELDS[Topic.JOINS]:
+                require_visible(await self.datasets.of(space), side, entry.fields[side].strip(), column_only=True)
+
+    async def _require_working_sql(self, dataset: Dataset, spec: SpaceSpec, entry: Entry) -> None:
         try:
             if entry.topic is Topic.EXAMPLES:
                 example = next(each for each in spec.examples if each.question == entry.title)
-                await dataset.run(dataset.check(example.sql, stand_ins(example, dataset)), 1)
+                await dataset.run(dataset.check(example.sql, stand_ins(example, dataset)), max_rows=1)
             elif entry.topic is Topic.DEFINITIONS:
+                definition = next(each for each in spec.definitions if each.name == entry.title)
                 # Tried, not run: over several tables it would be their cross product.
-                await check_definition(next(each for each in spec.definitions if each.name == entry.title), dataset)
+                await check_definition(definition, dataset)
             else:
-                await dataset.run(await self.read_truth(entry.fields["sql"], dataset), 1)
+                await dataset.run(await self.read_truth(entry.fields["sql"], dataset), max_rows=1)
         except (QueryError, BadInput, OverLimit) as error:
-            raise BadField("sql", str(error)[0].upper() + str(error)[1:]) from None
+            raise BadField("sql", capitalised(str(error))) from None
+
+
+def _old_and_new(spec: SpaceSpec, lesson: Lesson) -> tuple[Entry | None, Entry]:
+    """The entry that a lesson replaces, if any, and the one that it saves."""
+    new = lesson.new
+    existing = entries(spec, new.topic)
+    old = _find(existing, lesson.old_id) if lesson.old_id else None
+    if not new.title:
+        raise BadField(title_field(new.topic), "This cannot be empty.")
+
+    namesake = next((each for each in existing if each != old and _have_same_title(each, new)), None)
+    if namesake is None:
+        return old, new
+    if not lesson.overwrite:
+        raise BadField(title_field(new.topic), f"That {noun(new.topic)} already exists. Edit it from the list instead.")
+    # It keeps the fields that the lesson leaves out, except the parameters, which went with its old SQL.
+    return namesake, Entry(new.topic, {**namesake.fields, "parameters": "", **new.fields})
 
 
 def _find(candidates: list[Entry], id: str) -> Entry:
-    if found := next((entry for entry in candidates if entry.id == id), None):
-        return found
+    for entry in candidates:
+        if entry.id == id:
+            return entry
     raise Conflict(CHANGED)
 
 
-def _key(entry: Entry) -> str:
-    return entry.title.casefold().rstrip("?")
+def _have_same_title(one: Entry, other: Entry) -> bool:
+    return one.title.casefold().rstrip("?") == other.title.casefold().rstrip("?")

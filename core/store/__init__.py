@@ -1,0 +1,1 @@
+"""Askwell's own state: its tables, their migrations, and connections to SQLite or PostgreSQL."""

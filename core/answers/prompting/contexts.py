@@ -6,7 +6,7 @@ from collections import defaultdict
 from core.access import Visibility
 from core.answers.prompting.context import Context
 from core.spaces.dataset import Dataset
-from core.spaces.profile import Profiles
+from core.spaces.sampling import Profiles
 from core.spaces.uploads import DatasetWithUploads
 
 

@@ -11,7 +11,8 @@ from core.answers.prompting.listing import literal
 from core.answers.repairs.joins import relink
 from core.answers.repairs.nodes import Guess, column_of, table_of
 from core.answers.wording import Wording
-from core.spaces.profile import StoredValue, stored_spellings
+from core.spaces.profile import StoredValue
+from core.spaces.sampling import stored_spellings
 from core.spaces.words import name_words
 from core.sql.comparisons import compared_text
 from core.sql.nodes import source_name, sources

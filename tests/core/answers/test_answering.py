@@ -11,7 +11,7 @@ from core.access import OPERATOR
 from core.engine import Engine
 from core.llm import estimate_tokens
 from core.settings import Settings
-from core.spaces import profile
+from core.spaces import sampling
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import BY_REGION, COUNT, SPACE, ask, is_prose, sql_prompts
 
@@ -329,13 +329,13 @@ async def test_a_macro_named_like_a_built_in_reads_nothing(engine, shop, model):
 
 
 async def test_a_question_does_not_wait_for_a_long_profile(engine, model, monkeypatch):
-    sampled, sample = asyncio.Event(), profile._sample
+    sampled, sample = asyncio.Event(), sampling._sample
 
     async def slowly(*table):
         await sampled.wait()
         return await sample(*table)
 
-    monkeypatch.setattr(profile, "_sample", slowly)
+    monkeypatch.setattr(sampling, "_sample", slowly)
     monkeypatch.setattr("core.answers.pipeline.PATIENCE_SECONDS", 0)
     model.respond = lambda _: COUNT
     assert (await ask(engine, "Alpha mills?", prose=False)).result and "'Alpha Mills'" not in model.prompts[0]
