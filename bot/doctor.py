@@ -131,7 +131,7 @@ async def _slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Findin
 
 
 async def _blocks(api: SlackApi, me: Installation) -> Finding:
-    for name, (field, payload) in specimens(me).items():
+    for name, field, payload in specimens(me):
         try:
             await api.call("blocks.validate", **{field: json.dumps(payload)})
         except SlackRefused as refusal:

@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import harmless, warn, with_engine
+from bot.cli.running import AsJson, escape_controls, warn, with_engine, writing_to
 from core.phrases import counted
 
 if TYPE_CHECKING:
-    from core.answers.agent.findings import Research
     from core.answers.outcome import Outcome
     from core.conversations.records import Answer
     from core.engine import Engine
     from core.llm import Budget
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 CsvFile = Annotated[Path | None, typer.Option("--csv", metavar="FILE", dir_okay=False, help="Save the full result.")]
 DataFiles = Annotated[
     list[Path] | None,
@@ -39,30 +37,37 @@ def ask(
     from rich.text import Text
 
     from core.access import OPERATOR
+    from core.answers.outcome import Status
 
-    async def work(engine: "Engine") -> "Outcome":
-        within = conversation
+    async def work(engine: "Engine") -> "Answer":
+        conversation_id = conversation
         if files:
             with Console(stderr=True).status("Reading the file"):
-                read = await engine.questions.share(OPERATOR, space, files, conversation)
-            if not question or read.outcome.status == "failed":
-                return _present(read, None, as_json)
-            warn(read.outcome.text)
-            within = read.conversation
-        with Console(stderr=True).status("Reading the question") as status:
+                file_report = await engine.questions.share(OPERATOR, space, files, conversation)
+            if not question or file_report.outcome.status is Status.FAILED:
+                _print_answer(file_report, None, as_json=as_json)
+                return file_report
+            warn(file_report.outcome.text)
+            conversation_id = file_report.conversation
+
+        with Console(stderr=True).status("Reading the question") as spinner:
             answer, budget = await engine.questions.ask(
                 OPERATOR,
                 space,
                 question,
-                conversation_id=within,
+                conversation_id=conversation_id,
                 prose=not no_summary,
                 agent=agent,
-                progress=lambda step: status.update(Text(harmless(step))),
+                progress=lambda step: spinner.update(Text(escape_controls(step))),
             )
-        await _save(engine, space, answer.outcome, csv, answer)
-        return _present(answer, budget, as_json)
+        if csv:
+            await _save_csv(engine, space, answer.outcome, csv, answer)
+        _print_answer(answer, budget, as_json=as_json)
+        return answer
 
-    raise typer.Exit(with_engine(work, _fail_as_json if as_json else warn).status == "failed")
+    answer = with_engine(work, on_error=_print_failure_as_json if as_json else warn)
+    if answer.outcome.status is Status.FAILED:
+        raise typer.Exit(1)
 
 
 def sql(space: str, query: str, as_json: AsJson = False, csv: CsvFile = None) -> None:
@@ -72,71 +77,57 @@ def sql(space: str, query: str, as_json: AsJson = False, csv: CsvFile = None) ->
 
     async def work(engine: "Engine") -> None:
         outcome = await engine.questions.run_sql(OPERATOR, space, query)
-        await _save(engine, space, outcome, csv)
+        if csv:
+            await _save_csv(engine, space, outcome, csv)
         if as_json:
-            typer.echo(display.as_json(outcome))
+            display.print_json(outcome)
         else:
-            _show(outcome)
+            display.show_answer(outcome)
 
-    with_engine(work, _fail_as_json if as_json else warn)
+    with_engine(work, on_error=_print_failure_as_json if as_json else warn)
 
 
-def _present(answer: "Answer", budget: "Budget | None", as_json: bool) -> "Outcome":
+def _print_answer(answer: "Answer", budget: "Budget | None", *, as_json: bool) -> None:
     from bot.cli import display
+    from core.answers.outcome import Status
 
     if as_json:
-        typer.echo(display.as_json(answer.outcome, answer.conversation, budget, answer.research))
-    elif _show(answer.outcome, answer.research):
+        display.print_json(answer.outcome, answer.conversation, budget, answer.research)
+        return
+    display.show_answer(answer.outcome, answer.research)
+    if answer.outcome.status is not Status.FAILED:
         warn(f"Follow up with --conversation {answer.conversation}")
-    return answer.outcome
 
 
-def _show(outcome: "Outcome", research: "Research | None" = None) -> bool:
-    from rich.console import Console
-
-    from bot.cli import display
-
-    failed = outcome.status == "failed"
-    console = Console(stderr=failed)
-    for number, finding in enumerate(research.findings if research else (), 1):
-        display.say(console, f"[{number}] {finding.question}", "cyan")
-        display.show_result(console, finding.outcome)
-    display.show_result(console, outcome)
-    display.show_words(console, outcome)
-    return not failed
-
-
-def _fail_as_json(message: str) -> None:
+def _print_failure_as_json(message: str) -> None:
     from bot.cli import display
     from core.answers.outcome import Outcome, Status
 
-    typer.echo(display.as_json(Outcome(Status.FAILED, message)))
+    display.print_json(Outcome(Status.FAILED, message))
 
 
-async def _save(
-    engine: "Engine", space: str, outcome: "Outcome", target: Path | None, answer: "Answer | None" = None
+async def _save_csv(
+    engine: "Engine", space: str, outcome: "Outcome", target: Path, answer: "Answer | None" = None
 ) -> None:
+    """Write the whole result to a file, however many of its rows the answer shows."""
     from core.access import OPERATOR
-    from core.errors import BadInput
 
-    if target is None:
-        return
     if outcome.query is None:
         warn(f"There is no result, so {target} was not written.")
         return
     written = await engine.questions.write_csv(OPERATOR, space, outcome.query, answer)
-    path = written.path
     try:
-        # Renaming would replace a link or a device such as /dev/stdout, instead of writing to it.
-        if target.is_symlink() or (target.exists() and not target.is_file()):
-            with path.open("rb") as source, target.open("wb") as sink:
-                shutil.copyfileobj(source, sink)
-        else:
-            shutil.move(path, target)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise BadInput(f"{target} cannot be written: {error.strerror}.") from None
+        with writing_to(target):
+            _move_or_copy(written.path, target)
     finally:
-        path.unlink(missing_ok=True)
+        written.path.unlink(missing_ok=True)
     warn(f"Saved {counted(written.rows, 'row')} to {target}.")
+
+
+def _move_or_copy(source: Path, target: Path) -> None:
+    # Moving would replace a link, or a device such as /dev/stdout, instead of writing to it.
+    if target.is_symlink() or (target.exists() and not target.is_file()):
+        with source.open("rb") as reader, target.open("wb") as writer:
+            shutil.copyfileobj(reader, writer)
+    else:
+        shutil.move(source, target)

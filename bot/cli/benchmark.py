@@ -1,20 +1,21 @@
 """`askwell benchmark …`."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import harmless, warn, with_engine
+from bot.cli.running import AsJson, print_lines, warn, with_engine
 
 if TYPE_CHECKING:
-    from core.benchmarks.scores import Evaluation
+    from core.benchmarks.scores import Evaluation, Trial
     from core.engine import Engine
 
 app = typer.Typer(help="Measure how often a space is right.", no_args_is_help=True, rich_markup_mode=None)
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+PROGRESS_LINES = 10  # For a whole run, where there is no terminal to draw a bar in.
 
 
 @app.command()
@@ -34,9 +35,6 @@ def run(
     resume: Annotated[int | None, typer.Option(metavar="RUN", help="Finish a run that was interrupted.")] = None,
 ) -> None:
     """Ask a space's benchmark questions, and grade the answers."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from bot.cli.junit import write_junit
     from core.access import OPERATOR
     from core.benchmarks.runs import Plan
@@ -47,46 +45,56 @@ def run(
         raise typer.BadParameter(f"There is no folder {junit.parent}.", param_hint="--junit")
 
     async def work(engine: "Engine") -> "Evaluation":
-        id = resume or await engine.benchmarks.runs.prepare(
-            OPERATOR, space, Plan((), repeat, model), only or (), failed_in
-        )
-        score, console = (await engine.benchmarks.evaluations.run(OPERATOR, id, space)).score, Console(stderr=True)
-        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True) as bar:
-            task = bar.add_task(f"Run {id}", total=score.total, completed=score.total - score.waiting)
-
-            def on_graded() -> None:
-                bar.advance(task)
-                # A log has no room for a bar that redraws itself.
-                if not console.is_terminal and (asked := int(bar.tasks[0].completed)) % max(1, score.total // 10) == 0:
-                    warn(f"Run {id}: {asked} of {score.total}")
-
-            await engine.benchmarks.runs.work_through(OPERATOR, id, on_graded)
-        evaluation = await engine.benchmarks.evaluations.evaluation(OPERATOR, id)
-        _print(evaluation, as_json)
+        plan = Plan(repeat=repeat, model=model)
+        run_id = resume or await engine.benchmarks.runs.prepare(OPERATOR, space, plan, only or (), failed_in)
+        await _run_with_progress(engine, space, run_id)
+        evaluation = await engine.benchmarks.evaluations.evaluation(OPERATOR, run_id)
+        _print_evaluation(evaluation, as_json=as_json)
         if junit:
             write_junit(evaluation, junit)
         return evaluation
 
-    ran = with_engine(work).run
-    if not ran.is_whole:
-        warn(f"Run {ran.id} is not finished, so it has no score. Go on with --resume {ran.id}.")
-    elif ran.score.at_least < min_accuracy:
-        warn(f"{ran.score.good} of {ran.score.total} are good, which is below the bar of {min_accuracy:g}.")
-    raise typer.Exit(not ran.is_whole or ran.score.at_least < min_accuracy)
+    ended = with_engine(work).run
+    if not ended.is_whole:
+        warn(f"Run {ended.id} is not finished, so it has no score. Go on with --resume {ended.id}.")
+        raise typer.Exit(1)
+    if ended.score.at_least < min_accuracy:
+        warn(f"{ended.score.good} of {ended.score.total} are good, which is below the bar of {min_accuracy:g}.")
+        raise typer.Exit(1)
+
+
+async def _run_with_progress(engine: "Engine", space: str, run_id: int) -> None:
+    """Ask the questions that a run has left, and show on standard error how far it has come."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from core.access import OPERATOR
+
+    score = (await engine.benchmarks.evaluations.run(OPERATOR, run_id, space)).score
+    asked = score.total - score.waiting
+    questions_per_line = max(1, score.total // PROGRESS_LINES)
+    console = Console(stderr=True)
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True) as bar:
+        task = bar.add_task(f"Run {run_id}", total=score.total, completed=asked)
+
+        def on_graded() -> None:
+            nonlocal asked
+            asked += 1
+            bar.advance(task)
+            if not console.is_terminal and asked % questions_per_line == 0:
+                warn(f"Run {run_id}: {asked} of {score.total}")
+
+        await engine.benchmarks.runs.work_through(OPERATOR, run_id, on_graded)
 
 
 @app.command("list")
 def list_runs(space: str) -> None:
     """List a space's latest runs."""
-    from datetime import datetime
-
     from core.access import OPERATOR
 
-    for each in with_engine(lambda engine: engine.benchmarks.evaluations.runs(OPERATOR, space)):
-        at = datetime.fromtimestamp(each.created_at).astimezone()
-        typer.echo(
-            harmless(f"{each.id}  {at:%Y-%m-%d %H:%M}  {each.status}  {each.score}  {each.model or '-'}  {each.author}")
-        )
+    for run in with_engine(lambda engine: engine.benchmarks.evaluations.runs(OPERATOR, space)):
+        began = datetime.fromtimestamp(run.created_at).astimezone()
+        print_lines(f"{run.id}  {began:%Y-%m-%d %H:%M}  {run.status}  {run.score}  {run.model or '-'}  {run.author}")
 
 
 @app.command()
@@ -94,7 +102,8 @@ def show(run: int, as_json: AsJson = False) -> None:
     """Print a run's results."""
     from core.access import OPERATOR
 
-    _print(with_engine(lambda engine: engine.benchmarks.evaluations.evaluation(OPERATOR, run)), as_json)
+    evaluation = with_engine(lambda engine: engine.benchmarks.evaluations.evaluation(OPERATOR, run))
+    _print_evaluation(evaluation, as_json=as_json)
 
 
 @app.command("import")
@@ -105,18 +114,30 @@ def import_questions(space: str, file: Annotated[Path, typer.Argument(exists=Tru
     typer.echo(with_engine(lambda engine: engine.benchmarks.questions.import_csv(OPERATOR, space, file.read_bytes())))
 
 
-def _print(evaluation: "Evaluation", as_json: bool) -> None:
+def _print_evaluation(evaluation: "Evaluation", *, as_json: bool) -> None:
     from bot.documents import run_document
 
     if as_json:
         typer.echo(json.dumps(run_document(evaluation)))
         return
-    run, lines = evaluation.run, []
-    for trial in (each for each in evaluation.trials if each.grade):
-        lines.append(f"{trial.grade:<6} {trial.question}{' (also a saved example)' * trial.is_example}")
-        if trial.grade != "good" or trial.differences:
-            lines += [f"         {line}" for line in (trial.reason, *trial.differences)]
+    lines = []
+    for trial in evaluation.trials:
+        if trial.grade:
+            lines += _trial_lines(trial)
+    run = evaluation.run
     lines += ["", f"Run {run.id} of {run.space}, {run.status}: {run.score}. {run.reason}".strip()]
     for title, listed in evaluation.findings():
-        lines += [title, *(f"  {line}" for line in listed)]
-    typer.echo(harmless("\n".join(lines)))
+        lines.append(title)
+        lines += [f"  {line}" for line in listed]
+    print_lines(*lines)
+
+
+def _trial_lines(trial: "Trial") -> list[str]:
+    from core.benchmarks.grading import Grade
+
+    heading = f"{trial.grade:<6} {trial.question}"
+    if trial.is_example:
+        heading += " (also a saved example)"
+    if trial.grade is Grade.GOOD and not trial.differences:
+        return [heading]
+    return [heading, *(f"         {line}" for line in (trial.reason, *trial.differences))]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import harmless, warn, with_engine
+from bot.cli.running import print_lines, warn, with_engine
 
 if TYPE_CHECKING:
     from core.conversations.answer_access import Click
@@ -15,13 +15,16 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Have changes to a space proposed and tested.", no_args_is_help=True, rich_markup_mode=None)
 
+LONGEST_QUESTION = 100
+MOST_EVIDENCE = 5  # Questions listed for one proposal.
+
 
 @app.command()
 def debug(conversation: str, problem: str) -> None:
     """Propose a fix for a conversation's latest answer."""
 
     async def gather(engine: "Engine") -> "Inquiry":
-        return await engine.curator.analyses.debug(await _latest(engine, conversation), problem)
+        return await engine.curator.analyses.debug(await _latest_answer(engine, conversation), problem)
 
     _analyse(gather)
 
@@ -31,7 +34,7 @@ def learn(conversation: str) -> None:
     """Propose keeping the terms and corrections given in a conversation."""
 
     async def gather(engine: "Engine") -> "Inquiry":
-        return await engine.curator.analyses.learn(await _latest(engine, conversation))
+        return await engine.curator.analyses.learn(await _latest_answer(engine, conversation))
 
     _analyse(gather)
 
@@ -58,7 +61,7 @@ def list_proposals(space: str) -> None:
     from core.access import OPERATOR
 
     for proposal in with_engine(lambda engine: engine.curator.proposals.open_ones(OPERATOR, space)):
-        _show(proposal)
+        _print_proposal(proposal)
 
 
 @app.command()
@@ -70,11 +73,13 @@ def accept(proposal: int) -> None:
         if space := await engine.curator.proposals.accept(OPERATOR, proposal):
             typer.echo(f"{space.name} is now at revision {space.revision}.")
             return True
-        _show(await engine.curator.proposals.test(proposal))
+        _print_proposal(await engine.curator.proposals.test(proposal))
         warn("It had not been tested on the space as it is now. It has been; accept it again if you still want it.")
         return False
 
-    raise typer.Exit(not with_engine(work))
+    accepted = with_engine(work)
+    if not accepted:
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -86,11 +91,14 @@ def edit(proposal: int, fields: Annotated[list[str], typer.Argument(metavar="FIE
 
     async def work(engine: "Engine") -> None:
         entry = (await engine.curator.proposals.get(OPERATOR, proposal)).entry
-        given = dict(each.partition("=")[::2] for each in fields)
-        if not given.keys() <= entry.fields.keys():
-            raise BadInput(f"Its fields are: {', '.join(entry.fields)}.")
-        await engine.curator.proposals.edit(OPERATOR, proposal, Entry(entry.topic, {**entry.fields, **given}))
-        _show(await engine.curator.proposals.test(proposal))
+        edited = dict(entry.fields)
+        for assignment in fields:
+            name, _, text = assignment.partition("=")
+            if name not in entry.fields:
+                raise BadInput(f"Its fields are: {', '.join(entry.fields)}.")
+            edited[name] = text
+        await engine.curator.proposals.edit(OPERATOR, proposal, Entry(entry.topic, edited))
+        _print_proposal(await engine.curator.proposals.test(proposal))
 
     with_engine(work)
 
@@ -103,7 +111,8 @@ def reject(proposal: int) -> None:
     with_engine(lambda engine: engine.curator.proposals.reject(OPERATOR, proposal))
 
 
-async def _latest(engine: "Engine", conversation: str) -> "Click":
+async def _latest_answer(engine: "Engine", conversation: str) -> "Click":
+    """The operator's choice of a conversation's latest answer, as if they had clicked on it in Slack."""
     from core.access import OPERATOR
     from core.conversations.answer_access import Click
     from core.errors import NotFound
@@ -114,27 +123,31 @@ async def _latest(engine: "Engine", conversation: str) -> "Click":
 
 
 def _analyse(gather: Callable[["Engine"], Awaitable["Inquiry"]]) -> None:
+    """Analyse the evidence that `gather` collects, then print the report and its proposals."""
     from core.access import OPERATOR
 
     async def work(engine: "Engine") -> bool:
         report, proposals = await engine.curator.analyses.work_through(OPERATOR, await gather(engine), warn)
         for claim in report.claims:
-            lines = [f"    {item.conversation or '-'}  {item.question[:100]}" for item in claim.items]
-            typer.echo(harmless("\n".join([claim.text, *lines])))
-        typer.echo(harmless(report.outcome))
+            evidence = [f"    {item.conversation or '-'}  {item.question[:LONGEST_QUESTION]}" for item in claim.items]
+            print_lines(claim.text, *evidence)
+        print_lines(report.outcome)
         for proposal in proposals:
-            _show(proposal)
+            _print_proposal(proposal)
         return not report.problem
 
-    raise typer.Exit(not with_engine(work))
+    succeeded = with_engine(work)
+    if not succeeded:
+        raise typer.Exit(1)
 
 
-def _show(proposal: "Proposal") -> None:
-    effect = proposal.body.effect
-    lines = [f"\nProposal {proposal.id}: {proposal.title.lower()}", proposal.diff]
-    lines += [f"Evidence: {item.question[:100]}" for item in proposal.body.items[:5]]
+def _print_proposal(proposal: "Proposal") -> None:
+    lines = ["", f"Proposal {proposal.id}: {proposal.title.lower()}", proposal.diff]
+    lines += [f"Evidence: {item.question[:LONGEST_QUESTION]}" for item in proposal.body.items[:MOST_EVIDENCE]]
     lines.append(proposal.verdict)
-    if effect:
-        lines += [*(f"  fixes: {each}" for each in effect.fixes), *(f"  breaks: {each}" for each in effect.breaks)]
-        lines += [f"“{question}” gets {f'this: {sql}' if sql else 'the same SQL'}" for question, sql in effect.unjudged]
-    typer.echo(harmless("\n".join(lines)))
+    if effect := proposal.body.effect:
+        lines += [f"  fixes: {question}" for question in effect.fixes]
+        lines += [f"  breaks: {question}" for question in effect.breaks]
+        for question, new_sql in effect.unjudged:
+            lines.append(f"“{question}” gets this: {new_sql}" if new_sql else f"“{question}” gets the same SQL")
+    print_lines(*lines)

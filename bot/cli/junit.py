@@ -3,27 +3,33 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bot.cli.running import harmless
-from core.benchmarks.scores import Evaluation
-from core.errors import BadInput
+from bot.cli.running import escape_controls, writing_to
+from core.benchmarks.grading import Grade
+from core.benchmarks.scores import Evaluation, Run, Trial
 
 
 def write_junit(evaluation: Evaluation, path: Path) -> None:
-    run, score = evaluation.run, evaluation.run.score
-    counts = {"tests": score.total, "failures": score.bad + score.review, "errors": score.waiting}
+    """Write a test case for each question. Any grade but good is a failure, and no grade is an error."""
+    run = evaluation.run
+    counts = {
+        "tests": str(run.score.total),
+        "failures": str(run.score.bad + run.score.review),
+        "errors": str(run.score.waiting),
+    }
     suites = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(suites, "testsuite", {name: str(n) for name, n in counts.items()}, name=run.space)
+    suite = ElementTree.SubElement(suites, "testsuite", counts, name=run.space)
     for trial in evaluation.trials:
-        timed = f"{trial.seconds or 0:.3f}"
-        case = ElementTree.SubElement(suite, "testcase", classname=run.space, name=harmless(trial.question), time=timed)
-        if trial.grade is None:
-            ElementTree.SubElement(case, "error", message=harmless(run.reason or "It was not asked."))
-        elif trial.grade != "good":
-            failure = ElementTree.SubElement(case, "failure", type=trial.grade, message=harmless(trial.reason))
-            failure.text = harmless("\n".join([*trial.differences, trial.sql or ""]))
-    try:
+        suite.append(_test_case(run, trial))
+    with writing_to(path):
         ElementTree.ElementTree(suites).write(path, encoding="utf-8", xml_declaration=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _test_case(run: Run, trial: Trial) -> ElementTree.Element:
+    seconds = f"{trial.seconds or 0:.3f}"
+    case = ElementTree.Element("testcase", classname=run.space, name=escape_controls(trial.question), time=seconds)
+    if trial.grade is None:
+        ElementTree.SubElement(case, "error", message=escape_controls(run.reason or "It was not asked."))
+    elif trial.grade is not Grade.GOOD:
+        failure = ElementTree.SubElement(case, "failure", type=trial.grade, message=escape_controls(trial.reason))
+        failure.text = escape_controls("\n".join([*trial.differences, trial.sql or ""]))
+    return case

@@ -9,6 +9,8 @@ import typer
 
 from bot.cli import activity, ask, benchmark, curate, operate, space
 
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
 app = typer.Typer(
     help="A self-hosted data analyst in Slack.",
     no_args_is_help=True,
@@ -34,13 +36,15 @@ app.add_typer(curate.app, name="curate")
 
 
 def run() -> None:
+    """Run the command that the process was started with."""
     # The same bytes on every platform, as space files and JSON are redirected to files.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # A third of a short command would go on searching its imports for garbage, as they load and again at exit.
     atexit.register(gc.freeze)
-    if sys.argv[1:2] != ["serve"]:  # The bot is better off with short pauses.
-        gc.set_threshold(100_000)
+    is_serving = sys.argv[1:2] == ["serve"]
+    if not is_serving:  # The bot is better off with short pauses.
+        gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         app()
     finally:

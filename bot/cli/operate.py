@@ -23,9 +23,16 @@ def serve() -> None:
     """Run the Slack bot."""
     from bot import serve
 
-    # Once the log is set up, the reason for stopping belongs in it.
+    with_settings(serve.serve, on_error=_log_or_warn)
+
+
+def _log_or_warn(message: str) -> None:
+    """Say why the bot stops: in its log, once that is set up."""
     log = logging.getLogger("askwell")
-    with_settings(serve.serve, lambda why: log.error("%s", why) if log.level else warn(why))
+    if log.level == logging.NOTSET:
+        warn(message)
+    else:
+        log.error("%s", message)
 
 
 def mcp(
@@ -38,7 +45,8 @@ def mcp(
     try:
         from bot.mcp import server
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] != "mcp":
+        package, _, _ = (error.name or "").partition(".")
+        if package != "mcp":
             raise
         warn("This needs version 2 of the MCP SDK. Run: pip install 'askwell[mcp]'")
         raise typer.Exit(1) from None
@@ -63,4 +71,6 @@ def doctor() -> None:
     """Check the whole set-up, and say how to mend each fault."""
     from bot.doctor import report
 
-    raise typer.Exit(0 if with_settings(report) else 1)
+    all_is_well = with_settings(report)
+    if not all_is_well:
+        raise typer.Exit(1)

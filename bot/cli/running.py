@@ -1,9 +1,13 @@
-"""The edge of every command: settings in, and failures out as a message and an exit code."""
+"""What every command shares: settings in, safe text out, and a failure as a message and an exit code.
+
+Every command's module imports this one, so it imports nothing slow until a command runs.
+"""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -13,21 +17,31 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+# All but tab and newline, and those that change the direction of text.
+_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def harmless(text: str) -> str:
-    """Data must not move the cursor, recolour the screen or reorder what is around it."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+def escape_controls(text: str) -> str:
+    """Spell out control characters, so that data cannot move the cursor, recolour the screen or reorder text."""
+    return _CONTROL_CHARACTER.sub(lambda match: match.group().encode("unicode_escape").decode(), text)
+
+
+def print_lines(*lines: str) -> None:
+    """Print to standard output, with control characters spelled out."""
+    typer.echo(escape_controls("\n".join(lines)))
 
 
 def warn(message: str) -> None:
-    typer.echo(harmless(message), err=True)
+    """Print to standard error, with control characters spelled out."""
+    typer.echo(escape_controls(message), err=True)
 
 
 def with_settings(
     work: Callable[["Settings"], Awaitable[T]], on_error: Callable[[str], None] = warn, env_file: Path | None = None
 ) -> T:
+    """Load the settings and run a command's work. A failure goes to `on_error`, and the command exits with 1."""
     import asyncio
 
     from dotenv import load_dotenv
@@ -45,17 +59,35 @@ def with_settings(
     except BrokenPipeError:
         raise  # Whoever reads the output has had enough, and Typer ends the command quietly.
     except Exception as error:
-        if isinstance(error, ExceptionGroup) and error.subgroup(BrokenPipeError):  # The MCP server writes from a task.
-            raise typer.Exit(1) from None
-        on_error(explain(error))
+        # The MCP server writes from a task, so its broken pipe comes in a group.
+        is_broken_pipe = isinstance(error, ExceptionGroup) and error.subgroup(BrokenPipeError)
+        if not is_broken_pipe:
+            on_error(explain(error))
         raise typer.Exit(1) from None
 
 
 def with_engine(work: Callable[["Engine"], Awaitable[T]], on_error: Callable[[str], None] = warn) -> T:
+    """Like `with_settings`, for work that needs an open engine.
+
+    spaces = with_engine(lambda engine: engine.spaces.all())
+    """
     from core.engine import Engine
 
-    async def opened(settings: "Settings") -> T:
+    async def open_and_work(settings: "Settings") -> T:
         async with Engine(settings) as engine:
             return await work(engine)
 
-    return with_settings(opened, on_error)
+    return with_settings(open_and_work, on_error)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn a failure to write a file into a message that names it."""
+    from core.errors import BadInput
+
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None

@@ -6,38 +6,42 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import harmless, warn, with_engine
+from bot.cli.running import print_lines, warn, with_engine
+from bot.phrases import first_few
 
 if TYPE_CHECKING:
     from core.engine import Engine
 
 app = typer.Typer(help="Create, change and inspect spaces.", no_args_is_help=True, rich_markup_mode=None)
 
-MOST_CHANGES = 12
-DATA = "A DuckDB or SQLite file, a folder of CSV, Excel and Parquet files, or a warehouse URL as ${NAME}."
+MOST_CHANGES = 12  # Listed for one revision.
+DATA_HELP = "A DuckDB or SQLite file, a folder of CSV, Excel and Parquet files, or a warehouse URL as ${NAME}."
 
 
 @app.command()
 def init(
-    data: Annotated[str, typer.Argument(help=DATA)],
+    data: Annotated[str, typer.Argument(help=DATA_HELP)],
     name: Annotated[str | None, typer.Option(help="The space's name. The data's own by default.")] = None,
     dbt: Annotated[Path | None, typer.Option(help="A dbt manifest.json, for descriptions and joins.")] = None,
 ) -> None:
     """Print a space file for some data."""
-    _print_file(*with_engine(lambda engine: engine.editing.files.from_data(data, name, dbt)))
+    text, notes = with_engine(lambda engine: engine.editing.files.from_data(data, name, dbt))
+    _print_file(text, notes)
 
 
 @app.command("import")
 def import_export(
     file: Annotated[Path, typer.Argument(metavar="EXPORT.json")],
-    data: Annotated[str, typer.Option(help=DATA)],
+    data: Annotated[str, typer.Option(help=DATA_HELP)],
     name: Annotated[str | None, typer.Option(help="The space's name. The export's title by default.")] = None,
 ) -> None:
     """Print a space file for a Databricks Genie export, and list what could not be carried over."""
-    _print_file(*with_engine(lambda engine: engine.editing.files.from_genie(file, data, name)))
+    text, notes = with_engine(lambda engine: engine.editing.files.from_genie(file, data, name))
+    _print_file(text, notes)
 
 
 def _print_file(text: str, notes: list[str]) -> None:
+    """Print a space file, and its notes to standard error, so that the file can be redirected."""
     typer.echo(text, nl=False)
     for note in notes:
         warn(note)
@@ -52,7 +56,10 @@ def apply(
 
     async def work(engine: "Engine") -> None:
         space, changed = await engine.spaces.apply_file(SpaceFile(file), force=force)
-        typer.echo(f"{space.name} is {'now' if changed else 'unchanged,'} at revision {space.revision}.")
+        if changed:
+            typer.echo(f"{space.name} is now at revision {space.revision}.")
+        else:
+            typer.echo(f"{space.name} is unchanged, at revision {space.revision}.")
         dataset = await engine.operations.dataset(space)
         for caution in dataset.cautions():
             warn(caution)
@@ -71,7 +78,7 @@ def export(name: str) -> None:
 def list_spaces() -> None:
     """List the stored spaces."""
     for space in with_engine(lambda engine: engine.spaces.all()):
-        typer.echo(harmless(f"{space.name}  revision {space.revision}  {space.spec.description}".strip()))
+        print_lines(f"{space.name}  revision {space.revision}  {space.spec.description}".strip())
 
 
 @app.command()
@@ -80,11 +87,10 @@ def history(name: str) -> None:
     from core.access import OPERATOR
 
     for revision in with_engine(lambda engine: engine.spaces.history(OPERATOR, name)):
-        when = datetime.fromtimestamp(revision.created_at).astimezone()
-        lines = [f"{revision.number}  {when:%Y-%m-%d %H:%M %Z}  {revision.author}  {revision.note}"]
-        lines += [f"     {change}" for change in revision.changes[:MOST_CHANGES]]
-        lines += [f"     and {len(revision.changes) - MOST_CHANGES} more"] * (len(revision.changes) > MOST_CHANGES)
-        typer.echo(harmless("\n".join(lines)))
+        made_at = datetime.fromtimestamp(revision.created_at).astimezone()
+        heading = f"{revision.number}  {made_at:%Y-%m-%d %H:%M %Z}  {revision.author}  {revision.note}"
+        changes = first_few([str(change) for change in revision.changes], MOST_CHANGES)
+        print_lines(heading, *(f"     {change}" for change in changes))
 
 
 @app.command()
@@ -116,8 +122,9 @@ def check(name: str) -> None:
     marks = {Level.FAULT: "✗", Level.UNTRIED: "?", Level.SUGGESTION: "+"}
     findings = with_engine(lambda engine: engine.curator.checkup.check(OPERATOR, name))
     for finding in findings:
-        lines = [f"{marks[finding.level]} {finding.text}", *finding.detail.splitlines()]
-        typer.echo(harmless("\n    ".join(lines)))
+        details = [f"    {line}" for line in finding.detail.splitlines()]
+        print_lines(f"{marks[finding.level]} {finding.text}", *details)
     if not findings:
         typer.echo(f"Nothing to mend in {name}.")
-    raise typer.Exit(any(finding.level is not Level.SUGGESTION for finding in findings))
+    if any(finding.level is not Level.SUGGESTION for finding in findings):
+        raise typer.Exit(1)

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from bot.slack.api import CALL_SECONDS, SlackApi, SlackRefused
-from bot.slack.blocks import Rendered
+from bot.slack.blocks import RenderedMessage
 from bot.slack.identity import Installation
-from bot.slack.text import inert
-from bot.slack.views.answer import answer_message, plot_of
-from bot.slack.views.chart import native_chart, png_chart
+from bot.slack.text import escape_message_text
+from bot.slack.views.answer import answer_message
+from bot.slack.views.chart import fits_chart_block, plot_of, png_chart
 from bot.slack.views.messages import render
-from bot.slack.views.table import fit
+from bot.slack.views.table import fit_table
 from core.answers.presenting.charts import Plot
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.errors import AskwellError, Unavailable
@@ -69,9 +69,9 @@ class SlackSender:
         return await self._api.stage(path, filename)
 
     def shows_whole(self, result: Result) -> bool:
-        return not result.rows or not fit(result).left_out
+        return not result.rows or fit_table(result).is_whole
 
-    async def write(self, message: Message, ts: str | None, rendered: Rendered) -> str | None:
+    async def write(self, message: Message, ts: str | None, rendered: RenderedMessage) -> str | None:
         try:
             return await self._write_blocks(message, ts, rendered)
         except SlackRefused as refusal:
@@ -89,7 +89,7 @@ class SlackSender:
             marked = {} if message.destination.only_for else {"metadata": marker}
             return await self._write(message, ts, text=_plain(rendered), **marked)
 
-    def _render(self, content: object) -> Rendered:
+    def _render(self, content: object) -> RenderedMessage:
         try:
             return render(content, self._installation)
         except Exception as error:
@@ -128,7 +128,7 @@ class SlackSender:
     async def _share(self, message: Message, file: StagedFile) -> None:
         if file.name in message.files:
             return
-        place, comment = message.destination, inert(file.comment, LONGEST_SUMMARY)
+        place, comment = message.destination, escape_message_text(file.comment, LONGEST_SUMMARY)
         upload_reader = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": comment}
         await self._complete(message, file.name, file.id, file.name, **upload_reader)
 
@@ -147,10 +147,12 @@ class SlackSender:
         message.files[name] = message.files.pop(IN_DOUBT + name)
         await message.note_files()
 
-    async def _write_blocks(self, message: Message, ts: str | None, rendered: Rendered) -> str | None:
+    async def _write_blocks(self, message: Message, ts: str | None, rendered: RenderedMessage) -> str | None:
         first, *rest = rendered.blocks
         blocks = [first | {"block_id": _marker(message)}, *rest]
-        return await self._write(message, ts, text=inert(rendered.summary, LONGEST_SUMMARY), blocks=blocks)
+        return await self._write(
+            message, ts, text=escape_message_text(rendered.summary, LONGEST_SUMMARY), blocks=blocks
+        )
 
     async def _write(self, message: Message, ts: str | None, **content: Any) -> str | None:
         place = message.destination
@@ -202,12 +204,12 @@ class SlackSender:
 def _needs_png(content: object) -> Plot | None:
     """The picture comes with the last update, so that the table never waits for it."""
     drawn = plot_of(content.answer.outcome) if isinstance(content, AnswerMessage) and content.answer.finished else None
-    return drawn if drawn and not native_chart(drawn) else None
+    return drawn if drawn and not fits_chart_block(drawn) else None
 
 
 def _marker(message: Message) -> str:
     return hashlib.sha256(f"{message.key} {message.created_at}".encode()).hexdigest()[:24]
 
 
-def _plain(rendered: Rendered) -> str:
-    return inert(rendered.plain or rendered.summary, LONGEST_PLAIN)
+def _plain(rendered: RenderedMessage) -> str:
+    return escape_message_text(rendered.plain or rendered.summary, LONGEST_PLAIN)

@@ -1,136 +1,215 @@
-"""Forms: their fields, what was entered in them, and a line of status beside them."""
+"""Forms: their fields, what was entered in them, and a line of status beside them.
+
+A long text is spread over several boxes, named such as `sql`, `sql.1.line` and `sql.2.space`. Slack trims the white
+space at a box's ends, so the last word of each name says what stood between that box and the one before it.
+"""
 
 import secrets
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.blocks import MOST_VIEW_BLOCKS, Block, action_rows, button, modal, option, paragraph, plain_text, span
+from bot.slack.ids import ActionId
 from bot.slack.text import straightened_sql
 
-# A box holds 3,000 characters. The rest is room to edit.
-BOX = 2400
-# A long text's later boxes are named `field.N.joint`, since Slack trims the white space at their ends.
-JOINTS = {"line": "\n", "space": " ", "none": ""}
-STATUS = "status"
+BOX_CHARACTERS = 2400  # A box holds 3,000. The rest is room to edit.
+JOINTS = {"line": "\n", "space": " ", "none": ""}  # From the best place to cut a text to the worst.
+LONGEST_FIELD_LABEL = 2000
+LONGEST_SUBMIT_LABEL = 24
+STATUS_BLOCK_ID = "status"
 
 
-def form(id: Do, title: str, submit: str, blocks: Sequence[Block], **state: object) -> Block:
-    """Fresh block ids each time, or Slack would keep what was typed instead of showing the new values."""
-    batch = secrets.token_hex(3)
-    named = [each | {"block_id": f"{_name(each)}:{batch}"} if each["type"] == "input" else each for each in blocks]
-    return b.modal(title, named, **state) | {"callback_id": id, "submit": b.plain_text(submit, 24)}
+class _Piece(NamedTuple):
+    """As much of a text as goes in one box, and the joint before it."""
+
+    joint: str
+    text: str
+
+
+# Making a form
+
+
+def form(form_id: ActionId, title: str, submit: str, blocks: Sequence[Block], **state: object) -> Block:
+    """A modal with fields and a submit button."""
+    # Fresh block ids each time, or Slack would keep what was typed instead of showing the new values.
+    suffix = secrets.token_hex(3)
+    named = [block | {"block_id": f"{_name(block)}:{suffix}"} if _is_input(block) else block for block in blocks]
+    return modal(title, named, **state) | {"callback_id": form_id, "submit": plain_text(submit, LONGEST_SUBMIT_LABEL)}
 
 
 def field(label: str, element: Block, *, optional: bool = False, hint: str = "") -> Block:
-    block = {"type": "input", "label": b.plain_text(label, 2000), "element": element, "optional": optional}
-    return block | ({"hint": b.plain_text(hint, 2000)} if hint else {})
+    """Any control as a field. The control's `action_id` is the field's name."""
+    label_text = plain_text(label, LONGEST_FIELD_LABEL)
+    block = {"type": "input", "label": label_text, "element": element, "optional": optional}
+    if hint:
+        block["hint"] = plain_text(hint, LONGEST_FIELD_LABEL)
+    return block
 
 
-def line(name: str, label: str, value: str = "", **options: Any) -> list[Block]:
-    if len(value) > BOX or "\n" in value:
-        return text(name, label, value, **options)
-    return [field(label, _box(name, value, multiline=False), **options)]
+def line(name: str, label: str, value: str = "", *, optional: bool = False, hint: str = "") -> list[Block]:
+    """A field for one line of text. It becomes a `text` field if its value does not fit."""
+    if len(value) > BOX_CHARACTERS or "\n" in value:
+        return text(name, label, value, optional=optional, hint=hint)
+    return [field(label, _box(name, value, multiline=False), optional=optional, hint=hint)]
 
 
-def text(name: str, label: str, value: str = "", *, extendable: bool = False, **options: Any) -> list[Block]:
-    """Whole, over as many boxes as it takes."""
-    blocks: list[Block] = []
-    joint = ""
-    while not blocks or value:
-        cuts = ((value.rfind(gap, BOX // 2, BOX), kind) for kind, gap in JOINTS.items())
-        end, next_joint = next(cut for cut in cuts if cut[0] > 0) if len(value) > BOX else (len(value), "none")
-        if blocks:
-            blocks.append(_continuation(name, label, len(blocks), joint, value[:end]))
-        else:
-            blocks.append(field(label, _box(name, value[:end]), **options))
-        value, joint = value[end + len(JOINTS[next_joint]) :], next_joint
-    return blocks + (b.actions([b.button("More room", Do.LONGER, name)]) if extendable else [])
+def text(
+    name: str, label: str, value: str = "", *, optional: bool = False, hint: str = "", extendable: bool = False
+) -> list[Block]:
+    """A field for many lines, in as many boxes as its value takes. If `extendable`, a button adds another."""
+    first, *rest = _split_into_boxes(value)
+    blocks = [field(label, _box(name, first.text), optional=optional, hint=hint)]
+    for number, piece in enumerate(rest, 1):
+        blocks.append(_continuation(name, label, number, piece))
+    if extendable:
+        blocks += action_rows([more_room_button(name)])
+    return blocks
 
 
-def choices(
-    name: str, label: str, kind: str, labels: Mapping[str, str], chosen: Collection[str] = (), **options: Any
+def more_room_button(name: str) -> Block:
+    """The button that adds a box to a `text` field."""
+    return button("More room", ActionId.LONGER, name)
+
+
+def checkboxes(name: str, label: str, labels: Mapping[str, str], chosen: Collection[str]) -> Block:
+    """A field in which any number of options, or none, may be ticked. `labels` are by value."""
+    options = [option(wording, value) for value, wording in labels.items()]
+    element: Block = {"type": "checkboxes", "action_id": name, "options": options}
+    if ticked := [each for each in options if each["value"] in chosen]:
+        element["initial_options"] = ticked
+    return field(label, element, optional=True)
+
+
+def radio_buttons(
+    name: str, label: str, labels: Mapping[str, str], chosen: str | None = None, *, optional: bool = False
 ) -> Block:
-    """Checkboxes or radio buttons. The labels are by value."""
-    offered = [b.option(text, value) for value, text in labels.items()]
-    element: Block = {"type": kind, "action_id": name, "options": offered}
-    if initial := [each for each in offered if each["value"] in chosen]:
-        element |= {"initial_options": initial} if kind == "checkboxes" else {"initial_option": initial[0]}
-    return field(label, element, **options)
+    """A field in which one option is chosen. `labels` are by value."""
+    options = [option(wording, value) for value, wording in labels.items()]
+    element: Block = {"type": "radio_buttons", "action_id": name, "options": options}
+    if chosen is not None and chosen in labels:
+        element["initial_option"] = option(labels[chosen], chosen)
+    return field(label, element, optional=optional)
 
 
-def entered(view: Mapping[str, Any]) -> dict[str, Any]:
-    """By field name: text, a value, or a list of them."""
-    state, found = view["state"]["values"], dict[str, Any]()
-    for block in view["blocks"]:
-        if block["type"] == "input":
-            name, _, part = _name(block).partition(".")
-            value = _value(state[block["block_id"]][_name(block)])
-            found[name] = found[name] + (JOINTS[part.partition(".")[2]] + value if value else "") if part else value
-    if "sql" in found:
-        found["sql"] = straightened_sql(found["sql"])
-    return found
+def _split_into_boxes(value: str) -> list[_Piece]:
+    pieces = []
+    joint = "none"
+    while len(value) > BOX_CHARACTERS:
+        end, next_joint = _best_cut(value)
+        pieces.append(_Piece(joint, value[:end]))
+        joint = next_joint
+        value = value[end + len(JOINTS[joint]) :]
+    return [*pieces, _Piece(joint, value)]
 
 
-def block_of(view: Mapping[str, Any], name: str) -> str | None:
-    return next((each["block_id"] for each in view["blocks"] if each["type"] == "input" and _name(each) == name), None)
+def _best_cut(value: str) -> tuple[int, str]:
+    """Where to end a box that is at least half full, and the joint that stands there."""
+    for joint in ("line", "space"):
+        end = value.rfind(JOINTS[joint], BOX_CHARACTERS // 2, BOX_CHARACTERS)
+        if end != -1:
+            return end, joint
+    return BOX_CHARACTERS, "none"
 
 
-def with_status(view: Mapping[str, Any], status: str, beside: str | None = None) -> Block:
-    """The same view, so that all that was typed stays, with a line under a field or at the top."""
-    blocks = [each for each in view["blocks"] if each.get("block_id") != STATUS]
-    ids = [each.get("block_id") for each in blocks]
-    line = b.paragraph(b.span(status, bold=True)) | {"block_id": STATUS}
-    blocks.insert(ids.index(beside) + 1 if beside else 0, line)
-    return _again(view, blocks)
-
-
-def refilled(view: Mapping[str, Any]) -> Block:
-    """A submitted form, to show again after something else has taken its place."""
-    blocks = []
-    for block in view["blocks"]:
-        if block["type"] == "input":
-            state = view["state"]["values"][block["block_id"]][_name(block)]
-            given = {f"initial_{key.removeprefix('selected_')}": value for key, value in state.items() if value}
-            element = {key: value for key, value in block["element"].items() if not key.startswith("initial_")}
-            kept = {key: value for key, value in given.items() if key not in ("initial_type", "initial_files")}
-            block = block | {"element": element | kept}
-        blocks.append(block)
-    return _again(view, blocks)
-
-
-def with_more_room(view: Mapping[str, Any], name: str) -> Block:
-    blocks = list(view["blocks"])
-    boxes = [at for at, each in enumerate(blocks) if each["type"] == "input" and _name(each).partition(".")[0] == name]
-    blocks.insert(boxes[-1] + 1, _continuation(name, blocks[boxes[0]]["label"]["text"], len(boxes), "line", ""))
-    blocks[boxes[-1] + 1]["block_id"] = f"{name}:{secrets.token_hex(3)}"
-    return _again(view, blocks)
-
-
-def _again(view: Mapping[str, Any], blocks: list[Block]) -> Block:
-    frame = ("type", "title", "submit", "close", "callback_id", "private_metadata")
-    return {part: view[part] for part in frame if view.get(part)} | {"blocks": blocks[: b.MOST_VIEW_BLOCKS]}
-
-
-def _continuation(name: str, label: str, number: int, joint: str, value: str) -> Block:
-    return field(f"{label}, part {number + 1}", _box(f"{name}.{number}.{joint}", value), optional=True)
+def _continuation(name: str, label: str, number: int, piece: _Piece) -> Block:
+    return field(f"{label}, part {number + 1}", _box(f"{name}.{number}.{piece.joint}", piece.text), optional=True)
 
 
 def _box(name: str, value: str, *, multiline: bool = True) -> Block:
-    return {"type": "plain_text_input", "action_id": name, "multiline": multiline} | (
-        {"initial_value": value} if value else {}
-    )
+    element = {"type": "plain_text_input", "action_id": name, "multiline": multiline}
+    if value:
+        element["initial_value"] = value
+    return element
+
+
+# Reading a form
+
+
+def entered(view: Mapping[str, Any]) -> dict[str, Any]:
+    """What a form holds, by field name: a text, an option's value, or a list."""
+    fields: dict[str, Any] = {}
+    for block in filter(_is_input, view["blocks"]):
+        value = _value(_state_of(block, view))
+        name, _, continuation = _name(block).partition(".")
+        if not continuation:
+            fields[name] = value
+        elif value:
+            _, _, joint = continuation.partition(".")
+            fields[name] += JOINTS[joint] + value
+    if "sql" in fields:
+        fields["sql"] = straightened_sql(fields["sql"])
+    return fields
+
+
+def block_id_of(view: Mapping[str, Any], name: str) -> str | None:
+    """The id of the block that holds a field, if the form has that field."""
+    for block in filter(_is_input, view["blocks"]):
+        if _name(block) == name:
+            return str(block["block_id"])
+    return None
+
+
+def _is_input(block: Block) -> bool:
+    return bool(block["type"] == "input")
 
 
 def _name(block: Block) -> str:
     return str(block["element"]["action_id"])
 
 
+def _state_of(block: Block, view: Mapping[str, Any]) -> dict[str, Any]:
+    """What Slack says that a field holds, such as `{"selected_time": "09:00"}`."""
+    state = view["state"]["values"][block["block_id"]][_name(block)]
+    return {key: value for key, value in state.items() if key != "type"}
+
+
 def _value(state: Mapping[str, Any]) -> Any:
-    (key, value), *_ = ((key, value) for key, value in state.items() if key != "type")
+    key, value = next(iter(state.items()))
     if key == "selected_option":
         return value["value"] if value else ""
     if key == "selected_options":
-        return [option["value"] for option in value]
+        return [chosen["value"] for chosen in value]
     return value or ""
+
+
+# Changing a view that is on show. Slack keeps what was typed in every block whose id stays the same.
+
+
+def with_status(view: Mapping[str, Any], status: str, under: str | None = None) -> Block:
+    """The same view with a line of status, `under` the block of that id or else at the top."""
+    blocks = [block for block in view["blocks"] if block.get("block_id") != STATUS_BLOCK_ID]
+    ids = [block.get("block_id") for block in blocks]
+    position = ids.index(under) + 1 if under else 0
+    blocks.insert(position, paragraph(span(status, bold=True)) | {"block_id": STATUS_BLOCK_ID})
+    return _with_blocks(view, blocks)
+
+
+def with_more_room(view: Mapping[str, Any], name: str) -> Block:
+    """The same form with one more box for a `text` field."""
+    blocks = list(view["blocks"])
+    boxes = [block for block in blocks if _is_input(block) and f"{_name(block)}.".startswith(f"{name}.")]
+    label = boxes[0]["label"]["text"]
+    added = _continuation(name, label, len(boxes), _Piece("line", ""))
+    added["block_id"] = f"{name}:{secrets.token_hex(3)}"
+    blocks.insert(blocks.index(boxes[-1]) + 1, added)
+    return _with_blocks(view, blocks)
+
+
+def refilled(view: Mapping[str, Any]) -> Block:
+    """A submitted form with its entries filled in, to show again after another view has replaced it."""
+    blocks = [_refilled_field(block, view) if _is_input(block) else block for block in view["blocks"]]
+    return _with_blocks(view, blocks)
+
+
+def _refilled_field(block: Block, view: Mapping[str, Any]) -> Block:
+    element = {key: value for key, value in block["element"].items() if not key.startswith("initial_")}
+    for key, value in _state_of(block, view).items():
+        if value and key != "files":  # Slack cannot fill in a file.
+            element[f"initial_{key.removeprefix('selected_')}"] = value
+    return block | {"element": element}
+
+
+def _with_blocks(view: Mapping[str, Any], blocks: list[Block]) -> Block:
+    kept_parts = ("type", "title", "submit", "close", "callback_id", "private_metadata")
+    frame = {part: view[part] for part in kept_parts if view.get(part)}
+    return frame | {"blocks": blocks[:MOST_VIEW_BLOCKS]}

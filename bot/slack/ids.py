@@ -1,13 +1,20 @@
-"""The ids of our buttons and forms. Messages that are already in Slack hold them, so their names never change."""
+"""The ids of our buttons, menus and forms."""
 
 from enum import StrEnum, auto
 
 
-class Do(StrEnum):
-    MENU = auto()  # its options hold another of these and that one's value
-    LONGER = auto()
-    LINK = auto()
+class ActionId(StrEnum):
+    """Says which listener gets a click. A form has the id of the button that opens it.
 
+    Each value is its name in lower case. Messages that are already in Slack hold them, so never rename one.
+    """
+
+    # Anywhere
+    MENU = auto()  # An overflow menu. Each of its options holds another id, and that one's value.
+    LONGER = auto()  # Adds a box to a form's text field.
+    LINK = auto()  # Opens a URL, and has no listener.
+
+    # Asking, and the buttons under an answer
     DOWNLOAD = auto()
     CSV_TEXT = auto()
     FULL_SQL = auto()
@@ -15,12 +22,13 @@ class Do(StrEnum):
     REGENERATE = auto()
     DIG_DEEPER = auto()
     STOP = auto()
-    SAMPLE = auto()
-    CHOOSE = auto()
+    SAMPLE = auto()  # Asks a sample question.
+    CHOOSE = auto()  # Says which space a question is about.
     OTHER_SPACES = auto()
     SCHEDULE = auto()
     UNSCHEDULE = auto()
 
+    # An asker's feedback, and their conversation
     APPROVE = auto()
     FIX = auto()
     REQUEST_REVIEW = auto()
@@ -28,6 +36,7 @@ class Do(StrEnum):
     MAKE_REVIEWABLE = auto()
     DELETE = auto()
 
+    # Reviewing an answer
     CLAIM = auto()
     RELEASE = auto()
     CONFIRM = auto()
@@ -36,6 +45,7 @@ class Do(StrEnum):
     COMMENT = auto()
     CONVERSATION = auto()
 
+    # Changing a space
     ADD_EXAMPLE = auto()
     ADD_BENCHMARK = auto()
     ENTRIES = auto()
@@ -45,10 +55,12 @@ class Do(StrEnum):
     REVERT = auto()
     ACCESS = auto()
 
-    HOME = auto()
+    # The Home tab
+    HOME = auto()  # Goes to another tab or page.
     HOME_FILTER = auto()
-    USE = auto()
+    USE = auto()  # Sets the space for direct messages.
 
+    # Benchmarks
     GENERATE_SQL = auto()
     PREVIEW_SQL = auto()
     IMPORT_BENCHMARKS = auto()
@@ -62,8 +74,9 @@ class Do(StrEnum):
     OPEN_RUN = auto()
     OPEN_TRIAL = auto()
     REVIEW_GRADES = auto()
-    MARK = auto()
+    MARK = auto()  # Overrides a grade.
 
+    # The curator
     DEBUG = auto()
     LEARN = auto()
     ANALYSE_USAGE = auto()

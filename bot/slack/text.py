@@ -5,73 +5,106 @@ from datetime import UTC, datetime
 
 from core.phrases import STRAIGHT_QUOTES
 
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+LONGEST_MRKDWN = 3000
+WORD_JOINER = "\u2060"  # Invisible, but it breaks up a link or a mention.
+DOT = "  ·  "  # Between the parts of a line of details.
 
-# Slack finds these by itself in a message's `text`, where no block can mark them as literal.
-_LIVE = re.compile(r"(?<=:)(?=//)|(?<=\bwww)(?=\.)|(?<=\bmailto)(?=:)|(?<=@)(?=\w)", re.IGNORECASE)
-WORD_JOINER = "\u2060"
+# Such as <@U123>, <#C123|sales>, <!here> or <https://example.com|a label>.
+_MARKUP = re.compile(r"<(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))?>")
+# The places at which to break what Slack would turn into a link or a mention: `https://`, `www.`, `mailto:`, `@here`.
+_INSIDE_LINK_OR_MENTION = re.compile(r"(?<=:)(?=//)|(?<=\bwww)(?=\.)|(?<=\bmailto)(?=:)|(?<=@)(?=\w)", re.IGNORECASE)
+_QUOTED_TEXT_OR_CURLY_QUOTE = re.compile(r"""'[^']*'|"[^"]*"|(?P<curly>[‘’“”])""")
+_UNFINISHED_ENTITY = re.compile(r"&\w*$")
 
 
-def incoming(text: str, bot_user: str) -> str:
-    """What the person typed, without the bot's own mention."""
+# From Slack
 
-    def resolve(markup: re.Match[str]) -> str:
-        target, label = markup[1], markup[2]
+
+def typed_text(text: str, bot_user: str) -> str:
+    """What a person typed, without Slack's markup or the bot's own mention.
+
+    `<@U0BOT>, sales in <#C1|north> &amp; south?` becomes `sales in #north & south?`.
+    """
+
+    def as_typed(markup: re.Match[str]) -> str:
+        target, label = markup["target"], markup["label"]
         if target == f"@{bot_user}":
             return ""
-        if target[0] in "@#":
-            return target[0] + (label or target[1:])
-        return label or target.removeprefix("mailto:").replace("!", "@", target[0] == "!")
+        sign, name = target[0], target[1:]
+        if sign in "@#":
+            return sign + (label or name)
+        if sign == "!":
+            return label or f"@{name}"
+        return label or target.removeprefix("mailto:")
 
-    return unescape(_MARKUP.sub(resolve, text)).translate(STRAIGHT_QUOTES).strip().lstrip(", ").removeprefix(": ")
+    typed = unescape(_MARKUP.sub(as_typed, text)).translate(STRAIGHT_QUOTES)
+    return typed.strip().lstrip(", ").removeprefix(": ")
 
 
 def straightened_sql(sql: str) -> str:
-    """Slack's clients curl quotes as they are typed. Those inside a quoted text are data, and stay."""
-    return re.sub(r"""'[^']*'|"[^"]*"|([‘’“”])""", lambda m: m[0].translate(STRAIGHT_QUOTES) if m[1] else m[0], sql)
+    """Undo the curling of quotes by Slack's clients. Those inside a quoted text are data, and stay."""
+
+    def straighten(match: re.Match[str]) -> str:
+        return match.group().translate(STRAIGHT_QUOTES) if match["curly"] else match.group()
+
+    return _QUOTED_TEXT_OR_CURLY_QUOTE.sub(straighten, sql)
 
 
-def mentioned(text: str) -> set[str]:
+def mentions_in(text: str) -> set[str]:
     """The people, groups and broadcasts that a message calls on."""
-    return {target[1:] for target, _ in _MARKUP.findall(text) if target[0] in "@!" and not target.startswith("!date")}
+    targets = (markup["target"] for markup in _MARKUP.finditer(text))
+    return {target[1:] for target in targets if target.startswith(("@", "!")) and not target.startswith("!date")}
 
 
 def unescape(text: str) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def escape(text: str, most: int = 3000) -> str:
-    """For mrkdwn that is marked verbatim. It is cut after escaping, and never inside an entity."""
-    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return escaped if len(escaped) <= most else re.sub(r"&\w*$", "", escaped[: most - 1]) + "…"
-
-
-def inert(text: str, most: int) -> str:
-    """For a message's `text`."""
-    return escape(_LIVE.sub(WORD_JOINER, text), most)
-
-
-def one_line(text: str, most: int) -> str:
-    """Escaped for mrkdwn, on one line."""
-    return escape(" ".join(text.split()), most)
-
-
 def is_member_id(name: str) -> bool:
     return bool(re.fullmatch(r"[UW][A-Z0-9]+", name))
 
 
-def when(at: float, *, seconds: bool = False) -> str:
+# To Slack
+
+
+def escape(text: str, longest: int = LONGEST_MRKDWN) -> str:
+    """Make text safe to put in `mrkdwn`. It is cut after escaping, and never inside an entity."""
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    if len(escaped) <= longest:
+        return escaped
+    return _UNFINISHED_ENTITY.sub("", escaped[: longest - 1]) + "…"
+
+
+def escape_line(text: str, longest: int) -> str:
+    """Escape text, and put it on one line."""
+    return escape(" ".join(text.split()), longest)
+
+
+def escape_message_text(text: str, longest: int) -> str:
+    """Make text safe for a message's `text` field, where Slack finds links and mentions by itself."""
+    return escape(_INSIDE_LINK_OR_MENTION.sub(WORD_JOINER, text), longest)
+
+
+def local_time(timestamp: float, *, seconds: bool = False) -> str:
     """Mrkdwn for a moment, in each reader's own time zone."""
-    form = "{date_short_pretty} " + ("{time_secs}" if seconds else "{time}")
-    return f"<!date^{int(at)}^{form}|{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC>"
+    pattern = "{date_short_pretty} {time_secs}" if seconds else "{date_short_pretty} {time}"
+    fallback = f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M} UTC"
+    return f"<!date^{int(timestamp)}^{pattern}|{fallback}>"
 
 
-def principal(name: str) -> str:
-    """Mrkdwn for someone whom a space names. A group is not mentioned by its handle, which Slack cannot resolve."""
+def mention(name: str) -> str:
+    """Mrkdwn for a member or a group, by id. Any other name, such as an email or a @handle, is only spelled out."""
     if is_member_id(name):
         return f"<@{name}>"
-    return f"<!subteam^{name}>" if re.fullmatch(r"S[A-Z0-9]+", name) else escape(name)
+    if re.fullmatch(r"S[A-Z0-9]+", name):
+        return f"<!subteam^{name}>"
+    return escape(name)
 
 
 def channel_link(reference: str) -> str:
+    """Mrkdwn for a channel, given its id or its #name."""
     return escape(reference) if reference.startswith("#") else f"<#{reference}>"
+
+
+def join_nonempty(separator: str, *parts: str) -> str:
+    return separator.join(part for part in parts if part)

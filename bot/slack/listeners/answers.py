@@ -1,8 +1,7 @@
 """The buttons under an answer."""
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.blocks import Block, code_blocks, modal
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.research import queries_view
@@ -12,23 +11,23 @@ from core.jobs.outbox import Notice
 def register(edge: Edge) -> None:
     buttons = edge.engine.conversations.buttons
 
-    edge.on(Do.REFRESH)(lambda interaction: buttons.refresh(interaction.click))
-    edge.on(Do.REGENERATE)(lambda interaction: buttons.regenerate(interaction.click))
-    edge.on(Do.DIG_DEEPER)(lambda interaction: buttons.dig_deeper(interaction.click))
-    edge.on(Do.STOP)(lambda interaction: buttons.stop(interaction.click))
+    edge.on(ActionId.REFRESH)(lambda interaction: buttons.refresh(interaction.click))
+    edge.on(ActionId.REGENERATE)(lambda interaction: buttons.regenerate(interaction.click))
+    edge.on(ActionId.DIG_DEEPER)(lambda interaction: buttons.dig_deeper(interaction.click))
+    edge.on(ActionId.STOP)(lambda interaction: buttons.stop(interaction.click))
 
-    @edge.on(Do.DOWNLOAD)
+    @edge.on(ActionId.DOWNLOAD)
     async def on_download(interaction: Interaction) -> None:
         if await buttons.download(interaction.click):
             await edge.tell(interaction, Notice("This is a large result. The CSV will be in this thread when ready."))
 
-    @edge.opens(Do.CSV_TEXT)
+    @edge.opens(ActionId.CSV_TEXT)
     async def on_csv_text(interaction: Interaction) -> Block:
-        return b.modal("Result as CSV", b.long_code(await buttons.as_csv_text(interaction.click)))
+        return modal("Result as CSV", code_blocks(await buttons.as_csv_text(interaction.click)))
 
-    @edge.opens(Do.FULL_SQL)
+    @edge.opens(ActionId.FULL_SQL)
     async def on_full_sql(interaction: Interaction) -> Block:
         answer = (await edge.engine.conversations.access.require_read(interaction.click)).answer
         if answer.research:
             return queries_view(answer.research)
-        return b.modal("SQL", b.long_code(answer.outcome.sql or "", "sql"))
+        return modal("SQL", code_blocks(answer.outcome.sql or "", "sql"))

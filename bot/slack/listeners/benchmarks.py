@@ -4,9 +4,8 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.blocks import Block, modal, mrkdwn, section
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge, done
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.teaching import entries_view, typed_entry
@@ -53,7 +52,7 @@ def register(edge: Edge) -> None:
         actor = interaction.actor
         if verb not in ("", "runs", "run", "choose", "questions", "list", "edit", "remove", "add", "import"):
             if verb not in [space.name.lower() for space in await engine.spaces.allowing(actor, Action.BENCHMARK)]:
-                return [b.section(b.mrkdwn(HELP))]
+                return [section(mrkdwn(HELP))]
             verb, rest = "runs", interaction.body["text"].strip()
         name, plan = _read_options(rest)
         space = (
@@ -76,14 +75,14 @@ def register(edge: Edge) -> None:
                 await edge.open(interaction, entries_view(edge, actor, space, Topic.BENCHMARKS))
         return None
 
-    @edge.opens(Do.GENERATE_SQL)
+    @edge.opens(ActionId.GENERATE_SQL)
     async def on_generate(interaction: Interaction) -> Block:
         entry, space = typed_entry(interaction), interaction.state["space"]
         sql = await engine.benchmarks.questions.generate_sql(interaction.actor, space, entry.title)
         result = await engine.benchmarks.questions.preview(interaction.actor, space, sql)
         return entry_form(replace(entry, fields={**entry.fields, "sql": sql}), interaction.state, result)
 
-    @edge.opens(Do.PREVIEW_SQL)
+    @edge.opens(ActionId.PREVIEW_SQL)
     async def on_preview(interaction: Interaction) -> Block:
         entry = typed_entry(interaction)
         result = await engine.benchmarks.questions.preview(
@@ -91,9 +90,9 @@ def register(edge: Edge) -> None:
         )
         return entry_form(entry, interaction.state, result)
 
-    edge.opens(Do.IMPORT_BENCHMARKS)(lambda interaction: ready(runs.import_form(interaction.value)))
+    edge.opens(ActionId.IMPORT_BENCHMARKS)(lambda interaction: ready(runs.import_form(interaction.value)))
 
-    @edge.submits(Do.IMPORT_BENCHMARKS)
+    @edge.submits(ActionId.IMPORT_BENCHMARKS)
     async def on_import(interaction: Interaction) -> Block:
         actor, space = interaction.actor, interaction.state["space"]
         await engine.spaces.open(actor, Action.BENCHMARK, space)
@@ -107,11 +106,11 @@ def register(edge: Edge) -> None:
     async def run_id(button_value: str) -> int:
         return await engine.benchmarks.evaluations.run_id(int(button_value))
 
-    @edge.on(Do.RUN_ALL)
+    @edge.on(ActionId.RUN_ALL)
     async def on_run_all(interaction: Interaction) -> None:
         await edge.tell(interaction, Notice(await start(interaction, interaction.value, Plan())))
 
-    @edge.on(Do.RUN_FAILED)
+    @edge.on(ActionId.RUN_FAILED)
     async def on_run_failed(interaction: Interaction) -> None:
         found = await engine.benchmarks.evaluations.evaluation(interaction.actor, await run_id(interaction.value))
         if not found.failed:
@@ -119,12 +118,12 @@ def register(edge: Edge) -> None:
         plan = Plan(found.failed, model=found.run.model, exactly=True)
         await edge.tell(interaction, Notice(await start(interaction, found.run.space, plan)))
 
-    @edge.opens(Do.RUN_SOME)
+    @edge.opens(ActionId.RUN_SOME)
     async def on_run_some(interaction: Interaction) -> Block:
         space, _, run = interaction.value.partition(":")
         return await choose(interaction.actor, space, await run_id(run) if run else None)
 
-    @edge.submits(Do.RUN_SOME)
+    @edge.submits(ActionId.RUN_SOME)
     async def on_plan(interaction: Interaction) -> Block:
         fields, space = (
             interaction.fields,
@@ -145,11 +144,11 @@ def register(edge: Edge) -> None:
             await engine.benchmarks.evaluations.evaluation(interaction.actor, await run_id(run)), int(page or 0)
         )
 
-    edge.opens(Do.OPEN_RUN)(run_view)
+    edge.opens(ActionId.OPEN_RUN)(run_view)
     for action, control in (
-        (Do.PAUSE, engine.benchmarks.runs.pause),
-        (Do.RESUME, engine.benchmarks.runs.resume),
-        (Do.CANCEL, engine.benchmarks.runs.cancel),
+        (ActionId.PAUSE, engine.benchmarks.runs.pause),
+        (ActionId.RESUME, engine.benchmarks.runs.resume),
+        (ActionId.CANCEL, engine.benchmarks.runs.cancel),
     ):
 
         @edge.on(action)
@@ -160,13 +159,13 @@ def register(edge: Edge) -> None:
             if interaction.in_modal:
                 await edge.open(interaction, run_view(interaction))
 
-    @edge.opens(Do.OLDER_RUNS)
+    @edge.opens(ActionId.OLDER_RUNS)
     async def on_older_runs(interaction: Interaction) -> Block:
         space, page = interaction.value.split(":")
         listed = await engine.benchmarks.evaluations.runs(interaction.actor, space, int(page))
-        return b.modal("Runs", runs.run_rows(space, listed, int(page)))
+        return modal("Runs", runs.run_rows(space, listed, int(page)))
 
-    @edge.opens(Do.OPEN_TRIAL)
+    @edge.opens(ActionId.OPEN_TRIAL)
     async def on_trial(interaction: Interaction) -> Block:
         return evaluation.trial_view(
             await engine.benchmarks.evaluations.trial(interaction.actor, int(interaction.value))
@@ -177,12 +176,12 @@ def register(edge: Edge) -> None:
             return evaluation.trial_view(await engine.benchmarks.evaluations.trial(actor, trial))
         return evaluation.run_view(await engine.benchmarks.evaluations.evaluation(actor, run), 0)
 
-    @edge.opens(Do.REVIEW_GRADES)
+    @edge.opens(ActionId.REVIEW_GRADES)
     async def on_review(interaction: Interaction) -> Block:
         run, _, after = interaction.value.partition(":")
         return await next_to_review(interaction.actor, await run_id(run), int(after or 0))
 
-    @edge.opens(Do.MARK)
+    @edge.opens(ActionId.MARK)
     async def on_mark(interaction: Interaction) -> Block:
         actor, (trial, verdict) = interaction.actor, interaction.value.split(":")
         before = (await engine.benchmarks.evaluations.trial(actor, int(trial))).trial

@@ -1,11 +1,10 @@
 """/askwell."""
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block
+from bot.slack.blocks import Block, mrkdwn, section
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.teaching import access_view, entries_view, history_view
-from bot.slack.text import incoming
+from bot.slack.text import typed_text
 from core.access import Action
 from core.conversations.inbox import IncomingMessage
 from core.jobs.outbox import Notice
@@ -56,9 +55,9 @@ def register(edge: Edge) -> None:
             case "access":
                 await edge.open(interaction, access_view(edge, actor, await space(Action.GOVERN)))
             case _ if len(rest.split()) >= 2 and verb != "help":  # A question, with no `ask` before it.
-                return await on_command(interaction, "ask", incoming(interaction.body["text"], ""))
+                return await on_command(interaction, "ask", typed_text(interaction.body["text"], ""))
             case _:
-                return [b.section(b.mrkdwn(HELP))]
+                return [section(mrkdwn(HELP))]
         return None
 
     edge.command("/askwell")(on_command)

@@ -1,7 +1,7 @@
 """Setting the curator going, and deciding on what it proposes."""
 
 from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge, done
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.teaching import typed_entry
@@ -20,23 +20,23 @@ def register(edge: Edge) -> None:
         await curator.start(interaction.actor, inquiry)
         return done(STARTED)
 
-    @edge.opens(Do.DEBUG)
+    @edge.opens(ActionId.DEBUG)
     async def on_debug(interaction: Interaction) -> Block:
         return debug_form(await engine.conversations.access.require_read(interaction.click, Action.TEACH))
 
-    @edge.submits(Do.DEBUG)
+    @edge.submits(ActionId.DEBUG)
     async def on_problem(interaction: Interaction) -> Block:
         return await start(interaction, await curator.debug(interaction.click, interaction.fields["problem"]))
 
-    @edge.opens(Do.LEARN)
+    @edge.opens(ActionId.LEARN)
     async def on_learn(interaction: Interaction) -> Block:
         return await start(interaction, await curator.learn(interaction.click))
 
-    @edge.opens(Do.ANALYSE_USAGE)
+    @edge.opens(ActionId.ANALYSE_USAGE)
     async def on_usage(interaction: Interaction) -> Block:
         return await start(interaction, await curator.usage(interaction.actor, interaction.value))
 
-    @edge.opens(Do.ANALYSE_RUN)
+    @edge.opens(ActionId.ANALYSE_RUN)
     async def on_run(interaction: Interaction) -> Block:
         run = await engine.benchmarks.evaluations.run_id(int(interaction.value))
         return await start(interaction, await curator.run(interaction.actor, run))
@@ -44,20 +44,20 @@ def register(edge: Edge) -> None:
     async def proposal_id(interaction: Interaction) -> int:
         return await engine.curator.proposals.proposal_id(int(interaction.value or interaction.state["proposal"]))
 
-    @edge.on(Do.ACCEPT)
+    @edge.on(ActionId.ACCEPT)
     async def on_accept(interaction: Interaction) -> None:
         await engine.curator.proposals.accept(interaction.actor, await proposal_id(interaction))
 
-    @edge.on(Do.REJECT)
+    @edge.on(ActionId.REJECT)
     async def on_reject(interaction: Interaction) -> None:
         await engine.curator.proposals.reject(interaction.actor, await proposal_id(interaction))
 
-    @edge.opens(Do.EDIT_PROPOSAL)
+    @edge.opens(ActionId.EDIT_PROPOSAL)
     async def on_edit(interaction: Interaction) -> Block:
         proposal = await engine.curator.proposals.get(interaction.actor, await proposal_id(interaction))
         state = {"old": True, "proposal": proposal.button_id}
-        return entry_form(proposal.entry, state, id=Do.EDIT_PROPOSAL, submit="Test it")
+        return entry_form(proposal.entry, state, form_id=ActionId.EDIT_PROPOSAL, submit="Test it")
 
-    @edge.submits(Do.EDIT_PROPOSAL)
+    @edge.submits(ActionId.EDIT_PROPOSAL)
     async def on_edited(interaction: Interaction) -> None:
         await engine.curator.proposals.edit(interaction.actor, await proposal_id(interaction), typed_entry(interaction))

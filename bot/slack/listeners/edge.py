@@ -11,15 +11,14 @@ from typing import Any, TypeVar
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.slack import blocks as b
 from bot.slack.api import SlackApi
-from bot.slack.blocks import Block
-from bot.slack.forms import block_of, refilled, with_more_room, with_status
+from bot.slack.blocks import Block, modal, note, paragraph, span
+from bot.slack.forms import block_id_of, refilled, with_more_room, with_status
 from bot.slack.identity import Installation, SlackDirectory
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.text import incoming, inert
-from bot.slack.views.messages import notice
+from bot.slack.text import escape_message_text, typed_text
+from bot.slack.views.messages import notice_message
 from core.access import Actor
 from core.engine import Engine
 from core.errors import BadField
@@ -61,16 +60,16 @@ class Edge:
             await self._update(interaction.view["id"], with_more_room(interaction.view, interaction.value))
 
         self.app.action(re.compile(".*"))(on_action)
-        self.on(Do.LONGER)(on_longer)
+        self.on(ActionId.LONGER)(on_longer)
 
-    def on(self, action: Do) -> Callable[[Handler[None]], None]:
+    def on(self, action: ActionId) -> Callable[[Handler[None]], None]:
         return partial(self._actions.__setitem__, action)
 
-    def opens(self, action: Do) -> Callable[[Handler[Block | None]], None]:
+    def opens(self, action: ActionId) -> Callable[[Handler[Block | None]], None]:
         """For a handler whose view opens as a modal, or replaces the one that it was clicked in."""
         return lambda handler: self.on(action)(lambda interaction: self.open(interaction, handler(interaction)))
 
-    def submits(self, form: Do) -> Callable[[Handler[Block | None]], None]:
+    def submits(self, form: ActionId) -> Callable[[Handler[Block | None]], None]:
         """For a form's handler, which gives the next view, or None to close."""
 
         def register(handler: Handler[Block | None]) -> None:
@@ -84,9 +83,11 @@ class Edge:
     def command(self, name: str) -> Callable[[Command], None]:
         def register(handler: Command) -> None:
             async def on_command(ack: AsyncAck, command: dict[str, Any]) -> None:
-                verb, rest = [*incoming(command.get("text", ""), self.installation.bot_user).split(maxsplit=1), "", ""][
-                    :2
-                ]
+                verb, rest = [
+                    *typed_text(command.get("text", ""), self.installation.bot_user).split(maxsplit=1),
+                    "",
+                    "",
+                ][:2]
                 task = await self.briefly(_as_blocks(handler(Interaction.of_command(command), verb.lower(), rest)))
                 if not task.done():
                     self._start(self._respond_later(task, command["response_url"]))
@@ -110,7 +111,7 @@ class Edge:
             if view := await task:
                 await self._update(interaction.view["id"], _carrying(view, interaction))
         elif not task.done():
-            opened = await self._open(interaction, b.modal("Askwell", [b.note(WORKING)]))
+            opened = await self._open(interaction, modal("Askwell", [note(WORKING)]))
             await self._finish(task, interaction, opened)
         elif view := task.result():
             await self._open(interaction, view)
@@ -120,7 +121,7 @@ class Edge:
         if interaction.in_modal:
             await self._update(interaction.view["id"], with_status(interaction.view, content.text))
         elif interaction.channel is None or not (await self.directory.channel(interaction.channel)).joined:
-            await self._open(interaction, b.modal("Askwell", notice(content).blocks))
+            await self._open(interaction, modal("Askwell", notice_message(content).blocks))
         else:
             place = Destination(interaction.channel, interaction.thread, interaction.actor.id)
             await self.engine.operations.tell(interaction.key, place, content)
@@ -145,9 +146,9 @@ class Edge:
         if not task.done():
             self._start(self._finish(task, interaction, view, after_ack=True))
             # With no form on show, it cannot be sent twice.
-            return {"response_action": "update", "view": b.modal(view["title"]["text"], [b.note(WORKING)])}
+            return {"response_action": "update", "view": modal(view["title"]["text"], [note(WORKING)])}
         error = task.exception()
-        if isinstance(error, BadField) and (block := block_of(view, error.field)):
+        if isinstance(error, BadField) and (block := block_id_of(view, error.field)):
             return {"response_action": "errors", "errors": {block: shortened(str(error), 600)}}
         if isinstance(error, Exception):
             return {"response_action": "update", "view": _failed(view, error)}
@@ -164,7 +165,9 @@ class Edge:
             following = _carrying(await task or done("Done."), interaction)
         except Exception as error:
             following = (
-                _failed(refilled(view), error) if after_ack else b.modal("Askwell", notice(Notice.of(error)).blocks)
+                _failed(refilled(view), error)
+                if after_ack
+                else modal("Askwell", notice_message(Notice.of(error)).blocks)
             )
         await self._update(view["id"], following)
         await self._refresh_home(interaction)
@@ -195,7 +198,7 @@ class Edge:
 
 
 def done(text: str) -> Block:
-    return b.modal("Askwell", [b.paragraph(b.span(f"✅ {text}"))])
+    return modal("Askwell", [paragraph(span(f"✅ {text}"))])
 
 
 def _carrying(view: Block, interaction: Interaction) -> Block:
@@ -207,8 +210,8 @@ def _carrying(view: Block, interaction: Interaction) -> Block:
 
 
 def _failed(view: Block, error: Exception) -> Block:
-    beside = block_of(view, error.field) if isinstance(error, BadField) else None
-    return with_status(view, f"⚠️ {notice(Notice.of(error)).plain}", beside)
+    beside = block_id_of(view, error.field) if isinstance(error, BadField) else None
+    return with_status(view, f"⚠️ {notice_message(Notice.of(error)).plain}", beside)
 
 
 async def _as_blocks(work: Awaitable[Notice | list[Block] | None]) -> dict[str, Any]:
@@ -217,5 +220,5 @@ async def _as_blocks(work: Awaitable[Notice | list[Block] | None]) -> dict[str, 
     except Exception as error:
         reply = Notice.of(error)
     if isinstance(reply, Notice):
-        return {"text": inert(reply.text, 300), "blocks": notice(reply).blocks}
+        return {"text": escape_message_text(reply.text, 300), "blocks": notice_message(reply).blocks}
     return {"text": "Askwell", "blocks": reply} if reply else {}

@@ -1,7 +1,7 @@
 """What an asker can say about an answer, and do with their conversation."""
 
 from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge, done
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import feedback
@@ -12,19 +12,21 @@ from core.feedback.ratings import PROBLEMS
 def register(edge: Edge) -> None:
     engine = edge.engine
 
-    edge.on(Do.APPROVE)(lambda interaction: engine.feedback.ratings.approve(interaction.click))
-    edge.on(Do.MAKE_PRIVATE)(lambda interaction: engine.conversations.privacy.switch(interaction.click, private=True))
-    edge.on(Do.MAKE_REVIEWABLE)(
+    edge.on(ActionId.APPROVE)(lambda interaction: engine.feedback.ratings.approve(interaction.click))
+    edge.on(ActionId.MAKE_PRIVATE)(
+        lambda interaction: engine.conversations.privacy.switch(interaction.click, private=True)
+    )
+    edge.on(ActionId.MAKE_REVIEWABLE)(
         lambda interaction: engine.conversations.privacy.switch(interaction.click, private=False)
     )
 
-    @edge.opens(Do.FIX)
+    @edge.opens(ActionId.FIX)
     async def on_fix(interaction: Interaction) -> Block:
         return feedback.fix_form(
             await engine.conversations.access.require_on_message(interaction.click, Action.GIVE_FEEDBACK)
         )
 
-    @edge.submits(Do.FIX)
+    @edge.submits(ActionId.FIX)
     async def on_fix_sent(interaction: Interaction) -> None:
         fields = interaction.fields
         problem = PROBLEMS[int(fields["problem"])] if fields["problem"] else ""
@@ -32,19 +34,19 @@ def register(edge: Edge) -> None:
         if fields["then"] == "retry":
             await engine.conversations.buttons.regenerate(interaction.click, with_feedback=True)
 
-    @edge.opens(Do.REQUEST_REVIEW)
+    @edge.opens(ActionId.REQUEST_REVIEW)
     async def on_request(interaction: Interaction) -> Block:
         return feedback.request_form(await engine.feedback.reviews.requestable(interaction.click))
 
-    @edge.submits(Do.REQUEST_REVIEW)
+    @edge.submits(ActionId.REQUEST_REVIEW)
     async def on_request_sent(interaction: Interaction) -> None:
         await engine.feedback.reviews.request(interaction.click, interaction.fields["comment"])
 
-    @edge.opens(Do.DELETE)
+    @edge.opens(ActionId.DELETE)
     async def on_delete(interaction: Interaction) -> Block:
         return feedback.delete_form(await engine.conversations.privacy.deletable(interaction.click))
 
-    @edge.submits(Do.DELETE)
+    @edge.submits(ActionId.DELETE)
     async def on_delete_confirmed(interaction: Interaction) -> Block:
         await engine.conversations.privacy.delete(interaction.click)
         return done("The conversation is deleted. My messages and files in Slack are being removed.")

@@ -4,15 +4,14 @@ import json
 from functools import partial
 from typing import Any
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.blocks import Block, header, home_view
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import home
 from bot.slack.views.activity import ANY, activity_blocks
 from bot.slack.views.digest import digest_message
-from bot.slack.views.messages import notice
+from bot.slack.views.messages import notice_message
 from bot.slack.views.runs import run_list
 from bot.slack.views.scheduled import scheduled_blocks
 from bot.slack.views.teaching import topic_blocks
@@ -30,12 +29,12 @@ async def publish(edge: Edge, actor: Actor, state: dict[str, Any]) -> None:
         overview = await edge.engine.conversations.overviews.of(actor, state.get("page", 0), sampled=on_show)
         tab, space = home.choose_tab(overview, state)
         blocks = [*home.tabs(overview, tab, space), *await _tab(edge, actor, overview, tab, space, state)]
-        view = b.home(blocks, **state | {"tab": tab, "space": space})
+        view = home_view(blocks, **state | {"tab": tab, "space": space})
     except Exception as error:
         # Whoever has lost their last space can still stop what they scheduled.
         entries = await edge.engine.schedules.mine(actor) if isinstance(error, NotAllowed) else []
         listed = scheduled_blocks(entries) if entries else []
-        view = b.home([b.header("Askwell"), *notice(Notice.of(error)).blocks, *listed])
+        view = home_view([header("Askwell"), *notice_message(Notice.of(error)).blocks, *listed])
     await edge.api.call("views.publish", user_id=actor.id, view=view)
 
 
@@ -80,17 +79,17 @@ def register(edge: Edge) -> None:
             last = Interaction(event).state.get("home", {})
             await edge.briefly(publish(edge, Actor(person), _from_the_top(last)))
 
-    @edge.on(Do.HOME)
+    @edge.on(ActionId.HOME)
     async def on_navigate(interaction: Interaction) -> None:
         await publish(edge, interaction.actor, _from_the_top(interaction.state["home"]) | json.loads(interaction.value))
 
-    @edge.on(Do.HOME_FILTER)
+    @edge.on(ActionId.HOME_FILTER)
     async def on_filter(interaction: Interaction) -> None:
         name = interaction.body["actions"][0]["action_id"].split(":")[1]
         chosen = {name: None if interaction.value == ANY else interaction.value}
         await publish(edge, interaction.actor, _from_the_top(interaction.state["home"]) | chosen)
 
-    @edge.on(Do.USE)
+    @edge.on(ActionId.USE)
     async def on_use(interaction: Interaction) -> None:
         actor = interaction.actor
         await edge.engine.conversations.intake.use(actor, await edge.directory.dm(actor.id), interaction.value)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from bot.slack.forms import entered
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from core.access import Actor
 from core.conversations.answer_access import Click
 
@@ -22,7 +22,7 @@ class Interaction:
         action = body["actions"][0]
         value = action.get("value") or (action.get("selected_option") or {}).get("value") or action.get("selected_user")
         name = action["action_id"].partition(":")[0]
-        if name == Do.MENU:
+        if name == ActionId.MENU:
             name, _, value = str(value).partition(":")
         return name, cls(body, value or "")
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.files import attachments
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.text import incoming, mentioned
+from bot.slack.text import mentions_in, typed_text
 from core.conversations.inbox import IncomingMessage
 from core.jobs.outbox import Notice
 
@@ -26,19 +26,19 @@ def register(edge: Edge) -> None:
     edge.app.event("app_mention")(on_message)
     edge.app.event("message")(on_message)
 
-    @edge.on(Do.SAMPLE)
+    @edge.on(ActionId.SAMPLE)
     async def on_sample(interaction: Interaction) -> None:
         channel = interaction.channel or await edge.directory.dm(interaction.actor.id)
         await intake.ask_sample(interaction.actor, interaction.value, interaction.key, channel, interaction.thread)
         if interaction.channel is None:
             await edge.tell(interaction, Notice("On it. The answer is on its way to my Messages tab."))
 
-    @edge.on(Do.OTHER_SPACES)
+    @edge.on(ActionId.OTHER_SPACES)
     async def on_other_spaces(interaction: Interaction) -> None:
         start, _, said_key = interaction.value.partition(":")
         await intake.offer_others(interaction.actor, said_key, int(start))
 
-    @edge.on(Do.CHOOSE)
+    @edge.on(ActionId.CHOOSE)
     async def on_choose(interaction: Interaction) -> None:
         space, _, said_key = interaction.value.partition(":")
         await intake.choose(interaction.actor, said_key, space)
@@ -61,13 +61,13 @@ def _is_from_person(message: dict[str, Any]) -> bool:
 
 def _said(message: dict[str, Any], channel: str, bot_user: str) -> IncomingMessage:
     text = message.get("text") or ""
-    called = mentioned(text)
+    called = mentions_in(text)
     return IncomingMessage(
         # One mention arrives as two events, and again with each edit, so channel and timestamp are the key.
         key=f"{channel}:{message['ts']}",
         person=message["user"],
         channel=channel,
-        text=incoming(text, bot_user),
+        text=typed_text(text, bot_user),
         thread=message.get("thread_ts") or message["ts"],
         in_thread=message.get("thread_ts", message["ts"]) != message["ts"],
         to_bot=bot_user in called or message.get("channel_type") == "im" or message["type"] == "app_mention",

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 
 from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge, done
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import feedback
@@ -25,35 +25,35 @@ def register(edge: Edge) -> None:
             await engine.monitoring.activity.transcript(interaction.click, int(page) if page else None)
         )
 
-    def one_click(action: Do, act: Callable[[Click], Awaitable[None]]) -> None:
+    def one_click(action: ActionId, act: Callable[[Click], Awaitable[None]]) -> None:
         @edge.on(action)
         async def on_click(interaction: Interaction) -> None:
             await act(interaction.click)
             if interaction.in_modal:
                 await edge.open(interaction, conversation(interaction))
 
-    edge.opens(Do.CONVERSATION)(conversation)
-    one_click(Do.CLAIM, engine.feedback.reviews.claim)
-    one_click(Do.RELEASE, engine.feedback.reviews.release)
-    one_click(Do.CONFIRM, engine.feedback.reviews.confirm)
-    one_click(Do.CLOSE, engine.feedback.reviews.close)
+    edge.opens(ActionId.CONVERSATION)(conversation)
+    one_click(ActionId.CLAIM, engine.feedback.reviews.claim)
+    one_click(ActionId.RELEASE, engine.feedback.reviews.release)
+    one_click(ActionId.CONFIRM, engine.feedback.reviews.confirm)
+    one_click(ActionId.CLOSE, engine.feedback.reviews.close)
 
-    @edge.opens(Do.COMMENT)
+    @edge.opens(ActionId.COMMENT)
     async def on_comment(interaction: Interaction) -> Block:
         seen = await engine.conversations.access.require_read(interaction.click)
         return feedback.comment_form(seen, interaction.actor, from_conversation=interaction.in_modal)
 
-    @edge.submits(Do.COMMENT)
+    @edge.submits(ActionId.COMMENT)
     async def on_comment_sent(interaction: Interaction) -> Block | None:
         await engine.feedback.comments.comment(interaction.click, interaction.fields["text"])
         return await conversation(interaction) if interaction.state["from_conversation"] else None
 
-    @edge.opens(Do.CORRECT)
+    @edge.opens(ActionId.CORRECT)
     async def on_correct(interaction: Interaction) -> Block:
         subject = await engine.feedback.corrections.target(interaction.click)
         return correction_form(subject, {"sql": subject.answer.outcome.sql or ""}, subject.answer.review_state)
 
-    @edge.submits(Do.CORRECT)
+    @edge.submits(ActionId.CORRECT)
     async def on_correction(interaction: Interaction) -> Block:
         """Nothing is sent until its result has been seen."""
         click, fields, seen = interaction.click, interaction.fields, ReviewState(interaction.state["seen"])

@@ -1,11 +1,11 @@
 """Scheduling an answer, and stopping it."""
 
 from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge
 from bot.slack.listeners.home import publish
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.views.scheduled import ME, schedule_form, scheduled_view
+from bot.slack.views.scheduled import TO_ME, schedule_form, scheduled_view
 from core.jobs.outbox import Notice
 from core.watching.questions import ScheduleSettings, SendCondition
 
@@ -13,20 +13,20 @@ from core.watching.questions import ScheduleSettings, SendCondition
 def register(edge: Edge) -> None:
     scheduled = edge.engine.schedules
 
-    @edge.opens(Do.SCHEDULE)
+    @edge.opens(ActionId.SCHEDULE)
     async def on_schedule(interaction: Interaction) -> Block:
         return schedule_form(await scheduled.options(interaction.click))
 
-    @edge.submits(Do.SCHEDULE)
+    @edge.submits(ActionId.SCHEDULE)
     async def on_schedule_sent(interaction: Interaction) -> Block:
         fields = interaction.fields
-        channel = None if fields["channel"] == ME else fields["channel"]
+        channel = None if fields["channel"] == TO_ME else fields["channel"]
         settings = ScheduleSettings(
             fields["title"], fields["day"], fields["time"], channel, SendCondition(fields["when"])
         )
         return scheduled_view(await scheduled.add(interaction.click, settings))
 
-    @edge.on(Do.UNSCHEDULE)
+    @edge.on(ActionId.UNSCHEDULE)
     async def on_stop(interaction: Interaction) -> None:
         await scheduled.stop(interaction.actor, int(interaction.value))
         if "home" in interaction.state:

@@ -3,7 +3,7 @@
 import re
 
 from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.ids import ActionId
 from bot.slack.listeners.edge import Edge, done
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import teaching
@@ -14,7 +14,7 @@ from core.spaces.teaching import Lesson
 
 
 async def entries_view(edge: Edge, actor: Actor, space: str, topic: Topic, page: int = 0, said: str = "") -> Block:
-    return teaching.entry_list(
+    return teaching.entries_view(
         space, topic, await edge.engine.editing.teaching.entries(actor, space, topic), page, said
     )
 
@@ -23,7 +23,7 @@ async def history_view(edge: Edge, actor: Actor, space: str, page: int = 0, said
     latest = (await edge.engine.spaces.open(actor, Action.READ_SPACE, space)).revision
     until = latest - page * teaching.HISTORY_PAGE
     revisions = await edge.engine.spaces.history(actor, space, max(0, until - teaching.HISTORY_PAGE), until)
-    return teaching.history(space, revisions, latest, page, said)
+    return teaching.history_view(space, revisions, latest, page, said)
 
 
 async def access_view(edge: Edge, actor: Actor, space: str) -> Block:
@@ -38,12 +38,12 @@ def typed_entry(interaction: Interaction) -> Entry:
 def register(edge: Edge) -> None:
     engine = edge.engine
 
-    @edge.opens(Do.ENTRIES)
+    @edge.opens(ActionId.ENTRIES)
     async def on_entries(interaction: Interaction) -> Block:
         space, topic, page = interaction.value.split(":")
         return await entries_view(edge, interaction.actor, space, Topic(topic), int(page))
 
-    @edge.opens(Do.EDIT_ENTRY)
+    @edge.opens(ActionId.EDIT_ENTRY)
     async def on_edit(interaction: Interaction) -> Block:
         space, topic, id = interaction.value.split(":")
         await engine.spaces.open(interaction.actor, Action.TEACH, space)
@@ -54,7 +54,7 @@ def register(edge: Edge) -> None:
         )
         return teaching.entry_form(entry, {"space": space, "old": id or None})
 
-    def add_from_answer(action: Do, topic: Topic) -> None:
+    def add_from_answer(action: ActionId, topic: Topic) -> None:
         @edge.opens(action)
         async def on_add(interaction: Interaction) -> Block:
             subject = await engine.feedback.corrections.target(interaction.click, to_teach=True)
@@ -66,10 +66,10 @@ def register(edge: Edge) -> None:
             }
             return teaching.entry_form(Entry(topic, fields), {"space": answer.space, "old": None, "from_answer": True})
 
-    add_from_answer(Do.ADD_EXAMPLE, Topic.EXAMPLES)
-    add_from_answer(Do.ADD_BENCHMARK, Topic.BENCHMARKS)
+    add_from_answer(ActionId.ADD_EXAMPLE, Topic.EXAMPLES)
+    add_from_answer(ActionId.ADD_BENCHMARK, Topic.BENCHMARKS)
 
-    @edge.submits(Do.EDIT_ENTRY)
+    @edge.submits(ActionId.EDIT_ENTRY)
     async def on_save(interaction: Interaction) -> Block:
         state, entry = interaction.state, typed_entry(interaction)
         space = await engine.editing.teaching.teach(interaction.actor, state["space"], Lesson(entry, state["old"]))
@@ -78,19 +78,19 @@ def register(edge: Edge) -> None:
             return done(said)
         return await entries_view(edge, interaction.actor, space.name, entry.topic, said=said)
 
-    @edge.opens(Do.REMOVE_ENTRY)
+    @edge.opens(ActionId.REMOVE_ENTRY)
     async def on_remove(interaction: Interaction) -> Block:
         name, topic, id = interaction.value.split(":")
         space = await engine.editing.teaching.remove(interaction.actor, name, Topic(topic), id)
         said = f"Removed in revision {space.revision}. History can bring it back."
         return await entries_view(edge, interaction.actor, name, Topic(topic), said=said)
 
-    @edge.opens(Do.HISTORY)
+    @edge.opens(ActionId.HISTORY)
     async def on_history(interaction: Interaction) -> Block:
         space, page = interaction.value.split(":")
         return await history_view(edge, interaction.actor, space, int(page))
 
-    @edge.opens(Do.REVERT)
+    @edge.opens(ActionId.REVERT)
     async def on_revert(interaction: Interaction) -> Block:
         space, revision = interaction.value.split(":")
         await engine.spaces.restore_context(interaction.actor, space, int(revision))
@@ -98,9 +98,9 @@ def register(edge: Edge) -> None:
             edge, interaction.actor, space, said=f"The context of {space} is as it was at revision {revision}."
         )
 
-    edge.opens(Do.ACCESS)(lambda interaction: access_view(edge, interaction.actor, interaction.value))
+    edge.opens(ActionId.ACCESS)(lambda interaction: access_view(edge, interaction.actor, interaction.value))
 
-    @edge.submits(Do.ACCESS)
+    @edge.submits(ActionId.ACCESS)
     async def on_access(interaction: Interaction) -> Block:
         actor, fields, name = interaction.actor, interaction.fields, interaction.state["space"]
         space, resolved = await engine.editing.audience.of(actor, name)

@@ -1,11 +1,10 @@
 """The form for who may use a space, and where."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from bot.slack import blocks as b
 from bot.slack import forms
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
+from bot.slack.blocks import Block, divider
+from bot.slack.ids import ActionId
 from bot.slack.text import is_member_id
 from core.spaces.dataset import Space
 
@@ -14,47 +13,52 @@ ROLES = {
     "edit": "Can edit: teach and run benchmarks",
     "manage": "Can manage: review, monitor and change access",
 }
-OPTIONS = {
+# By their keys in a space file.
+SWITCHES = {
     "private_conversations": "New conversations start private",
     "allow_shared_channels": "Show data in channels shared with other companies",
 }
 
 
-def access_form(space: Space, resolved: Mapping[str, str]) -> Block:
-    spec, blocks = space.spec, []
+def access_form(space: Space, channel_ids: Mapping[str, str]) -> Block:
+    """`channel_ids` has the id of each #name that is known. Slack's pickers take only ids, so others are left out."""
+    spec = space.spec
+    blocks = []
     for role, label in ROLES.items():
-        holders = getattr(spec.access, role)
-        people = {
-            "type": "multi_users_select",
-            "action_id": f"{role}_people",
-            "initial_users": list(filter(is_member_id, holders)),
-        }
-        others = ", ".join(holder for holder in holders if not is_member_id(holder))
-        blocks.append(forms.field(label, people, optional=True))
-        blocks += forms.line(role, f"Others who can {role}", others, optional=True, hint="everyone, @groups or emails.")
+        blocks += _role_fields(role, label, getattr(spec.access, role))
 
-    def picker(kind: str, name: str) -> Block:
-        return {"type": kind, "action_id": name, "filter": {"include": ["public", "private"]}}
-
-    ids = [id for each in spec.channels if not (id := resolved.get(each, each)).startswith("#")]
-    review = resolved.get(spec.review_channel or "", spec.review_channel or "#")
-    channels = picker("multi_conversations_select", "channels") | {"initial_conversations": ids}
-    reviews = picker("conversations_select", "review_channel") | (
-        {} if review[0] == "#" else {"initial_conversation": review}
-    )
+    channels = _channel_picker("multi_conversations_select", "channels")
+    channels["initial_conversations"] = _known_ids(spec.channels, channel_ids)
+    review_channel = _channel_picker("conversations_select", "review_channel")
+    if spec.review_channel and (known := _known_ids([spec.review_channel], channel_ids)):
+        review_channel["initial_conversation"] = known[0]
+    review_hint = "Without one, managers get requests and digests by DM."
+    switched_on = [name for name in SWITCHES if getattr(spec, name)]
     blocks += [
-        b.divider(),
+        divider(),
         forms.field("Channels", channels, optional=True, hint="Everyone in them sees the answers."),
-        forms.field(
-            "Review channel", reviews, optional=True, hint="Without one, managers get requests and digests by DM."
-        ),
-        forms.choices(
-            "options",
-            "Options",
-            "checkboxes",
-            OPTIONS,
-            [name for name in OPTIONS if getattr(spec, name)],
-            optional=True,
-        ),
+        forms.field("Review channel", review_channel, optional=True, hint=review_hint),
+        forms.checkboxes("options", "Options", SWITCHES, switched_on),
     ]
-    return forms.form(Do.ACCESS, f"Access to {space.name}", "Save", blocks, space=space.name, revision=space.revision)
+    title = f"Access to {space.name}"
+    return forms.form(ActionId.ACCESS, title, "Save", blocks, space=space.name, revision=space.revision)
+
+
+def _role_fields(role: str, label: str, holders: Sequence[str]) -> list[Block]:
+    """A picker for the members who have a role, and a line of text for all who cannot be picked."""
+    members = [holder for holder in holders if is_member_id(holder)]
+    others = ", ".join(holder for holder in holders if not is_member_id(holder))
+    picker = {"type": "multi_users_select", "action_id": f"{role}_people", "initial_users": members}
+    return [
+        forms.field(label, picker, optional=True),
+        *forms.line(role, f"Others who can {role}", others, optional=True, hint="everyone, @groups or emails."),
+    ]
+
+
+def _channel_picker(kind: str, name: str) -> Block:
+    return {"type": kind, "action_id": name, "filter": {"include": ["public", "private"]}}
+
+
+def _known_ids(references: Sequence[str], channel_ids: Mapping[str, str]) -> list[str]:
+    resolved = [channel_ids.get(reference, reference) for reference in references]
+    return [channel for channel in resolved if not channel.startswith("#")]

@@ -1,208 +1,339 @@
 """The one message that holds an answer, from its placeholder to its final state."""
 
-from collections.abc import Sequence
-
-from bot.slack import blocks as b
-from bot.slack.blocks import Block, Rendered
-from bot.slack.ids import Do
-from bot.slack.text import escape, principal, when
-from bot.slack.views.chart import native_chart, title
+from bot.slack.blocks import (
+    Block,
+    RenderedMessage,
+    action_rows,
+    button,
+    code_block,
+    collapsed,
+    context,
+    divider,
+    image,
+    menu_item,
+    mrkdwn,
+    note,
+    overflow_menu,
+    paragraph,
+    person_span,
+    plain_text,
+    quote,
+    section,
+    span,
+)
+from bot.slack.ids import ActionId
+from bot.slack.text import escape, join_nonempty, local_time, mention
+from bot.slack.views.chart import chart_blocks, chart_title, plot_of
 from bot.slack.views.research import cited_blocks, progress_blocks
-from bot.slack.views.scheduled import stop_button
-from bot.slack.views.table import Fitted, fit, table, text_table
+from bot.slack.views.samples import MOST_SUGGESTIONS, sample_blocks
+from bot.slack.views.scheduled import unschedule_button
+from bot.slack.views.table import ShownTable, fit_table, table_as_text, table_block
 from core.answers.outcome import Confidence, Outcome, Status
-from core.answers.presenting.charts import Plot, plot
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.conversations.records import Answer, AnswerOrigin, ReviewState
 from core.errors import FailureCode
 from core.phrases import shortened
-from core.spaces.samples import SampleQuestion
 
-LONGEST_TEXT = 1500
+LONGEST_QUESTION = 500
+LONGEST_QUESTION_IN_BANNER = 200
+LONGEST_WARNING = 600
+LONGEST_TEXT_WITH_TABLE = 1500
+LONGEST_TEXT_ALONE = 3000
 LONGEST_SQL = 2500
-MOST_SUGGESTIONS = 5
 MOST_CSV_TEXT_ROWS = 50
-LONGEST_READING = 9000
-MOST_PARAGRAPHS = 45
+
+# The message that says what was read from shared files.
+LONGEST_FILE_REPORT = 9000
+MOST_FILE_PARAGRAPHS = 45
+
+# The parts of the message as plain text.
+LONGEST_PLAIN_SUMMARY = 700
+LONGEST_PLAIN_TABLE = 1800
+LONGEST_PLAIN_SQL = 800
+
 WORKING = "Working on it…"
-READING = "Reading the file…"
-FEEDBACK = (("Yes", Do.APPROVE), ("Fix it", Do.FIX), ("Request review", Do.REQUEST_REVIEW))
-PRIVACY = {
-    False: ("Managers can read this conversation, and editors what you rate.", "Make private", Do.MAKE_PRIVATE),
-    True: ("🔒 Private: managers see only your questions.", "Make reviewable", Do.MAKE_REVIEWABLE),
-}
+READING_FILE = "Reading the file…"
 
 
-def answer_message(message: AnswerMessage, png: str | None = None) -> Rendered:
-    answer, outcome = message.answer, message.answer.outcome
+def answer_message(message: AnswerMessage, chart_file: str | None = None) -> RenderedMessage:
+    """Lay out an answer from top to bottom. `chart_file` is the id of its chart, if that was uploaded as a PNG."""
+    answer = message.answer
+    outcome = answer.outcome
     if answer.origin is AnswerOrigin.FILE:
-        return _files_message(message)
-    blocks = []
-    if message.repeat_question:
-        blocks.append(b.paragraph(b.person(answer.asker), b.span(f" asked: {answer.question}", 500), quoted=True))
+        return _file_report(message)
     if outcome.status is Status.PENDING:
-        working = b.section(b.plain_text(f"⏳ {WORKING}"), b.button("Stop", Do.STOP, answer.id))
-        progress = progress_blocks(answer.research, answer.id) if answer.research else [working]
-        return Rendered([*blocks, *progress], WORKING)
-    blocks += _banner(answer)
+        return RenderedMessage([*_question(message), *_progress(answer)], WORKING)
 
-    fitted = fit(outcome.result) if outcome.result and outcome.result.rows else None
-    warning = f"⚠️ I am not sure of this one. {' '.join(outcome.doubt_texts)}" if outcome.doubts else ""
-    notes = " ".join(filter(None, [fitted.left_out if fitted else "", *outcome.notes]))
-    if warning:
-        blocks.append(b.paragraph(b.span(warning, 600, bold=True)))
-    blocks.append(b.paragraph(b.span(outcome.text, LONGEST_TEXT if outcome.result else 2 * LONGEST_TEXT)))
-    if fitted:
-        blocks.append(table(fitted))
-    if outcome.reading:
-        blocks.append(b.note(outcome.reading))
-    if notes:
-        blocks.append(b.note(notes))
-    if drawn := plot_of(outcome):
-        blocks += filter(None, [b.image(png, title(drawn)) if png else native_chart(drawn)])
-    if outcome.sql:
-        blocks.append(b.collapsed("SQL", [b.code(shortened(outcome.sql, LONGEST_SQL), "sql")]))
-    if answer.research:
-        blocks += cited_blocks(answer.research)
-    blocks += b.actions(_buttons(answer, fitted))
-    if (
-        outcome.status is not Status.CLARIFY
-        and not outcome.failed_with(FailureCode.FILE_UNREAD)
-        and answer.review_state is not ReviewState.CORRECTED
-    ):
-        blocks += [b.note("Is this correct?"), *b.actions([b.button(label, do, answer.id) for label, do in FEEDBACK])]
-    if outcome.status is Status.CLARIFY:
-        blocks.append(b.note("Reply in this thread."))
-    blocks += _privacy(answer.id, message.private)
-    if footer := _footer(answer):
-        blocks.append(b.context(b.mrkdwn(footer)))
-    if outcome.suggestions and answer.review_state is not ReviewState.CORRECTED:
-        blocks += [b.divider(), b.note("You could ask:"), *sample_buttons(outcome.suggestions[:MOST_SUGGESTIONS])]
-    opening = f"{answer.question}:" if answer.scheduled else "Corrected:" * bool(answer.author)
-    standing = "This answer was wrong." if answer.review_state is ReviewState.CORRECTED else opening
-    summary = " ".join(filter(None, [standing, warning, outcome.text]))
-    return Rendered(blocks, summary, _plain(outcome, summary, fitted))
+    table = fit_table(outcome.result) if outcome.result and outcome.result.rows else None
+    blocks = [
+        *_question(message),
+        *_banner(answer),
+        *_words_and_table(outcome, table),
+        *_chart(outcome, chart_file),
+        *_queries(answer),
+        *action_rows(_controls(answer, table)),
+        *_invitation_to_respond(answer),
+        *_privacy_switch(answer.id, message.private),
+        *_footer(answer),
+        *_suggestions(answer),
+    ]
+    summary = _summary(answer)
+    return RenderedMessage(blocks, summary, _as_plain_text(outcome, summary, table))
 
 
-def withheld_message(answer: WithheldAnswer) -> Rendered:
-    controls = [b.menu([_deleting(answer.id)])]
+def withheld_message(answer: WithheldAnswer) -> RenderedMessage:
+    """What replaces an answer whose data may no longer be shown where it stands."""
+    controls = []
     if answer.may_ask_here:
         text = "🔒 This answer is no longer shown: it read data that is now hidden from those who can see this message."
-        controls.insert(0, b.button("Regenerate", Do.REGENERATE, answer.id))
+        controls.append(button("Regenerate", ActionId.REGENERATE, answer.id))
     else:
         text = f"Data from {answer.space} is no longer shown here. Ask me in a direct message."
-    return Rendered([b.paragraph(b.span(text)), *b.actions(controls), *_privacy(answer.id, answer.private)], text)
+    controls.append(overflow_menu(_delete_item(answer.id)))
+    blocks = [paragraph(span(text)), *action_rows(controls), *_privacy_switch(answer.id, answer.private)]
+    return RenderedMessage(blocks, text)
 
 
-def plot_of(outcome: Outcome) -> Plot | None:
-    return plot(outcome.result, outcome.chart) if outcome.result and outcome.chart else None
-
-
-def sample_buttons(samples: Sequence[SampleQuestion]) -> list[Block]:
-    """A long question gets a line of its own, since Slack cuts a button's label short."""
-    if all(len(sample.text) <= 30 for sample in samples):
-        return b.actions(b.buttons(Do.SAMPLE, [(sample.text, sample.id) for sample in samples]))
-    return [b.section(b.plain_text(sample.text, 250), b.button("Ask", Do.SAMPLE, sample.id)) for sample in samples]
-
-
-def tally(ups: int, downs: int) -> str:
-    return "  ".join(f"{thumb} {count}" for thumb, count in (("👍", ups), ("👎", downs)) if count)
-
-
-def review_state(answer: Answer) -> str:
-    manager = principal(answer.reviewer or "")
-    return {
-        ReviewState.REQUESTED: "🔎 Review requested",
-        ReviewState.CONFIRMED: f"✅ Confirmed by {manager}",
-        ReviewState.CORRECTED: f"✏️ Corrected by {manager}",
-    }.get(answer.review_state, "")
-
-
-def teaching_menu(answer: Answer) -> list[tuple[str, Do, int]]:
-    items = ("Edit SQL", Do.CORRECT), ("Add as instruction", Do.ADD_EXAMPLE), ("Add as benchmark", Do.ADD_BENCHMARK)
-    return [(label, action, answer.id) for label, action in (*items, ("Debug, or learn from it", Do.DEBUG))]
-
-
-def _files_message(message: AnswerMessage) -> Rendered:
-    answer, text = message.answer, message.answer.outcome.text
+def _file_report(message: AnswerMessage) -> RenderedMessage:
+    """The message that says what was read from shared files."""
+    answer = message.answer
     if answer.outcome.status is Status.PENDING:
-        return Rendered([b.note(f"⏳ {READING}")], READING)
-    blocks = [b.paragraph(b.span(part)) for part in shortened(text, LONGEST_READING).split("\n\n")[:MOST_PARAGRAPHS]]
-    blocks += [*b.actions([b.menu([_deleting(answer.id)])]), *_privacy(answer.id, message.private)]
-    return Rendered(blocks, text.partition("\n")[0], text)
+        return RenderedMessage([note(f"⏳ {READING_FILE}")], READING_FILE)
+    text = answer.outcome.text
+    paragraphs = shortened(text, LONGEST_FILE_REPORT).split("\n\n")
+    blocks = [paragraph(span(part)) for part in paragraphs[:MOST_FILE_PARAGRAPHS]]
+    blocks += action_rows([overflow_menu(_delete_item(answer.id))])
+    blocks += _privacy_switch(answer.id, message.private)
+    first_line, _, _ = text.partition("\n")
+    return RenderedMessage(blocks, first_line, text)
 
 
-def _privacy(answer_id: int, private: bool | None) -> list[Block]:
-    if private is None:
+# The parts of the message, in order. Each gives no blocks where it does not apply.
+
+
+def _question(message: AnswerMessage) -> list[Block]:
+    if not message.repeat_question:
         return []
-    text, label, action = PRIVACY[private]
-    return [b.section(b.plain_text(text), b.button(label, action, answer_id))]
+    answer = message.answer
+    return [quote(person_span(answer.asker), span(f" asked: {answer.question}", LONGEST_QUESTION))]
 
 
-def _deleting(answer_id: int) -> tuple[str, Do, int]:
-    return "Delete conversation", Do.DELETE, answer_id
+def _progress(answer: Answer) -> list[Block]:
+    if answer.research:
+        return progress_blocks(answer.research, answer.id)
+    return [section(plain_text(f"⏳ {WORKING}"), button("Stop", ActionId.STOP, answer.id))]
 
 
 def _banner(answer: Answer) -> list[Block]:
-    if answer.review_state is ReviewState.CORRECTED:
-        return [b.paragraph(b.span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
+    """Say that an answer was wrong, or where it came from if nobody has just asked for it."""
+    if _was_wrong(answer):
+        return [paragraph(span("❌ This answer was wrong. A manager has corrected it.", bold=True))]
     if answer.origin is AnswerOrigin.ASKED:
         return []
     if answer.origin is AnswerOrigin.SCHEDULED:
-        title = b.span(f"⏰ {answer.question}", 500, bold=True)
-        return [b.paragraph(title, b.span(f"\nSent {answer.note} for "), b.person(answer.asker))]
-    reviewed = answer.origin is AnswerOrigin.CORRECTION
-    mark, deed = ("✅ Reviewed: ", " corrected the answer to") if reviewed else ("✏️ ", " edited the SQL for")
-    said = (
-        b.span(" " + mark, bold=True),
-        b.person(answer.author or ""),
-        b.span(f"{deed} “{shortened(answer.question, 200)}”"),
-    )
-    return [
-        b.paragraph(b.person(answer.asker), *said),
-        *[b.paragraph(b.span(answer.note), quoted=True)] * bool(answer.note),
+        title = span(f"⏰ {answer.question}", LONGEST_QUESTION, bold=True)
+        return [paragraph(title, span(f"\nSent {answer.note} for "), person_span(answer.asker))]
+
+    question = shortened(answer.question, LONGEST_QUESTION_IN_BANNER)
+    if answer.origin is AnswerOrigin.CORRECTION:
+        mark = span(" ✅ Reviewed: ", bold=True)
+        change = span(f" corrected the answer to “{question}”")
+    else:
+        mark = span(" ✏️ ", bold=True)
+        change = span(f" edited the SQL for “{question}”")
+    blocks = [paragraph(person_span(answer.asker), mark, person_span(answer.author or ""), change)]
+    if answer.note:
+        blocks.append(quote(span(answer.note)))
+    return blocks
+
+
+def _words_and_table(outcome: Outcome, table: ShownTable | None) -> list[Block]:
+    blocks = []
+    if outcome.doubts:
+        blocks.append(paragraph(span(_warning(outcome), LONGEST_WARNING, bold=True)))
+    longest = LONGEST_TEXT_WITH_TABLE if outcome.result else LONGEST_TEXT_ALONE
+    blocks.append(paragraph(span(outcome.text, longest)))
+    if table:
+        blocks.append(table_block(table))
+    if outcome.reading:
+        blocks.append(note(outcome.reading))
+    if notes := join_nonempty(" ", table.omissions if table else "", *outcome.notes):
+        blocks.append(note(notes))
+    return blocks
+
+
+def _chart(outcome: Outcome, chart_file: str | None) -> list[Block]:
+    plot = plot_of(outcome)
+    if plot is None:
+        return []
+    if chart_file:
+        return [image(chart_file, chart_title(plot))]
+    return chart_blocks(plot)
+
+
+def _queries(answer: Answer) -> list[Block]:
+    blocks = []
+    if answer.outcome.sql:
+        blocks.append(collapsed_sql(answer.outcome.sql))
+    if answer.research:
+        blocks += cited_blocks(answer.research)
+    return blocks
+
+
+def _controls(answer: Answer, table: ShownTable | None) -> list[Block]:
+    """The buttons that apply to this answer, then its menu."""
+    if _was_wrong(answer):
+        return [overflow_menu(_delete_item(answer.id))]
+    outcome = answer.outcome
+    can_run_again = outcome.query is not None and outcome.status is Status.ANSWERED
+
+    controls = []
+    if table:
+        controls.append(button("Download CSV", ActionId.DOWNLOAD, answer.id))
+    if table and table.is_whole and len(table.rows) <= MOST_CSV_TEXT_ROWS:
+        controls.append(button("Show as CSV", ActionId.CSV_TEXT, answer.id))
+    if answer.research or len(outcome.sql or "") > LONGEST_SQL:
+        controls.append(button("Show all the SQL", ActionId.FULL_SQL, answer.id))
+    if can_run_again:
+        controls.append(button("Refresh data", ActionId.REFRESH, answer.id))
+    if outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED):
+        controls.append(button("Regenerate", ActionId.REGENERATE, answer.id))
+    if table:
+        controls.append(button("Dig deeper", ActionId.DIG_DEEPER, answer.id))
+    if answer.scheduled:
+        controls.append(unschedule_button("Stop sending", answer.scheduled))
+    elif can_run_again and not answer.reads_upload:
+        controls.append(button("Schedule", ActionId.SCHEDULE, answer.id))
+    controls.append(overflow_menu(*teaching_items(answer), _delete_item(answer.id)))
+    return controls
+
+
+def _invitation_to_respond(answer: Answer) -> list[Block]:
+    """Ask for a reply to a question back, or else for feedback."""
+    if answer.outcome.status is Status.CLARIFY:
+        return [note("Reply in this thread.")]
+    if _was_wrong(answer) or answer.outcome.failed_with(FailureCode.FILE_UNREAD):
+        return []
+    buttons = [
+        button("Yes", ActionId.APPROVE, answer.id),
+        button("Fix it", ActionId.FIX, answer.id),
+        button("Request review", ActionId.REQUEST_REVIEW, answer.id),
     ]
+    return [note("Is this correct?"), *action_rows(buttons)]
 
 
-def _buttons(answer: Answer, fitted: Fitted | None) -> list[Block]:
-    outcome, deleting = answer.outcome, _deleting(answer.id)
-    if answer.review_state is ReviewState.CORRECTED:
-        return [b.menu([deleting])]
-    small = fitted is not None and not fitted.left_out and len(fitted.result.rows) <= MOST_CSV_TEXT_ROWS
-    runs_again = outcome.query and outcome.status is Status.ANSWERED
-    offered = [
-        ("Download CSV", Do.DOWNLOAD, fitted),
-        ("Show as CSV", Do.CSV_TEXT, small),
-        ("Show all the SQL", Do.FULL_SQL, answer.research or len(outcome.sql or "") > LONGEST_SQL),
-        ("Refresh data", Do.REFRESH, runs_again),
-        ("Regenerate", Do.REGENERATE, outcome.confidence or outcome.status in (Status.FAILED, Status.DECLINED)),
-        ("Dig deeper", Do.DIG_DEEPER, fitted),
-        ("Schedule", Do.SCHEDULE, runs_again and not answer.scheduled and not answer.reads_upload),
-    ]
-    buttons = [b.button(label, action, answer.id) for label, action, applies in offered if applies]
-    stopping = [stop_button("Stop sending", answer.scheduled)] if answer.scheduled else []
-    return [*buttons, *stopping, b.menu([*teaching_menu(answer), deleting])]
+def _privacy_switch(answer_id: int, private: bool | None) -> list[Block]:
+    """Say who can read the conversation, and offer to change that. With None, the message has no such switch."""
+    if private is None:
+        return []
+    if private:
+        text = "🔒 Private: managers see only your questions."
+        switch = button("Make reviewable", ActionId.MAKE_REVIEWABLE, answer_id)
+    else:
+        text = "Managers can read this conversation, and editors what you rate."
+        switch = button("Make private", ActionId.MAKE_PRIVATE, answer_id)
+    return [section(plain_text(text), switch)]
 
 
-def _footer(answer: Answer) -> str:
-    parts = []
+def _footer(answer: Answer) -> list[Block]:
+    parts = [review_label(answer), thumbs(answer.ups, answer.downs)]
     if answer.outcome.confidence:
-        query = answer.outcome.query
-        source = "Query checked by a person" if query and query.doubts is None else "Query written by AI"
-        if query and query.example:
-            source = "⚠️ An editor has since changed or removed this saved query, so ask again"
-        if answer.outcome.confidence is Confidence.VERIFIED:
-            source = f"✅ Verified: {answer.outcome.verified_by}"
-        parts = [source, escape(answer.space), f"data as of {when(answer.ran_at or answer.created_at, seconds=True)}"]
-    return " · ".join(filter(None, [review_state(answer), tally(answer.ups, answer.downs), *parts]))
+        ran_at = local_time(answer.ran_at or answer.created_at, seconds=True)
+        parts += [_source_of_query(answer.outcome), escape(answer.space), f"data as of {ran_at}"]
+    footer = join_nonempty(" · ", *parts)
+    return [context(mrkdwn(footer))] if footer else []
 
 
-def _plain(outcome: Outcome, summary: str, fitted: Fitted | None) -> str:
-    parts = [shortened(summary, 700), *outcome.notes]
-    if fitted:
-        rows, shown = text_table(fitted, 1800)
-        cut = f"Showing {shown} of the {len(fitted.result.rows):,} rows." if shown < len(fitted.lines) - 1 else ""
-        parts += [f"```\n{rows}\n```", cut or fitted.left_out]
+def _source_of_query(outcome: Outcome) -> str:
+    query = outcome.query
+    if outcome.confidence is Confidence.VERIFIED:
+        return f"✅ Verified: {outcome.verified_by}"
+    if query and query.example:
+        return "⚠️ An editor has since changed or removed this saved query, so ask again"
+    if query and query.doubts is None:  # No model wrote it.
+        return "Query checked by a person"
+    return "Query written by AI"
+
+
+def _suggestions(answer: Answer) -> list[Block]:
+    if not answer.outcome.suggestions or _was_wrong(answer):
+        return []
+    return [divider(), note("You could ask:"), *sample_blocks(answer.outcome.suggestions[:MOST_SUGGESTIONS])]
+
+
+def _was_wrong(answer: Answer) -> bool:
+    return answer.review_state is ReviewState.CORRECTED
+
+
+def _delete_item(answer_id: int) -> Block:
+    return menu_item("Delete conversation", ActionId.DELETE, answer_id)
+
+
+# The message without blocks
+
+
+def _summary(answer: Answer) -> str:
+    """The text of the notification."""
+    opening = ""
+    if _was_wrong(answer):
+        opening = "This answer was wrong."
+    elif answer.scheduled:
+        opening = f"{answer.question}:"
+    elif answer.author:
+        opening = "Corrected:"
+    return join_nonempty(" ", opening, _warning(answer.outcome), answer.outcome.text)
+
+
+def _warning(outcome: Outcome) -> str:
+    if not outcome.doubts:
+        return ""
+    return f"⚠️ I am not sure of this one. {' '.join(outcome.doubt_texts)}"
+
+
+def _as_plain_text(outcome: Outcome, summary: str, table: ShownTable | None) -> str:
+    parts = [shortened(summary, LONGEST_PLAIN_SUMMARY), *outcome.notes]
+    if table:
+        text, row_count = table_as_text(table, LONGEST_PLAIN_TABLE)
+        parts.append(f"```\n{text}\n```")
+        if row_count < len(table.rows):
+            parts.append(f"Showing {row_count} of the {len(table.result.rows):,} rows.")
+        else:
+            parts.append(table.omissions)
     if outcome.sql:
-        parts.append(f"```\n{shortened(outcome.sql, 800).replace('```', '')}\n```")
-    return "\n".join(filter(None, parts))
+        sql = shortened(outcome.sql, LONGEST_PLAIN_SQL).replace("```", "")
+        parts.append(f"```\n{sql}\n```")
+    return join_nonempty("\n", *parts)
+
+
+# What other views of an answer use too
+
+
+def collapsed_sql(sql: str) -> Block:
+    return collapsed("SQL", [code_block(shortened(sql, LONGEST_SQL), "sql")])
+
+
+def thumbs(ups: int, downs: int) -> str:
+    """An answer's ratings, such as "👍 2  👎 1". Empty if it has none."""
+    counts = {"👍": ups, "👎": downs}
+    return "  ".join(f"{thumb} {count}" for thumb, count in counts.items() if count)
+
+
+def review_label(answer: Answer) -> str:
+    """Mrkdwn for how far an answer's review has come. Empty if there is nothing to say."""
+    manager = mention(answer.reviewer or "")
+    labels = {
+        ReviewState.REQUESTED: "🔎 Review requested",
+        ReviewState.CONFIRMED: f"✅ Confirmed by {manager}",
+        ReviewState.CORRECTED: f"✏️ Corrected by {manager}",
+    }
+    return labels.get(answer.review_state, "")
+
+
+def teaching_items(answer: Answer) -> list[Block]:
+    """The items of the menu with which an editor improves a space from an answer."""
+    return [
+        menu_item("Edit SQL", ActionId.CORRECT, answer.id),
+        menu_item("Add as instruction", ActionId.ADD_EXAMPLE, answer.id),
+        menu_item("Add as benchmark", ActionId.ADD_BENCHMARK, answer.id),
+        menu_item("Debug, or learn from it", ActionId.DEBUG, answer.id),
+    ]

@@ -2,101 +2,147 @@
 
 from collections.abc import Sequence
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block, Rendered
+from bot.slack.blocks import (
+    Block,
+    RenderedMessage,
+    action_rows,
+    button,
+    context,
+    mrkdwn,
+    note,
+    paragraph,
+    person_span,
+    quote,
+    section,
+    span,
+)
 from bot.slack.identity import Installation
-from bot.slack.ids import Do
-from bot.slack.text import escape, principal, when
-from bot.slack.views.answer import LONGEST_SQL
-from bot.slack.views.table import fit, table
-from core.conversations.records import ReviewState
+from bot.slack.ids import ActionId
+from bot.slack.text import DOT, escape, local_time, mention
+from bot.slack.views.answer import collapsed_sql
+from bot.slack.views.table import fit_table, table_block
+from core.conversations.records import Answer, ReviewState
 from core.feedback.comments import Comment, FeedbackNotice
 from core.feedback.reviews import Card, Review, ReviewRequestState
-from core.phrases import shortened
 
 CARD_ROWS = 5
 CARD_COMMENTS = 4
+LONGEST_QUESTION = 700
+LONGEST_ANSWER = 900
+LONGEST_COMMENT = 400
 
 
-def standing(review: Review) -> str:
-    manager = principal(review.manager or "")
-    return {
+def card_message(card: Card, installation: Installation) -> RenderedMessage:
+    """A review request, with as much of its answer as may be shown where the card is."""
+    review = card.review
+    title = "*Review requested*"
+    if card.question:
+        title += f" by {mention(review.requester)}"
+    details = [request_label(review), escape(review.space), local_time(review.created_at)]
+    blocks = [section(mrkdwn(title), _thread_button(card, installation)), context(mrkdwn(DOT.join(details)))]
+    if card.question:
+        blocks.append(quote(span(card.question, LONGEST_QUESTION, bold=True)))
+    if card.answer:
+        blocks += _answer_blocks(card.answer, review)
+        blocks += comment_blocks(card.comments[-CARD_COMMENTS:], LONGEST_COMMENT)
+    elif review.state is not ReviewRequestState.WITHDRAWN:
+        blocks.append(note("Not everyone here may see the details, so they are behind the button."))
+    blocks += action_rows(_buttons(review))
+    summary = f"Review requested in {review.space}"
+    return RenderedMessage(blocks, summary, f"{summary} ({review.state}). Open it from my Home tab, under Activity.")
+
+
+def request_label(review: Review) -> str:
+    """Mrkdwn for how far a review request has come."""
+    manager = mention(review.manager or "")
+    labels = {
         ReviewRequestState.OPEN: f"👀 Claimed by {manager}" if review.manager else "🟡 Waiting for a manager",
         ReviewRequestState.CONFIRMED: f"✅ Confirmed by {manager}",
         ReviewRequestState.CORRECTED: f"✏️ Corrected by {manager}",
         ReviewRequestState.CLOSED: f"Closed by {manager}, with no verdict",
         ReviewRequestState.WITHDRAWN: "🔒 Withdrawn: the conversation was made private",
-    }[review.state]
-
-
-def card_message(card: Card, installation: Installation) -> Rendered:
-    review = card.review
-    by = f" by {principal(review.requester)}" if card.question else ""
-    about = [standing(review), escape(review.space), when(review.created_at)]
-    # A button, because Slack might unfurl a link in the text into a preview of the thread.
-    url = installation.link(card.thread.channel, card.thread.thread) if card.thread and card.thread.thread else None
-    link = b.button("Thread", Do.LINK, "-") | {"url": url} if url else None
-    blocks = [b.section(b.mrkdwn(f"*Review requested*{by}"), link), b.context(b.mrkdwn("  ·  ".join(about)))]
-    if card.question:
-        blocks.append(b.paragraph(b.span(card.question, 700, bold=True), quoted=True))
-    if card.answer:
-        outcome = card.answer.outcome
-        was_wrong = card.answer.review_state is ReviewState.CORRECTED
-        label = (
-            "The wrong answer was: "
-            if was_wrong
-            else "The correction: " * (review.state is ReviewRequestState.CORRECTED)
-        )
-        blocks.append(b.paragraph(*[b.span(label, bold=True)] * bool(label), b.span(outcome.text, 900)))
-        if outcome.result and outcome.result.rows:
-            fitted = fit(outcome.result, CARD_ROWS)
-            blocks += [table(fitted), *[b.note(fitted.left_out)] * bool(fitted.left_out)]
-        if outcome.sql:
-            blocks.append(b.collapsed("SQL", [b.code(shortened(outcome.sql, LONGEST_SQL), "sql")]))
-        blocks += comment_blocks(card.comments[-CARD_COMMENTS:], longest=400)
-    elif review.state is not ReviewRequestState.WITHDRAWN:
-        blocks.append(b.note("Not everyone here may see the details, so they are behind the button."))
-    offered = [
-        ("Claim", Do.CLAIM, None) if not review.manager else ("Release", Do.RELEASE, None),
-        ("Confirm", Do.CONFIRM, "primary"),
-        ("Correct it", Do.CORRECT, None),
-        ("Comment", Do.COMMENT, None),
-        ("Close", Do.CLOSE, None),
-    ] * (review.state is ReviewRequestState.OPEN) + [("Open conversation", Do.CONVERSATION, None)]
-    blocks += b.actions([b.button(label, action, review.answer, style) for label, action, style in offered])
-    summary = f"Review requested in {review.space}"
-    return Rendered(blocks, summary, f"{summary} ({review.state}). Open it from my Home tab, under Activity.")
+    }
+    return labels[review.state]
 
 
 def comment_blocks(comments: Sequence[Comment], longest: int) -> list[Block]:
-    return [
-        b.paragraph(
-            b.span("💬 " if each.up is None else "👎 "), b.person(each.author), b.span(f" {each.text}", longest)
-        )
-        for each in comments
-    ]
+    """A paragraph for each comment. One that came with a rating is a complaint, and is marked so."""
+    blocks = []
+    for comment in comments:
+        mark = "💬 " if comment.up is None else "👎 "
+        blocks.append(paragraph(span(mark), person_span(comment.author), span(f" {comment.text}", longest)))
+    return blocks
 
 
-def remark_message(remark: FeedbackNotice) -> Rendered:
-    to = [part for person in remark.to for part in (b.person(person), b.span(" "))]
-    author = b.person(remark.author or "")
-    match remark.event:
+def feedback_message(notice: FeedbackNotice) -> RenderedMessage:
+    """Pass on what someone said or decided about an answer, and mention those whom it is for."""
+    mentions = []
+    for person in notice.to:
+        mentions += [person_span(person), span(" ")]
+    author = person_span(notice.author or "")
+    match notice.event:
         case "confirmed":
-            blocks = [
-                b.paragraph(
-                    *to, b.span("✅ Reviewed: ", bold=True), author, b.span(" confirmed that this answer is correct.")
-                )
-            ]
-            return Rendered(blocks, "A manager confirmed that this answer is correct.")
+            text = " confirmed that this answer is correct."
+            line = paragraph(*mentions, span("✅ Reviewed: ", bold=True), author, span(text))
+            return RenderedMessage([line], f"A manager{text}")
         case "closed":
             text = " closed the review request, without confirming or correcting the answer."
-            return Rendered([b.paragraph(*to, author, b.span(text))], f"A manager{text}")
+            return RenderedMessage([paragraph(*mentions, author, span(text))], f"A manager{text}")
         case "commented":
             blocks = [
-                b.paragraph(*to, b.span("💬 "), author, b.span(" wrote:")),
-                b.paragraph(b.span(remark.text), quoted=True),
+                paragraph(*mentions, span("💬 "), author, span(" wrote:")),
+                quote(span(notice.text)),
+                *action_rows([button("Reply", ActionId.COMMENT, notice.answer)]),
             ]
-            return Rendered([*blocks, *b.actions([b.button("Reply", Do.COMMENT, remark.answer)])], remark.text)
-    text = "The asker has replied." if remark.event == "replied" else "This request has waited a working day."
-    opener = b.button("Open conversation", Do.CONVERSATION, remark.answer)
-    return Rendered([b.paragraph(*to, b.span(text)), *b.actions([opener])], text)
+            return RenderedMessage(blocks, notice.text)
+        case "replied":
+            text = "The asker has replied."
+        case "reminder":
+            text = "This request has waited a working day."
+    open_button = button("Open conversation", ActionId.CONVERSATION, notice.answer)
+    return RenderedMessage([paragraph(*mentions, span(text)), *action_rows([open_button])], text)
+
+
+def _thread_button(card: Card, installation: Installation) -> Block | None:
+    """A link to the asker's thread. It is a button, since Slack might unfurl a link in text into a preview."""
+    if not card.thread or not card.thread.thread:
+        return None
+    url = installation.link(card.thread.channel, card.thread.thread)
+    return button("Thread", ActionId.LINK, "-") | {"url": url}
+
+
+def _answer_blocks(answer: Answer, review: Review) -> list[Block]:
+    outcome = answer.outcome
+    text = span(outcome.text, LONGEST_ANSWER)
+    if answer.review_state is ReviewState.CORRECTED:
+        blocks = [paragraph(span("The wrong answer was: ", bold=True), text)]
+    elif review.state is ReviewRequestState.CORRECTED:
+        blocks = [paragraph(span("The correction: ", bold=True), text)]
+    else:
+        blocks = [paragraph(text)]
+    if outcome.result and outcome.result.rows:
+        table = fit_table(outcome.result, CARD_ROWS)
+        blocks.append(table_block(table))
+        if not table.is_whole:
+            blocks.append(note(table.omissions))
+    if outcome.sql:
+        blocks.append(collapsed_sql(outcome.sql))
+    return blocks
+
+
+def _buttons(review: Review) -> list[Block]:
+    open_button = button("Open conversation", ActionId.CONVERSATION, review.answer)
+    if review.state is not ReviewRequestState.OPEN:
+        return [open_button]
+    if review.manager:
+        claim_or_release = button("Release", ActionId.RELEASE, review.answer)
+    else:
+        claim_or_release = button("Claim", ActionId.CLAIM, review.answer)
+    return [
+        claim_or_release,
+        button("Confirm", ActionId.CONFIRM, review.answer, "primary"),
+        button("Correct it", ActionId.CORRECT, review.answer),
+        button("Comment", ActionId.COMMENT, review.answer),
+        button("Close", ActionId.CLOSE, review.answer),
+        open_button,
+    ]

@@ -2,14 +2,27 @@
 
 from collections.abc import Sequence
 
-from bot.slack import blocks as b
 from bot.slack import forms
-from bot.slack.blocks import Block, Rendered
-from bot.slack.ids import Do
+from bot.slack.blocks import (
+    Block,
+    RenderedMessage,
+    action_rows,
+    button,
+    code_block,
+    divider,
+    note,
+    paragraph,
+    plain_text,
+    section,
+    span,
+)
+from bot.slack.ids import ActionId
+from bot.slack.views.feedback import quoted_question
 from core.conversations.answer_access import OpenedAnswer
 from core.curator.analyses import Report
 from core.curator.evidence import AnalysisKind, Item
 from core.curator.proposals import Proposal, State
+from core.curator.testing import Effect
 from core.phrases import counted, shortened
 
 TITLES = {
@@ -18,72 +31,110 @@ TITLES = {
     AnalysisKind.USAGE: "Usage in the last seven days",
     AnalysisKind.RUN: "Why a benchmark run missed",
 }
-LINKS = 5
+MOST_EVIDENCE_BUTTONS = 5
+MOST_CHANGED_QUESTIONS = 5  # Of those that a proposal fixes, and again of those that it breaks.
+MOST_UNJUDGED_QUESTIONS = 2
 LONGEST_DIFF = 5000
+LONGEST_VERDICT = 700
+LONGEST_QUESTION = 150
+LONGEST_QUESTION_ON_BUTTON = 40
+LONGEST_SQL = 1200
 
 
-def debug_form(seen: OpenedAnswer) -> Block:
+def debug_form(opened: OpenedAnswer) -> Block:
+    """Ask what is wrong with an answer, or offer to learn from its conversation."""
+    answer = opened.answer
     blocks = [
-        b.paragraph(b.span(seen.answer.question, 500), quoted=True),
+        quoted_question(answer.question),
         *forms.text("problem", "What is wrong?", hint="Such as: it uses calendar quarters; ours start in February."),
-        b.divider(),
-        b.section(
-            b.plain_text("Or gather the terms and corrections that people gave in this conversation."),
-            b.button("Save what you learned", Do.LEARN, seen.answer.id),
+        divider(),
+        section(
+            plain_text("Or gather the terms and corrections that people gave in this conversation."),
+            button("Save what you learned", ActionId.LEARN, answer.id),
         ),
     ]
-    return forms.form(Do.DEBUG, "Debug this answer", "Propose a fix", blocks, answer=seen.answer.id)
+    return forms.form(ActionId.DEBUG, "Debug this answer", "Propose a fix", blocks, answer=answer.id)
 
 
-def report_message(report: Report) -> Rendered:
+def report_message(report: Report) -> RenderedMessage:
+    """What an analysis found, each claim with buttons to its evidence."""
     title = f"{TITLES[report.way]}, in {report.space}"
-    blocks = [b.paragraph(b.span(title, bold=True))]
+    blocks = [paragraph(span(title, bold=True))]
     if not report.done:
-        return Rendered([*blocks, b.note("⏳ Reading the evidence…")], title)
+        return RenderedMessage([*blocks, note("⏳ Reading the evidence…")], title)
     for claim in report.claims:
-        count = sum(item.count for item in claim.items)
-        blocks += [b.paragraph(b.span(f"{claim.text} ({counted(count, 'question')})")), *_links(claim.items)]
-    following = " Each follows here once it has been tested." * bool(report.proposed)
-    return Rendered([*blocks, b.note(report.outcome + following)], title, f"{title}. {report.outcome}")
+        times_asked = sum(item.count for item in claim.items)
+        blocks.append(paragraph(span(f"{claim.text} ({counted(times_asked, 'question')})")))
+        blocks += _evidence_rows(claim.items)
+    ending = report.outcome
+    if report.proposed:
+        ending += " Each follows here once it has been tested."
+    return RenderedMessage([*blocks, note(ending)], title, f"{title}. {report.outcome}")
 
 
-def proposal_message(proposal: Proposal) -> Rendered:
-    body, effect, title = proposal.body, proposal.body.effect, f"Proposal {proposal.id}: {proposal.title.lower()}"
+def proposal_message(proposal: Proposal) -> RenderedMessage:
+    """A proposed change. While it awaits a decision, it comes with its test, its evidence and buttons."""
+    title = f"Proposal {proposal.id}: {proposal.title.lower()}"
     blocks = [
-        b.paragraph(b.span(title, bold=True), b.span(f" in {proposal.space}")),
-        b.code(shortened(proposal.diff, LONGEST_DIFF), "diff"),
+        paragraph(span(title, bold=True), span(f" in {proposal.space}")),
+        code_block(shortened(proposal.diff, LONGEST_DIFF), "diff"),
     ]
-    standing = {
+    without_buttons = {
         State.TESTING: "⏳ Testing it again, on the space as it is now…",
         State.ACCEPTED: f"✅ Accepted, as revision {proposal.revision}. History can undo it.",
         State.REJECTED: "Rejected. It will not be proposed again.",
-    }.get(proposal.state)
-    if standing:
-        return Rendered([*blocks, b.note(standing)], title, f"{title}. {standing}")
-    harmful = effect is not None and effect.is_harmful
-    verdict = "⚠️ " * (harmful or not effect) + proposal.verdict
-    blocks.append(b.paragraph(b.span(verdict, 700, bold=True)))
+    }
+    if proposal.state in without_buttons:
+        status = without_buttons[proposal.state]
+        return RenderedMessage([*blocks, note(status)], title, f"{title}. {status}")
+
+    effect = proposal.body.effect
+    verdict = proposal.verdict
+    if effect is None or effect.is_harmful:
+        verdict = f"⚠️ {verdict}"
+    blocks.append(paragraph(span(verdict, LONGEST_VERDICT, bold=True)))
     if effect:
-        lines = [*(f"✓ {each}" for each in effect.fixes[:LINKS]), *(f"✗ {each}" for each in effect.breaks[:LINKS])]
-        blocks += [b.paragraph(b.span("\n".join(shortened(line, 150) for line in lines)))] * bool(lines)
-        for question, sql in effect.unjudged[:2]:
-            change = "now gets this, which only you can judge:" if sql else "gets the same SQL as before."
-            blocks += [
-                b.note(f"“{shortened(question, 150)}” {change}"),
-                *([b.code(shortened(sql, 1200), "sql")] if sql else []),
-            ]
-    blocks += [b.note("Evidence:"), *_links(body.items)] * bool(body.items)
-    helps = effect is not None and not harmful and bool(effect.fixes)
-    offered = [
-        b.button("Accept" if effect else "Test again", Do.ACCEPT, proposal.button_id, "primary" if helps else None),
-        *[b.button("Edit", Do.EDIT_PROPOSAL, proposal.button_id)] * bool(body.new),
-        b.button("Reject", Do.REJECT, proposal.button_id),
-    ]
-    return Rendered([*blocks, *b.actions(offered)], title, f"{title}\n{proposal.diff}\n{verdict}")
+        blocks += _effect_blocks(effect)
+    if proposal.body.items:
+        blocks += [note("Evidence:"), *_evidence_rows(proposal.body.items)]
+    blocks += action_rows(_decision_buttons(proposal))
+    return RenderedMessage(blocks, title, f"{title}\n{proposal.diff}\n{verdict}")
 
 
-def _links(items: Sequence[Item]) -> list[Block]:
-    targets = [(item, Do.CONVERSATION if item.answer else Do.OPEN_TRIAL) for item in items[:LINKS]]
-    return b.actions(
-        [b.button(shortened(item.question, 40), action, item.answer or item.trial) for item, action in targets]
-    )
+def _effect_blocks(effect: Effect) -> list[Block]:
+    blocks = []
+    lines = [f"✓ {question}" for question in effect.fixes[:MOST_CHANGED_QUESTIONS]]
+    lines += [f"✗ {question}" for question in effect.breaks[:MOST_CHANGED_QUESTIONS]]
+    if lines:
+        blocks.append(paragraph(span("\n".join(shortened(line, LONGEST_QUESTION) for line in lines))))
+    for question, new_sql in effect.unjudged[:MOST_UNJUDGED_QUESTIONS]:
+        quoted = f"“{shortened(question, LONGEST_QUESTION)}”"
+        if new_sql:
+            blocks.append(note(f"{quoted} now gets this, which only you can judge:"))
+            blocks.append(code_block(shortened(new_sql, LONGEST_SQL), "sql"))
+        else:
+            blocks.append(note(f"{quoted} gets the same SQL as before."))
+    return blocks
+
+
+def _decision_buttons(proposal: Proposal) -> list[Block]:
+    effect = proposal.body.effect
+    label = "Accept" if effect else "Test again"
+    style = "primary" if effect and effect.fixes and not effect.is_harmful else None
+    buttons = [button(label, ActionId.ACCEPT, proposal.button_id, style)]
+    if proposal.body.new:
+        buttons.append(button("Edit", ActionId.EDIT_PROPOSAL, proposal.button_id))
+    buttons.append(button("Reject", ActionId.REJECT, proposal.button_id))
+    return buttons
+
+
+def _evidence_rows(items: Sequence[Item]) -> list[Block]:
+    """Buttons that open the conversations or the benchmark results behind a claim."""
+    buttons = []
+    for item in items[:MOST_EVIDENCE_BUTTONS]:
+        label = shortened(item.question, LONGEST_QUESTION_ON_BUTTON)
+        if item.answer:
+            buttons.append(button(label, ActionId.CONVERSATION, item.answer))
+        else:
+            buttons.append(button(label, ActionId.OPEN_TRIAL, item.trial))
+    return action_rows(buttons)

@@ -2,58 +2,95 @@
 
 from datetime import timedelta
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Rendered
-from bot.slack.ids import Do
-from bot.slack.text import escape, when
-from bot.slack.views.chart import native_chart
+from bot.slack.blocks import (
+    Block,
+    RenderedMessage,
+    action_rows,
+    button,
+    context,
+    header,
+    mrkdwn,
+    note,
+    plain_text,
+    section,
+)
+from bot.slack.ids import ActionId
+from bot.slack.text import escape, local_time
+from bot.slack.views.chart import chart_blocks
 from core.answers.presenting.charts import Plot
 from core.monitoring.digest import Digest
 from core.phrases import counted
 
+DAYS_IN_WEEK = 7
+MINUTE_SECONDS = 60
+HOUR_SECONDS = 3600
+DAY_SECONDS = 86400
+LONGEST_QUESTION = 200
+
+
+def digest_message(digest: Digest) -> RenderedMessage:
+    """The week's figures, a chart of its messages, and the answers that went wrong."""
+    days = [digest.first_day + timedelta(days=offset) for offset in range(DAYS_IN_WEEK)]
+    first, *_, last = days
+    title = f"{digest.space}: {first:%b} {first.day} to {last:%b} {last.day}"
+    figures = _figures(digest)
+    fields = [mrkdwn(f"*{name}*\n{escape(value)}") for name, value in figures.items()]
+    small_print = "Changes are against the seven days before."
+    if digest.run:
+        small_print += f" The benchmark ran {local_time(digest.run.created_at)}."
+
+    blocks = [header(title), {"type": "section", "fields": fields}, context(mrkdwn(small_print))]
+    if digest.week.messages:
+        labels = [f"{day:%a} {day.day}" for day in days]
+        series: dict[str, list[float | None]] = {"Messages": list(digest.week.by_day)}
+        blocks += chart_blocks(Plot("bar", "day", "messages", dated=False, labels=labels, series=series))
+    blocks += _trouble_blocks(digest)
+    blocks += action_rows([button("Analyse usage", ActionId.ANALYSE_USAGE, digest.space)])
+    lines = [f"{name}: {value}" for name, value in figures.items()]
+    return RenderedMessage(blocks, f"Digest for {title}", "\n".join([title, *lines]))
+
 
 def duration(seconds: float) -> str:
-    unit, size = ("day", 86400) if seconds >= 86400 else ("hour", 3600) if seconds >= 3600 else ("minute", 60)
-    return counted(max(0, int(seconds // size)), unit)
+    """A length of time in its largest whole unit, such as "3 hours"."""
+    if seconds >= DAY_SECONDS:
+        return counted(int(seconds // DAY_SECONDS), "day")
+    if seconds >= HOUR_SECONDS:
+        return counted(int(seconds // HOUR_SECONDS), "hour")
+    return counted(max(0, int(seconds // MINUTE_SECONDS)), "minute")
 
 
-def digest_message(digest: Digest) -> Rendered:
+def _figures(digest: Digest) -> dict[str, str]:
     week, before = digest.week, digest.week_before
-    days = [digest.first_day + timedelta(day) for day in range(7)]
-    title = f"{digest.space}: {days[0]:%b} {days[0].day} to {days[-1]:%b} {days[-1].day}"
-    waiting = f"{digest.open_reviews}, the oldest for {duration(digest.oldest_review_seconds)}"
-    run = digest.run
-    figures = {
-        "Messages": _against(week.messages, before.messages),
-        "Active users": _against(week.users, before.users),
-        "Positive feedback": _against(week.positive, before.positive),
-        "Negative feedback": _against(week.negative, before.negative),
-        "Open reviews": waiting if digest.open_reviews else "None",
-        "Benchmark accuracy": str(run.score) if run else "No run yet",
+    open_reviews = "None"
+    if digest.open_reviews:
+        open_reviews = f"{digest.open_reviews}, the oldest for {duration(digest.oldest_review_seconds)}"
+    return {
+        "Messages": _with_change(week.messages, before.messages),
+        "Active users": _with_change(week.users, before.users),
+        "Positive feedback": _with_change(week.positive, before.positive),
+        "Negative feedback": _with_change(week.negative, before.negative),
+        "Open reviews": open_reviews,
+        "Benchmark accuracy": str(digest.run.score) if digest.run else "No run yet",
         "Median time to answer": f"{week.seconds:.1f} s" if week.seconds is not None else "–",
-        "Tokens": _against(week.tokens, before.tokens),
+        "Tokens": _with_change(week.tokens, before.tokens),
     }
-    fields = [b.mrkdwn(f"*{name}*\n{escape(value)}") for name, value in figures.items()]
-    about = "Changes are against the seven days before." + (
-        f" The benchmark ran {when(run.created_at)}." if run else ""
-    )
-    blocks = [b.header(title), {"type": "section", "fields": fields}, b.context(b.mrkdwn(about))]
-    labels = [f"{day:%a} {day.day}" for day in days]
-    if week.messages:
-        blocks += filter(
-            None, [native_chart(Plot("bar", "day", "messages", False, labels, {"Messages": list(week.by_day)}))]
-        )
+
+
+def _with_change(now: int, before: int) -> str:
+    if now == before:
+        return f"{now:,} (no change)"
+    arrow = "▲" if now > before else "▼"
+    return f"{now:,} ({arrow} {abs(now - before):,})"
+
+
+def _trouble_blocks(digest: Digest) -> list[Block]:
+    blocks = []
     if digest.troubles:
-        blocks.append(b.section(b.mrkdwn("*Rated wrong, or failed*")))
+        blocks.append(section(mrkdwn("*Rated wrong, or failed*")))
     for trouble in digest.troubles:
-        text = f"{'❌' if trouble.failed else '👎'} {trouble.question or 'A question asked in private'}"
-        blocks.append(b.section(b.plain_text(text, 200), b.button("Open", Do.CONVERSATION, trouble.answer)))
+        mark = "❌" if trouble.failed else "👎"
+        text = plain_text(f"{mark} {trouble.question or 'A question asked in private'}", LONGEST_QUESTION)
+        blocks.append(section(text, button("Open", ActionId.CONVERSATION, trouble.answer)))
     if digest.more_troubles:
-        blocks.append(b.note(f"And {digest.more_troubles:,} more, under Activity in my Home tab."))
-    blocks += b.actions([b.button("Analyse usage", Do.ANALYSE_USAGE, digest.space)])
-    return Rendered(blocks, f"Digest for {title}", "\n".join([title, *(f"{k}: {v}" for k, v in figures.items())]))
-
-
-def _against(now: int, before: int) -> str:
-    change = f"{'▲' if now > before else '▼'} {abs(now - before):,}" if now != before else "no change"
-    return f"{now:,} ({change})"
+        blocks.append(note(f"And {digest.more_troubles:,} more, under Activity in my Home tab."))
+    return blocks

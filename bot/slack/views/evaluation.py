@@ -2,88 +2,144 @@
 
 from collections.abc import Sequence
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
-from bot.slack.text import escape, one_line, principal
-from bot.slack.views.runs import byline, controls, headline
-from bot.slack.views.table import preview
+from bot.phrases import first_few
+from bot.slack.blocks import (
+    Block,
+    action_rows,
+    button,
+    code_blocks,
+    context,
+    divider,
+    header,
+    modal,
+    mrkdwn,
+    note,
+    page_buttons,
+    paragraph,
+    section,
+    span,
+)
+from bot.slack.ids import ActionId
+from bot.slack.text import DOT, escape, escape_line, mention
+from bot.slack.views.runs import run_buttons, run_byline, run_headline
+from bot.slack.views.table import preview_blocks
 from core.benchmarks.evaluations import KEPT_DAYS, TrialDetail
 from core.benchmarks.grading import Grade
 from core.benchmarks.scores import Evaluation, Trial
 
-PAGE = 25
-LISTED = 8
-MARKS = {Grade.GOOD: "✅", Grade.BAD: "❌", Grade.REVIEW: "🟡", None: "⏳"}
-NAMES = {Grade.GOOD: "Good", Grade.BAD: "Bad", Grade.REVIEW: "Needs review", None: "Not asked yet"}
+TRIALS_PAGE = 25
+MOST_BULLETS = 8
+LONGEST_BULLET = 400
+LONGEST_LISTED_LINE = 200
+LONGEST_QUESTION = 1000
+
+GRADE_ORDER = (Grade.REVIEW, Grade.BAD, None, Grade.GOOD)  # What needs attention comes first.
+GRADE_MARKS = {Grade.GOOD: "✅", Grade.BAD: "❌", Grade.REVIEW: "🟡", None: "⏳"}
+GRADE_NAMES = {Grade.GOOD: "Good", Grade.BAD: "Bad", Grade.REVIEW: "Needs review", None: "Not asked yet"}
+MAKE_TRUTH = "truth"  # In the value of a MARK button, in place of a grade.
 
 
-def run_view(evaluation: Evaluation, page: int) -> Block:
+def run_view(evaluation: Evaluation, page: int = 0) -> Block:
+    """A modal with a run's score and a page of its questions."""
     run = evaluation.run
-    blocks = [b.header(headline(run)), b.context(b.mrkdwn(f"{escape(run.space)}  ·  {byline(run)}"))]
-    blocks += [b.note(run.reason)] * bool(run.reason)
-    for title, lines in evaluation.findings() if page == 0 else ():
-        blocks.append(b.paragraph(b.span(title, bold=bool(lines)), *_bullets(lines)))
-    blocks += [
-        *b.actions([*controls(run), b.button("Rerun some", Do.RUN_SOME, f"{run.space}:{run.button_id}")]),
-        b.divider(),
-    ]
-    order = [Grade.REVIEW, Grade.BAD, None, Grade.GOOD]
-    for trial in sorted(evaluation.trials, key=lambda trial: order.index(trial.grade))[page * PAGE :][:PAGE]:
-        line = f"{MARKS[trial.grade]} *{one_line(trial.question, 200)}*{_tags(trial)}"
-        reason = "" if trial.grade is Grade.GOOD and not trial.differences else f"\n{one_line(trial.reason, 200)}"
-        blocks.append(b.section(b.mrkdwn(line + reason), b.button("Open", Do.OPEN_TRIAL, trial.id)))
-    pages = b.pager(Do.OPEN_RUN, f"{run.button_id}:", page, len(evaluation.trials) > (page + 1) * PAGE)
-    return b.modal(f"Run {run.id}", blocks + b.actions(pages))
+    blocks = [header(run_headline(run)), context(mrkdwn(escape(run.space) + DOT + run_byline(run)))]
+    if run.reason:
+        blocks.append(note(run.reason))
+    if page == 0:
+        for title, lines in evaluation.findings():
+            blocks.append(paragraph(span(title, bold=bool(lines)), *_bullets(lines)))
+    rerun = button("Rerun some", ActionId.RUN_SOME, f"{run.space}:{run.button_id}")
+    blocks += [*action_rows([*run_buttons(run), rerun]), divider()]
+
+    trials = sorted(evaluation.trials, key=lambda trial: GRADE_ORDER.index(trial.grade))
+    start = page * TRIALS_PAGE
+    end = start + TRIALS_PAGE
+    blocks += [_trial_row(trial) for trial in trials[start:end]]
+    blocks += action_rows(page_buttons(ActionId.OPEN_RUN, run.button_id, page, has_more=end < len(trials)))
+    return modal(f"Run {run.id}", blocks)
 
 
 def trial_view(detail: TrialDetail) -> Block:
-    trial, shown, is_chat = detail.trial, detail.shown, detail.trial.mode == "chat"
-    about = [f"{MARKS[trial.grade]} *{NAMES[trial.grade]}*{_tags(trial)}"]
-    if trial.graded_by:
-        about.append(f"marked by {principal(trial.graded_by)}, first graded {NAMES[trial.first_grade].lower()}")
-    if trial.seconds is not None:
-        about.append(f"{trial.seconds:.1f} s, {trial.tokens or 0:,} tokens")
-    offered = [
-        ("Good", "good", trial.grade),
-        ("Bad", "bad", trial.grade),
-        ("Make this the truth", "truth", is_chat and trial.sql),
-    ]
-    marks = [
-        b.button(label, Do.MARK, f"{trial.id}:{value}")
-        for label, value, applies in offered
-        if applies and value != trial.grade
-    ]
-    if detail.run.score.review > (trial.grade is Grade.REVIEW):
-        marks.append(b.button("Next to review", Do.REVIEW_GRADES, f"{detail.run.button_id}:{trial.id}"))
+    """A modal with all that it takes to check one grade, and buttons to change it."""
+    trial = detail.trial
     blocks = [
-        b.paragraph(b.span(trial.question, 1000, bold=True)),
-        b.context(b.mrkdwn("  ·  ".join(about))),
-        b.paragraph(b.span(trial.reason), *_bullets(trial.differences)),
-        *b.actions([*marks, b.button("Back to the run", Do.OPEN_RUN, detail.run.button_id)]),
-        b.header("The model's answer"),
-        *([b.paragraph(b.span(shown.text))] if shown and shown.text else []),
-        *(b.long_code(trial.sql, "sql") if trial.sql else []),
-        *(preview(shown.model, total=shown.model_rows) if shown and shown.model else []),
-        b.header("The truth" if is_chat else "Evaluation note"),
-        *(
-            b.long_code(trial.truth, "sql")
-            if is_chat and trial.truth
-            else [b.paragraph(b.span(trial.truth or "None."))]
-        ),
-        *(preview(shown.truth, total=shown.truth_rows) if shown and shown.truth else []),
+        paragraph(span(trial.question, LONGEST_QUESTION, bold=True)),
+        context(mrkdwn(_grade_details(trial))),
+        paragraph(span(trial.reason), *_bullets(trial.differences)),
+        *action_rows(_trial_buttons(detail)),
+        *_model_answer(detail),
+        *_truth(detail),
     ]
-    if trial.grade and not shown:
-        blocks.append(
-            b.note(f"The results have expired: after {KEPT_DAYS} days, or because the readable data changed.")
-        )
-    return b.modal(f"Run {trial.run}", blocks)
+    if trial.grade and not detail.shown:
+        blocks.append(note(f"The results have expired: after {KEPT_DAYS} days, or because the readable data changed."))
+    return modal(f"Run {trial.run}", blocks)
+
+
+def _trial_row(trial: Trial) -> Block:
+    text = f"{GRADE_MARKS[trial.grade]} *{escape_line(trial.question, LONGEST_LISTED_LINE)}*{_tags(trial)}"
+    if trial.grade is not Grade.GOOD or trial.differences:
+        text += f"\n{escape_line(trial.reason, LONGEST_LISTED_LINE)}"
+    return section(mrkdwn(text), button("Open", ActionId.OPEN_TRIAL, trial.id))
+
+
+def _grade_details(trial: Trial) -> str:
+    details = [f"{GRADE_MARKS[trial.grade]} *{GRADE_NAMES[trial.grade]}*{_tags(trial)}"]
+    if trial.graded_by:
+        details.append(f"marked by {mention(trial.graded_by)}, first graded {GRADE_NAMES[trial.first_grade].lower()}")
+    if trial.seconds is not None:
+        details.append(f"{trial.seconds:.1f} s, {trial.tokens or 0:,} tokens")
+    return DOT.join(details)
+
+
+def _trial_buttons(detail: TrialDetail) -> list[Block]:
+    trial, run = detail.trial, detail.run
+    buttons = []
+    for grade in (Grade.GOOD, Grade.BAD):
+        if trial.grade and trial.grade != grade:
+            buttons.append(button(GRADE_NAMES[grade], ActionId.MARK, f"{trial.id}:{grade}"))
+    if trial.mode == "chat" and trial.sql:
+        buttons.append(button("Make this the truth", ActionId.MARK, f"{trial.id}:{MAKE_TRUTH}"))
+    others_to_review = run.score.review - 1 if trial.grade is Grade.REVIEW else run.score.review
+    if others_to_review > 0:
+        buttons.append(button("Next to review", ActionId.REVIEW_GRADES, f"{run.button_id}:{trial.id}"))
+    buttons.append(button("Back to the run", ActionId.OPEN_RUN, run.button_id))
+    return buttons
+
+
+def _model_answer(detail: TrialDetail) -> list[Block]:
+    trial, shown = detail.trial, detail.shown
+    blocks = [header("The model's answer")]
+    if shown and shown.text:
+        blocks.append(paragraph(span(shown.text)))
+    if trial.sql:
+        blocks += code_blocks(trial.sql, "sql")
+    if shown and shown.model:
+        blocks += preview_blocks(shown.model, total_rows=shown.model_rows)
+    return blocks
+
+
+def _truth(detail: TrialDetail) -> list[Block]:
+    """The right answer: SQL and its result in chat mode, and a note for the judge in agent mode."""
+    trial, shown = detail.trial, detail.shown
+    is_chat = trial.mode == "chat"
+    blocks = [header("The truth" if is_chat else "Evaluation note")]
+    if is_chat and trial.truth:
+        blocks += code_blocks(trial.truth, "sql")
+    else:
+        blocks.append(paragraph(span(trial.truth or "None.")))
+    if shown and shown.truth:
+        blocks += preview_blocks(shown.truth, total_rows=shown.truth_rows)
+    return blocks
 
 
 def _tags(trial: Trial) -> str:
-    return " (also a saved example)" * trial.is_example + " (agent)" * (trial.mode == "agent")
+    tags = ""
+    if trial.is_example:
+        tags += " (also a saved example)"
+    if trial.mode == "agent":
+        tags += " (agent)"
+    return tags
 
 
 def _bullets(lines: Sequence[str]) -> list[Block]:
-    listed = [*lines[:LISTED], *[f"and {len(lines) - LISTED} more"] * (len(lines) > LISTED)]
-    return [b.span(f"\n• {line}", 400) for line in listed]
+    return [span(f"\n• {line}", LONGEST_BULLET) for line in first_few(lines, MOST_BULLETS)]

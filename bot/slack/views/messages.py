@@ -1,15 +1,29 @@
 """Which view shows which content, and the short ones: notices, the welcome, and the choice of a space."""
 
-from bot.slack import blocks as b
-from bot.slack.blocks import Block, Rendered
+from bot.slack.blocks import (
+    MOST_OPTIONS,
+    Block,
+    RenderedMessage,
+    action_rows,
+    button,
+    mrkdwn,
+    note,
+    page_labels,
+    paragraph,
+    plain_text,
+    section,
+    select,
+    span,
+)
 from bot.slack.identity import Installation
-from bot.slack.ids import Do
-from bot.slack.text import escape, principal
-from bot.slack.views.answer import MOST_SUGGESTIONS, answer_message, sample_buttons, withheld_message
-from bot.slack.views.card import card_message, remark_message
+from bot.slack.ids import ActionId
+from bot.slack.text import escape, mention
+from bot.slack.views.answer import answer_message, withheld_message
+from bot.slack.views.card import card_message, feedback_message
 from bot.slack.views.curator import proposal_message, report_message
 from bot.slack.views.digest import digest_message
 from bot.slack.views.runs import run_message
+from bot.slack.views.samples import MOST_SUGGESTIONS, sample_blocks
 from core.benchmarks.evaluations import RunMessage
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.conversations.intake import SpaceChoice
@@ -22,27 +36,30 @@ from core.jobs.outbox import Notice
 from core.monitoring.digest import Digest
 from core.phrases import shortened
 
-MOST_NAMED = 5
+MOST_PEOPLE_TO_ASK = 5
+LONGEST_NOTICE = 2000
+LONGEST_DESCRIPTION = 1000
 MOST_SPACE_BUTTONS = 25
-LONGEST_LISTING = 3000
+LONGEST_LIST_OF_SPACES = 3000
 
 
-def render(content: object, installation: Installation) -> Rendered:
+def render(content: object, installation: Installation) -> RenderedMessage:
+    """Lay out whatever the outbox has to send."""
     match content:
         case AnswerMessage():
             return answer_message(content)
         case WithheldAnswer():
             return withheld_message(content)
         case Notice():
-            return notice(content)
+            return notice_message(content)
         case Welcome():
-            return welcome(content)
+            return welcome_message(content)
         case SpaceChoice():
             return space_choice(content)
         case Card():
             return card_message(content, installation)
         case FeedbackNotice():
-            return remark_message(content)
+            return feedback_message(content)
         case Digest():
             return digest_message(content)
         case Report():
@@ -54,42 +71,47 @@ def render(content: object, installation: Installation) -> Rendered:
     raise TypeError(f"There is no view of {type(content).__name__}.")
 
 
-def notice(content: Notice) -> Rendered:
-    named = content.whom_to_ask[:MOST_NAMED]
-    markup = escape(content.text, 2000) + (f" Ask {' or '.join(map(principal, named))}." if named else "")
-    plain = content.text + (f" Ask {' or '.join(named)}." if named else "")
-    return Rendered([b.section(b.mrkdwn(markup))], content.text, plain)
+def notice_message(notice: Notice) -> RenderedMessage:
+    """A short text, followed by whom to ask if it is a refusal."""
+    markup = escape(notice.text, LONGEST_NOTICE)
+    plain = notice.text
+    if people := notice.whom_to_ask[:MOST_PEOPLE_TO_ASK]:
+        markup += f" Ask {' or '.join(map(mention, people))}."
+        plain += f" Ask {' or '.join(people)}."
+    return RenderedMessage([section(mrkdwn(markup))], notice.text, plain)
 
 
-def welcome(content: Welcome) -> Rendered:
-    about = f": {content.description}" if content.description else "."
-    samples = content.samples[:MOST_SUGGESTIONS]
-    blocks = [
-        b.paragraph(b.span("Ask me about "), b.span(content.space, bold=True), b.span(about, 1000)),
-        *([b.note("For example:"), *sample_buttons(samples)] if samples else []),
-    ]
-    summary = f"Ask me about {content.space}."
-    return Rendered(blocks, summary, "\n".join([summary, *(f"• {sample.text}" for sample in samples)]))
+def welcome_message(welcome: Welcome) -> RenderedMessage:
+    """Introduce a space, with some questions to try."""
+    about = f": {welcome.description}" if welcome.description else "."
+    blocks = [paragraph(span("Ask me about "), span(welcome.space, bold=True), span(about, LONGEST_DESCRIPTION))]
+    samples = welcome.samples[:MOST_SUGGESTIONS]
+    if samples:
+        blocks += [note("For example:"), *sample_blocks(samples)]
+    summary = f"Ask me about {welcome.space}."
+    bullets = [f"• {sample.text}" for sample in samples]
+    return RenderedMessage(blocks, summary, "\n".join([summary, *bullets]))
 
 
-def space_choice(content: SpaceChoice) -> Rendered:
-    if content.chosen:
-        text = f"I will use {content.chosen} for you from now on. Change it with /askwell use."
-        return Rendered([b.note(text)], text)
+def space_choice(choice: SpaceChoice) -> RenderedMessage:
+    """Ask which space a question is about, or say which was chosen."""
+    if choice.chosen:
+        text = f"I will use {choice.chosen} for you from now on. Change it with /askwell use."
+        return RenderedMessage([note(text)], text)
     question = "Which space is that about?"
-    names = shortened(", ".join(content.spaces), LONGEST_LISTING)
-    plain = f"{question} Choose with /askwell use, then ask again: {names}"
-    return Rendered([b.section(b.plain_text(question)), *b.actions(_space_controls(content))], question, plain)
+    blocks = [section(plain_text(question)), *action_rows(_space_controls(choice))]
+    names = shortened(", ".join(choice.spaces), LONGEST_LIST_OF_SPACES)
+    return RenderedMessage(blocks, question, f"{question} Choose with /askwell use, then ask again: {names}")
 
 
-def _space_controls(content: SpaceChoice) -> list[Block]:
-    """Buttons for a few spaces, a menu for many, and for more than a menu holds, another to choose which it lists."""
-    key = content.question_key
-    if len(content.spaces) <= MOST_SPACE_BUTTONS:
-        return b.buttons(Do.CHOOSE, [(name, f"{name}:{key}") for name in content.spaces])
-    listed = content.spaces[content.start : content.start + b.MOST_OPTIONS]
-    spaces = b.select(Do.CHOOSE, {f"{name}:{key}": name for name in listed}, None, "Choose a space")
-    if len(content.spaces) <= b.MOST_OPTIONS:
+def _space_controls(choice: SpaceChoice) -> list[Block]:
+    """Buttons for a few spaces, and a select for many. For more than that holds, another select turns its pages."""
+    key = choice.question_key
+    if len(choice.spaces) <= MOST_SPACE_BUTTONS:
+        return [button(name, ActionId.CHOOSE, f"{name}:{key}") for name in choice.spaces]
+    on_page = choice.spaces[choice.start : choice.start + MOST_OPTIONS]
+    spaces = select(ActionId.CHOOSE, {f"{name}:{key}": name for name in on_page}, None, "Choose a space")
+    if len(choice.spaces) <= MOST_OPTIONS:
         return [spaces]
-    pages = {f"{at}:{key}": label for at, label in b.page_labels(content.spaces, b.MOST_OPTIONS).items()}
-    return [b.select(Do.OTHER_SPACES, pages, f"{content.start}:{key}", "Other spaces"), spaces]
+    pages = {f"{start}:{key}": label for start, label in page_labels(choice.spaces, MOST_OPTIONS).items()}
+    return [select(ActionId.OTHER_SPACES, pages, f"{choice.start}:{key}", "Other spaces"), spaces]

@@ -2,62 +2,72 @@
 
 from collections.abc import Sequence
 
-from bot.slack import blocks as b
 from bot.slack import forms
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
-from bot.slack.text import channel_link, escape, one_line, when
+from bot.slack.blocks import Block, button, header, modal, mrkdwn, note, section, select
+from bot.slack.ids import ActionId
+from bot.slack.text import DOT, channel_link, escape, escape_line, local_time
 from core.jobs.timetable import DAYS
 from core.watching.dates import Dates
 from core.watching.questions import ScheduledQuestion, ScheduleOptions, SendCondition
 
-ME = "me"
-DATES = {Dates.NONE: "", Dates.FIXED: "Its dates are fixed, and will not move.", Dates.MOVING: "Its dates move too."}
-CONDITIONS = {
+TO_ME = "me"  # The option that sends it by direct message.
+LONGEST_TITLE = 300
+ABOUT_DATES = {
+    Dates.NONE: "",
+    Dates.FIXED: "Its dates are fixed, and will not move.",
+    Dates.MOVING: "Its dates move too.",
+}
+CONDITIONS: dict[str, str] = {
     SendCondition.ALWAYS: "Every time",
     SendCondition.HAS_ROWS: "Only when it has rows",
     SendCondition.CHANGED: "Only when it has changed",
 }
 
 
-def schedule_form(offer: ScheduleOptions) -> Block:
-    answer = offer.opened.answer
+def schedule_form(options: ScheduleOptions) -> Block:
+    """Ask when, where and on what condition to send an answer again."""
+    opened = options.opened
     days = {day: text[0].upper() + text[1:] for day, text in DAYS.items()}
-    places = {ME: "Me, by direct message"} | {channel.id: f"#{channel.name}" for channel in offer.channels}
-    clock = {"type": "timepicker", "action_id": "time", "initial_time": "09:00"}
+    recipients = {TO_ME: "Me, by direct message"} | {channel.id: f"#{channel.name}" for channel in options.channels}
+    time_picker = {"type": "timepicker", "action_id": "time", "initial_time": "09:00"}
     blocks = [
-        b.note(f"I run this answer's SQL again, with your rights. {DATES[offer.dates]}".strip()),
-        *forms.line("title", "Title", offer.title),
-        forms.field("How often", b.select("day", days, "mon")),
-        forms.field("At", clock, hint=f"In the space's time zone, {offer.opened.space.spec.timezone}."),
-        forms.field("Send it to", b.select("channel", places, ME)),
-        forms.choices(
-            "when", "Send it", "radio_buttons", {str(k): v for k, v in CONDITIONS.items()}, [SendCondition.ALWAYS]
-        ),
+        note(f"I run this answer's SQL again, with your rights. {ABOUT_DATES[options.dates]}".strip()),
+        *forms.line("title", "Title", options.title),
+        forms.field("How often", select("day", days, "mon")),
+        forms.field("At", time_picker, hint=f"In the space's time zone, {opened.space.spec.timezone}."),
+        forms.field("Send it to", select("channel", recipients, TO_ME)),
+        forms.radio_buttons("when", "Send it", CONDITIONS, SendCondition.ALWAYS),
     ]
-    return forms.form(Do.SCHEDULE, "Schedule", "Schedule", blocks, answer=answer.id)
+    return forms.form(ActionId.SCHEDULE, "Schedule", "Schedule", blocks, answer=opened.answer.id)
 
 
-def scheduled_view(entry: ScheduledQuestion) -> Block:
-    return b.modal("Scheduled", [b.section(_summary(entry)), b.note("Your scheduled questions are in my Home tab.")])
+def scheduled_view(scheduled: ScheduledQuestion) -> Block:
+    """A modal that confirms what has been scheduled."""
+    return modal("Scheduled", [section(_summary(scheduled)), note("Your scheduled questions are in my Home tab.")])
 
 
-def scheduled_blocks(entries: Sequence[ScheduledQuestion]) -> list[Block]:
-    listed = [b.section(_summary(entry), stop_button("Stop", entry.id)) for entry in entries]
-    return [b.header("Your scheduled questions"), *(listed or [b.note("None yet. Press Schedule under an answer.")])]
+def scheduled_blocks(questions: Sequence[ScheduledQuestion]) -> list[Block]:
+    """Home's Scheduled tab."""
+    blocks = [header("Your scheduled questions")]
+    for scheduled in questions:
+        blocks.append(section(_summary(scheduled), unschedule_button("Stop", scheduled.id)))
+    if not questions:
+        blocks.append(note("None yet. Press Schedule under an answer."))
+    return blocks
 
 
-def stop_button(label: str, id: int) -> Block:
-    return b.button(label, Do.UNSCHEDULE, id, confirm="It will not be sent again. What was sent stays.")
+def unschedule_button(label: str, scheduled_id: int) -> Block:
+    return button(label, ActionId.UNSCHEDULE, scheduled_id, confirm="It will not be sent again. What was sent stays.")
 
 
-def _summary(entry: ScheduledQuestion) -> Block:
-    settings = entry.settings
-    to = channel_link(settings.channel) if settings.channel else "you"
+def _summary(scheduled: ScheduledQuestion) -> Block:
+    settings = scheduled.settings
+    recipient = channel_link(settings.channel) if settings.channel else "you"
     condition = "" if settings.condition is SendCondition.ALWAYS else f", {CONDITIONS[settings.condition].lower()}"
     lines = [
-        f"*{one_line(settings.title, 300)}*  ·  {escape(entry.space)}",
-        f"To {to} {settings.frequency}{condition}. Next: {when(entry.due_at)}.",
-        *["⚠️ It could not be sent last time. I told you why by direct message."] * entry.failing,
+        f"*{escape_line(settings.title, LONGEST_TITLE)}*{DOT}{escape(scheduled.space)}",
+        f"To {recipient} {settings.frequency}{condition}. Next: {local_time(scheduled.due_at)}.",
     ]
-    return b.mrkdwn("\n".join(lines))
+    if scheduled.failing:
+        lines.append("⚠️ It could not be sent last time. I told you why by direct message.")
+    return mrkdwn("\n".join(lines))

@@ -1,129 +1,241 @@
 """A space's context: its lists, the form for an entry, and its history."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from bot.slack import blocks as b
+from bot.phrases import first_few
 from bot.slack import forms
-from bot.slack.blocks import Block
-from bot.slack.ids import Do
-from bot.slack.text import escape, one_line, principal, when
-from bot.slack.views.table import preview
+from bot.slack.blocks import (
+    Block,
+    action_rows,
+    button,
+    code_block,
+    divider,
+    header,
+    menu_item,
+    modal,
+    mrkdwn,
+    note,
+    overflow_menu,
+    page_buttons,
+    paragraph,
+    section,
+    select,
+    span,
+)
+from bot.slack.ids import ActionId
+from bot.slack.text import DOT, escape, escape_line, join_nonempty, local_time, mention
+from bot.slack.views.table import preview_blocks
 from core.phrases import shortened
 from core.spaces.changes import Change, Revision
 from core.spaces.entries import FIELDS, Entry, Topic, entries, noun
 from core.spaces.spec import SpaceSpec
 from core.sql.results import Result
 
-LIST_PAGE = 20
+ENTRIES_PAGE = 20
 HISTORY_PAGE = 10
-SHOWN_CHANGES = 5
+MOST_CHANGES = 5  # Of one revision.
+LONGEST_ENTRY_TITLE = 400
+LONGEST_ENTRY_DETAILS = 250
+LONGEST_REVISION_NOTE = 200
+LONGEST_CHANGE = 300
+LONGEST_CHANGED_VALUE = 200
+
+
+class Caption(NamedTuple):
+    """The name of a topic or a field, and a line that explains it."""
+
+    label: str
+    hint: str = ""
+
+
 TOPICS = {
-    Topic.INSTRUCTIONS: ("Instructions", "What a new analyst would need to be told."),
-    Topic.EXAMPLES: ("Examples", "Verified queries. The same question runs as saved, and similar ones learn from it."),
-    Topic.DEFINITIONS: ("Definitions", "Named measures, filters and dimensions."),
-    Topic.DESCRIPTIONS: ("Descriptions and synonyms", "What tables and columns hold, and what people call them."),
-    Topic.JOINS: ("Joins", "How tables connect, besides the database's own keys."),
-    Topic.SAMPLES: ("Sample questions", "Offered to people who do not know what to ask."),
-    Topic.BENCHMARKS: ("Benchmarks", "Questions with known answers. The answering model never sees them."),
+    Topic.INSTRUCTIONS: Caption("Instructions", "What a new analyst would need to be told."),
+    Topic.EXAMPLES: Caption(
+        "Examples", "Verified queries. The same question runs as saved, and similar ones learn from it."
+    ),
+    Topic.DEFINITIONS: Caption("Definitions", "Named measures, filters and dimensions."),
+    Topic.DESCRIPTIONS: Caption(
+        "Descriptions and synonyms", "What tables and columns hold, and what people call them."
+    ),
+    Topic.JOINS: Caption("Joins", "How tables connect, besides the database's own keys."),
+    Topic.SAMPLES: Caption("Sample questions", "Offered to people who do not know what to ask."),
+    Topic.BENCHMARKS: Caption("Benchmarks", "Questions with known answers. The answering model never sees them."),
 }
-# A label and a hint for each field, by name or by topic and name.
-LABELS: dict[object, tuple[str, str]] = {
-    (Topic.INSTRUCTIONS, "text"): ("Instruction", "Such as: The fiscal year starts on 1 February."),
-    (Topic.SAMPLES, "text"): ("Question", ""),
-    (Topic.EXAMPLES, "question"): ("Question", "For a parameter, write {region} here and :region in the SQL."),
-    (Topic.DEFINITIONS, "sql"): ("SQL", "An expression, such as sum(orders.amount)."),
-    (Topic.BENCHMARKS, "sql"): ("Truth SQL", "For chat mode. To use a saved query: verified('its question')."),
-    "sql": ("SQL", "It is run before it is saved."),
-    "parameters": ("Parameter types", "Only if the SQL does not tell. Such as: days: integer, since: date"),
-    "target": ("Table or column", "Such as orders, or orders.status."),
-    "synonyms": ("Synonyms", "One a line, or with commas between."),
-    "from": ("From", "The many side, such as orders.customer_id."),
-    "to": ("To", "The one side, such as customers.id."),
-    "note": ("Evaluation note", "For agent mode: what a good report must say."),
-    "phrasings": ("Other phrasings", "One a line. They share the truth."),
+FIELD_CAPTIONS = {
+    "sql": Caption("SQL", "It is run before it is saved."),
+    "parameters": Caption("Parameter types", "Only if the SQL does not tell. Such as: days: integer, since: date"),
+    "target": Caption("Table or column", "Such as orders, or orders.status."),
+    "synonyms": Caption("Synonyms", "One a line, or with commas between."),
+    "from": Caption("From", "The many side, such as orders.customer_id."),
+    "to": Caption("To", "The one side, such as customers.id."),
+    "note": Caption("Evaluation note", "For agent mode: what a good report must say."),
+    "phrasings": Caption("Other phrasings", "One a line. They share the truth."),
 }
+# These come before FIELD_CAPTIONS.
+FIELD_CAPTIONS_IN_TOPIC = {
+    (Topic.INSTRUCTIONS, "text"): Caption("Instruction", "Such as: The fiscal year starts on 1 February."),
+    (Topic.SAMPLES, "text"): Caption("Question"),
+    (Topic.EXAMPLES, "question"): Caption("Question", "For a parameter, write {region} here and :region in the SQL."),
+    (Topic.DEFINITIONS, "sql"): Caption("SQL", "An expression, such as sum(orders.amount)."),
+    (Topic.BENCHMARKS, "sql"): Caption("Truth SQL", "For chat mode. To use a saved query: verified('its question')."),
+}
+MULTILINE_FIELDS = ("sql", "note", "phrasings", "description")
 MODES = {"chat": "Chat: its result is compared with the truth's", "agent": "Agent: a judge reads its report"}
 
 
+# Lists
+
+
 def topic_blocks(spec: SpaceSpec) -> list[Block]:
-    blocks = [b.header(f"Teach {spec.name}")]
-    for topic, (title, about) in TOPICS.items():
-        text = b.mrkdwn(f"*{title}* ({len(entries(spec, topic))})\n{about}")
-        blocks.append(b.section(text, b.button("Open", Do.ENTRIES, f"{spec.name}:{topic}:0")))
-    text = b.mrkdwn("*History*\nWho changed what, and the way back.")
-    return [*blocks, b.divider(), b.section(text, b.button("History", Do.HISTORY, f"{spec.name}:0"))]
+    """Home's Teach tab: a line for each topic, and one for the history."""
+    blocks = [header(f"Teach {spec.name}")]
+    for topic, caption in TOPICS.items():
+        text = mrkdwn(f"*{caption.label}* ({len(entries(spec, topic))})\n{caption.hint}")
+        blocks.append(section(text, entries_button("Open", spec.name, topic)))
+    history = section(mrkdwn("*History*\nWho changed what, and the way back."), _history_button(spec.name))
+    return [*blocks, divider(), history]
 
 
-def entry_list(space: str, topic: Topic, listed: Sequence[Entry], page: int, said: str) -> Block:
-    topics = {f"{space}:{each}:0": title for each, (title, _) in TOPICS.items()}
+def entries_view(space: str, topic: Topic, listed: Sequence[Entry], page: int, confirmation: str) -> Block:
+    """A modal with a page of one topic's entries. `confirmation` says what has just been done, if anything."""
+    topics = {_first_page(space, each): caption.label for each, caption in TOPICS.items()}
     controls = [
-        b.select(Do.ENTRIES, topics, f"{space}:{topic}:0", "Topic"),
-        b.button("Add", Do.EDIT_ENTRY, f"{space}:{topic}:", "primary"),
-        *[b.button("Import CSV", Do.IMPORT_BENCHMARKS, space)] * (topic is Topic.BENCHMARKS),
-        b.button("History", Do.HISTORY, f"{space}:0"),
+        select(ActionId.ENTRIES, topics, _first_page(space, topic), "Topic"),
+        button("Add", ActionId.EDIT_ENTRY, f"{space}:{topic}:", "primary"),
     ]
+    if topic is Topic.BENCHMARKS:
+        controls.append(button("Import CSV", ActionId.IMPORT_BENCHMARKS, space))
+    controls.append(_history_button(space))
+
+    start = page * ENTRIES_PAGE
+    end = start + ENTRIES_PAGE
     blocks = [
-        *_said(said),
-        *b.actions(controls),
-        b.note(f"{TOPICS[topic][1]} {space} has {len(listed) or 'none yet'}."),
+        *_confirmation_blocks(confirmation),
+        *action_rows(controls),
+        note(f"{TOPICS[topic].hint} {space} has {len(listed) or 'none yet'}."),
+        *(_entry_row(space, entry) for entry in listed[start:end]),
+        *action_rows(page_buttons(ActionId.ENTRIES, f"{space}:{topic}", page, has_more=end < len(listed))),
     ]
-    for entry in listed[page * LIST_PAGE :][:LIST_PAGE]:
-        details = (" ".join(entry.fields[name].split()) for name in FIELDS[topic][1:] if name not in ("to", "mode"))
-        about = one_line(" · ".join(filter(None, details)), 250)
-        title = one_line(entry.title, 400)
-        value = f"{space}:{topic}:{entry.id}"
-        options = b.menu([("Edit", Do.EDIT_ENTRY, value), ("Remove", Do.REMOVE_ENTRY, value)])
-        blocks.append(b.section(b.mrkdwn(f"*{title}*\n{about}" if about else title), options))
-    pages = b.pager(Do.ENTRIES, f"{space}:{topic}:", page, len(listed) > (page + 1) * LIST_PAGE)
-    return b.modal(f"Teach {space}", blocks + b.actions(pages))
+    return modal(f"Teach {space}", blocks)
+
+
+def entries_button(label: str, space: str, topic: Topic) -> Block:
+    """A button that opens the list of a topic's entries."""
+    return button(label, ActionId.ENTRIES, _first_page(space, topic))
+
+
+def _first_page(space: str, topic: Topic) -> str:
+    return f"{space}:{topic}:0"
+
+
+def _entry_row(space: str, entry: Entry) -> Block:
+    _, *later_fields = FIELDS[entry.topic]
+    # A join's `to` is already in its title.
+    values = [" ".join(entry.fields[name].split()) for name in later_fields if name not in ("to", "mode")]
+    details = escape_line(join_nonempty(" · ", *values), LONGEST_ENTRY_DETAILS)
+    title = escape_line(entry.title, LONGEST_ENTRY_TITLE)
+    text = f"*{title}*\n{details}" if details else title
+
+    value = f"{space}:{entry.topic}:{entry.id}"
+    menu = overflow_menu(
+        menu_item("Edit", ActionId.EDIT_ENTRY, value), menu_item("Remove", ActionId.REMOVE_ENTRY, value)
+    )
+    return section(mrkdwn(text), menu)
+
+
+def _confirmation_blocks(text: str) -> list[Block]:
+    return [paragraph(span(f"✅ {text}", bold=True))] if text else []
+
+
+# The form
 
 
 def entry_form(
-    entry: Entry, state: Mapping[str, Any], result: Result | None = None, id: Do = Do.EDIT_ENTRY, submit: str = "Save"
+    entry: Entry,
+    state: Mapping[str, Any],
+    result: Result | None = None,
+    form_id: ActionId = ActionId.EDIT_ENTRY,
+    submit: str = "Save",
 ) -> Block:
-    topic, blocks = entry.topic, []
-    for at, name in enumerate(FIELDS[topic]):
-        label, hint = LABELS.get((topic, name)) or LABELS.get(name) or (name.title(), "")
-        required = at == 0 or name == "to" or (name == "sql" and topic is not Topic.BENCHMARKS)
-        value, options = entry.fields.get(name, ""), dict[str, Any](hint=hint, optional=not required)
-        if name == "mode":
-            blocks.append(forms.choices(name, "Mode", "radio_buttons", MODES, [value or "chat"]))
-        elif name in ("sql", "note", "phrasings", "description") or topic is Topic.INSTRUCTIONS:
-            blocks += forms.text(name, label, value, extendable=name == "sql", **options)
-        else:
-            blocks += forms.line(name, label, value, **options)
-        if name == "sql" and topic is Topic.BENCHMARKS:
-            blocks[-1]["elements"][:0] = [
-                b.button("Generate SQL", Do.GENERATE_SQL, "-"),
-                b.button("Run", Do.PREVIEW_SQL, "-"),
-            ]
-            blocks += preview(result) if result else []
-    title = f"{'Edit' if state['old'] else 'Add'} {noun(topic)}"
-    return forms.form(id, title, submit, blocks, **{**state, "topic": topic})
+    """The form for an entry of any topic. `result` is that of a benchmark's truth, if it has just been run.
+
+    `state` comes back when the form is sent. Its `old` is the id of the entry to replace, or None to add one.
+    """
+    blocks = []
+    for name in FIELDS[entry.topic]:
+        blocks += _field_blocks(entry, name)
+        if name == "sql":
+            blocks += _under_sql(entry.topic, result)
+    verb = "Edit" if state["old"] else "Add"
+    state = {**state, "topic": entry.topic}
+    return forms.form(form_id, f"{verb} {noun(entry.topic)}", submit, blocks, **state)
 
 
-def history(space: str, revisions: Sequence[Revision], latest: int, page: int, said: str) -> Block:
-    blocks = _said(said)
+def _field_blocks(entry: Entry, name: str) -> list[Block]:
+    value = entry.fields.get(name, "")
+    if name == "mode":
+        return [forms.radio_buttons(name, "Mode", MODES, value or "chat")]
+    caption = FIELD_CAPTIONS_IN_TOPIC.get((entry.topic, name)) or FIELD_CAPTIONS.get(name) or Caption(name.title())
+    optional = not _is_required(entry.topic, name)
+    if name in MULTILINE_FIELDS or entry.topic is Topic.INSTRUCTIONS:
+        return forms.text(name, caption.label, value, optional=optional, hint=caption.hint)
+    return forms.line(name, caption.label, value, optional=optional, hint=caption.hint)
+
+
+def _is_required(topic: Topic, name: str) -> bool:
+    if name == "sql":
+        return topic is not Topic.BENCHMARKS  # In agent mode a benchmark has a note instead.
+    first_field, *_ = FIELDS[topic]
+    return name in (first_field, "to")
+
+
+def _under_sql(topic: Topic, result: Result | None) -> list[Block]:
+    more_room = forms.more_room_button("sql")
+    if topic is not Topic.BENCHMARKS:
+        return action_rows([more_room])
+    generate = button("Generate SQL", ActionId.GENERATE_SQL, "-")
+    blocks = action_rows([generate, button("Run", ActionId.PREVIEW_SQL, "-"), more_room])
+    if result:
+        blocks += preview_blocks(result)
+    return blocks
+
+
+# History
+
+
+def history_view(space: str, revisions: Sequence[Revision], latest: int, page: int, confirmation: str) -> Block:
+    """A modal with a page of revisions, the newest first. `latest` is the number of the current one."""
+    blocks = _confirmation_blocks(confirmation)
     for revision in revisions:
-        made = f"{principal(revision.author)}  ·  {when(revision.created_at)}"
-        heading = f"*{revision.number}. {escape(revision.note, 200)}*\n{made}"
+        blocks += _revision_blocks(space, revision, is_latest=revision.number == latest)
+    has_older = revisions[-1].number > 1
+    buttons = page_buttons(ActionId.HISTORY, space, page, has_more=has_older, back="Newer", forward="Older")
+    buttons.append(entries_button("Back to teaching", space, Topic.INSTRUCTIONS))
+    return modal(f"History of {space}", blocks + action_rows(buttons))
+
+
+def _history_button(space: str) -> Block:
+    return button("History", ActionId.HISTORY, f"{space}:0")
+
+
+def _revision_blocks(space: str, revision: Revision, *, is_latest: bool) -> list[Block]:
+    byline = mention(revision.author) + DOT + local_time(revision.created_at)
+    heading = f"*{revision.number}. {escape(revision.note, LONGEST_REVISION_NOTE)}*\n{byline}"
+    revert = None
+    if not is_latest:
         warning = f"All teaching since revision {revision.number} will be undone. Access, tables and channels stay."
-        back = b.button("Go back to this", Do.REVERT, f"{space}:{revision.number}", confirm=warning)
-        blocks.append(b.section(b.mrkdwn(heading), back if revision.number != latest else None))
-        lines = list(map(_change, revision.changes[:SHOWN_CHANGES]))
-        lines += [f"and {len(revision.changes) - SHOWN_CHANGES} more"] * (len(revision.changes) > SHOWN_CHANGES)
-        blocks += [b.code("\n".join(lines))] * bool(lines)
-    controls = b.pager(Do.HISTORY, f"{space}:", page, revisions[-1].number > 1, ("Newer", "Older"))
-    controls.append(b.button("Back to teaching", Do.ENTRIES, f"{space}:{Topic.INSTRUCTIONS}:0"))
-    return b.modal(f"History of {space}", blocks + b.actions(controls))
+        revert = button("Go back to this", ActionId.REVERT, f"{space}:{revision.number}", confirm=warning)
+    blocks = [section(mrkdwn(heading), revert)]
+
+    if diffs := [_as_diff(change) for change in revision.changes]:
+        blocks.append(code_block("\n".join(first_few(diffs, MOST_CHANGES))))
+    return blocks
 
 
-def _change(change: Change) -> str:
-    sides = (("-", change.before), ("+", change.after))
-    shown = [f"  {sign} {shortened(' '.join(text.split()), 200)}" for sign, text in sides if text and text != "listed"]
-    return "\n".join([shortened(str(change), 300), *shown])
-
-
-def _said(text: str) -> list[Block]:
-    return [b.paragraph(b.span(f"✅ {text}", bold=True))] if text else []
+def _as_diff(change: Change) -> str:
+    lines = [shortened(str(change), LONGEST_CHANGE)]
+    for sign, value in (("-", change.before), ("+", change.after)):
+        if value and value != "listed":
+            lines.append(f"  {sign} {shortened(' '.join(value.split()), LONGEST_CHANGED_VALUE)}")
+    return "\n".join(lines)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.slack.text import escape, incoming, inert, unescape
+from bot.slack.text import escape, escape_message_text, typed_text, unescape
 from bot.slack.views.answer import answer_message
 from core.access import Visibility
 from core.answers.outcome import Doubt, Outcome, Status
@@ -115,7 +115,7 @@ def test_any_text_fits_slack_and_pings_nobody(texts, words, height):
     answer = Answer(1, "", "sales", ASKER, words, None, True, 0, 0, 0, outcome, Provenance(1, Visibility()))
     rendered = answer_message(AnswerMessage(answer, repeat_question=True))
     check_message(rendered.blocks)
-    sent = {"blocks": rendered.blocks, "text": inert(rendered.plain, 3900), "parse": "none"}
+    sent = {"blocks": rendered.blocks, "text": escape_message_text(rendered.plain, 3900), "parse": "none"}
     assert [ping.target for ping in find_pings("chat.update", sent, {})] == [ASKER]
 
 
@@ -125,7 +125,7 @@ def test_escaping_is_reversible_and_never_cuts_an_entity(text, most):
     assert unescape(escape(text, 10**6)) == text
     cut = escape(text, most)
     assert len(cut) <= most and text.startswith(unescape(cut).removesuffix("…"))
-    assert "<" not in cut and "<@" not in incoming("<@U0BOT> <@U0ASKER>", "U0BOT")
+    assert "<" not in cut and "<@" not in typed_text("<@U0BOT> <@U0ASKER>", "U0BOT")
 
 
 async def test_the_models_words_cannot_ping_or_link(bot, slack):

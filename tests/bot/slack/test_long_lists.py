@@ -66,7 +66,7 @@ def test_three_thousand_spaces_with_long_names_fit_slacks_limits():
     names = tuple(f"{number:04}".ljust(63, "x") for number in range(3000))
     overview = Overview(tuple(SpaceCard(name, "", (), (), Role.MANAGE) for name in names), None, (), 0, False)
     listed = home.ask_blocks(overview, 2996, [], None)
-    view = blocks.home([*home.tabs(overview, "ask", names[-1]), *listed])
+    view = blocks.home_view([*home.tabs(overview, "ask", names[-1]), *listed])
     blockkit.check_view(view)
     chooser = space_choice(SpaceChoice(f"interaction:{'1' * 60}", names, None, 2900)).blocks
     blockkit.check_message(chooser)
