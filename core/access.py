@@ -13,12 +13,16 @@ ALL_ROWS = "all"
 
 
 class Role(IntEnum):
+    """What a person is in a space. Each role may do all that the lower ones may."""
+
     ASK = 1
     EDIT = 2
     MANAGE = 3
 
 
 class Action(Enum):
+    """Something that a person may do, with its name in a refusal and the role that it needs."""
+
     ASK = "Asking questions", Role.ASK
     GIVE_FEEDBACK = "Giving feedback", Role.ASK
     RUN_SQL = "Running your own SQL", Role.EDIT
@@ -34,11 +38,14 @@ class Action(Enum):
     GOVERN = "Changing data, tables, hidden columns, access or channels", Role.MANAGE
 
     def __init__(self, label: str, role: Role) -> None:
-        self.label, self.role = label, role
+        self.label = label
+        self.role = role
 
 
 @dataclass(frozen=True)
 class Actor:
+    """Who is asking for something: a Slack user, or the operator."""
+
     id: str
     is_assistant: bool = False  # a model acts for the person, and reads whatever they are shown
 
@@ -75,6 +82,8 @@ class Visibility:
 
 
 class RowPolicy(Protocol):
+    """One `row_access` rule, as the checks need it."""
+
     @property
     def who(self) -> Sequence[str]: ...
     @property
@@ -84,14 +93,19 @@ class RowPolicy(Protocol):
 
 
 def visibility_of(rules: Sequence[RowPolicy], matching: Sequence[RowPolicy]) -> Visibility:
-    """A table that any rule filters is closed to all but those whom a rule lets in."""
-    tables = sorted({table for rule in rules for table in rule.rows})
-    given = {table: {rule.rows[table] for rule in matching if table in rule.rows} for table in tables}
-    filters = tuple((table, tuple(sorted(each))) for table, each in given.items() if ALL_ROWS not in each)
-    return Visibility(filters, tuple(sorted({column for rule in matching for column in rule.reveal})))
+    """What someone sees whom the `matching` rules name. A filtered table is closed unless one of those opens it."""
+    filters = []
+    for table in sorted({table for rule in rules for table in rule.rows}):
+        conditions = {rule.rows[table] for rule in matching if table in rule.rows}
+        if ALL_ROWS not in conditions:
+            filters.append((table, tuple(sorted(conditions))))
+    revealed = {column for rule in matching for column in rule.reveal}
+    return Visibility(tuple(filters), tuple(sorted(revealed)))
 
 
 class Membership(Enum):
+    """How a person belongs to the workspace. An outsider is from another company."""
+
     MEMBER = "member"
     GUEST = "guest"
     OUTSIDER = "outsider"
@@ -100,12 +114,16 @@ class Membership(Enum):
 
 @dataclass(frozen=True)
 class Person:
+    """What the directory knows of a person."""
+
     membership: Membership
     email: str = ""
 
 
 @dataclass(frozen=True)
 class Channel:
+    """What the directory knows of a channel or a DM. An external one is shared with another company."""
+
     id: str
     name: str = ""
     dm_with: str | None = None
@@ -144,6 +162,8 @@ class RoleHolders(Protocol):
 
 
 class SpacePolicy(Protocol):
+    """The parts of a `SpaceSpec` that the checks read."""
+
     @property
     def name(self) -> str: ...
     @property
@@ -164,6 +184,7 @@ class NamedChannels(Protocol):
 
 
 def is_group(principal: str) -> bool:
+    """Whether it names a user group, such as "@analysts" or S0123456789, and not a person or an email."""
     return principal.startswith(("@", "S")) and "@" not in principal[1:]
 
 
@@ -172,8 +193,14 @@ def _is_closed_to(actor: Actor, space: SpacePolicy) -> bool:
 
 
 class Gate:
+    """Decides who may do what in a space, and where its data may be shown.
+
+    For example, `await gate.require(actor, Action.TEACH, spec)` raises NotAllowed for anyone below an editor.
+    """
+
     def __init__(self, directory: Directory | None, names: NamedChannels) -> None:
-        self._directory, self._names = directory, names
+        self._directory = directory
+        self._names = names
 
     @property
     def directory(self) -> Directory:
@@ -190,14 +217,14 @@ class Gate:
         return actor == OPERATOR or await self._is_among(actor, space.access.holders(action.role))
 
     async def visibility(self, actor: Actor, space: SpacePolicy) -> Visibility:
-        """Managers get no more than their rules give them. The operator holds the data, and gets all rows."""
+        """The rows and columns that a person may see. Rules bind managers too; the operator gets all rows."""
         if actor == OPERATOR:
             return Visibility()
-        return visibility_of(
-            space.row_access, [rule for rule in space.row_access if await self._is_among(actor, rule.who)]
-        )
+        matching = [rule for rule in space.row_access if await self._is_among(actor, rule.who)]
+        return visibility_of(space.row_access, matching)
 
     async def _is_among(self, actor: Actor, holders: Sequence[str]) -> bool:
+        """Whether a list names the person. An outsider counts only by id, and a guest by id or email."""
         person = await self.directory.person(actor.id)
         if person.membership is Membership.NONE:
             return False
@@ -218,13 +245,14 @@ class Gate:
         return False
 
     async def role(self, actor: Actor, space: SpacePolicy) -> Role | None:
+        """The highest role that the person has in the space."""
         for action in (Action.GOVERN, Action.TEACH, Action.ASK):
             if await self.allows(actor, action, space):
                 return action.role
         return None
 
     async def only_managers_read(self, space: SpacePolicy, channel_id: str) -> bool:
-        """Anyone can read a public channel without joining it."""
+        """Whether nobody but managers can read a channel. Anyone can read a public one without joining it."""
         if space.row_access:  # Then even managers differ in what they may see.
             return False
         channel = await self.directory.channel(channel_id)
@@ -244,6 +272,7 @@ class Gate:
         return is_person and not await self.allows(Actor(member), Action.MONITOR, space)
 
     async def require(self, actor: Actor, action: Action, space: SpacePolicy) -> None:
+        """Raise NotAllowed unless the person may do this. It also notes them for the audit trail."""
         acting.set(actor)
         if _is_closed_to(actor, space):
             raise NotAllowed(f"{space.name} shows its data to no model, so an assistant cannot use it. Ask in Slack.")
@@ -251,7 +280,7 @@ class Gate:
             raise await self.refusal(actor, f"{action.label} needs CAN {action.role.name} on {space.name}.", [space])
 
     async def may_show(self, person: str, space: SpacePolicy, channel_id: str) -> bool:
-        """The channel is the audience: data goes only to the space's channels and the asker's own DM."""
+        """Whether a person's answer may be shown in a channel: only in the space's channels and their own DM."""
         channel = await self.directory.channel(channel_id)
         if channel.dm_with:
             return channel.dm_with == person
@@ -273,7 +302,7 @@ class Gate:
         return reference == channel.id
 
     async def is_personal(self, actor: Actor, space: SpacePolicy) -> bool:
-        """Any answer may then depend on who asked: even its SQL is written from the values that they can see."""
+        """Whether answers may depend on who asked. Even their SQL is written from the values that the asker sees."""
         return any(rule.rows for rule in space.row_access) or bool((await self.visibility(actor, space)).revealed)
 
     async def require_audience(self, actor: Actor, space: SpacePolicy, channel: str) -> None:
@@ -281,6 +310,7 @@ class Gate:
             raise NotAllowed(f"Data from {space.name} cannot be shown here. Ask me in a direct message.")
 
     async def refusal(self, actor: Actor, reason: str, spaces: Sequence[SpacePolicy]) -> NotAllowed:
+        """The error to raise for a refusal, saying whom to ask for access."""
         if (await self.directory.person(actor.id)).membership is Membership.OUTSIDER:
             return NotAllowed("I only answer people in this company. Ask whoever invited you.")
         managers = dict.fromkeys(holder for space in spaces for holder in space.access.holders(Role.MANAGE))

@@ -9,11 +9,16 @@ from core.access import acting
 from core.store.database import Store
 from core.store.tables import audit
 
+PAGE_ROWS = 1000
+DAY_SECONDS = 86400
+
 _ADD = audit.insert()
 
 
 @dataclass(frozen=True)
 class AuditEntry:
+    """One query that someone ran."""
+
     created_at: float
     person: str
     purpose: str
@@ -22,20 +27,25 @@ class AuditEntry:
 
 @dataclass
 class Audit:
+    """Writes and reads the audit trail."""
+
     store: Store
 
     async def record(self, space: str, purpose: str, sql: str) -> None:
-        """Before the query runs, so that one which fails or is killed is on record too."""
+        """Record a query for whoever is acting. Call it first, so that one which fails is on record too."""
         if actor := acting.get():
             async with self.store.write() as transaction:
                 row = {"space": space, "person": actor.id, "purpose": purpose, "sql": sql}
                 await transaction.execute(_ADD, **row, created_at=self.store.now())
 
     async def entries(self, space: str, days: int | None, person: str | None) -> AsyncIterator[AuditEntry]:
-        """For the operator alone, since SQL can name values that a manager may not see. The newest first."""
-        query = select(audit).filter_by(space=space, **({"person": person} if person else {}))
-        query = query.where(audit.c.created_at >= (self.store.now() - days * 86400 if days else 0))
-        page = query = query.order_by(audit.c.id.desc()).limit(1000)
+        """A space's trail, the newest first. Show it to the operator alone: SQL can name hidden values."""
+        since = self.store.now() - days * DAY_SECONDS if days else 0
+        query = select(audit).filter_by(space=space).where(audit.c.created_at >= since)
+        if person:
+            query = query.filter_by(person=person)
+        query = query.order_by(audit.c.id.desc()).limit(PAGE_ROWS)
+        page = query
         while rows := await self.store.all(page):
             page = query.where(audit.c.id < rows[-1].id)
             for row in rows:

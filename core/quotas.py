@@ -31,6 +31,8 @@ class Payer(Protocol):
 
 
 class Quotas:
+    """Counts questions and tokens, and refuses work that is over a limit."""
+
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
         add = store.insert(usage)
@@ -38,7 +40,7 @@ class Quotas:
         self._add = add.on_conflict_do_update(index_elements=list(usage.primary_key), set_=more)
 
     async def count_question(self, transaction: Transaction, person: str) -> None:
-        """A refusal rolls the transaction back, so it does not count."""
+        """Count a question, or raise OverLimit. That rolls the transaction back, so a refusal does not count."""
         now, most = self._store.now(), self._settings.askwell_questions_per_hour
         until = (now // HOUR + 1) * HOUR
         adding = self._add.returning(usage.c.amount)
@@ -51,7 +53,7 @@ class Quotas:
             )
 
     async def require_tokens(self, space: Payer) -> None:
-        """It counts as an outage, so that a benchmark run pauses rather than grades the refusals."""
+        """Raise Unavailable if today's tokens are spent. As an outage, it pauses a benchmark run."""
         most = space.daily_tokens or self._settings.askwell_daily_tokens
         spent = await self._store.first(_SPENT, **self._today(space))
         if spent and spent.amount >= most:

@@ -11,7 +11,7 @@ WORKING_FILES = ("exports/*", "spill/*/*", "tables/*/tmp*/*", "reading/*/*")
 
 
 def sweep(settings: Settings) -> None:
-    """Processes may share the folder, so a file goes only once it is older than any work could be."""
+    """Delete the working files that are older than any work could be. Processes may share the folder."""
     longest = max(settings.askwell_export_timeout, settings.askwell_query_timeout) + UPLOAD_SECONDS
     for pattern in WORKING_FILES:
         for path in (settings.home / "scratch").glob(pattern):

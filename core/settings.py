@@ -10,6 +10,8 @@ from core.errors import BadInput
 
 
 class Settings(BaseSettings):
+    """Each field is the environment variable of the same name, in capitals."""
+
     model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, str_strip_whitespace=True)
 
     slack_bot_token: SecretStr | None = None
@@ -63,6 +65,7 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    """Read the settings. Raises BadInput, naming each variable that is wrong."""
     try:
         return Settings()
     except ValidationError as error:

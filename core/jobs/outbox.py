@@ -33,11 +33,17 @@ _UNPOSTED_BEFORE = select(messages.c.key).where(
     messages.c.sent_version == 0,
 )
 
-LONGEST_TURN_SECONDS = 600
+LONGEST_TURN_SECONDS = 600  # An earlier message that has been stuck for longer holds up no other.
+# A message that waits for its turn looks again after a pause that grows with its age.
+SHORTEST_PAUSE_SECONDS = 0.1
+LONGEST_PAUSE_SECONDS = 5
+PAUSE_PER_SECOND_OF_AGE = 0.1
 
 
 @dataclass(frozen=True)
 class Destination:
+    """Where a message goes: a channel, and perhaps a thread in it."""
+
     channel: str
     thread: str | None = None
     only_for: str | None = None  # shown to this person alone, and never changed afterwards
@@ -45,6 +51,8 @@ class Destination:
 
 @dataclass(frozen=True)
 class Message:
+    """What a `Sender` needs to post or update one message. `ts` is None until it has been posted."""
+
     key: str
     destination: Destination
     ts: str | None
@@ -92,10 +100,12 @@ class Notice(MessageSubject):
 
 
 class Undeliverable(AskwellError):
-    """Trying again would not help."""
+    """A message cannot be sent, and trying again would not help."""
 
 
 class Sender(Protocol):
+    """The front end that puts messages in Slack."""
+
     async def send(self, message: Message, content: object) -> str | None:
         """Post or update, and return the message's timestamp. Content of None removes the message."""
 
@@ -179,7 +189,7 @@ class Outbox:
         priority: Priority = Priority.ANSWER,
         **columns: Any,
     ) -> None:
-        """Adding a key again does nothing. A held message waits for its first `touch`."""
+        """Store a message and queue its delivery. A known key adds nothing. With `hold`, it waits for a `touch`."""
         added = await transaction.execute(
             self._add,
             key=key,
@@ -204,12 +214,13 @@ class Outbox:
         notice: Notice,
         conversation: str | None = None,
     ) -> None:
+        """Add a plain notice."""
         await self.add(transaction, key, destination, notice, conversation=conversation)
 
     async def touch(
         self, transaction: Transaction, key: str, priority: Priority = Priority.ANSWER, **columns: Any
     ) -> None:
-        """What the message shows has changed."""
+        """Send a message again, because what it shows has changed."""
         if (await transaction.execute(_BUMP, message=key, **columns)).first():
             await self._send_soon(transaction, key, priority)
 
@@ -227,15 +238,17 @@ class Outbox:
             await self._send_soon(transaction, row.key, priority)
 
     async def touch_cards(self, transaction: Transaction, conversation: str) -> None:
+        """Send a conversation's review cards again."""
         await self.touch_all(transaction, messages.c.conversation == conversation, messages.c.kind == "card")
 
     async def remove_conversation(self, transaction: Transaction, conversation: str, by: str) -> None:
+        """Take all of a conversation's messages out of Slack."""
         its_own = messages.c.conversation == conversation
         subject = RemovedSubject(by=by, conversation=conversation)
         await self.touch_all(transaction, its_own, kind=subject.kind, subject=subject.stored(), confidential=False)
 
     async def catch_up_soon(self, transaction: Transaction, channel: str, thread: str, since: float) -> None:
-        """We learnt late that the thread is ours, and took any reply without a mention for other people's talk."""
+        """Queue a reading of a thread whose replies we ignored, because we learnt late that it is ours."""
         if not self._gate.is_dm(channel):
             job = CatchUpOnThread(channel=channel, thread=thread, since=since)
             await self._queue.add(transaction, job, priority=Priority.BACKGROUND)
@@ -244,10 +257,12 @@ class Outbox:
         return await self.place_of(key) is not None
 
     async def place_of(self, key: str) -> Destination | None:
+        """Where a message goes, or None if there is no such message."""
         row = await self._store.first(_LOAD, message=key)
         return Destination(row.channel, row.thread) if row else None
 
     async def deliver(self, job: Job[DeliverMessage]) -> None:
+        """Send a message's latest version, unless that has been done."""
         row = await self._store.first(_LOAD, message=job.payload.key)
         if row is None or row.sent_version >= row.version:
             return
@@ -262,7 +277,7 @@ class Outbox:
         await self._send(row, content)
 
     async def apologise(self, job: Job[DeliverMessage], error: Exception) -> None:
-        """A message that cannot be put together must not go on saying that work is under way."""
+        """Replace a message that cannot be put together with the error, so that it stops saying it is under way."""
         if row := await self._store.first(_LOAD, message=job.payload.key):
             await self._send(row, Notice.of(error))
 
@@ -277,13 +292,14 @@ class Outbox:
             await registered.undeliverable(self.read_subject(row.kind, row.subject), _delivery(row), error)
 
     async def _wait_for_turn(self, row: Record) -> None:
-        """A thread's answers appear in the order of its questions, even when the first post has to be tried again."""
+        """Raise Later while an earlier message of this kind in the thread is unposted, to keep their order."""
         if row.ts or row.only_for or not row.thread:
             return
         now = self._store.now()
         alike = {"channel": row.channel, "thread": row.thread, "kind": row.kind, "created_at": row.created_at}
         if await self._store.first(_UNPOSTED_BEFORE, **alike, since=now - LONGEST_TURN_SECONDS):
-            raise Later(min(0.1 + max(0, now - row.created_at) / 10, 5))
+            age = max(0, now - row.created_at)
+            raise Later(min(SHORTEST_PAUSE_SECONDS + age * PAUSE_PER_SECOND_OF_AGE, LONGEST_PAUSE_SECONDS))
 
     async def _note_post(self, key: str, seconds: float | None) -> None:
         async with self._store.write() as transaction:
@@ -306,27 +322,26 @@ class Outbox:
             note_post=partial(self._note_post, row.key),
             note_files=partial(self._note_files, row.key, files),
         )
-        outcome: Executable | None
-        ts = None
         try:
             ts = await self.sender.send(message, content)
-            # A message posted outside any thread starts its own.
-            sent = _CHANGE.values(ts=ts, thread=row.thread or ts, sent_version=row.version)
-            if row.only_for and row.kind == Notice.kind:  # It never changes, and its text may quote the data.
-                sent = sent.values(subject={**row.subject, "text": ""})
-            is_gone_for_good = content is None and (row.kind == RemovedSubject.kind or bool(files))
-            outcome = _FORGET if is_gone_for_good else sent.values(lands_by=None)
         except Undeliverable as error:
-            log.warning("Message %s cannot be delivered: %s", row.key, error)
-            await self._report_undeliverable(row, error)
+            await self._give_up(row, error, has_files=bool(files))
+            return
+        is_gone_for_good = content is None and (row.kind == RemovedSubject.kind or bool(files))
+        async with self._store.write() as transaction:
+            await transaction.execute(_FORGET if is_gone_for_good else _mark_sent(row, ts), message=row.key)
+            if ts and row.lands_by and row.conversation and row.thread is None:
+                await self.catch_up_soon(transaction, row.channel, thread=ts, since=float(ts))
+
+    async def _give_up(self, row: Record, error: Undeliverable, *, has_files: bool) -> None:
+        """Report a message that cannot be delivered, and forget it if it was never posted."""
+        log.warning("Message %s cannot be delivered: %s", row.key, error)
+        await self._report_undeliverable(row, error)
+        has_files_to_delete_later = has_files and row.kind != RemovedSubject.kind
+        if row.ts is None and not has_files_to_delete_later:
             # Or a later change would post it after all, beside what was sent in its place.
-            has_files_to_delete_later = bool(files) and row.kind != RemovedSubject.kind
-            outcome = _FORGET if row.ts is None and not has_files_to_delete_later else None
-        if outcome is not None:
             async with self._store.write() as transaction:
-                await transaction.execute(outcome, message=row.key)
-                if ts and row.lands_by and row.conversation and row.thread is None:
-                    await self.catch_up_soon(transaction, row.channel, thread=ts, since=float(ts))
+                await transaction.execute(_FORGET, message=row.key)
 
     async def _send_soon(self, transaction: Transaction, key: str, priority: Priority) -> None:
         await self._queue.add(transaction, DeliverMessage(key=key), lane=f"message:{key}", priority=priority)
@@ -334,3 +349,12 @@ class Outbox:
 
 def _delivery(row: Record) -> Delivery:
     return Delivery(row.channel, row.confidential, row.sent_version)
+
+
+def _mark_sent(row: Record, ts: str | None) -> Executable:
+    """The update which records that this version of the message is in Slack."""
+    thread = row.thread or ts  # A message posted outside any thread starts its own.
+    sent = _CHANGE.values(ts=ts, thread=thread, sent_version=row.version, lands_by=None)
+    if row.only_for and row.kind == Notice.kind:  # It never changes, and its text may quote the data.
+        return sent.values(subject={**row.subject, "text": ""})
+    return sent

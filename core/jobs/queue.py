@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, delete, exists, func, select, tuple_, update
 from core import metrics
 from core.errors import Unavailable
 from core.jobs.payloads import JobPayload
-from core.store.database import Interrupted, Store, Transaction
+from core.store.database import Interrupted, Record, Store, Transaction
 from core.store.tables import jobs
 
 LEASE_SECONDS = 15.0
@@ -54,6 +54,8 @@ _FENCE = (
 
 
 class Priority(IntEnum):
+    """Which ready job runs first: the lowest."""
+
     ANSWER = 0
     PROGRESS = 1
     BACKGROUND = 2  # It also gets only a share of Slack's rate limits.
@@ -71,6 +73,7 @@ class Job(Generic[P_co]):
     priority: Priority
 
     async def fence(self, transaction: Transaction) -> None:
+        """Raise Interrupted if the job's lease is lost, so that the transaction writes nothing."""
         if not (await transaction.execute(_FENCE, job=self.id, token=self.lease)).first():
             raise Interrupted("Another replica has taken the job over.")
 
@@ -87,6 +90,8 @@ class Later(Unavailable):
 
 
 class Queue:
+    """Adds jobs inside the caller's transaction, and leases them to a `Worker`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._add = store.insert(jobs).on_conflict_do_nothing().returning(jobs.c.id)
@@ -105,7 +110,10 @@ class Queue:
         priority: Priority = Priority.ANSWER,
         delay: float = 0,
     ) -> bool:
-        """A lane's jobs run one at a time, by position and then as added. A key is unique among unfinished jobs."""
+        """Queue a job. Returns False, and adds nothing, if an unfinished job has the same key.
+
+        The jobs of one lane run one at a time, by position and then as added.
+        """
         turn = {"lane": lane, "position": position, "priority": priority, "due_at": self._store.now() + delay}
         added = await transaction.execute(self._add, kind=payload.kind, payload=payload.stored(), key=key, **turn)
         transaction.after_commit.append(lambda: self._wake_in(delay))
@@ -114,7 +122,7 @@ class Queue:
     async def add_many(
         self, transaction: Transaction, work: Iterable[tuple[JobPayload, str]], priority: Priority
     ) -> None:
-        """Each piece of work is a payload and its lane."""
+        """Queue many jobs with one statement. Each piece of work is a payload and its lane."""
         common = {"priority": priority, "due_at": self._store.now()}
         rows = [common | {"kind": payload.kind, "payload": payload.stored(), "lane": lane} for payload, lane in work]
         await transaction.connection.execute(jobs.insert(), rows)
@@ -124,21 +132,18 @@ class Queue:
         self, finished: Collection[StoredJob], room: Mapping[str, int], running: Collection[int]
     ) -> list[StoredJob]:
         """Remove finished jobs and lease as many ready ones as there is room for, in one commit."""
-        room, chosen, token = dict(room), [], secrets.token_hex(8)
+        token = secrets.token_hex(8)
         async with self._store.write() as transaction:
             now = self._store.now()
             if finished:
                 await transaction.execute(_FINISH, **_held(finished))
-            ready = (await transaction.execute(_READY, now=now, kinds=[kind for kind in room if room[kind] > 0])).all()
-            for row in ready:
-                if room[row.kind] > 0 and row.id not in running:
-                    room[row.kind] -= 1
-                    chosen.append(row.id)
+            kinds_with_room = [kind for kind in room if room[kind] > 0]
+            ready = (await transaction.execute(_READY, now=now, kinds=kinds_with_room)).all()
+            chosen = _as_many_as_fit(ready, room, running)
             if not chosen:
                 return []
-            leased = (
-                await transaction.execute(_LEASE, ids=chosen, now=now, until=now + LEASE_SECONDS, token=token)
-            ).all()
+            leasing = await transaction.execute(_LEASE, ids=chosen, now=now, until=now + LEASE_SECONDS, token=token)
+            leased = leasing.all()
         # Other kinds may wait behind a backlog of one, or another replica got to these first.
         if len(ready) == BATCH or 0 < len(leased) < len(chosen):
             self.changed.set()
@@ -146,18 +151,19 @@ class Queue:
         return [Job(row.id, row.kind, row.payload, row.attempts, token, Priority(row.priority)) for row in in_order]
 
     async def renew(self, held: Collection[StoredJob]) -> set[int]:
-        """Returns those that are still ours."""
+        """Extend these jobs' leases. Returns the ids of those that are still ours."""
         async with self._store.write() as transaction:
             until = self._store.now() + LEASE_SECONDS
             return set((await transaction.execute(_RENEW.returning(jobs.c.id), **_held(held), until=until)).scalars())
 
     async def release(self, held: Collection[StoredJob], seconds: float, *, refund: bool) -> None:
-        """Hand them back, for any replica to take after a while."""
+        """Hand jobs back, for any replica to take after `seconds`. With `refund`, this attempt does not count."""
         async with self._store.write() as transaction:
             await transaction.execute(_RELEASE, **_held(held), until=self._store.now() + seconds, refund=int(refund))
         self._wake_in(seconds)
 
     async def measure(self) -> None:
+        """Bring the metrics of the backlog up to date."""
         backlog = await self._store.all(select(jobs.c.kind, func.count(), func.min(jobs.c.due_at)).group_by("kind"))
         metrics.QUEUED.clear()
         metrics.OVERDUE.clear()
@@ -171,3 +177,14 @@ class Queue:
 
 def _held(held: Collection[StoredJob]) -> dict[str, Any]:
     return {"ids": [job.id for job in held], "leases": list({job.lease for job in held})}
+
+
+def _as_many_as_fit(ready: Iterable[Record], room: Mapping[str, int], running: Collection[int]) -> list[int]:
+    """The ids of the first ready jobs of each kind that has room, except those that this process still runs."""
+    room_left = dict(room)
+    chosen = []
+    for job in ready:
+        if room_left[job.kind] > 0 and job.id not in running:
+            room_left[job.kind] -= 1
+            chosen.append(job.id)
+    return chosen

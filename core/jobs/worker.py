@@ -22,8 +22,10 @@ Handler = Callable[[Job[P]], Awaitable[None]]
 LastResort = Callable[[Job[P], Exception], Awaitable[None]]
 
 MAX_ATTEMPTS = 10
+BACKOFF_UNIT_SECONDS = 0.25
 LONGEST_BACKOFF_SECONDS = 60
-OUTAGE_ATTEMPTS = 3 * 86400 // LONGEST_BACKOFF_SECONDS
+LONGEST_OUTAGE_SECONDS = 3 * 86400
+OUTAGE_ATTEMPTS = LONGEST_OUTAGE_SECONDS // LONGEST_BACKOFF_SECONDS
 RENEW_SECONDS = LEASE_SECONDS / 5
 # A job whose lease cannot be renewed is stopped a little before another replica may take it.
 TRUSTED_SECONDS = LEASE_SECONDS - 2
@@ -67,6 +69,10 @@ class Worker:
         self._handlers[payload_type.kind] = _Registration(payload_type, handler, last_resort)
         self._slots[payload_type.kind] = Slots(slots, lends, self._queue.changed.set)
 
+    def read_payload(self, kind: str, stored: dict[str, Any]) -> JobPayload:
+        """Turn a stored payload back into its type."""
+        return self._handlers[kind].payload_type.model_validate(stored)
+
     def start(self) -> None:
         self._loops = [asyncio.create_task(self._take_jobs()), asyncio.create_task(self._renew_leases())]
 
@@ -76,17 +82,19 @@ class Worker:
             return
         self._stopping = True
         self._queue.changed.set()
-        await asyncio.wait(self._loops[:1], timeout=HAND_BACK_SECONDS)
+        taking_jobs, _renewing = self._loops
+        await asyncio.wait([taking_jobs], timeout=HAND_BACK_SECONDS)
         if self._running:
             await asyncio.wait(self._running.values(), timeout=grace_seconds)
-        unfinished, tasks = list(self._running), [*self._loops, *self._running.values()]
+        unfinished = list(self._running)
+        tasks = [*self._loops, *self._running.values()]
         self._loops = []
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks, timeout=HAND_BACK_SECONDS)
         with self._tolerating_outage():
             async with asyncio.timeout(HAND_BACK_SECONDS):
-                await self._queue.exchange(self._finished, {}, ())
+                await self._queue.exchange(self._finished, room={}, running=())
                 await self._queue.release(unfinished, 0, refund=True)
 
     async def _take_jobs(self) -> None:
@@ -108,8 +116,8 @@ class Worker:
         slots.take()
         job_slot = JobSlot(slots, job.priority)
         self._running[job] = asyncio.create_task(self._run(job, job_slot))
-        self._running[job].add_done_callback(partial(self._forget, job, job_slot))
-        self._trust(job, TRUSTED_SECONDS)
+        self._running[job].add_done_callback(partial(self._clean_up, job, job_slot))
+        self._cancel_in(job, TRUSTED_SECONDS)
 
     async def _renew_leases(self) -> None:
         while True:
@@ -118,14 +126,15 @@ class Worker:
                 with self._tolerating_outage():
                     ours = await self._queue.renew(held)
                     for job in self._running.keys() & held:
-                        self._trust(job, TRUSTED_SECONDS if job.id in ours else 0)
+                        self._cancel_in(job, TRUSTED_SECONDS if job.id in ours else 0)
 
-    def _trust(self, job: StoredJob, seconds: float) -> None:
+    def _cancel_in(self, job: StoredJob, seconds: float) -> None:
+        """Cancel the job after this long, unless its lease is renewed first."""
         if job in self._deadlines:
             self._deadlines[job].cancel()
         self._deadlines[job] = asyncio.get_running_loop().call_later(seconds, self._running[job].cancel)
 
-    def _forget(self, job: StoredJob, job_slot: JobSlot, task: asyncio.Task[None]) -> None:
+    def _clean_up(self, job: StoredJob, job_slot: JobSlot, task: asyncio.Task[None]) -> None:
         del self._running[job]
         if task.cancelled():
             metrics.JOBS.labels(job.kind, "stopped").inc()
@@ -144,16 +153,15 @@ class Worker:
                 await self._queue.release([job], later.seconds, refund=True)
         except (Exception, Interrupted) as error:
             outcome = "failed"
-            expected = isinstance(error, Unavailable | Interrupted)
-            why, trace = (error, None) if expected else ("a fault in Askwell", error)
-            log.warning("Attempt %d at job %d (%s) failed: %s", job.attempt, job.id, job.kind, why, exc_info=trace)
+            _log_failure(job, error)
             with self._tolerating_outage():
-                await self._queue.release([job], min(2**job.attempt, 4 * LONGEST_BACKOFF_SECONDS) / 4, refund=False)
+                await self._queue.release([job], _backoff_seconds(job.attempt), refund=False)
         metrics.JOBS.labels(job.kind, outcome).inc()
 
     async def _attempt(self, job: StoredJob) -> str:
+        """Run the job's handler once. Returns the outcome for the metrics, or raises if it is to run again."""
         registered = self._handlers[job.kind]
-        payload = registered.payload_type.model_validate(job.payload)
+        payload = self.read_payload(job.kind, job.payload)
         typed: Job[Any] = Job(job.id, job.kind, payload, job.attempt, job.lease, job.priority)
         try:
             await registered.handler(typed)
@@ -169,7 +177,7 @@ class Worker:
 
     @contextmanager
     def _tolerating_outage(self) -> Iterator[None]:
-        """Whatever could not be written is made good when the leases run out."""
+        """Log a failure to use the queue, and go on. It is made good when the leases run out."""
         try:
             yield
         except (Unavailable, TimeoutError):
@@ -180,3 +188,18 @@ class Worker:
             log.exception("The queue cannot be used")
         else:
             self._queue_is_down = False
+
+
+def _backoff_seconds(attempt: int) -> float:
+    """The wait after a failed attempt: half a second after the first, then doubling up to a minute."""
+    # Capped before it becomes a float, which 2 ** 4000 would overflow.
+    units: float = min(2**attempt, LONGEST_BACKOFF_SECONDS / BACKOFF_UNIT_SECONDS)
+    return units * BACKOFF_UNIT_SECONDS
+
+
+def _log_failure(job: StoredJob, error: BaseException) -> None:
+    message = "Attempt %d at job %d (%s) failed: %s"
+    if isinstance(error, Unavailable | Interrupted):
+        log.warning(message, job.attempt, job.id, job.kind, error)
+    else:
+        log.warning(message, job.attempt, job.id, job.kind, "a fault in Askwell", exc_info=error)

@@ -16,6 +16,8 @@ from core.spaces.revisions import Spaces
 
 @dataclass
 class Audience:
+    """Reads and changes a space's roles and channels, for its managers."""
+
     gate: Gate
     spaces: Spaces
     managers: Managers

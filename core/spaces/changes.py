@@ -12,17 +12,24 @@ TITLES = {"definitions": "name", "functions": "name", "examples": "question", "b
 
 @dataclass(frozen=True)
 class Change:
+    """One difference, such as "definitions: revenue". `before` is None if it was added, and `after` if removed."""
+
     what: str
     before: str | None
     after: str | None
 
     def __str__(self) -> str:
-        verb = "added" if self.before is None else "removed" if self.after is None else "changed"
-        return f"{verb} {self.what}"
+        if self.before is None:
+            return f"added {self.what}"
+        if self.after is None:
+            return f"removed {self.what}"
+        return f"changed {self.what}"
 
 
 @dataclass(frozen=True)
 class Revision:
+    """One step in a space's history."""
+
     number: int
     author: str
     note: str
@@ -36,6 +43,7 @@ def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:
 
 
 def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    """Flatten a spec into texts by name, such as {"tables.orders": "listed", "timezone": "UTC"}."""
     facts: dict[str, str] = {}
     for key, value in document.items():
         what = f"{prefix}{key}"

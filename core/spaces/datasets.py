@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 from core.access import Visibility
 from core.audit import Audit
@@ -21,10 +22,19 @@ from core.warehouse.sources import open_warehouse
 
 KEPT_REVISIONS = 4
 KEPT_CONVERSATIONS = 32
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+class _RevisionKey(NamedTuple):
+    name: str
+    revision: int
+    suspended: frozenset[str]
+    draft: str
 
 
 class Datasets:
+    """Gives each reader of a space their `Dataset`, and describes the data again when it has changed."""
+
     def __init__(self, settings: Settings, audit: Audit) -> None:
         self._audit = audit
         self.scratch = settings.home / "scratch"
@@ -36,28 +46,30 @@ class Datasets:
         )
         self._warehouses: dict[tuple[str, str], Warehouse] = {}
         # A benchmark run or a draft holds on to its own while people use the latest.
-        self._latest: dict[tuple[object, ...], dict[Visibility, Dataset]] = {}
+        self._latest: dict[_RevisionKey, dict[Visibility, Dataset]] = {}
         self._with_uploads: dict[tuple[object, ...], DatasetWithUploads] = {}
         self._describing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def warehouse(self, data: str, timezone: str) -> Warehouse:
+        """The warehouse for a space's `data`, opened once. `${NAME}` is read from the environment."""
         if (data, timezone) not in self._warehouses:
-            if holds_secret(_REFERENCE.sub("", data)):
+            if holds_secret(_VARIABLE.sub("", data)):
                 raise BadInput(
                     "A password or a token in `data` would be stored and exported. "
                     "Put the URL in an environment variable, and write ${WAREHOUSE_URL}."
                 )
-            source = _REFERENCE.sub(_from_environment, data)
+            source = _VARIABLE.sub(_from_environment, data)
             self._warehouses[data, timezone] = open_warehouse(source, timezone, self.limits, self.scratch)
         return self._warehouses[data, timezone]
 
     def joins_uploads(self, space: Space) -> bool:
+        """Whether the space's tables can be joined with a shared file."""
         return isinstance(self.warehouse(space.spec.data, space.spec.timezone), DuckWarehouse)
 
     async def of(self, space: Space) -> Dataset:
         if not space.uploads:
-            return await self._of(space)
-        base = await self._of(replace(space, uploads=())) if self.joins_uploads(space) else None
+            return await self._without_uploads(space)
+        base = await self._without_uploads(replace(space, uploads=())) if self.joins_uploads(space) else None
         key = space.cache_key, space.revision, space.uploads
         dataset = self._with_uploads.pop(key, None)
         if dataset is None or dataset.base is not base:
@@ -81,24 +93,26 @@ class Datasets:
         alone = UploadsAlone(self.scratch / "uploads", timezone, self.limits, self.scratch)
         return self._warehouses.setdefault(("", timezone), alone)
 
-    async def _of(self, space: Space) -> Dataset:
+    async def _without_uploads(self, space: Space) -> Dataset:
         warehouse = self.warehouse(space.spec.data, space.spec.timezone).known_as(space.accepted_columns)
         version = await warehouse.version()
         async with self._describing[space.name]:
-            key = space.name, space.revision, space.suspended, space.draft
-            views = self._latest.pop(key, {})
-            described = next(iter(views.values()), None)
-            if described is None or described.version != version or any(each.is_outdated for each in views.values()):
-                views, catalog = {}, await warehouse.describe(needed_tables(space.spec, warehouse.dialect))
+            key = _RevisionKey(space.name, space.revision, space.suspended, space.draft)
+            by_visibility = self._latest.pop(key, {})
+            described = next(iter(by_visibility.values()), None)
+            is_outdated = any(each.is_outdated for each in by_visibility.values())
+            if described is None or described.version != version or is_outdated:
+                by_visibility = {}
+                catalog = await warehouse.describe(needed_tables(space.spec, warehouse.dialect))
                 catalog = await traced_catalog(space, warehouse, catalog)
             else:
-                catalog = tuple(described.catalog.values()) if space.visibility not in views else ()
-            if space.visibility not in views:
-                views[space.visibility] = Dataset(space, warehouse, catalog, version, self._audit)
-            self._latest[key] = views
-            for stale in [each for each in self._latest if each[0] == space.name][:-KEPT_REVISIONS]:
+                catalog = tuple(described.catalog.values()) if space.visibility not in by_visibility else ()
+            if space.visibility not in by_visibility:
+                by_visibility[space.visibility] = Dataset(space, warehouse, catalog, version, self._audit)
+            self._latest[key] = by_visibility
+            for stale in [each for each in self._latest if each.name == space.name][:-KEPT_REVISIONS]:
                 del self._latest[stale]
-        return views[space.visibility]
+        return by_visibility[space.visibility]
 
     async def close(self) -> None:
         for warehouse in self._warehouses.values():

@@ -19,6 +19,8 @@ MOST_MISTAKES = 20
 
 @dataclass(frozen=True)
 class Mistake:
+    """What is wrong with a space, and where: ("joins", 0, "to") is shown as `joins[1].to`."""
+
     location: Location
     cause: str
 
@@ -28,12 +30,16 @@ class Mistake:
 
 
 class InvalidSpace(BadInput):
+    """A space has mistakes, so it was not saved."""
+
     def __init__(self, mistakes: Iterable[Mistake]) -> None:
         self.mistakes = list(mistakes)
         super().__init__("\n".join(map(str, self.mistakes)))
 
 
 class SpaceFile:
+    """A space read from YAML. It remembers each key's line, for error messages."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines: dict[Location, int] = {(): 1}
@@ -105,6 +111,7 @@ def is_path(data: str) -> bool:
 
 
 def _anchored(spec: SpaceSpec, folder: Path) -> SpaceSpec:
+    """Make a relative `data` path absolute, starting from the file's folder."""
     return spec.changed(data=str(folder / Path(spec.data).expanduser())) if is_path(spec.data) else spec
 
 

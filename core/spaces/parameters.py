@@ -22,16 +22,20 @@ DATE_FORMATS = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 @dataclass(frozen=True)
 class ParameterType:
+    """What one parameter takes, and the column that the query compares it with."""
+
     kind: Kind
     column: ColumnRef | None = None
     sensible: range | None = None  # "top 0" and "in 25" are better left to the model
 
     def read(self, text: str) -> Parameter:
+        """The value that this text gives the parameter, or None if it gives none for sure."""
         value = parse_value(text, self.kind)
         return None if self.sensible and isinstance(value, int) and value not in self.sensible else value
 
 
 def parameter_types(example: Example, dataset: Dataset) -> dict[str, ParameterType]:
+    """The type of each of an example's parameters. Raises BadInput if its question and its SQL disagree."""
     used = parameter_columns(example.sql, dataset.grant)
     for name in [*example.placeholders, *example.parameters]:
         if name not in used:
@@ -77,6 +81,7 @@ def _sensible(name: str, sql: str) -> range | None:
 
 
 def parse_value(text: str, kind: Kind) -> Parameter:
+    """Read a number, a boolean or a date. Returns None for any other text, and for one such as 1,500."""
     if kind.is_number and re.fullmatch(r"-?[0-9]{1,18}", text):
         return int(text)
     if kind in (Kind.DECIMAL, Kind.FLOAT) and re.fullmatch(r"-?[0-9]{1,18}\.([0-9]{1,2}|[0-9]{4,9})", text):

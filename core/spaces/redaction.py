@@ -30,7 +30,7 @@ class RedactChannel(JobPayload):
 
 @dataclass
 class Redaction:
-    """Someone who joins a channel can read its history, and a former manager keeps their DMs.
+    """Redacts what was sent for managers alone, once someone joins its channel or stops being a manager.
 
     Slack's events and changes to a space are acted on first. The sweep finds what no event announces, such as a
     manager leaving a user group.
@@ -44,44 +44,44 @@ class Redaction:
 
     async def channel_opened(self, channel: str, to: str | None = None) -> None:
         """The person has joined the channel. With nobody named, it was made public or shared."""
-        if await self._places(messages.c.channel == channel):
+        if await self._confidential_channels(messages.c.channel == channel):
             async with self.store.write() as transaction:
                 await self.queue.add(transaction, RedactChannel(channel=channel, person=to))
 
     async def redact_opened(self, job: Job[RedactChannel]) -> None:
         """It goes by the event, since this replica's list of the members may be older."""
         person = job.payload.person
-        for place in await self._places(messages.c.channel == job.payload.channel):
-            spec = (await self.spaces.get(place.space)).spec
+        for destination in await self._confidential_channels(messages.c.channel == job.payload.channel):
+            spec = (await self.spaces.get(destination.space)).spec
             if person is None or await self.gate.is_other_than_manager(person, spec):
-                await self._redact(place)
+                await self._redact(destination)
 
     async def check_changed_spaces(self) -> None:
         """A space that has just changed may have lost a manager, and need not wait for its turn in the sweep."""
         latest = (revisions.c.space == spaces.c.name) & (revisions.c.number == spaces.c.revision)
         is_recent = revisions.c.created_at > self.store.now() - JUST_CHANGED_SECONDS
         changed = select(spaces.c.name).join(revisions, latest).where(is_recent)
-        await self._check(await self._places(messages.c.space.in_(changed)))
+        await self._check(await self._confidential_channels(messages.c.space.in_(changed)))
 
     async def sweep(self) -> None:
-        await self._check(await self._places())
+        await self._check(await self._confidential_channels())
 
-    async def _check(self, places: Sequence[Record]) -> None:
-        for place in places:
-            with carrying_on(f"Checking who reads the cards of {place.space}"):
-                if not self.gate.is_dm(place.channel):
+    async def _check(self, destinations: Sequence[Record]) -> None:
+        for destination in destinations:
+            with carrying_on(f"Checking who reads the cards of {destination.space}"):
+                if not self.gate.is_dm(destination.channel):
                     await self.gate.directory.joined_channels()  # One call, instead of one for each channel.
-                spec = (await self.spaces.get(place.space)).spec
-                if not await self.gate.only_managers_read(spec, place.channel):
-                    await self._redact(place)
+                spec = (await self.spaces.get(destination.space)).spec
+                if not await self.gate.only_managers_read(spec, destination.channel):
+                    await self._redact(destination)
 
-    async def _places(self, *conditions: ColumnElement[bool]) -> Sequence[Record]:
+    async def _confidential_channels(self, *conditions: ColumnElement[bool]) -> Sequence[Record]:
         """Each space and channel that has a message for managers alone."""
-        places = select(messages.c.space, messages.c.channel).where(_CONFIDENTIAL, *conditions)
-        return await self.store.all(places.distinct().order_by(messages.c.space, messages.c.channel))
+        destinations = select(messages.c.space, messages.c.channel).where(_CONFIDENTIAL, *conditions)
+        return await self.store.all(destinations.distinct().order_by(messages.c.space, messages.c.channel))
 
-    async def _redact(self, place: Record) -> None:
-        there = messages.c.space == place.space, messages.c.channel == place.channel
+    async def _redact(self, destination: Record) -> None:
+        there = messages.c.space == destination.space, messages.c.channel == destination.channel
         async with self.store.write() as transaction:
             await self.outbox.touch_all(
                 transaction, _CONFIDENTIAL, *there, priority=Priority.BACKGROUND, confidential=False

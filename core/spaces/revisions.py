@@ -1,6 +1,6 @@
 """Stored spaces. Every change is a revision with its author."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sqlalchemy import bindparam, insert, select, update
@@ -20,10 +20,12 @@ from core.spaces.validation import mistakes
 from core.spaces.words import did_you_mean
 from core.store.database import Record, Store, Transaction
 from core.store.tables import revisions, spaces
+from core.warehouse.base import Table
 
 Accepted = Mapping[str, list[str]]
 
-KEPT_REVISIONS = 500
+KEPT_REVISIONS = 500  # in memory
+HIGHEST_REVISION = 2**31 - 1  # as much as an INTEGER column holds
 
 _ALL = select(spaces).order_by(spaces.c.name)
 _ONE = select(spaces).where(spaces.c.name == bindparam("name"))
@@ -46,6 +48,8 @@ class CheckSpace(JobPayload):
 
 
 class Spaces:
+    """Loads and changes spaces. `open` checks a person's rights; `get`, `all` and `at` check nothing."""
+
     def __init__(self, store: Store, queue: Queue, gate: Gate, datasets: Datasets) -> None:
         self._store, self._queue, self._gate, self._datasets = store, queue, gate, datasets
         self._latest: dict[str, Space] = {}
@@ -55,6 +59,7 @@ class Spaces:
         return [await self._with_suspensions(row) for row in await self._store.all(_ALL)]
 
     async def allowing(self, actor: Actor, action: Action) -> list[Space]:
+        """The spaces in which this person may do this."""
         return [space for space in await self.all() if await self._gate.allows(actor, action, space.spec)]
 
     async def get(self, name: str) -> Space:
@@ -84,7 +89,7 @@ class Spaces:
         if (name, number) in self._revisions:
             return self._revisions[name, number]
         query = select(revisions).where(revisions.c.space == name, revisions.c.number == number)
-        row = await self._store.first(query) if 0 < number < 2**31 else None
+        row = await self._store.first(query) if 0 < number <= HIGHEST_REVISION else None
         if row is None:
             raise NotFound(f"{name} has no revision {number}. Its history lists them.")
         if len(self._revisions) >= KEPT_REVISIONS:
@@ -96,11 +101,12 @@ class Spaces:
         """Queue the job that holds the results in Slack against the space's present rules."""
         await self._queue.add(transaction, ReviewResults(space=name, before=before), priority=Priority.BACKGROUND)
 
-    async def history(self, actor: Actor, name: str, since: int = 0, until: int = 2**31 - 1) -> list[Revision]:
+    async def history(self, actor: Actor, name: str, since: int = 0, until: int = HIGHEST_REVISION) -> list[Revision]:
         """The revisions after `since`, the newest first."""
         await self.open(actor, Action.READ_SPACE, name)
         query = select(revisions).where(revisions.c.space == name, revisions.c.number.between(since, until))
-        found, previous = [], None
+        found = []
+        previous = None
         for row in await self._store.all(query.order_by(revisions.c.number)):
             spec = SpaceSpec.model_validate(row.spec)
             if row.number > since:
@@ -115,7 +121,7 @@ class Spaces:
         changed = space is not self._latest.get(space.name)
         if changed:
             space = await self._insert(OPERATOR, space, f"Applied {file.path.name}")
-        await self._note(space.name, synced_revision=space.revision, applied_revision=space.revision)
+        await self._set_columns(space.name, synced_revision=space.revision, applied_revision=space.revision)
         return space, changed
 
     async def preview(self, file: SpaceFile, *, force: bool = False) -> Space:
@@ -139,12 +145,12 @@ class Spaces:
             new_columns = []  # A space must be able to travel while its data is out of reach.
         for table, column in new_columns:
             document["tables"][table].setdefault("columns", {}).setdefault(column, {})["hidden"] = True
-        await self._note(name, synced_revision=space.revision)
+        await self._set_columns(name, synced_revision=space.revision)
         (latest,) = await self.history(OPERATOR, name, space.revision - 1, space.revision)
         return stamp(latest) + dump(SpaceSpec.model_validate(document).plain())
 
     async def change(self, actor: Actor, base: Space, spec: SpaceSpec, note: str) -> Space:
-        """The caller has checked what it changes. Nothing else is, so broken data never blocks a change of access."""
+        """Save a spec as the next revision. It is not checked against the data, so broken data blocks no change."""
         await self._require_change(actor, base, spec)
         if spec == base.spec:
             return base
@@ -152,9 +158,11 @@ class Spaces:
 
     async def created_at(self, name: str) -> float:
         query = select(revisions.c.created_at).where(revisions.c.space == name, revisions.c.number == 1)
-        return float((await self._store.all(query))[0].created_at)
+        (first,) = await self._store.all(query)
+        return float(first.created_at)
 
     async def revert(self, actor: Actor, name: str, number: int | None = None) -> Space:
+        """Save an earlier revision, by default the one before this, as the next."""
         current = await self.open(actor, Action.TEACH, name)
         if number is None and current.revision == 1:
             raise BadInput(f"{name} has only one revision, so there is nothing to go back to.")
@@ -167,7 +175,7 @@ class Spaces:
         return current if space is current else await self._insert(actor, space, note)
 
     async def restore_context(self, actor: Actor, name: str, number: int) -> Space:
-        """Going back from Slack must not bring back access that someone has since taken away."""
+        """Bring back an earlier revision's context, but no access that someone has since taken away."""
         current = await self.open(actor, Action.TEACH, name)
         spec = current.spec.with_context_of((await self.at(name, number)).spec)
         now = await self._datasets.of(current)
@@ -178,18 +186,18 @@ class Spaces:
     async def accept(self, actor: Actor, name: str, columns: list[str]) -> Space:
         """Show columns, given as table.column, that appeared after their table was listed."""
         space = await self.open(actor, Action.GOVERN, name)
-        waiting = {
-            f"{table}.{column}": (table, column) for table, column in (await self._datasets.of(space)).new_columns
-        }
+        dataset = await self._datasets.of(space)
+        waiting = {str(column): column for column in dataset.new_columns}
         accepted = {table: list(names) for table, names in space.accepted_columns.items()}
         for path in dict.fromkeys(columns):
             if path not in waiting:
                 raise NotFound(f"{path} is not a new column of {name}.{did_you_mean(path, waiting)}")
-            accepted[waiting[path][0]].append(waiting[path][1])
+            new = waiting[path]
+            accepted[new.table].append(new.column)
         return await self._save(actor, space, space.spec, f"Accepted {', '.join(columns)}", accepted)
 
     async def suspend(self, name: str, examples: frozenset[str]) -> None:
-        """Not a revision: the space is as its editors left it, and these come back once they run."""
+        """Set which examples are left out because they do not run. This makes no revision."""
         async with self._store.write() as transaction:
             await transaction.execute(update(spaces).filter_by(name=name).values(suspended=sorted(examples)))
 
@@ -206,6 +214,7 @@ class Spaces:
         return self._latest[name]
 
     async def _require_change(self, actor: Actor, base: Space, spec: SpaceSpec) -> None:
+        """Require a manager for a change to who sees what, and an editor for any other."""
         named = ((key, name) for key, table in spec.tables.items() for name in table.columns)
         reveals = any(name not in base.accepted_columns.get(key, ()) for key, name in named)
         action = Action.GOVERN if reveals or spec.governance != base.spec.governance else Action.TEACH
@@ -229,6 +238,7 @@ class Spaces:
     async def _draft(
         self, base: Space | None, spec: SpaceSpec, accepted: Accepted | None = None, *, going_back: bool = False
     ) -> Space:
+        """Check a spec against its data. Returns the next revision, unsaved, or `base` if nothing differs."""
         so_far = accepted or (base.accepted_columns if base else {})
         names = {key: {*table.columns, *so_far.get(key, ())} for key, table in spec.tables.items()}
         try:
@@ -237,15 +247,8 @@ class Spaces:
         except AskwellError as error:
             raise InvalidSpace([Mistake(("data",), str(error))]) from None
         if base and accepted is None:
-            # Deleting a hidden column's lines from a file does not show it. Naming it without `hidden` does.
-            hidden, earlier = base.spec.hidden_columns, base.accepted_columns
-            accepted = {key: [name for name in names if (key, name) not in hidden] for key, names in earlier.items()}
-        accepted = dict(accepted or {})
-        for table in catalog:
-            if table.key in spec.tables and not table.problem:
-                present = {column.name for column in table.columns}
-                known = present.intersection(accepted.get(table.key, present))
-                accepted[table.key] = sorted({*known, *spec.tables[table.key].columns})
+            accepted = _accepted_and_not_hidden(base)
+        accepted = _accept_columns(spec, catalog, accepted or {})
         if base and spec == base.spec and accepted == base.accepted_columns:
             return base
         space = Space(spec, base.revision + 1 if base else 1, accepted)
@@ -260,7 +263,8 @@ class Spaces:
         async with self._store.write() as transaction:
             if rules_changed:
                 await self.review_results(transaction, name)
-            if not (await transaction.execute((first if number == 1 else following).returning(spaces.c.name))).first():
+            claim = first if number == 1 else following
+            if not (await transaction.execute(claim.returning(spaces.c.name))).first():
                 raise Conflict(f"Someone else changed {name} just now. Look at their change, then try again.")
             await transaction.execute(
                 insert(revisions),
@@ -274,13 +278,13 @@ class Spaces:
             )
         return await self._current(name, number)
 
-    async def _note(self, name: str, **columns: int) -> None:
+    async def _set_columns(self, name: str, **columns: int) -> None:
         async with self._store.write() as transaction:
             await transaction.execute(update(spaces).filter_by(name=name).values(columns))
 
 
 async def _require_sound(dataset: Dataset, current: SpaceSpec | None) -> None:
-    """What the data has broken in the current revision too is no reason to stay on it."""
+    """Raise InvalidSpace for the dataset's mistakes, except those in entries that `current` has too."""
 
     def is_new(mistake: Mistake) -> bool:
         match mistake.location:
@@ -290,3 +294,20 @@ async def _require_sound(dataset: Dataset, current: SpaceSpec | None) -> None:
 
     if found := list(filter(is_new, await mistakes(dataset))):
         raise InvalidSpace(found)
+
+
+def _accepted_and_not_hidden(space: Space) -> Accepted:
+    """The columns that stay accepted, so that deleting a hidden column's lines from a file does not show it."""
+    hidden = space.spec.hidden_columns
+    return {key: [name for name in names if (key, name) not in hidden] for key, names in space.accepted_columns.items()}
+
+
+def _accept_columns(spec: SpaceSpec, catalog: Iterable[Table], earlier: Accepted) -> Accepted:
+    """Accept the columns that the spec names, those accepted earlier that still exist, and all of a new table's."""
+    accepted = dict(earlier)
+    for table in catalog:
+        if table.key in spec.tables and not table.problem:
+            present = {column.name for column in table.columns}
+            known = present.intersection(accepted.get(table.key, present))
+            accepted[table.key] = sorted({*known, *spec.tables[table.key].columns})
+    return accepted

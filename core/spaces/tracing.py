@@ -78,7 +78,9 @@ class _Tracer:
                 keys |= {table.key for table in meant if not table.columns and not table.problem}
                 if not meant:
                     keys.add(f"{node.db or view.schema}.{node.name}")
-        for table in await self._warehouse.describe(keys) if keys else ():
+        if not keys:
+            return
+        for table in await self._warehouse.describe(keys):
             if table.key not in self.catalog or not self.catalog[table.key].columns:
                 self.catalog[table.key] = table
 
@@ -112,8 +114,10 @@ class _Tracer:
             lineage.columns.setdefault(column, set()).update(reads - {ColumnRef(table.key, column)})
 
     def _add_relatives(self, lineage: Lineage) -> None:
+        if not lineage.derivation.relatives:
+            return
         # Only a listed table has anything hidden, and a table may have thousands of partitions.
-        for relative in self.catalog.values() if lineage.derivation.relatives else ():
+        for relative in self.catalog.values():
             if relative.key in self._listed and (relative.schema, relative.name) in lineage.derivation.relatives:
                 lineage.tables.add(relative.key)
                 for column, reads in lineage.columns.items():
@@ -139,8 +143,8 @@ class _Tracer:
             self._add_call(lineage, call)
 
     def _add_call(self, lineage: Lineage, call: exp.Func) -> None:
-        facts, name = DIALECTS[self._dialect], call_name(call)
-        is_built_in = not isinstance(call, exp.Anonymous) or name in facts.functions | facts.table_functions
+        features, name = DIALECTS[self._dialect], call_name(call)
+        is_built_in = not isinstance(call, exp.Anonymous) or name in features.functions | features.table_functions
         if self._dialect == "duckdb":
             # Inside a view, a macro takes the place of a built-in function of the same name.
             lineage.functions[name] = is_built_in

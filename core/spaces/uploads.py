@@ -18,11 +18,14 @@ from core.sql.scopes import Scopes
 from core.warehouse.base import Warehouse
 from core.warehouse.duckdb.uploads import Upload
 
-_CALLED = ("file", "upload", "spreadsheet")
+_SYNONYMS = ("file", "upload", "spreadsheet")
 
 
 class DatasetWithUploads(Dataset):
-    """`base` is the space's own dataset, or None where its tables are not in DuckDB and so cannot be joined."""
+    """A dataset with a conversation's files as more tables.
+
+    `base` is the space's own dataset, or None where its tables are not in DuckDB and so cannot be joined.
+    """
 
     def __init__(self, space: Space, warehouse: Warehouse, base: Dataset | None, audit: Audit) -> None:
         self.base, self._listed = base, {key.lower() for key in space.spec.tables}
@@ -37,7 +40,11 @@ class DatasetWithUploads(Dataset):
             super().__init__(space, warehouse, base.catalog.values(), base.version, audit)
         else:
             super().__init__(
-                replace(space, spec=_bare(space.spec), reader_visibility=space.visibility), warehouse, (), "", audit
+                replace(space, spec=_without_tables(space.spec), reader_visibility=space.visibility),
+                warehouse,
+                (),
+                "",
+                audit,
             )
             self.limitation = cannot_join(space.name)
         readable = {upload.table.key: upload for upload in space.uploads if not upload.table.problem}
@@ -76,12 +83,15 @@ def uploads_read(query: Checked, dataset: Dataset) -> tuple[str, ...]:
 
 
 def upload_note(read: tuple[str, ...], space: Space) -> list[str]:
-    """A file and the space may both hold "orders", so an answer says which it is from."""
+    """The note that says which shared files an answer read, since a file and the space may both hold "orders"."""
+    if not space.uploads:
+        return []
     used = [upload.origin for upload in space.uploads if upload.table.key in read]
-    return [f"This uses {listed(used, 5) if used else 'no file that was shared here'}."] * bool(space.uploads)
+    files = listed(used, most=5) if used else "no file that was shared here"
+    return [f"This uses {files}."]
 
 
-def _bare(spec: SpaceSpec) -> SpaceSpec:
+def _without_tables(spec: SpaceSpec) -> SpaceSpec:
     about = f"Only these files. Nothing can be said of, or joined with: {listed(list(spec.tables), 10)}."
     nothing = dict.fromkeys(("joins", "definitions", "functions", "examples"), ())
     return spec.model_copy(update={**nothing, "tables": {}, "instructions": "", "description": about})
@@ -89,7 +99,7 @@ def _bare(spec: SpaceSpec) -> SpaceSpec:
 
 def _described(upload: Upload) -> TableSpec:
     about = f"From {upload.origin}, which the user has shared. Prefer it to other tables."
-    return TableSpec(description=about, synonyms=_CALLED)
+    return TableSpec(description=about, synonyms=_SYNONYMS)
 
 
 def _granted(upload: Upload) -> GrantedTable:

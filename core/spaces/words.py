@@ -27,13 +27,14 @@ FILLER |= {"there", "us", "was", "we", "were", "what", "you"}
 
 
 def words(text: str) -> list[str]:
-    """Without case, accents or punctuation."""
+    """Split a text into words without case, accents or punctuation: "São Paulo!" gives ["sao", "paulo"]."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     return _WORD.findall(text.casefold())
 
 
 def stem(word: str) -> str:
+    """Take the plural off a word: "categories" gives "category", and "status" stays."""
     if (len(word) <= 3 and word != "ids") or not word.endswith("s") or word.endswith(("ss", "us", "is")):
         return word
     if word.endswith("ies"):
@@ -52,7 +53,7 @@ def name_words(name: str) -> list[str]:
 
 
 def gist(question: str) -> tuple[str, ...]:
-    """The same for two wordings only when they surely ask the same."""
+    """A key for a question, which two wordings share only when they surely ask the same."""
     return *(stem(word) for word in words(question) if word not in FILLER), *_TELLING.findall(question)
 
 

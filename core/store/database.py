@@ -57,6 +57,8 @@ class Interrupted(BaseException):
 
 @dataclass
 class Transaction:
+    """An open write. Its `after_commit` callbacks run only if it commits."""
+
     connection: AsyncConnection
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
@@ -89,6 +91,8 @@ def _write_fault(error: Exception) -> str | None:
 
 
 class Store:
+    """The state database. Read with `all` or `first`, and write inside `async with store.write()`."""
+
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         self.now = clock
         self._last_fault: str | None = None
@@ -167,13 +171,13 @@ class Store:
             raise
 
     async def scrub(self) -> None:
-        """SQLite's log holds deleted rows until it is written back."""
+        """Empty SQLite's log, which holds deleted rows until it is written back."""
         if self.is_sqlite:
             async with self.write() as transaction:
                 await transaction.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
     async def back_up(self, target: Path) -> None:
-        """A consistent copy, even while the bot is writing."""
+        """Write a consistent copy of a SQLite state, even while the bot is writing."""
         if not self.is_sqlite:
             raise BadInput("The state is in PostgreSQL. Back it up with pg_dump, as docs/deployment.md shows.")
         try:
