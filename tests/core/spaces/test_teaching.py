@@ -130,7 +130,7 @@ async def test_long_sql_is_never_cut(bot, slack, gap):
 
 async def test_sql_longer_than_a_box_can_be_typed(bot, slack):
     form = await bot.open(await open_topic(bot, "Examples"), "Add", EDITOR)
-    slack.fill(EDITOR, {"Question": "Q?", "SQL": COUNT + " " * forms.BOX})
+    slack.fill(EDITOR, {"Question": "Q?", "SQL": COUNT + " " * forms.BOX_CHARACTERS})
     await bot.open(form, "More room", EDITOR)
     await bot.submit(EDITOR, {"SQL, part 2": "WHERE id = 1"})
     assert (await spec(bot)).examples[-1].sql.split() == f"{COUNT} WHERE id = 1".split()
