@@ -29,37 +29,48 @@ MARKS = {"ok": ("✓", "green"), "caution": ("!", "yellow"), "fault": ("✗", "r
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
+    """The result of one check."""
+
     level: Literal["ok", "caution", "fault"]
     text: str
 
 
 async def report(settings: Settings) -> bool:
+    """Print the result of every check. Returns whether all is well."""
     console, faults = Console(), 0
-    async for finding in examine(settings):
-        mark, colour = MARKS[finding.level]
-        say(console, f"{mark} " + finding.text.replace("\n", "\n  "), "" if finding.level == "ok" else colour)
-        faults += finding.level == "fault"
+    async for diagnosis in examine(settings):
+        mark, colour = MARKS[diagnosis.level]
+        say(console, f"{mark} " + diagnosis.text.replace("\n", "\n  "), "" if diagnosis.level == "ok" else colour)
+        if diagnosis.level == "fault":
+            faults += 1
     say(console, f"\n{counted(faults, 'fault')} to mend." if faults else "\nAll is well.", "bold")
     return not faults
 
 
-async def examine(settings: Settings) -> AsyncIterator[Finding]:
+async def examine(settings: Settings) -> AsyncIterator[Diagnosis]:
+    """Check the state and the spaces, the model, and Slack. A failure in one does not stop the next."""
     specs: list[SpaceSpec] = []
     engine = Engine(settings)
     async with AsyncExitStack() as stack:
-        for checks in (_state_and_spaces(engine, stack, specs), _model(engine), _slack(engine, specs)):
+        for checks in (
+            _check_state_and_spaces(engine, stack, specs),
+            _check_model(engine),
+            _check_slack(engine, specs),
+        ):
             try:
-                async for finding in checks:
-                    yield finding
+                async for diagnosis in checks:
+                    yield diagnosis
             except AskwellError as error:
-                yield Finding("fault", str(error))
+                yield Diagnosis("fault", str(error))
 
 
-async def _state_and_spaces(engine: Engine, stack: AsyncExitStack, specs: list[SpaceSpec]) -> AsyncIterator[Finding]:
+async def _check_state_and_spaces(
+    engine: Engine, stack: AsyncExitStack, specs: list[SpaceSpec]
+) -> AsyncIterator[Diagnosis]:
     require_lasting_state(engine.settings)
     await stack.enter_async_context(engine)
-    yield Finding(
+    yield Diagnosis(
         "ok", f"State: {f'SQLite in {engine.settings.home}' if engine.operations.state_is_sqlite else 'PostgreSQL'}"
     )
     spaces = {space.name: space for space in await engine.spaces.all()}
@@ -68,99 +79,101 @@ async def _state_and_spaces(engine: Engine, stack: AsyncExitStack, specs: list[S
             file = SpaceFile(path)
             spaces[file.spec.name] = await engine.spaces.preview(file)
         except AskwellError as error:
-            yield Finding("fault", str(error))
+            yield Diagnosis("fault", str(error))
     if not spaces:
         advice = "Run `askwell space init DATA > space.yaml`, edit the file, then `askwell space apply space.yaml`."
-        yield Finding("fault", f"There is no space yet. {advice}")
+        yield Diagnosis("fault", f"There is no space yet. {advice}")
     for name, space in spaces.items():
         specs.append(space.spec)
         try:
             dataset = await engine.operations.dataset(space)
             found = await mistakes(dataset)
         except AskwellError as error:
-            yield Finding("fault", f"Space {name}: {error} Restore the data, or correct `data` and apply the file.")
+            yield Diagnosis("fault", f"Space {name}: {error} Restore the data, or correct `data` and apply the file.")
             continue
         for mistake in found:
-            yield Finding("fault", f"Space {name}: {mistake} Mend the data, or correct the file and apply it.")
+            yield Diagnosis("fault", f"Space {name}: {mistake} Mend the data, or correct the file and apply it.")
         if not found:
-            yield Finding("ok", f"Space {name}: its tables and saved queries all run")
+            yield Diagnosis("ok", f"Space {name}: its tables and saved queries all run")
         for caution in dataset.cautions():
-            yield Finding("caution", caution)
+            yield Diagnosis("caution", caution)
 
 
-async def _model(engine: Engine) -> AsyncIterator[Finding]:
+async def _check_model(engine: Engine) -> AsyncIterator[Diagnosis]:
     if not engine.operations.has_model:
-        yield Finding("fault", NO_MODEL)
+        yield Diagnosis("fault", NO_MODEL)
         return
     try:
         await engine.operations.try_model()
     except AskwellError as error:
-        yield Finding("fault", f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL.")
+        yield Diagnosis("fault", f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL.")
     else:
-        yield Finding("ok", f"Model: {engine.settings.askwell_model} replies")
+        yield Diagnosis("ok", f"Model: {engine.settings.askwell_model} replies")
 
 
-async def _slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Finding]:
+async def _check_slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Diagnosis]:
     settings = engine.settings
     async with SlackApi(settings) as api:
         me = await Installation.of(api)
-        yield Finding("ok", f"Slack: the bot token works, for {me.url}")
+        yield Diagnosis("ok", f"Slack: the bot token works, for {me.url}")
         try:
             await require_transport(settings, api)
-            yield Finding("ok", f"Slack: set up for {'Socket Mode' if settings.slack_app_token else 'signed HTTP'}")
+            yield Diagnosis("ok", f"Slack: set up for {'Socket Mode' if settings.slack_app_token else 'signed HTTP'}")
         except AskwellError as error:
-            yield Finding("fault", str(error))
+            yield Diagnosis("fault", str(error))
         needed = yaml.safe_load((MANIFESTS / "slack-socket.yaml").read_bytes())["oauth_config"]["scopes"]["bot"]
         if missing := [scope for scope in needed if scope not in me.scopes]:
             advice = "Add them under OAuth & Permissions, then reinstall the app."
-            yield Finding("fault", f"Slack: the app lacks these scopes: {', '.join(missing)}. {advice}")
+            yield Diagnosis("fault", f"Slack: the app lacks these scopes: {', '.join(missing)}. {advice}")
         else:
-            yield Finding("ok", "Slack: the app has every scope that it needs")
-        yield await _blocks(api, me)
+            yield Diagnosis("ok", "Slack: the app has every scope that it needs")
+        yield await _check_blocks(api, me)
         directory = SlackDirectory(api, me)
         joined = await directory.joined_channels()
         for spec in specs:
             pins = await engine.operations.pinned_channels(spec)
             for reference in filter(None, [*spec.channels, spec.review_channel]):
-                yield _channel(spec, reference, pins.get(reference.lower()), joined)
+                yield _check_channel(spec, reference, pins.get(reference.lower()), joined)
             for holder in dict.fromkeys(
                 [*spec.access.holders(Role.ASK), *(who for rule in spec.row_access for who in rule.who)]
             ):
                 if not await _exists(directory, holder):
-                    yield Finding("fault", f"Space {spec.name}: Slack has no active {holder}. Correct it in the file.")
+                    yield Diagnosis(
+                        "fault", f"Space {spec.name}: Slack has no active {holder}. Correct it in the file."
+                    )
 
 
-async def _blocks(api: SlackApi, me: Installation) -> Finding:
+async def _check_blocks(api: SlackApi, me: Installation) -> Diagnosis:
     for name, field, payload in specimens(me):
         try:
             await api.call("blocks.validate", **{field: json.dumps(payload)})
         except SlackRefused as refusal:
-            return Finding(
+            return Diagnosis(
                 "fault",
                 f"Slack does not accept {name} ({refusal.slack_code} {refusal.details}). Such messages go out as plain "
                 "text. Upgrade Askwell, and report this line if it remains.",
             )
-    return Finding("ok", "Slack: it accepts our blocks")
+    return Diagnosis("ok", "Slack: it accepts our blocks")
 
 
-def _channel(spec: SpaceSpec, reference: str, pinned: str | None, joined: Sequence[Channel]) -> Finding:
+def _check_channel(spec: SpaceSpec, reference: str, pinned: str | None, joined: Sequence[Channel]) -> Diagnosis:
     """`pinned` is the id of the channel that a #name was first found to be."""
     wanted = (pinned or reference).lower()
     channel = next((each for each in joined if wanted in (each.id.lower(), f"#{each.name}")), None)
     if pinned and (channel is None or f"#{channel.name}" != reference.lower()):
         now = f"is now #{channel.name}" if channel else "the bot is no longer in"
         advice = "Put the id of the channel that you mean in its place."
-        return Finding(
+        return Diagnosis(
             "caution" if channel else "fault",
             f"Space {spec.name}: {reference} stands for {pinned}, which {now}. {advice}",
         )
     if channel is None:
         advice = "Check its name, then type /invite @Askwell there."
-        return Finding("fault", f"Space {spec.name}: the bot is not in {reference}. {advice}")
+        return Diagnosis("fault", f"Space {spec.name}: the bot is not in {reference}. {advice}")
     if channel.external and not spec.allow_shared_channels:
         advice = "Answers go by DM unless the space has `allow_shared_channels: true`."
-        return Finding("caution", f"Space {spec.name}: #{channel.name} is shared with another company. {advice}")
-    return Finding("ok", f"Space {spec.name}: the bot is in #{channel.name}")
+        return Diagnosis("caution", f"Space {spec.name}: #{channel.name} is shared with another company. {advice}")
+    return Diagnosis("ok", f"Space {spec.name}: the bot is in #{channel.name}")
 
 
 async def _exists(directory: SlackDirectory, holder: str) -> bool:

@@ -32,6 +32,8 @@ PROBE_BYTES = 256 * 1024
 
 @dataclass
 class Health:
+    """Says whether the bot can reach Slack and its state, and can write."""
+
     engine: Engine
     api: SlackApi
     socket: AsyncBaseSocketModeClient | None = None

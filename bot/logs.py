@@ -26,6 +26,8 @@ def start_logging(settings: Settings) -> None:
 
 
 class Formatter(logging.Formatter):
+    """Writes a record with its secrets, and whatever may quote the data, left out."""
+
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._as_json = settings.askwell_log_format == "json"

@@ -16,7 +16,7 @@ from bot.health import Health
 from bot.logs import start_logging
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.app import open_app
-from bot.slack.listeners.edge import ACK_SECONDS, Edge
+from bot.slack.listeners.dispatcher import ACK_SECONDS, Dispatcher
 from core.engine import Engine
 from core.errors import AskwellError, BadInput, Conflict
 from core.settings import Settings
@@ -54,22 +54,24 @@ async def serve(settings: Settings) -> None:
 async def running(
     settings: Settings, clock: Callable[[], float] = time.time, grace_seconds: float = GRACE_SECONDS
 ) -> AsyncIterator[Engine]:
+    """Start the whole bot, and stop it on the way out."""
     require_lasting_state(settings)
-    async with open_app(settings, clock) as edge, AsyncExitStack() as stack:
-        engine = edge.engine
-        await require_transport(settings, edge.api)
+    async with open_app(settings, clock) as dispatcher, AsyncExitStack() as stack:
+        engine = dispatcher.engine
+        await require_transport(settings, dispatcher.api)
         await apply_folder(engine)
         if not engine.operations.has_model:
             log.warning("No model is set up, so only verified questions get answers. `askwell doctor` says how.")
-        health = Health(engine, edge.api)
+        health = Health(engine, dispatcher.api)
         # The scratch folder is checked at every tick, so that the log has a fault though nobody asks.
         await stack.enter_async_context(engine.operations.serving(grace_seconds, health.check_scratch))
         stack.callback(asyncio.create_task(_warm_up(engine)).cancel)
-        await _listen(edge, health, settings, stack)
+        await _listen(dispatcher, health, settings, stack)
         yield engine
 
 
 def require_lasting_state(settings: Settings) -> None:
+    """Refuse to keep the state in SQLite on a host that wipes its disk."""
     if settings.database_url:
         return
     for host, (sign, disk) in WIPING_HOSTS.items():
@@ -86,6 +88,7 @@ def _on_attached_disk(settings: Settings) -> bool:
 
 
 async def require_transport(settings: Settings, api: SlackApi) -> None:
+    """Raise unless Socket Mode or signed HTTP is set up."""
     if not settings.slack_app_token:
         if not settings.slack_signing_secret:
             raise BadInput("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
@@ -101,6 +104,7 @@ async def require_transport(settings: Settings, api: SlackApi) -> None:
 
 
 async def apply_folder(engine: Engine) -> None:
+    """Apply the configured space files. One that fails is logged, and its stored space is kept."""
     for path in engine.settings.space_files():
         try:
             try:
@@ -124,17 +128,17 @@ async def _warm_up(engine: Engine) -> None:
             log.warning("The data of %s cannot be read: %s", space.name, error)
 
 
-async def _listen(edge: Edge, health: Health, settings: Settings, stack: AsyncExitStack) -> None:
+async def _listen(dispatcher: Dispatcher, health: Health, settings: Settings, stack: AsyncExitStack) -> None:
     socket = None
     if settings.slack_app_token:
-        socket = AsyncSocketModeHandler(edge.app, settings.slack_app_token.get_secret_value())
+        socket = AsyncSocketModeHandler(dispatcher.app, settings.slack_app_token.get_secret_value())
         stack.push_async_callback(socket.close_async)
         health.socket = socket.client
         await socket.connect_async()  # type: ignore[no-untyped-call]
         log.info("Askwell is connected to Slack in Socket Mode")
     # In Socket Mode, a host that sets PORT expects something to listen on it.
     if not socket or "port" in settings.model_fields_set:
-        public = web.Application() if socket else edge.app.web_app(path="/slack/events")
+        public = web.Application() if socket else dispatcher.app.web_app(path="/slack/events")
         public.router.add_get("/healthz", health.healthz)
         await _open_port(public, None, settings.port, "PORT", stack)
         log.info("Askwell is listening on port %d", settings.port)

@@ -33,6 +33,8 @@ from core.spaces.redaction import Redaction
 from core.spaces.teaching import Teaching
 from core.wiring import Chat, Parts
 
+__all__ = ["Chat", "Engine"]
+
 
 @dataclass(frozen=True)
 class ConversationServices:

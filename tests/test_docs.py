@@ -56,7 +56,7 @@ def test_every_command_and_option_is_documented():
 @pytest.mark.parametrize("listener", [commands, benchmarks])
 def test_every_slash_command_is_in_the_manifests_its_help_and_the_manual(listener):
     source = Path(listener.__file__).read_text()
-    (command,) = re.findall(r'edge.command\("(.+?)"\)', source)
+    (command,) = re.findall(r'dispatcher.on_command\("(.+?)"\)', source)
     for manifest in ("slack-socket.yaml", "slack-http.yaml"):
         assert f"command: {command}\n" in (MANIFESTS / manifest).read_text()
     cases = re.search(r"match verb:(.*?)return None\n", source, re.DOTALL)[1]

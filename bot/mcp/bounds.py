@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
 from typing import Any
 
 from bot.documents import Document
+from bot.phrases import row_total
 
 ROOM = 40_000  # characters for the rows, tables or results of one reply
 # The engine's notes point to a file that only Slack and the command line offer.
@@ -18,10 +18,11 @@ def compact(value: object) -> str:
 
 
 def bounded_answer(answer: Document, most_rows: int) -> Document:
+    """An answer with no more rows than fit, and a note if any are left out."""
     notes = list(filter(None, (_ABOUT_CSV.sub("", note) for note in answer["notes"])))
     bounded = _with_fewer_rows(answer, most_rows, ROOM) | {"notes": notes}
     if bounded["truncated"]:
-        whole = f"{'more than ' * answer['truncated']}{len(answer['rows']):,}"
+        whole = row_total(len(answer["rows"]), truncated=answer["truncated"])
         notes.append(
             f"Only the first {len(bounded['rows']):,} of {whole} rows are here, so do not count or add them up. "
             "Ask for the total, or for fewer rows or columns."
@@ -32,13 +33,13 @@ def bounded_answer(answer: Document, most_rows: int) -> Document:
 
 
 def page(name: str, items: Sequence[Any], offset: int) -> Document:
-    """Never empty while items are left, so that paging always moves on."""
+    """As many items from `offset` as fit, under `name`. It has at least one, so that paging always moves on."""
     end = offset + max(1, _how_many_fit(items[offset:], ROOM))
     return {name: items[offset:end], "truncated": end < len(items), "next_offset": end if end < len(items) else None}
 
 
 def with_short_lists(document: Document) -> Document:
-    """For the lists that come with a page. Each that is cut gets a count of what was left out."""
+    """Cut the lists that come with a page. Each that is cut gets a count of what was left out."""
     short = {}
     for name, value in document.items():
         short[name] = with_short_lists(value) if isinstance(value, dict) else value
@@ -53,4 +54,8 @@ def _with_fewer_rows(table: Document, most: int, room: int) -> Document:
 
 
 def _how_many_fit(items: Sequence[Any], room: int) -> int:
-    return len(list(takewhile(room.__ge__, accumulate(len(compact(item)) + 1 for item in items))))
+    for count, item in enumerate(items):
+        room -= len(compact(item)) + len(",")
+        if room < 0:
+            return count
+    return len(items)

@@ -11,12 +11,11 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from bot.logs import start_logging
 from bot.mcp.bounds import compact
 from bot.mcp.identity import WITHOUT_SLACK, identified
-from bot.mcp.tasks import Tasks
 from bot.mcp.tools import Tool, Tools
-from core.engine import Engine
+from bot.tasks import Tasks
+from core.engine import Chat, Engine
 from core.errors import NotAllowed, explain
 from core.settings import Settings
-from core.wiring import Chat
 
 INSTRUCTIONS = """\
 Askwell answers questions about a company's data. A space is a set of tables and the context that explains them. \

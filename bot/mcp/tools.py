@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from itertools import count
 from typing import Annotated
 
@@ -13,7 +12,8 @@ from pydantic import Field
 from bot.documents import Document, answer_document, run_document
 from bot.mcp import outline
 from bot.mcp.bounds import bounded_answer, page, with_short_lists
-from bot.mcp.tasks import Tasks
+from bot.phrases import utc_time
+from bot.tasks import Tasks
 from core.access import Action, Actor
 from core.answers.outcome import Status
 from core.benchmarks.runs import Plan
@@ -32,6 +32,8 @@ Wait = Annotated[float, Field(ge=1, le=3600, description="How long to wait for t
 
 @dataclass
 class Tools:
+    """The tools, acting with one person's rights. `caveats` say why they may have fewer than in Slack."""
+
     engine: Engine
     actor: Actor
     tasks: Tasks
@@ -111,7 +113,7 @@ class Tools:
         runs = [
             {
                 "id": run.id,
-                "time": datetime.fromtimestamp(run.created_at, UTC).isoformat(timespec="seconds"),
+                "time": utc_time(run.created_at),
                 "status": run.status,
                 "accuracy": run.score.accuracy,
                 "counts": asdict(run.score),

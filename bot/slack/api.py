@@ -29,6 +29,7 @@ CALL_SECONDS = 30
 DOWNLOAD_SECONDS = 600
 FILE_HOSTS = (URL("https://files.slack.com"), URL("https://files.slack-gov.com"))
 COMPLETE_TRIES = 5
+COMPLETE_RETRY_SECONDS = 0.5
 # Slack takes up to 1,000 for a page of any list, and sends fewer when it likes.
 PAGE_SIZE = 999
 # How long the pages of a list that broke off are kept for the next attempt.
@@ -47,6 +48,8 @@ ADVICE = {
 
 
 class SlackRefused(Undeliverable):
+    """Slack said no, and would again. `slack_code` is its reason, such as `not_in_channel`."""
+
     def __init__(self, code: str, details: str = "") -> None:
         super().__init__(ADVICE.get(code, f"Slack refused it ({code})."))
         self.slack_code = code
@@ -63,6 +66,8 @@ class _Listing:
 
 
 class SlackApi:
+    """Calls Slack. A failure is `Later` (wait), `Unavailable` (try again) or `SlackRefused` (give up)."""
+
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         if not settings.slack_bot_token:
             raise BadInput(
@@ -172,11 +177,11 @@ class SlackApi:
                 await self._send(ticket["upload_url"], file)
         return str(ticket["file_id"])
 
-    async def complete(self, file: str, title: str, *, may_be_done: bool = False, **upload_reader: Any) -> None:
+    async def complete(self, file: str, title: str, *, may_be_done: bool = False, **sharing: Any) -> None:
         """Finish an upload, and share it if a channel is given. Slack does so only once, so it is safe to repeat."""
         for tries_left in reversed(range(COMPLETE_TRIES)):
             try:
-                await self.call("files.completeUploadExternal", files=[{"id": file, "title": title}], **upload_reader)
+                await self.call("files.completeUploadExternal", files=[{"id": file, "title": title}], **sharing)
                 return
             except SlackRefused as refusal:
                 if not may_be_done or refusal.slack_code in ADVICE:
@@ -187,14 +192,15 @@ class SlackApi:
                 if isinstance(error, Later) or not tries_left:
                     raise
                 may_be_done = True
-                await asyncio.sleep(0.5)
+                await asyncio.sleep(COMPLETE_RETRY_SECONDS)
 
     async def respond(self, response_url: str, reply: dict[str, Any]) -> None:
+        """Reply to a slash command after it has been acknowledged."""
         async with self._http.post(response_url, json=reply, raise_for_status=True):
             pass
 
     async def download(self, url: str, most_bytes: int) -> bytes:
-        """The token goes only to Slack's own hosts, so redirects are not followed."""
+        """Fetch a shared file. The token goes only to Slack's own hosts, so redirects are not followed."""
         target, own = URL(url), (*FILE_HOSTS, URL(self.client.base_url).origin())
         if not target.absolute or target.origin() not in own:
             raise BadInput("That file is not stored in Slack. Upload it from your computer.")
@@ -218,7 +224,7 @@ class SlackApi:
         raise too_large(most_bytes)
 
     async def _send(self, url: str, data: object) -> None:
-        patience = aiohttp.ClientTimeout(total=UPLOAD_SECONDS, sock_connect=30)
+        patience = aiohttp.ClientTimeout(total=UPLOAD_SECONDS, sock_connect=CALL_SECONDS)
         try:
             async with self._http.post(url, data=data, timeout=patience, raise_for_status=True):
                 pass

@@ -27,10 +27,9 @@ from bot.slack.listeners import (
     scheduled,
     teaching,
 )
-from bot.slack.listeners.edge import Edge
-from core.engine import Engine
+from bot.slack.listeners.dispatcher import Dispatcher
+from core.engine import Chat, Engine
 from core.settings import Settings
-from core.wiring import Chat
 
 # Only the first listener that matches runs, and `questions` takes every message.
 LISTENERS = (channels, questions, commands, answers, scheduled, feedback, reviews, teaching, benchmarks, curator, home)
@@ -41,7 +40,8 @@ bolt_log.setLevel(logging.ERROR)
 
 
 @asynccontextmanager
-async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -> AsyncIterator[Edge]:
+async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -> AsyncIterator[Dispatcher]:
+    """Open an engine and a Bolt app with every listener. Nothing is connected or listening yet."""
     async with SlackApi(settings, clock) as api:
         me = await Installation.of(api)
         directory = SlackDirectory(api, me, clock)
@@ -65,14 +65,14 @@ async def open_app(settings: Settings, clock: Callable[[], float] = time.time) -
         read_thread = partial(questions.read_thread, api, me.bot_user)
         chat = Chat(directory, SlackSender(api, me), SlackFiles(api), read_thread)
         async with Engine(settings, chat, clock) as engine:
-            edge = Edge(app, api, me, directory, engine)
+            dispatcher = Dispatcher(app, api, me, directory, engine)
             for listeners in LISTENERS:
-                listeners.register(edge)
+                listeners.register(dispatcher)
             # Slack resends whatever goes unacknowledged.
             app.event(re.compile(".*"))(_acknowledge)
             app.view(re.compile(".*"))(_acknowledge)
-            async with aclosing(edge):
-                yield edge
+            async with aclosing(dispatcher):
+                yield dispatcher
 
 
 async def _acknowledge(ack: AsyncAck) -> None:

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 BLOCK_ERRORS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "invalid_arguments"}
 GONE_ERRORS = {"message_not_found", "channel_not_found", "not_in_channel", "is_archived"}
+ALREADY_DELETED_ERRORS = {"message_not_found", "file_not_found", "file_deleted"}
 # Slack refuses an image until it has processed the upload, which takes about a second.
 IMAGE_WAITS = (1.2, 1.5, 3)
 LONGEST_SUMMARY = 300
@@ -41,13 +42,16 @@ CHART_FILE = "chart.png"
 
 
 class SlackSender:
+    """Posts, updates and removes messages and files for the outbox."""
+
     def __init__(self, api: SlackApi, installation: Installation) -> None:
         self._api, self._installation = api, installation
 
     async def send(self, message: Message, content: object) -> str | None:
+        """Make Slack show a message's content, or remove it for None. Returns the message's timestamp, if any."""
         ts = message.ts
         if ts is None and message.lands_in is not None:
-            ts = await self._find(message)
+            ts = await self._find_earlier_post(message)
             if ts is None and message.lands_in > 0:
                 raise Later(min(message.lands_in, SETTLE_SECONDS))
         if content is None:
@@ -60,10 +64,10 @@ class SlackSender:
             await self._remove(message, None)  # Its charts.
             message.files.clear()
             await message.note_files()
-        drawn = _needs_png(content)
-        if drawn is None or not isinstance(content, AnswerMessage):
+        plot = _plot_for_png(content)
+        if plot is None or not isinstance(content, AnswerMessage):
             return await self.write(message, ts, self._render(content))
-        return await self._send_with_png(message, ts, content, drawn)
+        return await self._send_with_png(message, ts, content, plot)
 
     async def stage(self, path: Path, filename: str) -> str:
         return await self._api.stage(path, filename)
@@ -72,6 +76,7 @@ class SlackSender:
         return not result.rows or fit_table(result).is_whole
 
     async def write(self, message: Message, ts: str | None, rendered: RenderedMessage) -> str | None:
+        """Post a message, or update the one at `ts`. If Slack refuses its blocks, it goes as plain text."""
         try:
             return await self._write_blocks(message, ts, rendered)
         except SlackRefused as refusal:
@@ -87,7 +92,7 @@ class SlackSender:
             log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.slack_code, " ".join(where))
             marker = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
             marked = {} if message.destination.only_for else {"metadata": marker}
-            return await self._write(message, ts, text=_plain(rendered), **marked)
+            return await self._post_or_update(message, ts, text=_plain(rendered), **marked)
 
     def _render(self, content: object) -> RenderedMessage:
         try:
@@ -95,13 +100,14 @@ class SlackSender:
         except Exception as error:
             return render(Notice.of(error), self._installation)
 
-    async def _send_with_png(self, message: Message, ts: str | None, content: AnswerMessage, drawn: Plot) -> str | None:
-        name = "chart:" + hashlib.sha256(repr(drawn).encode()).hexdigest()[:16]
+    async def _send_with_png(self, message: Message, ts: str | None, content: AnswerMessage, plot: Plot) -> str | None:
+        """Send an answer whose chart must be uploaded: within the message if possible, and else beside it."""
+        name = "chart:" + hashlib.sha256(repr(plot).encode()).hexdigest()[:16]
         table_is_up = message.sent_version > 1
         if name not in message.files and not table_is_up:
             ts = await self.write(message, ts, answer_message(content))
         try:
-            png = await asyncio.to_thread(png_chart, drawn)
+            png = await asyncio.to_thread(png_chart, plot)
             waits = IMAGE_WAITS if name not in message.files else (0, *IMAGE_WAITS)
             await self._upload_png(message, name, png)
         except Later:
@@ -116,9 +122,9 @@ class SlackSender:
             with suppress(SlackRefused):
                 return await self._write_blocks(message, ts, answer_message(content, message.files[name]))
         ts = await self.write(message, ts, answer_message(content))
-        upload_reader = {"channel_id": message.destination.channel, "thread_ts": message.destination.thread or ts}
+        sharing = {"channel_id": message.destination.channel, "thread_ts": message.destination.thread or ts}
         try:
-            await self._upload_png(message, f"shared {name}", png, **upload_reader)
+            await self._upload_png(message, f"shared {name}", png, **sharing)
         except Later:
             raise
         except AskwellError as error:
@@ -128,86 +134,99 @@ class SlackSender:
     async def _share(self, message: Message, file: StagedFile) -> None:
         if file.name in message.files:
             return
-        place, comment = message.destination, escape_message_text(file.comment, LONGEST_SUMMARY)
-        upload_reader = {"channel_id": place.channel, "thread_ts": place.thread, "initial_comment": comment}
-        await self._complete(message, file.name, file.id, file.name, **upload_reader)
+        destination, comment = message.destination, escape_message_text(file.comment, LONGEST_SUMMARY)
+        sharing = {"channel_id": destination.channel, "thread_ts": destination.thread, "initial_comment": comment}
+        await self._complete(message, file.name, file.id, file.name, **sharing)
 
-    async def _upload_png(self, message: Message, name: str, png: bytes, **upload_reader: Any) -> None:
+    async def _upload_png(self, message: Message, name: str, png: bytes, **sharing: Any) -> None:
         if name in message.files:
             return
         file = message.files.get(IN_DOUBT + name) or await self._api.stage(png, CHART_FILE)
-        await self._complete(message, name, file, CHART_FILE, **upload_reader)
+        await self._complete(message, name, file, CHART_FILE, **sharing)
 
-    async def _complete(self, message: Message, name: str, file: str, title: str, **upload_reader: Any) -> None:
+    async def _complete(self, message: Message, name: str, file: str, title: str, **sharing: Any) -> None:
         """Note the file's id and only then complete it, so that the next attempt goes on with the same file."""
         may_be_done = IN_DOUBT + name in message.files
         message.files[IN_DOUBT + name] = file
         await message.note_files()
-        await self._api.complete(file, title, may_be_done=may_be_done, **upload_reader)
+        await self._api.complete(file, title, may_be_done=may_be_done, **sharing)
         message.files[name] = message.files.pop(IN_DOUBT + name)
         await message.note_files()
 
     async def _write_blocks(self, message: Message, ts: str | None, rendered: RenderedMessage) -> str | None:
         first, *rest = rendered.blocks
         blocks = [first | {"block_id": _marker(message)}, *rest]
-        return await self._write(
+        return await self._post_or_update(
             message, ts, text=escape_message_text(rendered.summary, LONGEST_SUMMARY), blocks=blocks
         )
 
-    async def _write(self, message: Message, ts: str | None, **content: Any) -> str | None:
-        place = message.destination
-        content |= {"channel": place.channel, "parse": "none"}
+    async def _post_or_update(self, message: Message, ts: str | None, **content: Any) -> str | None:
+        destination = message.destination
+        content |= {"channel": destination.channel, "parse": "none"}
         if ts:
             await self._api.call("chat.update", ts=ts, **content)
             return ts
-        if place.only_for:
-            await self._api.call("chat.postEphemeral", user=place.only_for, thread_ts=place.thread, **content)
+        if destination.only_for:
+            await self._api.call(
+                "chat.postEphemeral", user=destination.only_for, thread_ts=destination.thread, **content
+            )
             return None
         quiet: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
         await message.note_post(CALL_SECONDS)  # If we die now, Slack may still be working on it.
         try:
-            return str((await self._api.call("chat.postMessage", thread_ts=place.thread, **quiet, **content))["ts"])
+            return str(
+                (await self._api.call("chat.postMessage", thread_ts=destination.thread, **quiet, **content))["ts"]
+            )
         except (Unavailable, SlackRefused) as error:
             await message.note_post(None if isinstance(error, Later | SlackRefused) else SETTLE_SECONDS)
             raise
 
-    async def _find(self, message: Message) -> str | None:
-        """An earlier post may have landed although its reply never reached us."""
-        place, marker = message.destination, _marker(message)
-        method = "conversations.replies" if place.thread else "conversations.history"
+    async def _find_earlier_post(self, message: Message) -> str | None:
+        """Look for a post that landed although its reply never reached us. Returns its timestamp."""
+        destination, marker = message.destination, _marker(message)
+        method = "conversations.replies" if destination.thread else "conversations.history"
         since = {"oldest": f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}", "include_all_metadata": "true"}
-        async for seen in self._api.pages(method, "messages", channel=place.channel, ts=place.thread, **since):
-            ours = seen.get("bot_id") == self._installation.bot_id or seen.get("user") == self._installation.bot_user
-            if ours and marker in repr([seen.get("blocks", ())[:1], seen.get("metadata")]):
-                return str(seen["ts"])
+        async for posted in self._api.pages(
+            method, "messages", channel=destination.channel, ts=destination.thread, **since
+        ):
+            ours = (
+                posted.get("bot_id") == self._installation.bot_id or posted.get("user") == self._installation.bot_user
+            )
+            if ours and marker in repr([posted.get("blocks", ())[:1], posted.get("metadata")]):
+                return str(posted["ts"])
         return None
 
     async def _remove(self, message: Message, ts: str | None) -> None:
+        """Delete a message's files, and with `ts` the message itself. A refusal is raised once all are tried."""
         for name, file in message.files.items():
             if name.startswith(IN_DOUBT):
                 # Completed with no channel, it can no longer be shared by a call that is still on its way.
                 with suppress(SlackRefused):
                     await self._api.complete(file, "Deleted")
-        calls = [("chat.delete", {"channel": message.destination.channel, "ts": ts})] if ts else []
+        calls = [("files.delete", {"file": file}) for file in message.files.values()]
+        if ts:
+            calls.insert(0, ("chat.delete", {"channel": message.destination.channel, "ts": ts}))
         refusals = []
-        for method, arguments in [*calls, *(("files.delete", {"file": file}) for file in message.files.values())]:
+        for method, arguments in calls:
             try:
                 await self._api.call(method, **arguments)
             except SlackRefused as refusal:
-                refusals += [refusal] * (
-                    refusal.slack_code not in ("message_not_found", "file_not_found", "file_deleted")
-                )
+                if refusal.slack_code not in ALREADY_DELETED_ERRORS:
+                    refusals.append(refusal)
         if refusals:
             raise refusals[0]
 
 
-def _needs_png(content: object) -> Plot | None:
-    """The picture comes with the last update, so that the table never waits for it."""
-    drawn = plot_of(content.answer.outcome) if isinstance(content, AnswerMessage) and content.answer.finished else None
-    return drawn if drawn and not fits_chart_block(drawn) else None
+def _plot_for_png(content: object) -> Plot | None:
+    """The chart to upload, if any. It comes with the last update, so that the table never waits for it."""
+    if not isinstance(content, AnswerMessage) or not content.answer.finished:
+        return None
+    plot = plot_of(content.answer.outcome)
+    return plot if plot and not fits_chart_block(plot) else None
 
 
 def _marker(message: Message) -> str:
+    """An id that goes in a post, by which `_find_earlier_post` knows it."""
     return hashlib.sha256(f"{message.key} {message.created_at}".encode()).hexdigest()[:24]
 
 

@@ -10,6 +10,8 @@ MEDIA = ("image/", "audio/", "video/")
 
 
 class SlackFiles:
+    """The engine's `FileHost`: finds and fetches the files that people have shared."""
+
     def __init__(self, api: SlackApi) -> None:
         self._api = api
 
@@ -29,7 +31,10 @@ class SlackFiles:
 
 
 def attachments(message: dict[str, Any]) -> list[Attachment]:
-    """A deleted file leaves an entry with no name, and so does one from another company until it is looked up."""
+    """The files of a message, without pictures, sound and video.
+
+    A deleted file leaves an entry with no name, and so does one from another company until it is looked up.
+    """
     return [
         Attachment(id=file["id"], name=_name(file), size=file.get("size", 0), url=file.get("url_private_download", ""))
         for file in message.get("files") or ()
@@ -39,6 +44,6 @@ def attachments(message: dict[str, Any]) -> list[Attachment]:
 
 
 def _name(file: dict[str, Any]) -> str:
-    """A pasted snippet has a type but no suffix."""
+    """A file's name, with a suffix added for a pasted snippet, which has only a type."""
     name, kind = file.get("name") or "", file.get("filetype")
     return f"{name}.{kind}" if name and "." not in name and kind in ("csv", "tsv") else name

@@ -22,6 +22,8 @@ MOST_CACHED = 20_000
 
 @dataclass(frozen=True)
 class Installation:
+    """The workspace that the app is installed in, and who the bot is there."""
+
     team: str
     enterprise: str | None
     url: str
@@ -42,16 +44,21 @@ class Installation:
         return cls(me["team_id"], me["enterprise_id"], me["url"], me["user_id"], me["bot_id"], scopes)
 
     def link(self, channel: str, ts: str) -> str:
+        """The URL of a thread."""
         return f"{self.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={ts}&cid={channel}"
 
 
 @dataclass(frozen=True)
 class _Known:
+    """A cached reply, and when it expires."""
+
     value: Any
     until: float
 
 
 class SlackDirectory:
+    """The engine's `Directory`: people, groups and channels, looked up in Slack."""
+
     def __init__(self, api: SlackApi, home: Installation, clock: Callable[[], float] = time.time) -> None:
         self._api, self._home, self._clock = api, home, clock
         # Both go by the method and its first argument.
@@ -128,7 +135,7 @@ class SlackDirectory:
         )
 
     async def _look_up(self, method: str, field: str, **argument: str) -> Any:
-        """Questions that arrive together share one call. A failure is never remembered."""
+        """Get one field of a reply, or None if Slack has no such thing. Look-ups at one time share a call."""
         key = method, next(iter(argument.values()))
         if self._knows(key):
             return self._cache[key].value

@@ -13,6 +13,8 @@ WINDOW_SECONDS = 61
 
 
 class Limit(NamedTuple):
+    """What Slack counts calls by."""
+
     method: str
     channel: str | None  # Only posts are counted by channel.
 

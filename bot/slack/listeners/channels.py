@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.dispatcher import Dispatcher
 
 
-def register(edge: Edge) -> None:
+def register(dispatcher: Dispatcher) -> None:
     # A failure here is left to Bolt, which then withholds the ack, so that Slack sends the event again.
     async def on_join(event: dict[str, Any]) -> None:
-        edge.directory.forget(event["channel"])
-        await edge.engine.monitoring.redaction.channel_opened(event["channel"], to=event["user"])
+        dispatcher.directory.forget(event["channel"])
+        await dispatcher.engine.monitoring.redaction.channel_opened(event["channel"], to=event["user"])
 
     async def on_opened(event: dict[str, Any]) -> None:
-        edge.directory.forget(event["channel"])
-        await edge.engine.monitoring.redaction.channel_opened(event["channel"])
+        dispatcher.directory.forget(event["channel"])
+        await dispatcher.engine.monitoring.redaction.channel_opened(event["channel"])
 
-    edge.app.event("member_joined_channel")(on_join)
-    edge.app.event("channel_shared")(on_opened)
+    dispatcher.app.event("member_joined_channel")(on_join)
+    dispatcher.app.event("channel_shared")(on_opened)
     # These come as messages, so they also reach an app that does not subscribe to the two events above.
-    edge.app.event({"type": "message", "subtype": "channel_join"})(on_join)
-    edge.app.event({"type": "message", "subtype": "group_join"})(on_join)
-    edge.app.event({"type": "message", "subtype": "channel_convert_to_public"})(on_opened)
+    dispatcher.app.event({"type": "message", "subtype": "channel_join"})(on_join)
+    dispatcher.app.event({"type": "message", "subtype": "group_join"})(on_join)
+    dispatcher.app.event({"type": "message", "subtype": "channel_convert_to_public"})(on_opened)

@@ -1,7 +1,7 @@
 """/askwell."""
 
 from bot.slack.blocks import Block, mrkdwn, section
-from bot.slack.listeners.edge import Edge
+from bot.slack.listeners.dispatcher import Dispatcher
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.teaching import access_view, entries_view, history_view
 from bot.slack.text import typed_text
@@ -23,8 +23,8 @@ HELP = """\
 These take the name of a space when it is not clear. My Home tab has all this too."""
 
 
-def register(edge: Edge) -> None:
-    engine = edge.engine
+def register(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
 
     async def on_command(interaction: Interaction, verb: str, rest: str) -> Notice | list[Block] | None:
         actor, channel = interaction.actor, interaction.channel or ""
@@ -34,10 +34,10 @@ def register(edge: Edge) -> None:
 
         match verb:
             case "ask" | "research" if rest:
-                said = IncomingMessage(
+                message = IncomingMessage(
                     interaction.key, actor.id, channel, rest, typed=False, research=verb == "research"
                 )
-                await engine.conversations.intake.receive(said)
+                await engine.conversations.intake.receive(message)
                 return Notice("On it. The answer will come here, or by direct message if data is not shown here.")
             case "use":
                 return Notice(
@@ -49,15 +49,19 @@ def register(edge: Edge) -> None:
                 )
                 return None if here else Notice("The digest is on its way by direct message.")
             case "teach":
-                await edge.open(interaction, entries_view(edge, actor, await space(Action.TEACH), Topic.INSTRUCTIONS))
+                await dispatcher.show_modal(
+                    interaction, entries_view(dispatcher, actor, await space(Action.TEACH), Topic.INSTRUCTIONS)
+                )
             case "history":
-                await edge.open(interaction, history_view(edge, actor, await space(Action.READ_SPACE)))
+                await dispatcher.show_modal(
+                    interaction, history_view(dispatcher, actor, await space(Action.READ_SPACE))
+                )
             case "access":
-                await edge.open(interaction, access_view(edge, actor, await space(Action.GOVERN)))
+                await dispatcher.show_modal(interaction, access_view(dispatcher, actor, await space(Action.GOVERN)))
             case _ if len(rest.split()) >= 2 and verb != "help":  # A question, with no `ask` before it.
                 return await on_command(interaction, "ask", typed_text(interaction.body["text"], ""))
             case _:
                 return [section(mrkdwn(HELP))]
         return None
 
-    edge.command("/askwell")(on_command)
+    dispatcher.on_command("/askwell")(on_command)

@@ -2,51 +2,51 @@
 
 from bot.slack.blocks import Block
 from bot.slack.ids import ActionId
-from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.dispatcher import Dispatcher, done_view
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import feedback
 from core.access import Action
 from core.feedback.ratings import PROBLEMS
 
 
-def register(edge: Edge) -> None:
-    engine = edge.engine
+def register(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
 
-    edge.on(ActionId.APPROVE)(lambda interaction: engine.feedback.ratings.approve(interaction.click))
-    edge.on(ActionId.MAKE_PRIVATE)(
+    dispatcher.on_click(ActionId.APPROVE)(lambda interaction: engine.feedback.ratings.approve(interaction.click))
+    dispatcher.on_click(ActionId.MAKE_PRIVATE)(
         lambda interaction: engine.conversations.privacy.switch(interaction.click, private=True)
     )
-    edge.on(ActionId.MAKE_REVIEWABLE)(
+    dispatcher.on_click(ActionId.MAKE_REVIEWABLE)(
         lambda interaction: engine.conversations.privacy.switch(interaction.click, private=False)
     )
 
-    @edge.opens(ActionId.FIX)
+    @dispatcher.on_click_show(ActionId.FIX)
     async def on_fix(interaction: Interaction) -> Block:
         return feedback.fix_form(
             await engine.conversations.access.require_on_message(interaction.click, Action.GIVE_FEEDBACK)
         )
 
-    @edge.submits(ActionId.FIX)
+    @dispatcher.on_submit(ActionId.FIX)
     async def on_fix_sent(interaction: Interaction) -> None:
         fields = interaction.fields
         problem = PROBLEMS[int(fields["problem"])] if fields["problem"] else ""
         await engine.feedback.ratings.complain(interaction.click, problem, fields["explanation"])
-        if fields["then"] == "retry":
+        if fields["then"] == feedback.RETRY:
             await engine.conversations.buttons.regenerate(interaction.click, with_feedback=True)
 
-    @edge.opens(ActionId.REQUEST_REVIEW)
+    @dispatcher.on_click_show(ActionId.REQUEST_REVIEW)
     async def on_request(interaction: Interaction) -> Block:
         return feedback.request_form(await engine.feedback.reviews.requestable(interaction.click))
 
-    @edge.submits(ActionId.REQUEST_REVIEW)
+    @dispatcher.on_submit(ActionId.REQUEST_REVIEW)
     async def on_request_sent(interaction: Interaction) -> None:
         await engine.feedback.reviews.request(interaction.click, interaction.fields["comment"])
 
-    @edge.opens(ActionId.DELETE)
+    @dispatcher.on_click_show(ActionId.DELETE)
     async def on_delete(interaction: Interaction) -> Block:
         return feedback.delete_form(await engine.conversations.privacy.deletable(interaction.click))
 
-    @edge.submits(ActionId.DELETE)
+    @dispatcher.on_submit(ActionId.DELETE)
     async def on_delete_confirmed(interaction: Interaction) -> Block:
         await engine.conversations.privacy.delete(interaction.click)
-        return done("The conversation is deleted. My messages and files in Slack are being removed.")
+        return done_view("The conversation is deleted. My messages and files in Slack are being removed.")

@@ -13,15 +13,18 @@ from core.conversations.answer_access import Click
 
 @dataclass(frozen=True)
 class Interaction:
+    """What someone did in Slack. `body` is Slack's payload, and `value` that of the button or option."""
+
     body: dict[str, Any]
     value: str = ""
 
     @classmethod
     def of_action(cls, body: dict[str, Any]) -> tuple[str, Self]:
-        """Which action it is, and the interaction."""
+        """Read a click. Returns its action id and the interaction."""
         action = body["actions"][0]
-        value = action.get("value") or (action.get("selected_option") or {}).get("value") or action.get("selected_user")
-        name = action["action_id"].partition(":")[0]
+        selected = action.get("selected_option") or {}
+        value = action.get("value") or selected.get("value") or action.get("selected_user")
+        name, _, _ = action["action_id"].partition(":")
         if name == ActionId.MENU:
             name, _, value = str(value).partition(":")
         return name, cls(body, value or "")
@@ -36,10 +39,12 @@ class Interaction:
 
     @property
     def key(self) -> str:
+        """What tells this interaction from every other, so that its work is done once."""
         return f"interaction:{self.body['trigger_id']}"
 
     @property
     def view(self) -> dict[str, Any]:
+        """The modal or the Home tab that it happened in. Empty for a message or a command."""
         return self.body.get("view") or {}
 
     @property
@@ -48,10 +53,12 @@ class Interaction:
 
     @cached_property
     def state(self) -> dict[str, Any]:
+        """What the view was made with, as by `modal(title, blocks, answer=7)`."""
         return dict(json.loads(self.view.get("private_metadata") or "{}"))
 
     @cached_property
     def fields(self) -> dict[str, Any]:
+        """What the form holds, by field name."""
         return entered(self.view)
 
     @property
@@ -67,4 +74,6 @@ class Interaction:
 
     @property
     def click(self) -> Click:
-        return Click(self.actor, int(self.value.partition(":")[0] or self.state["answer"]), self.channel)
+        """Who acted on which answer. A button's value starts with the answer's id, and a form's state has it."""
+        answer_id, _, _ = self.value.partition(":")
+        return Click(self.actor, int(answer_id or self.state["answer"]), self.channel)

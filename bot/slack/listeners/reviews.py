@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.slack.blocks import Block
 from bot.slack.ids import ActionId
-from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.dispatcher import Dispatcher, done_view
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import feedback
 from bot.slack.views.conversation import conversation_view
@@ -16,63 +16,64 @@ from core.errors import BadField
 from core.feedback.corrections import Correction
 
 
-def register(edge: Edge) -> None:
-    engine = edge.engine
+def register(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
 
     async def conversation(interaction: Interaction) -> Block:
-        page = interaction.value.partition(":")[2]
+        _, _, page = interaction.value.partition(":")
         return conversation_view(
             await engine.monitoring.activity.transcript(interaction.click, int(page) if page else None)
         )
 
     def one_click(action: ActionId, act: Callable[[Click], Awaitable[None]]) -> None:
-        @edge.on(action)
+        @dispatcher.on_click(action)
         async def on_click(interaction: Interaction) -> None:
             await act(interaction.click)
             if interaction.in_modal:
-                await edge.open(interaction, conversation(interaction))
+                await dispatcher.show_modal(interaction, conversation(interaction))
 
-    edge.opens(ActionId.CONVERSATION)(conversation)
+    dispatcher.on_click_show(ActionId.CONVERSATION)(conversation)
     one_click(ActionId.CLAIM, engine.feedback.reviews.claim)
     one_click(ActionId.RELEASE, engine.feedback.reviews.release)
     one_click(ActionId.CONFIRM, engine.feedback.reviews.confirm)
     one_click(ActionId.CLOSE, engine.feedback.reviews.close)
 
-    @edge.opens(ActionId.COMMENT)
+    @dispatcher.on_click_show(ActionId.COMMENT)
     async def on_comment(interaction: Interaction) -> Block:
-        seen = await engine.conversations.access.require_read(interaction.click)
-        return feedback.comment_form(seen, interaction.actor, from_conversation=interaction.in_modal)
+        opened = await engine.conversations.access.require_read(interaction.click)
+        return feedback.comment_form(opened, interaction.actor, from_conversation=interaction.in_modal)
 
-    @edge.submits(ActionId.COMMENT)
+    @dispatcher.on_submit(ActionId.COMMENT)
     async def on_comment_sent(interaction: Interaction) -> Block | None:
         await engine.feedback.comments.comment(interaction.click, interaction.fields["text"])
         return await conversation(interaction) if interaction.state["from_conversation"] else None
 
-    @edge.opens(ActionId.CORRECT)
+    @dispatcher.on_click_show(ActionId.CORRECT)
     async def on_correct(interaction: Interaction) -> Block:
-        subject = await engine.feedback.corrections.target(interaction.click)
-        return correction_form(subject, {"sql": subject.answer.outcome.sql or ""}, subject.answer.review_state)
+        target = await engine.feedback.corrections.target(interaction.click)
+        return correction_form(target, {"sql": target.answer.outcome.sql or ""}, target.answer.review_state)
 
-    @edge.submits(ActionId.CORRECT)
+    @dispatcher.on_submit(ActionId.CORRECT)
     async def on_correction(interaction: Interaction) -> Block:
-        """Nothing is sent until its result has been seen."""
-        click, fields, seen = interaction.click, interaction.fields, ReviewState(interaction.state["seen"])
+        """Propose SQL, preview it or send it. Nothing is sent until its result has been seen."""
+        click, fields = interaction.click, interaction.fields
+        first_review_state = ReviewState(interaction.state["seen"])
         sql, complaint = fields["sql"].strip(), fields["complaint"].strip()
         if complaint:
             outcome = await engine.feedback.corrections.propose(click, sql, complaint)
             sql = outcome.sql or ""
         elif not sql:
             raise BadField("sql", "Write the SQL, or say above what is wrong.")
-        elif _digest(sql) != interaction.state.get("previewed"):
+        elif _hash_of(sql) != interaction.state.get("previewed"):
             outcome = await engine.feedback.corrections.preview(click, sql)
         else:
             also = {name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")}
-            correction = Correction(sql, seen, fields["note"], fields["question"], **also)
-            return done(await engine.feedback.corrections.send(click, correction))
-        subject = await engine.feedback.corrections.target(click)
-        return correction_form(subject, fields | {"sql": sql}, seen, outcome, _digest(sql))
+            correction = Correction(sql, first_review_state, fields["note"], fields["question"], **also)
+            return done_view(await engine.feedback.corrections.send(click, correction))
+        target = await engine.feedback.corrections.target(click)
+        return correction_form(target, fields | {"sql": sql}, first_review_state, outcome, _hash_of(sql))
 
 
-def _digest(sql: str) -> str:
-    """Blind to white space, which Slack trims where a long text is split."""
+def _hash_of(sql: str) -> str:
+    """A hash of SQL that ignores white space, which Slack trims where a long text is split."""
     return hashlib.sha256(" ".join(sql.split()).encode()).hexdigest()[:16]

@@ -4,63 +4,68 @@ import re
 
 from bot.slack.blocks import Block
 from bot.slack.ids import ActionId
-from bot.slack.listeners.edge import Edge, done
+from bot.slack.listeners.dispatcher import Dispatcher, done_view
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import teaching
-from bot.slack.views.access import ROLES, access_form
+from bot.slack.views.access import ROLES, SWITCHES, access_form
 from core.access import Action, Actor
 from core.spaces.entries import FIELDS, Entry, Topic, noun
 from core.spaces.teaching import Lesson
 
 
-async def entries_view(edge: Edge, actor: Actor, space: str, topic: Topic, page: int = 0, said: str = "") -> Block:
+async def entries_view(
+    dispatcher: Dispatcher, actor: Actor, space: str, topic: Topic, page: int = 0, confirmation: str = ""
+) -> Block:
     return teaching.entries_view(
-        space, topic, await edge.engine.editing.teaching.entries(actor, space, topic), page, said
+        space, topic, await dispatcher.engine.editing.teaching.entries(actor, space, topic), page, confirmation
     )
 
 
-async def history_view(edge: Edge, actor: Actor, space: str, page: int = 0, said: str = "") -> Block:
-    latest = (await edge.engine.spaces.open(actor, Action.READ_SPACE, space)).revision
+async def history_view(
+    dispatcher: Dispatcher, actor: Actor, space: str, page: int = 0, confirmation: str = ""
+) -> Block:
+    latest = (await dispatcher.engine.spaces.open(actor, Action.READ_SPACE, space)).revision
     until = latest - page * teaching.HISTORY_PAGE
-    revisions = await edge.engine.spaces.history(actor, space, max(0, until - teaching.HISTORY_PAGE), until)
-    return teaching.history_view(space, revisions, latest, page, said)
+    revisions = await dispatcher.engine.spaces.history(actor, space, max(0, until - teaching.HISTORY_PAGE), until)
+    return teaching.history_view(space, revisions, latest, page, confirmation)
 
 
-async def access_view(edge: Edge, actor: Actor, space: str) -> Block:
-    return access_form(*await edge.engine.editing.audience.of(actor, space))
+async def access_view(dispatcher: Dispatcher, actor: Actor, space: str) -> Block:
+    return access_form(*await dispatcher.engine.editing.audience.of(actor, space))
 
 
 def typed_entry(interaction: Interaction) -> Entry:
+    """The entry that an entry's form now holds."""
     topic = Topic(interaction.state["topic"])
     return Entry(topic, {name: interaction.fields[name] for name in FIELDS[topic]})
 
 
-def register(edge: Edge) -> None:
-    engine = edge.engine
+def register(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
 
-    @edge.opens(ActionId.ENTRIES)
+    @dispatcher.on_click_show(ActionId.ENTRIES)
     async def on_entries(interaction: Interaction) -> Block:
         space, topic, page = interaction.value.split(":")
-        return await entries_view(edge, interaction.actor, space, Topic(topic), int(page))
+        return await entries_view(dispatcher, interaction.actor, space, Topic(topic), int(page))
 
-    @edge.opens(ActionId.EDIT_ENTRY)
+    @dispatcher.on_click_show(ActionId.EDIT_ENTRY)
     async def on_edit(interaction: Interaction) -> Block:
-        space, topic, id = interaction.value.split(":")
+        space, topic, entry_id = interaction.value.split(":")
         await engine.spaces.open(interaction.actor, Action.TEACH, space)
         entry = (
-            await engine.editing.teaching.entry(interaction.actor, space, Topic(topic), id)
-            if id
+            await engine.editing.teaching.entry(interaction.actor, space, Topic(topic), entry_id)
+            if entry_id
             else Entry(Topic(topic), {})
         )
-        return teaching.entry_form(entry, {"space": space, "old": id or None})
+        return teaching.entry_form(entry, {"space": space, "old": entry_id or None})
 
     def add_from_answer(action: ActionId, topic: Topic) -> None:
-        @edge.opens(action)
+        @dispatcher.on_click_show(action)
         async def on_add(interaction: Interaction) -> Block:
-            subject = await engine.feedback.corrections.target(interaction.click, to_teach=True)
-            answer = subject.answer
+            target = await engine.feedback.corrections.target(interaction.click, to_teach=True)
+            answer = target.answer
             fields = {
-                "question": subject.question,
+                "question": target.question,
                 "sql": answer.outcome.sql or "",
                 "mode": "agent" if answer.research else "chat",
             }
@@ -69,47 +74,49 @@ def register(edge: Edge) -> None:
     add_from_answer(ActionId.ADD_EXAMPLE, Topic.EXAMPLES)
     add_from_answer(ActionId.ADD_BENCHMARK, Topic.BENCHMARKS)
 
-    @edge.submits(ActionId.EDIT_ENTRY)
+    @dispatcher.on_submit(ActionId.EDIT_ENTRY)
     async def on_save(interaction: Interaction) -> Block:
         state, entry = interaction.state, typed_entry(interaction)
         space = await engine.editing.teaching.teach(interaction.actor, state["space"], Lesson(entry, state["old"]))
-        said = f"The {noun(entry.topic)} is saved, in revision {space.revision} of {space.name}."
+        confirmation = f"The {noun(entry.topic)} is saved, in revision {space.revision} of {space.name}."
         if state.get("from_answer"):
-            return done(said)
-        return await entries_view(edge, interaction.actor, space.name, entry.topic, said=said)
+            return done_view(confirmation)
+        return await entries_view(dispatcher, interaction.actor, space.name, entry.topic, confirmation=confirmation)
 
-    @edge.opens(ActionId.REMOVE_ENTRY)
+    @dispatcher.on_click_show(ActionId.REMOVE_ENTRY)
     async def on_remove(interaction: Interaction) -> Block:
-        name, topic, id = interaction.value.split(":")
-        space = await engine.editing.teaching.remove(interaction.actor, name, Topic(topic), id)
-        said = f"Removed in revision {space.revision}. History can bring it back."
-        return await entries_view(edge, interaction.actor, name, Topic(topic), said=said)
+        name, topic, entry_id = interaction.value.split(":")
+        space = await engine.editing.teaching.remove(interaction.actor, name, Topic(topic), entry_id)
+        confirmation = f"Removed in revision {space.revision}. History can bring it back."
+        return await entries_view(dispatcher, interaction.actor, name, Topic(topic), confirmation=confirmation)
 
-    @edge.opens(ActionId.HISTORY)
+    @dispatcher.on_click_show(ActionId.HISTORY)
     async def on_history(interaction: Interaction) -> Block:
         space, page = interaction.value.split(":")
-        return await history_view(edge, interaction.actor, space, int(page))
+        return await history_view(dispatcher, interaction.actor, space, int(page))
 
-    @edge.opens(ActionId.REVERT)
+    @dispatcher.on_click_show(ActionId.REVERT)
     async def on_revert(interaction: Interaction) -> Block:
         space, revision = interaction.value.split(":")
         await engine.spaces.restore_context(interaction.actor, space, int(revision))
         return await history_view(
-            edge, interaction.actor, space, said=f"The context of {space} is as it was at revision {revision}."
+            dispatcher,
+            interaction.actor,
+            space,
+            confirmation=f"The context of {space} is as it was at revision {revision}.",
         )
 
-    edge.opens(ActionId.ACCESS)(lambda interaction: access_view(edge, interaction.actor, interaction.value))
+    dispatcher.on_click_show(ActionId.ACCESS)(
+        lambda interaction: access_view(dispatcher, interaction.actor, interaction.value)
+    )
 
-    @edge.submits(ActionId.ACCESS)
+    @dispatcher.on_submit(ActionId.ACCESS)
     async def on_access(interaction: Interaction) -> Block:
         actor, fields, name = interaction.actor, interaction.fields, interaction.state["space"]
         space, resolved = await engine.editing.audience.of(actor, name)
         # A #name that the bot cannot resolve was not in the form, and stays.
-        unseen = [
-            each
-            for each in (*space.spec.channels, space.spec.review_channel)
-            if each and each[0] == "#" and each not in resolved
-        ]
+        references = filter(None, [*space.spec.channels, space.spec.review_channel])
+        unseen = {channel for channel in references if channel.startswith("#") and channel not in resolved}
         review = space.spec.review_channel if space.spec.review_channel in unseen else None
         changed = await engine.editing.audience.change(
             actor,
@@ -118,6 +125,6 @@ def register(edge: Edge) -> None:
             access={role: [*fields[f"{role}_people"], *re.findall(r"[^\s,]+", fields[role])] for role in ROLES},
             channels=[*fields["channels"], *(each for each in space.spec.channels if each in unseen)],
             review_channel=fields["review_channel"] or review,
-            **{option: option in fields["options"] for option in ("private_conversations", "allow_shared_channels")},
+            **{option: option in fields["options"] for option in SWITCHES},
         )
-        return done(f"Saved in revision {changed.revision} of {name}. Invite me to any channel that you added.")
+        return done_view(f"Saved in revision {changed.revision} of {name}. Invite me to any channel that you added.")

@@ -1,4 +1,4 @@
-"""Work that goes on beside the protocol's own tasks."""
+"""Work that goes on beside the tasks of Bolt or the MCP SDK."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Tasks:
-    """Unlike in a TaskGroup, one that fails does not take the others with it."""
+    """Tasks that run until they end or this is closed. Unlike in a TaskGroup, one failure stops no other."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
@@ -20,7 +20,10 @@ class Tasks:
         return task
 
     async def finish(self, work: Coroutine[Any, Any, T]) -> T:
-        """The SDK cancels a call again at every await, which would cut short its cleaning up, such as a rollback."""
+        """Await work that is cancelled at most once.
+
+        The MCP SDK cancels a call again at every await, which would cut short its cleaning up, such as a rollback.
+        """
         task = self.start(work)
         try:
             return await asyncio.shield(task)
