@@ -20,6 +20,7 @@ def answer_document(
         "status": outcome.status,
         "text": outcome.text,
         **_table_fields(outcome),
+        "source": outcome.source,
         "confidence": outcome.confidence,
         "notes": [*outcome.doubt_texts, *outcome.notes],
         "conversation": conversation,

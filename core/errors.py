@@ -17,6 +17,7 @@ class FailureCode(StrEnum):
     PROMPT_REJECTED = "prompt-rejected"
     UNREADABLE_REPLY = "unreadable-reply"
     QUERY_REFUSED = "query-refused"
+    CANNOT_COMPILE = "cannot-compile"
     QUERY_FAILED = "query-failed"
     QUERY_INVALID = "query-invalid"
     SAVED_QUERY_BROKEN = "saved-query-broken"

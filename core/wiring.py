@@ -90,7 +90,7 @@ class Parts:
         self.settings = settings
         self._build_foundations(chat, clock)
         self._build_spaces()
-        self._build_pipeline(clock)
+        self._build_pipeline()
         self._build_conversations()
         self._build_feedback()
         self._build_watching()
@@ -117,7 +117,7 @@ class Parts:
         self.events = Events()
 
     def _build_spaces(self) -> None:
-        self.datasets = Datasets(self.settings, self.audit)
+        self.datasets = Datasets(self.settings, self.audit, self.store.now)
         self.profiles = Profiles(self.store)
         self.samples = Samples(self.datasets)
         self.spaces = Spaces(self.store, self.queue, self.gate, self.datasets)
@@ -127,7 +127,7 @@ class Parts:
         self.teaching = Teaching(self.spaces, self.datasets, read_truth)
         self.audience = Audience(self.gate, self.spaces, self.managers, self.channel_names)
 
-    def _build_pipeline(self, clock: Callable[[], float]) -> None:
+    def _build_pipeline(self) -> None:
         self.contexts = Contexts(self.profiles)
         self.pipeline = Pipeline(
             self.settings,
@@ -139,7 +139,6 @@ class Parts:
             self.contexts,
             QueryRunner(self.contexts),
             self.model,
-            clock,
         )
 
     def _build_conversations(self) -> None:

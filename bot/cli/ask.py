@@ -65,26 +65,32 @@ def ask(
         _print_answer(answer, budget, as_json=as_json)
         return answer
 
-    answer = with_engine(work, on_error=_print_failure_as_json if as_json else warn)
+    answer = with_engine(work, on_error=print_failure_as_json if as_json else warn)
     if answer.outcome.status is Status.FAILED:
         raise typer.Exit(1)
 
 
 def sql(space: str, query: str, as_json: AsJson = False, csv: CsvFile = None) -> None:
     """Run one read-only query on a space."""
-    from bot.cli import display
     from core.access import OPERATOR
 
     async def work(engine: "Engine") -> None:
         outcome = await engine.questions.run_sql(OPERATOR, space, query)
-        if csv:
-            await _save_csv(engine, space, outcome, csv)
-        if as_json:
-            display.print_json(outcome)
-        else:
-            display.show_answer(outcome)
+        await print_result(engine, space, outcome, as_json=as_json, csv=csv)
 
-    with_engine(work, on_error=_print_failure_as_json if as_json else warn)
+    with_engine(work, on_error=print_failure_as_json if as_json else warn)
+
+
+async def print_result(engine: "Engine", space: str, outcome: "Outcome", *, as_json: bool, csv: Path | None) -> None:
+    """Print the result of a query that belongs to no conversation, and save it if that was asked for."""
+    from bot.cli import display
+
+    if csv:
+        await _save_csv(engine, space, outcome, csv)
+    if as_json:
+        display.print_json(outcome)
+    else:
+        display.show_answer(outcome)
 
 
 def _print_answer(answer: "Answer", budget: "Budget | None", *, as_json: bool) -> None:
@@ -99,7 +105,7 @@ def _print_answer(answer: "Answer", budget: "Budget | None", *, as_json: bool) -
         warn(f"Follow up with --conversation {answer.conversation}")
 
 
-def _print_failure_as_json(message: str) -> None:
+def print_failure_as_json(message: str) -> None:
     from bot.cli import display
     from core.answers.outcome import Outcome, Status
 

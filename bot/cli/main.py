@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bot.cli import activity, ask, benchmark, curate, operate, space
+from bot.cli import activity, ask, benchmark, curate, measure, operate, space
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
@@ -26,6 +26,7 @@ for command in (
     operate.backup,
     ask.ask,
     ask.sql,
+    measure.measure,
     activity.activity,
     activity.audit,
 ):

@@ -20,8 +20,8 @@ from core.answers.wording import Wording
 from core.answers.work import Work
 from core.errors import AskwellError, FailureCode, QueryError, QueryFailed
 from core.llm import Turn
-from core.spaces.words import COMMON_WORDS, terms, words
 from core.sql.guard import Forbidden, Writes
+from core.words import COMMON_WORDS, terms, words
 
 NOT_HERE = "This space's data cannot answer that."
 MOST_ATTEMPTS = 3

@@ -8,6 +8,8 @@ from pydantic import BeforeValidator
 
 from core.answers.presenting.charts import Chart
 from core.errors import AskwellError, FailureCode, explain
+from core.measures.inline import may_use_measures
+from core.measures.request import is_request
 from core.spaces.samples import SampleQuestion
 from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.sql.results import Result
@@ -32,6 +34,14 @@ class Confidence(StrEnum):
     VERIFIED = "verified"  # A person saved its query.
     CHECKED = "checked"
     UNSURE = "unsure"
+
+
+class Source(StrEnum):
+    """Where an answer's query came from."""
+
+    SAVED = "saved"  # An editor's verified query.
+    MEASURES = "measures"  # Code compiled it from the space's definitions.
+    SQL = "sql"
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,7 @@ class Failure:
 class Query:
     """All that it takes to run an answer again."""
 
-    sql: str
+    sql: str  # Or a request for measures, which is compiled each time that it runs.
     arguments: dict[str, str] = field(default_factory=dict)  # For a saved query's parameters, as text.
     example: str | None = None  # The question under which an editor saved it.
     unasked_limit: int | None = None
@@ -115,6 +125,23 @@ class Outcome:
     @property
     def doubt_texts(self) -> list[str]:
         return [doubt.text for doubt in self.doubts]
+
+    @property
+    def source(self) -> Source | None:
+        """Where its query came from. None if it has none."""
+        if self.query is None:
+            return None
+        if self.query.example:
+            return Source.SAVED
+        return Source.MEASURES if is_request(self.query.sql) else Source.SQL
+
+    @property
+    def sql_to_save(self) -> str | None:
+        """The text to edit or to save as an example. Measures stay names in it, and a period stays relative."""
+        query = self.query
+        if query and not query.arguments and (is_request(query.sql) or may_use_measures(query.sql)):
+            return query.sql
+        return self.sql
 
     @property
     def verified_by(self) -> str:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date
 
 from core.answers.presenting.shape import shape_of
-from core.spaces.words import words
 from core.sql.results import Result
+from core.words import words
 
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?(?!\d)")
 # English, French, Spanish, German, Italian and Portuguese, without accents.

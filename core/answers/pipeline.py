@@ -10,10 +10,7 @@ The caller may show the table between steps 3 and 4. A query that is already wri
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import date, datetime
-from zoneinfo import ZoneInfo
 
 from core.access import Gate
 from core.answers.agent.findings import Research
@@ -62,7 +59,6 @@ class Pipeline:
     contexts: Contexts
     runner: QueryRunner
     model: Model
-    clock: Callable[[], float]
 
     # 1. Rights
 
@@ -138,7 +134,7 @@ class Pipeline:
             raise NoModel
         work.observer.step("Writing the query")
         context = await self.contexts.of(dataset, PATIENCE_SECONDS)
-        turns = sql_prompt(work.request, context, self._today(dataset), self.settings.askwell_prompt_tokens)
+        turns = sql_prompt(work.request, context, dataset.today, self.settings.askwell_prompt_tokens)
         return await Drafting(work, self.runner, context).outcome(turns)
 
     async def _saved_query_for(self, request: Request, dataset: Dataset) -> Query | None:
@@ -158,7 +154,7 @@ class Pipeline:
         described, _ = context.write(work.request.all_asked, "", (), self.settings.askwell_prompt_tokens // 2)
         # Without the examples, whose SQL a planner would be tempted to copy.
         schema, _, _ = described.partition("## Verified examples")
-        planner = Planner(work.session, work.request.all_asked, schema.strip(), self._today(dataset))
+        planner = Planner(work.session, work.request.all_asked, schema.strip(), dataset.today)
         return await Investigation(work, dataset, planner, ask, self.settings).run()
 
     # 4. The sentence
@@ -178,9 +174,6 @@ class Pipeline:
         if work.asker:
             now = await self.recheck(work.asker, Provenance.of(work.space, outcome.reads))
             work.shares_data = now.spec.share_data_with_model
-
-    def _today(self, dataset: Dataset) -> date:
-        return datetime.fromtimestamp(self.clock(), ZoneInfo(dataset.spec.timezone)).date()
 
 
 def _require_tables(dataset: Dataset) -> None:

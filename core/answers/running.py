@@ -9,9 +9,11 @@ from core.answers.presenting.facts import describe
 from core.answers.presenting.reading import how_read
 from core.answers.prompting.contexts import Contexts
 from core.answers.verified import bind, saved_example
+from core.measures.reading import notes_on, reading_of
 from core.phrases import counted
 from core.spaces.dataset import Dataset
 from core.spaces.file_notes import notes_on_files
+from core.spaces.measure_catalog import plan_of
 from core.spaces.row_access import closed_rows_note, filtered_tables, partial_rows_note
 from core.spaces.uploads import upload_note, uploads_read
 from core.sql.calls import is_plain_call
@@ -32,6 +34,7 @@ class QueryRunner:
         """Raises if the guard refuses the query, or the warehouse fails it."""
         checked = dataset.check(query.sql, bind(query, dataset))
         result = await dataset.run(checked)
+        plan = plan_of(checked)
         doubts = await self._doubts(dataset, query, checked, result)
         return Outcome(
             Status.ANSWERED,
@@ -43,7 +46,7 @@ class QueryRunner:
             doubts=doubts,
             notes=tuple(_notes(dataset, query, checked, result)),
             chart=choose_chart(result),
-            reading=how_read(checked, dataset),
+            reading=reading_of(plan, dataset.measures) if plan else how_read(checked, dataset),
             uploads=uploads_read(checked, dataset),
             reads=data_read(checked, query, dataset),
         )
@@ -75,6 +78,8 @@ def _notes(dataset: Dataset, query: Query, checked: Checked, result: Result) -> 
     visibility = dataset.space.visibility
     notes = list(query.repairs)
     notes += partial_rows_note(filtered_tables(checked, dataset.grant, visibility), visibility)
+    if plan := plan_of(checked):
+        notes += notes_on(plan, dataset.measures.calendar, result)
     notes += upload_note(uploads_read(checked, dataset), dataset.space)
     if result.truncated:
         notes.append("The full result is in the CSV.")

@@ -6,8 +6,8 @@ from functools import cached_property
 from core.answers.presenting.figures import NUMBER_WORDS
 from core.answers.prompting.context import Context
 from core.answers.prompting.mentions import OPERATIONS
-from core.spaces.words import name_words, terms, words
 from core.sql.schema import ColumnRef
+from core.words import name_words, terms, words
 
 # They shape a query, but never call for a filter or a table of their own.
 PLAIN_WORDS = terms(

@@ -38,9 +38,9 @@ class Questions:
         if not question.strip():
             raise BadField("question", "Write the question first.")
         outcome = await self.pipeline.answer(self.pipeline.begin(editor, space, Request(question)))
-        if not outcome.result or not outcome.sql:
+        if not outcome.result or not outcome.sql_to_save:
             raise BadField("sql", f"I have no SQL to propose. {outcome.text}")
-        return outcome.sql
+        return outcome.sql_to_save
 
     async def preview(self, actor: Actor, name: str, sql: str) -> Result:
         dataset = await self.datasets.of(await self.spaces.open(actor, Action.BENCHMARK, name))

@@ -22,11 +22,11 @@ from core.jobs.queue import Job, Later, Priority, Queue
 from core.phrases import counted
 from core.spaces.dataset import Space
 from core.spaces.provenance import Provenance
-from core.spaces.words import words
 from core.sql.clauses import without_limit
 from core.sql.reads import Reads
 from core.sql.results import Result
 from core.store.database import Store, Transaction
+from core.words import words
 
 MOST_ATTEMPTS = 3
 LONGEST_FILE_STEM = 60

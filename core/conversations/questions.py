@@ -21,6 +21,7 @@ from core.conversations.upload_reader import SharedFile, UploadReader
 from core.conversations.utterances import SHARED, tidy_question
 from core.errors import AskwellError, BadInput, FailureCode, NotFound, too_large
 from core.llm import Budget
+from core.measures.request import MeasureRequest
 from core.quotas import Quotas
 from core.spaces.dataset import Dataset, Space
 from core.store.database import Store, Transaction
@@ -72,11 +73,11 @@ class QuestionService:
 
     async def run_sql(self, actor: Actor, space_name: str, sql: str) -> Outcome:
         """Run the person's own query. It belongs to no conversation."""
-        asker = Asker(actor, space_name, Action.RUN_SQL)
-        space = await self.pipeline.open(asker)
-        async with self.store.write() as transaction:
-            await self._count(transaction, actor)
-        return await self.pipeline.run_query(asker, space, Query(sql))
+        return await self._run(Asker(actor, space_name, Action.RUN_SQL), Query(sql))
+
+    async def run_measures(self, actor: Actor, space_name: str, request: MeasureRequest) -> Outcome:
+        """Work out measures, with no model. Anyone who may ask can do so. It belongs to no conversation."""
+        return await self._run(Asker(actor, space_name), Query(str(request), doubts=()))
 
     async def write_csv(self, actor: Actor, space_name: str, query: Query, answer: Answer | None = None) -> WrittenCsv:
         """Write a query's full result to a file, which the caller must move or remove.
@@ -95,6 +96,12 @@ class QuestionService:
     async def latest_answer(self, conversation_id: str) -> Answer | None:
         """The last answer of a conversation. It checks no rights, so it is for the operator alone."""
         return await self.records.latest(conversation_id)
+
+    async def _run(self, asker: Asker, query: Query) -> Outcome:
+        space = await self.pipeline.open(asker)
+        async with self.store.write() as transaction:
+            await self._count(transaction, asker.actor)
+        return await self.pipeline.run_query(asker, space, query)
 
     async def _answer(
         self, answer: Answer, work: Work, prose: bool, on_result: Callable[[Outcome], None] | None

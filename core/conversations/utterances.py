@@ -4,7 +4,7 @@ import re
 
 from core.errors import BadInput
 from core.spaces.spec import MAX_QUESTION_LENGTH
-from core.spaces.words import words
+from core.words import words
 
 SHARED = "Shared a file"  # Stands for the question. It names no file, since managers read private questions.
 

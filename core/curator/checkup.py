@@ -28,10 +28,10 @@ from core.spaces.managers import Managers, ManagersNotice
 from core.spaces.revisions import CheckSpace, Spaces
 from core.spaces.spec import Example
 from core.spaces.validation import check_definition, check_example
-from core.spaces.words import gist
 from core.sql.scopes import Scopes
 from core.store.database import Store
 from core.store.tables import answers, conversations, periods
+from core.words import gist
 
 APPROVED_DAYS = 90
 OFTEN = 3

@@ -16,9 +16,9 @@ from core.errors import BadField, BadInput, NotAllowed
 from core.feedback.comments import Comments
 from core.llm import estimate_tokens
 from core.spaces.dataset import Space
-from core.spaces.words import gist
 from core.store.database import Record, Store
 from core.store.tables import answers, conversations
+from core.words import gist
 
 USAGE_DAYS = 7
 MOST_ITEMS = 60

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.curator.evidence import Item
 from core.curator.suggesting import Claim
-from core.spaces.words import COMMON_WORDS, words
+from core.words import COMMON_WORDS, words
 
 
 @dataclass(frozen=True)

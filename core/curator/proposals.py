@@ -24,10 +24,10 @@ from core.spaces.provenance import Provenance, ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
 from core.spaces.teaching import CHANGED, Lesson, Teaching
-from core.spaces.words import gist
 from core.sql.reads import ANYTHING
 from core.store.database import Record, Store, Transaction
 from core.store.tables import analyses, messages, proposals
+from core.words import gist
 
 # A rejected change does not come back with these added or taken away.
 EMPHASIS = {"always", "an", "be", "ever", "just", "must", "should", "to"}

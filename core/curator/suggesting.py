@@ -9,7 +9,7 @@ from core.curator.evidence import AnalysisKind, Item
 from core.llm import Reply, Turn, estimate_tokens
 from core.spaces.entries import FIELDS, Entry, Topic, entries
 from core.spaces.spec import SpaceSpec
-from core.spaces.words import terms, words
+from core.words import terms, words
 
 RULES = """\
 You improve the context that a text-to-SQL assistant is given. You get its tables, its context and numbered evidence.

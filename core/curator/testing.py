@@ -15,7 +15,7 @@ from core.phrases import counted
 from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic
 from core.spaces.spec import SpaceSpec
-from core.spaces.words import gist
+from core.words import gist
 
 SAMPLED_BENCHMARKS = 20
 MOST_PROMPTING = 8

@@ -22,10 +22,10 @@ from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson, Teaching
-from core.spaces.words import gist
 from core.sql.results import Result
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations
+from core.words import gist
 
 RECENT_DAYS = 14
 MOST_TOLD = 100

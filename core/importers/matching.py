@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from core.spaces.words import did_you_mean, words
 from core.warehouse.base import Table
+from core.words import did_you_mean, words
 
 TablePath = tuple[str, ...]  # catalog, schema and name, or the last of them; without case or quotes
 

@@ -13,9 +13,9 @@ from core.spaces.datasets import Datasets
 from core.spaces.file import dump, is_path
 from core.spaces.links import foreign_key_joins, guessed_joins
 from core.spaces.spec import SpaceSpec
-from core.spaces.words import spoken, words
 from core.sql.schema import ColumnRef, JoinKey
 from core.warehouse.base import Table
+from core.words import spoken, words
 
 _LONGEST_NAME = 63
 SENSITIVE = re.compile(

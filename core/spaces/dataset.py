@@ -1,18 +1,27 @@
 """A space as it meets its data: the tables and columns that may be read, and the one door to them."""
 
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
 from core.access import Role, Visibility, visibility_of
 from core.audit import Audit
 from core.errors import OverLimit, QueryError, QueryFailed, Unavailable
+from core.measures.compiler import compile_request
+from core.measures.definitions import Catalog
+from core.measures.errors import CannotCompile
+from core.measures.inline import may_use_measures, write_out_measures
+from core.measures.request import is_request, parse_request
 from core.spaces.file_notes import file_faults
 from core.spaces.links import foreign_key_joins, guessed_joins
+from core.spaces.measure_catalog import MeasureQuery, measure_catalog
 from core.spaces.row_access import RowFilters, filtered_tables
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.spaces.tracing import with_lineage
@@ -118,7 +127,9 @@ class Dataset:
         self.catalog = {table.key: table for table in catalog}
         self.new_columns = _new_columns(space, self.catalog)
         self.is_outdated = False  # A view has changed under it.
+        self.clock: Callable[[], float] = time.time
         self._audit = audit
+        self._repeats: dict[ColumnRef, bool] = {}  # For the "one" side of each join that has been looked at.
 
         revealed = space.visibility.revealed
         hidden = {column for column in space.spec.hidden_columns if str(column) not in revealed}
@@ -147,7 +158,27 @@ class Dataset:
     # Checking and running queries
 
     def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
-        """Pass a query through the guard, with this person's grant. Raises QueryError if it is refused."""
+        """Pass a query through the guard, with this person's grant. Raises QueryError if it is refused.
+
+        The text may be a request for measures, or SQL that uses MEASURE(name). Those give a `MeasureQuery`.
+        """
+        compiled = None
+        if is_request(sql):
+            compiled = compile_request(parse_request(sql), self.measures, self.today)
+            sql, joins = compiled.sql, compiled.joins
+        elif may_use_measures(sql) and "measure" not in self.grant.functions:
+            sql, joins = write_out_measures(sql, self.measures)
+        else:
+            return self._guarded(sql, parameters)
+        return MeasureQuery(**vars(self._guarded(sql, parameters)), compiled=compiled, joins=joins)
+
+    def written_out(self, sql: str) -> str:
+        """The plain SQL for a text that may use measures. It has not passed the guard."""
+        if is_request(sql):
+            return compile_request(parse_request(sql), self.measures, self.today).sql
+        return write_out_measures(sql, self.measures)[0] if may_use_measures(sql) else sql
+
+    def _guarded(self, sql: str, parameters: Mapping[str, Parameter] | None) -> Checked:
         grant = self._grant_with_fresh_filters()
         try:
             return guard(sql, grant, parameters)
@@ -205,6 +236,8 @@ class Dataset:
             self._require_no_zone(query)
         if not self.warehouse.version_is_prompt:
             await self._require_same_views(query)
+        if isinstance(query, MeasureQuery):
+            await self._require_unique_parents(query.joins)
         if self._audit:
             await self._audit.record(self.space.name, purpose, query.tree.sql(query.dialect))
         try:
@@ -213,6 +246,26 @@ class Dataset:
             if error.may_quote_data:
                 await self._require_working_filters(query)
             raise
+
+    async def _require_unique_parents(self, joins: Collection[JoinKey]) -> None:
+        """Refuse a join that the space calls many to one, if the data says otherwise."""
+        for column in sorted({join.one for join in joins}):
+            if await self.repeats(column):
+                raise CannotCompile(
+                    f"Some values of {column} appear in more than one row, so joining on it would count rows twice. "
+                    "An editor must mend the join, or the data."
+                )
+
+    async def repeats(self, column: ColumnRef) -> bool:
+        """Whether a value appears twice in a column. The data is asked once, unless a key rules it out."""
+        if self.schema.is_unique(column):
+            return False
+        if column not in self._repeats:
+            name = self.quoted(column.column)
+            rows = f"FROM {self.quoted_table(column.table)} WHERE {name} IS NOT NULL"
+            probe = self.check(f"SELECT 1 {rows} GROUP BY {name} HAVING count(*) > 1 LIMIT 1")
+            self._repeats[column] = bool((await self.warehouse.run(probe, 1)).rows)
+        return self._repeats[column]
 
     async def _require_working_filters(self, query: Checked) -> None:
         """Raise a bare error if it was a row filter that failed. Its own error may quote someone else's row."""
@@ -310,6 +363,16 @@ class Dataset:
         }
         return Schema(self.grant, kinds, self.unique, self.joins, guessed)
 
+    @cached_property
+    def measures(self) -> Catalog:
+        """The measures, filters and dimensions that this person can use."""
+        return measure_catalog(self.spec, self.tables, self.schema)
+
+    @property
+    def today(self) -> date:
+        """By the space's own clocks."""
+        return datetime.fromtimestamp(self.clock(), ZoneInfo(self.spec.timezone)).date()
+
     # Saying what is not shown
 
     @cached_property
@@ -331,6 +394,8 @@ class Dataset:
         for key, cause in self.unreadable.items():
             if key in self.catalog and self.catalog[key].lineage:
                 found.append(f"Nobody can query {key}. {cause}")
+        for term, problem in self.measures.problems.items():
+            found.append(f"The definition of {term} is only a hint to the model, and code cannot compute it. {problem}")
         return found + self.withheld_notes()
 
     def withheld_notes(self) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,8 +36,9 @@ class _RevisionKey(NamedTuple):
 class Datasets:
     """Gives each reader of a space their `Dataset`, and describes the data again when it has changed."""
 
-    def __init__(self, settings: Settings, audit: Audit) -> None:
+    def __init__(self, settings: Settings, audit: Audit, clock: Callable[[], float]) -> None:
         self._audit = audit
+        self._clock = clock
         self.scratch = settings.home / "scratch"
         self.limits = Limits(
             query_seconds=settings.askwell_query_timeout,
@@ -75,6 +77,7 @@ class Datasets:
         if dataset is None or dataset.base is not base:
             warehouse = base.warehouse if base else self._for_uploads_alone(space.spec.timezone)
             dataset = DatasetWithUploads(space, warehouse, base, self._audit)
+            dataset.clock = self._clock
         self._with_uploads[key] = dataset
         for stale in list(self._with_uploads)[:-KEPT_CONVERSATIONS]:
             del self._with_uploads[stale]
@@ -109,6 +112,7 @@ class Datasets:
                 catalog = tuple(described.catalog.values()) if space.visibility not in by_visibility else ()
             if space.visibility not in by_visibility:
                 by_visibility[space.visibility] = Dataset(space, warehouse, catalog, version, self._audit)
+                by_visibility[space.visibility].clock = self._clock
             self._latest[key] = by_visibility
             for stale in [each for each in self._latest if each.name == space.name][:-KEPT_REVISIONS]:
                 del self._latest[stale]

@@ -14,7 +14,7 @@ from core.phrases import capitalised
 from core.spaces.dataset import Dataset
 from core.spaces.file import mistakes_in
 from core.spaces.spec import ColumnSpec, SpaceSpec, TableSpec
-from core.spaces.words import did_you_mean
+from core.words import did_you_mean
 
 Fields = Mapping[str, str]
 

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from core.errors import BadInput
 from core.spaces.spec import Part, SpaceSpec
-from core.spaces.words import did_you_mean
+from core.words import did_you_mean
 
 Location = tuple[str | int, ...]
 MOST_MISTAKES = 20

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from core.spaces.words import name_words
 from core.sql.schema import ColumnRef, JoinKey
 from core.warehouse.base import Table
+from core.words import name_words
 
 _IDENTIFIER = re.compile(r"(?P<subject>.*?)(id|code|key)")  # "customerid" has the subject "customer"
 # How weak a claim is. For one by a part of the table's name it is the length of that name, so it comes second.

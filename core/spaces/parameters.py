@@ -36,7 +36,7 @@ class ParameterType:
 
 def parameter_types(example: Example, dataset: Dataset) -> dict[str, ParameterType]:
     """The type of each of an example's parameters. Raises BadInput if its question and its SQL disagree."""
-    used = parameter_columns(example.sql, dataset.grant)
+    used = parameter_columns(dataset.written_out(example.sql), dataset.grant)
     for name in [*example.placeholders, *example.parameters]:
         if name not in used:
             raise BadInput(f"the question has {{{name}}}, but the SQL has no :{name}.")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process
 
-from core.spaces.words import COMMON_WORDS, stem, words
 from core.sql.schema import ColumnRef
+from core.words import COMMON_WORDS, stem, words
 
 LONGEST_PHRASE = 10  # words in a value that a question can name
 MOST_PER_NAMED_VALUE = 5

@@ -17,10 +17,10 @@ from core.spaces.row_access import needed_tables
 from core.spaces.spec import SpaceSpec
 from core.spaces.undoing import stamp, undone_changes
 from core.spaces.validation import mistakes
-from core.spaces.words import did_you_mean
 from core.store.database import Record, Store, Transaction
 from core.store.tables import revisions, spaces
 from core.warehouse.base import Table
+from core.words import did_you_mean
 
 Accepted = Mapping[str, list[str]]
 

@@ -17,8 +17,8 @@ from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.spec import Definition
 from core.spaces.validation import definition_query
-from core.spaces.words import spoken, terms
 from core.sql.results import Kind
+from core.words import spoken, terms
 
 MOST_GENERATED = 5
 MOST_TRIED = 15

@@ -15,7 +15,16 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")  # as in "Revenue in {year}"
 MAX_QUESTION_LENGTH = 4000
 MAX_BENCHMARKS = 500
 # The parts of a space that decide nothing about access. Nor do the descriptions and synonyms of its tables.
-CONTEXT_PARTS = ("description", "joins", "instructions", "definitions", "examples", "sample_questions", "benchmarks")
+CONTEXT_PARTS = (,
+    "calendar",
+    "description",
+    "joins",
+    "instructions",
+    "definitions",
+    "examples",
+    "sample_questions",
+    "benchmarks",
+)
 
 
 def _matching(pattern: str, advice: str) -> AfterValidator:
@@ -59,6 +68,9 @@ ColumnPath = Annotated[str, _matching(r".+\..+", "Write it as table.column.")]
 ChannelReference = Annotated[
     str, _matching(r"[CG][A-Z0-9]+|#[^\s#]+", 'Use a channel id such as C0123456789, or a name in quotes: "#sales".')
 ]
+Format = Annotated[
+    str, _matching(r"|[A-Z]{3}|percent|integer|id", "Use a currency code such as USD, or percent, integer or id.")
+]
 Principal = Annotated[
     str,
     _matching(
@@ -94,6 +106,7 @@ class ColumnSpec(Part):
     description: str = ""
     synonyms: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()
     hidden: bool = False
+    format: Format = ""
 
 
 class TableSpec(Part):
@@ -101,6 +114,7 @@ class TableSpec(Part):
 
     description: str = ""
     synonyms: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()
+    time: str = ""  # The date that its measures go by. A table with one date column needs none.
     columns: dict[str, ColumnSpec] = {}
     trusted: bool = False  # A manager's word that it may show whatever it reads of other tables.
 
@@ -126,12 +140,26 @@ class Join(Part):
 
 
 class Definition(Part):
-    """A business term and its SQL expression, such as revenue and `sum(orders.amount)`."""
+    """A business term and its SQL expression, such as revenue and `sum(orders.amount)`.
+
+    One that aggregates is a measure, a condition is a filter, and any other is a dimension.
+    """
 
     name: NonEmptyText
     sql: NonEmptyText
     description: str = ""
     synonyms: Annotated[tuple[NonEmptyText, ...], OneOrMore] = ()
+    format: Format = ""
+    time: str = ""  # The date that a measure goes by, if not its table's.
+    over_time: Literal["last", "first"] | None = None  # For a balance: which of a period's dates counts.
+    via: Annotated[tuple[ColumnPath, ...], OneOrMore] = ()  # Where there are several ways to a table.
+
+
+class CalendarSpec(Part):
+    """When weeks and fiscal years begin. A fiscal year is named for the year in which it ends."""
+
+    fiscal_year_starts: int = Field(1, ge=1, le=12)
+    week_starts: Weekday = "mon"
 
 
 class Function(Part):
@@ -238,6 +266,7 @@ class SpaceSpec(Part):
     description: str = ""
     data: NonEmptyText
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
+    calendar: CalendarSpec = CalendarSpec()
     tables: dict[str, TableSpec] = Field(min_length=1)
     joins: tuple[Join, ...] = ()
     instructions: Annotated[str, BeforeValidator(_as_one_text)] = ""

@@ -6,13 +6,18 @@ from sqlglot import exp
 
 from core.access import visibility_of
 from core.errors import BadInput, OverLimit, QueryError, QueryRefused
+from core.measures.compiler import compile_request
+from core.measures.definitions import Term
+from core.measures.formulas import Measure
+from core.measures.inline import may_use_measures
+from core.measures.request import MeasureRequest
 from core.spaces.dataset import Dataset
 from core.spaces.file import Mistake
 from core.spaces.parameters import stand_ins
 from core.spaces.spec import Definition, Example, Function, RowRule
-from core.spaces.words import did_you_mean
 from core.sql.guard import parse
 from core.sql.identifiers import written_name
+from core.words import did_you_mean
 
 # An argument of each type, with which to try a function out.
 STAND_INS = {"text": "NULL", "integer": "1", "number": "1.5", "date": "CAST('2000-01-01' AS DATE)", "boolean": "TRUE"}
@@ -27,6 +32,7 @@ async def mistakes(dataset: Dataset) -> list[Mistake]:
     if found:
         return found  # A wrong table name would otherwise be reported again for every query that uses it.
     found += _in_joins(dataset)
+    found += _in_times(dataset)
     for index, rule in enumerate(dataset.spec.row_access):
         found += [mistake async for mistake in _in_rule(dataset, index, rule)]
     found += [mistake async for mistake in _in_saved_sql(dataset)]
@@ -40,7 +46,25 @@ async def check_example(example: Example, dataset: Dataset) -> None:
 
 async def check_definition(definition: Definition, dataset: Dataset) -> None:
     """Raise unless the warehouse accepts the definition's expression."""
-    await dataset.try_out(definition_query(definition, dataset))
+    catalog = dataset.measures
+    problem = catalog.problems.get(definition.name)
+    if problem is None:
+        await dataset.try_out(_query_using(catalog.find(definition.name), dataset))
+    elif definition.time or definition.over_time or definition.via or may_use_measures(definition.sql):
+        raise BadInput(problem)
+    else:
+        # It can still be a hint to the model, as `cautions` says.
+        await dataset.try_out(definition_query(definition, dataset))
+
+
+def _query_using(defined: Measure | Term | None, dataset: Dataset) -> str:
+    if isinstance(defined, Term):
+        tables = ", ".join(map(dataset.measures.tables.table_sql, sorted(defined.expression.tables)))
+        return f"SELECT {defined.expression.sql} FROM {tables}"
+    assert defined
+    is_dated = all(aggregate.time for aggregate in defined.aggregates)
+    request = MeasureRequest((defined.name,), period="last month" if is_dated else "")
+    return compile_request(request, dataset.measures, dataset.today).sql
 
 
 async def check_function(function: Function, dataset: Dataset) -> None:
@@ -93,6 +117,15 @@ def _in_tables(dataset: Dataset) -> Iterator[Mistake]:
             for name in listed.columns.keys() - names:
                 cause = f"{key} has no such column.{did_you_mean(name, names)}"
                 yield Mistake(("tables", key, "columns", name), cause)
+
+
+def _in_times(dataset: Dataset) -> Iterator[Mistake]:
+    for key, table in dataset.spec.tables.items():
+        try:
+            if table.time:
+                dataset.measures.time_column(table.time, key)
+        except QueryRefused as error:
+            yield Mistake(("tables", key, "time"), str(error))
 
 
 def _in_joins(dataset: Dataset) -> Iterator[Mistake]:

@@ -14,6 +14,7 @@ from core.curator.analyses import Inquiry
 from core.curator.evidence import AnalysisKind
 from core.errors import AskwellError, NotAllowed
 from core.feedback.corrections import Correction
+from core.measures.request import MeasureRequest
 from core.monitoring.activity import Filter
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson
@@ -32,6 +33,7 @@ ACTIONS = {
     "questions.share": (ASK, "sales", []),
     "questions.run_sql": (EDIT, "sales", COUNT),
     "questions.write_csv": (ASK, "sales", Query(COUNT)),
+    "questions.run_measures": (ASK, "sales", MeasureRequest(("revenue",))),
     "questions.dataset": (ASK, "sales"),
     "choices.candidates": (ASK, Channel(SALES)),
     "choices.remember": (ASK, SALES, "sales"),

@@ -51,7 +51,7 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_click_show(ActionId.CORRECT)
     async def on_correct(interaction: Interaction) -> Block:
         target = await engine.feedback.corrections.target(interaction.click)
-        return correction_form(target, {"sql": target.answer.outcome.sql or ""}, target.answer.review_state)
+        return correction_form(target, {"sql": target.answer.outcome.sql_to_save or ""}, target.answer.review_state)
 
     @dispatcher.on_submit(ActionId.CORRECT)
     async def on_correction(interaction: Interaction) -> Block:
@@ -61,7 +61,7 @@ def register(dispatcher: Dispatcher) -> None:
         sql, complaint = fields["sql"].strip(), fields["complaint"].strip()
         if complaint:
             outcome = await engine.feedback.corrections.propose(click, sql, complaint)
-            sql = outcome.sql or ""
+            sql = outcome.sql_to_save or ""
         elif not sql:
             raise BadField("sql", "Write the SQL, or say above what is wrong.")
         elif _hash_of(sql) != interaction.state.get("previewed"):

@@ -66,7 +66,7 @@ def register(dispatcher: Dispatcher) -> None:
             answer = target.answer
             fields = {
                 "question": target.question,
-                "sql": answer.outcome.sql or "",
+                "sql": answer.outcome.sql_to_save or "",
                 "mode": "agent" if answer.research else "chat",
             }
             return teaching.entry_form(Entry(topic, fields), {"space": answer.space, "old": None, "from_answer": True})

@@ -8,7 +8,7 @@ from core.answers.outcome import Outcome
 from core.answers.presenting import charts
 from core.answers.presenting.charts import Plot
 from core.phrases import shortened
-from core.spaces.words import spoken
+from core.words import spoken
 
 # The limits of Slack's chart block.
 MOST_POINTS = 20

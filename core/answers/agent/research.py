@@ -18,7 +18,7 @@ from core.settings import Settings
 from core.spaces.dataset import Dataset
 from core.spaces.row_access import partial_rows_note
 from core.spaces.uploads import upload_note
-from core.spaces.words import words
+from core.words import words
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from core.answers.checks.omissions import is_about
 from core.answers.checks.usage import QueryFacts
 from core.answers.presenting.shape import PERIOD_WORDS
 from core.answers.wording import Wording
-from core.spaces.words import terms
 from core.sql.nodes import conjuncts, unwrap
 from core.sql.schema import ColumnRef
+from core.words import terms
 
 _PICKS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Like, exp.ILike, exp.Between)
 

@@ -8,10 +8,10 @@ from sqlglot import exp
 from core.answers.checks.usage import QueryFacts
 from core.answers.presenting.figures import NUMBER_WORDS
 from core.answers.wording import Wording, numbers_in
-from core.spaces.words import COMMON_WORDS, name_words, stem, terms
 from core.sql.clauses import conditions
 from core.sql.nodes import conjuncts, own_nodes, projected, sources, unwrap
 from core.sql.schema import JoinKey
+from core.words import COMMON_WORDS, name_words, stem, terms
 
 _N = rf"(?:\d+|{'|'.join(NUMBER_WORDS)})"
 _THINGS = r"(?:different |distinct |unique )?(?P<things>\w+(?: \w+)?)"

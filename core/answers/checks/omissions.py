@@ -11,9 +11,9 @@ from core.answers.presenting.shape import PERIOD_WORDS
 from core.answers.prompting.listing import literal
 from core.answers.prompting.mentions import OPERATIONS, Mention
 from core.answers.wording import Wording, numbers_in
-from core.spaces.words import spoken, terms
 from core.sql.clauses import conditions
 from core.sql.clock import is_clock
+from core.words import spoken, terms
 
 _YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d%]|[.,]\d)")
 _THRESHOLD = re.compile(

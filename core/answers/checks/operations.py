@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from core.answers.checks.usage import QueryFacts
 from core.answers.wording import Wording
-from core.spaces.words import COMMON_WORDS, words
 from core.sql.clauses import row_limit
 from core.sql.nodes import is_aggregate, own_nodes
+from core.words import COMMON_WORDS, words
 
 _NEGATION = re.compile(
     r"\b((?<!why )not(?! (only|just|sure|more|less)\b)|never|without|except|excluding"

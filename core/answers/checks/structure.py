@@ -8,11 +8,11 @@ from sqlglot import exp
 
 from core.answers.checks.usage import QueryFacts
 from core.answers.repairs.subqueries import memberships
-from core.spaces.words import terms
 from core.sql.clauses import conditions
 from core.sql.fanout import undetermined
 from core.sql.nodes import conjuncts, group_keys, is_aggregate, own_nodes, sources, unwrap
 from core.sql.schema import ColumnRef
+from core.words import terms
 
 _BOUNDS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 

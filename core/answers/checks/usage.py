@@ -3,11 +3,11 @@
 from sqlglot import exp
 
 from core.spaces.dataset import Dataset
-from core.spaces.words import name_words
 from core.sql.grant import Checked
 from core.sql.nodes import call_name
 from core.sql.scopes import Scopes
 from core.sql.values import holds_codes
+from core.words import name_words
 
 
 class QueryFacts:

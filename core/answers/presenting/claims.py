@@ -7,8 +7,8 @@ from decimal import Decimal
 from core.answers.periods import dates, falls_in, named_periods, periods_hold, without_dates
 from core.answers.presenting.figures import Figure, figures
 from core.answers.presenting.shape import number, shape_of
-from core.spaces.words import terms
 from core.sql.results import Result
+from core.words import terms
 
 Rows = frozenset[int]
 

@@ -5,11 +5,11 @@ import re
 from core.answers.presenting.shape import number, shape_of
 from core.phrases import shortened
 from core.spaces.dataset import Dataset
-from core.spaces.words import spoken
 from core.sql.clauses import filters
 from core.sql.grant import Checked
 from core.sql.results import Heading, Result, Row
 from core.sql.values import display
+from core.words import spoken
 
 LONGEST_CELL = 80
 LISTED_TABLES = 15

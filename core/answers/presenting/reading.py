@@ -7,11 +7,11 @@ from sqlglot import exp
 
 from core.phrases import shortened
 from core.spaces.dataset import Dataset
-from core.spaces.words import spoken
 from core.sql.clauses import conditions, row_limit
 from core.sql.grant import Checked
 from core.sql.nodes import call_name, group_keys, is_aggregate, own_nodes, sources, unwrap
 from core.sql.scopes import Scopes
+from core.words import spoken
 
 LONGEST_LINE = 500
 LONGEST_PART = 140

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
-from core.spaces.words import spoken
 from core.sql.results import Cell, Heading, Kind, Result, Row
 from core.sql.values import display, holds_codes
+from core.words import spoken
 
 PERIOD_WORDS = {"year", "yr", "quarter", "month", "week", "day", "date", "hour", "weekday", "period"}
 

@@ -13,7 +13,7 @@ from core.llm import estimate_tokens
 from core.spaces.dataset import Dataset
 from core.spaces.profile import StoredValue, ValueIndex
 from core.spaces.spec import Definition, Example
-from core.spaces.words import terms
+from core.words import terms
 
 Item = TypeVar("Item", bound=Hashable)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from core.answers.prompting.mentions import Names
 from core.spaces.dataset import Dataset
-from core.spaces.words import name_words
 from core.sql.identifiers import written_name
 from core.sql.results import Kind
 from core.sql.schema import ColumnRef, JoinKey
+from core.words import name_words
 
 
 def drills(dataset: Dataset, names: Names) -> Iterator[tuple[str, str]]:

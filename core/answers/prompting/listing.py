@@ -7,11 +7,11 @@ from itertools import groupby
 from core.spaces.dataset import Dataset
 from core.spaces.profile import ValueIndex
 from core.spaces.spec import Definition, Example, Function
-from core.spaces.words import terms
 from core.sql.identifiers import written_name
 from core.sql.results import Kind
 from core.sql.schema import ColumnRef
 from core.warehouse.base import Column
+from core.words import terms
 
 LISTED_VALUES = 8
 _TYPES = {Kind.TEXT: "TEXT", Kind.INTEGER: "INT"}  # An enum's own type would spell out its values.

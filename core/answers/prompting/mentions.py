@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from core.spaces.dataset import Dataset
-from core.spaces.words import COMMON_WORDS, name_words, spoken, stem, terms, words
 from core.sql.schema import ColumnRef
+from core.words import COMMON_WORDS, name_words, spoken, stem, terms, words
 
 LONGEST_NAME = 5
 # These say what to do with a column far more often than they name one.

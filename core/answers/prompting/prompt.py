@@ -11,6 +11,7 @@ from core.answers.prompting.listing import literal, one_line
 from core.answers.prompting.mentions import OPERATIONS
 from core.answers.wording import PLAIN_WORDS
 from core.llm import Turn, estimate_tokens
+from core.measures.request import is_request
 from core.spaces.profile import StoredValue
 from core.sql.dialects import DIALECTS
 from core.sql.identifiers import written_name
@@ -105,8 +106,8 @@ def _recent(history: Sequence[Exchange], tokens: int) -> list[Turn]:
 def _as_reply(outcome: Outcome) -> str:
     if outcome.status is Status.FAILED:
         return "(No answer: it failed.)"
-    if outcome.sql:
-        return one_line(outcome.sql)
+    if written := outcome.sql_to_save:
+        return written if is_request(written) else one_line(written)
     label = {Status.CLARIFY: "CLARIFY", Status.DECLINED: "CANNOT"}.get(outcome.status, "ABOUT")
     return f"{label}: {outcome.text[:500]}"
 

@@ -8,11 +8,11 @@ from core.answers.repairs.joins import equalities, relink
 from core.answers.repairs.nodes import identifier, spell, table_of
 from core.answers.wording import Wording
 from core.errors import QueryRefused
-from core.spaces.words import did_you_mean, name_words
 from core.sql.guard import parse
 from core.sql.nodes import enclosing_queries, find_cte, source_name, sources
 from core.sql.schema import ColumnRef, Schema
 from core.sql.scopes import Scopes
+from core.words import did_you_mean, name_words
 
 Found = tuple[exp.Expr, str]  # a source, perhaps not yet in the query, and one of its columns
 MOST_COLUMNS = 30

@@ -7,10 +7,10 @@ from sqlglot import exp
 from core.answers.repairs.names import mend_columns
 from core.answers.repairs.nodes import Guess, identifier
 from core.answers.wording import Wording
-from core.spaces.words import name_words
 from core.sql.nodes import own_nodes, unwrap
 from core.sql.schema import ColumnRef
 from core.sql.scopes import Scopes
+from core.words import name_words
 
 
 def mend_swap(tree: exp.Expr, wording: Wording) -> Iterator[str]:

@@ -13,12 +13,12 @@ from core.answers.repairs.nodes import Guess, column_of, table_of
 from core.answers.wording import Wording
 from core.spaces.profile import StoredValue
 from core.spaces.sampling import stored_spellings
-from core.spaces.words import name_words
 from core.sql.comparisons import compared_text
 from core.sql.nodes import source_name, sources
 from core.sql.results import Kind
 from core.sql.schema import ColumnRef
 from core.sql.scopes import Scopes
+from core.words import name_words
 
 MOST_LOOKUPS = 5
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from core.spaces.words import name_words
+from core.words import name_words
 
 _SENSITIVE = {
     *("pii", "spii", "phi", "pci", "gdpr", "hipaa", "mask", "masked", "masking"),

@@ -7,9 +7,9 @@ from typing import Literal
 from core.importers.genie.export import GenieDefault, GenieExample, GenieParameter
 from core.importers.genie.translation import Translation
 from core.spaces.spec import Example
-from core.spaces.words import spoken
 from core.sql.comparisons import parameter_columns
 from core.sql.grant import Grant
+from core.words import spoken
 
 _TYPES: dict[str, Literal["text", "integer", "number", "date"]] = {
     "STRING": "text",

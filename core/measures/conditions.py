@@ -1,0 +1,182 @@
+"""A request's conditions: what they read, and how they treat missing values and the "many" side."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from core.measures.definitions import Catalog
+from core.measures.errors import CannotCompile
+from core.measures.expressions import (
+    Expression,
+    bracketed,
+    outer_columns,
+    parse_expression,
+    qualifier,
+    replaced,
+    stored_column,
+    with_names_marked,
+)
+from core.measures.formulas import Aggregate, Measure, aggregate_calls
+from core.sql.nodes import conjuncts, own_nodes, unwrap
+from core.sql.schema import ColumnRef
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One condition of a request. "Not X" is kept as X, with `excludes` set."""
+
+    written: exp.Expr  # As it is stored: columns after their tables, and definitions by name.
+    positive: exp.Expr  # The same, without its negation.
+    test: Expression  # That in turn, with its definitions written out.
+    excludes: bool
+    via: frozenset[ColumnRef]
+
+    @property
+    def sql(self) -> str:
+        """The condition on a row that has its columns. An exclusion keeps the rows where they are NULL."""
+        if not self.excludes:
+            return self.test.operand
+        return _negated(self.test.tree.copy()).sql(self.test.dialect)
+
+
+def read_conditions(texts: Iterable[str], catalog: Catalog, facts: Collection[str]) -> list[Condition]:
+    """Parse conditions on the rows behind measures of these fact tables. Each part of an AND is one."""
+    conditions = []
+    for text in texts:
+        for tree in conjuncts(parse_condition(text, catalog)):
+            conditions.append(_condition(tree.copy(), catalog, facts))
+    return conditions
+
+
+def parse_condition(text: str, catalog: Catalog) -> exp.Expr:
+    """Parse a condition in which a name such as `large order` needs no quotes."""
+    phrases = [name for name in catalog.spellings() if not name.isidentifier()]
+    quoted = with_names_marked(text, phrases, catalog.tables.name_sql)
+    return parse_expression(quoted, catalog.dialect)
+
+
+def require_no_contradiction(condition: Condition, measure: Measure) -> None:
+    """Refuse to ask for cancelled orders of a measure that counts only paid ones: it would always be nothing."""
+    wanted = _allowed_values(condition.test.tree)
+    if wanted is None:
+        return
+    if all(_rules_out(aggregate, wanted, condition.excludes) for aggregate in measure.aggregates):
+        standing = [each.sql for each in measure.aggregates[0].standing if wanted.column in each.columns]
+        raise CannotCompile(f"{measure.name} counts only rows where {' and '.join(standing)}, so none would be left.")
+
+
+def _condition(tree: exp.Expr, catalog: Catalog, facts: Collection[str]) -> Condition:
+    if tree.find(exp.Query):
+        raise CannotCompile("A condition of a request cannot hold a subquery.")
+    if aggregate_calls(tree) or tree.find(exp.Window):
+        raise CannotCompile("WHERE is about single rows. Put a condition on a measure under HAVING.")
+    written = _with_full_names(tree, catalog, facts)
+    positive, excludes = _without_negation(written.copy())
+    resolved, via = catalog.resolve(_with_nested_exclusions(positive.copy()), facts)
+    test = Expression(unwrap(resolved), catalog.dialect)
+    if not test.columns:
+        raise CannotCompile(f"The condition {test.sql} names no column.")
+    return Condition(written, positive, test, excludes, via)
+
+
+def _with_full_names(tree: exp.Expr, catalog: Catalog, facts: Collection[str]) -> exp.Expr:
+    """Write each column after its table, so that a stored request keeps its meaning when tables are added."""
+    for column in outer_columns(tree):
+        if term := catalog.term_for(column):
+            named = exp.Column(this=catalog.tables.identifier(term.name))
+        elif not column.table and not catalog.columns.called(column.name) and (found := catalog.find(column.name)):
+            raise CannotCompile(f"{found.name} is a measure. Put a condition on it under HAVING.")
+        else:
+            others = [term.name for term in catalog.terms]
+            ref = catalog.columns.find(column.name, qualifier(column), facts, others)
+            *schema, table = map(catalog.tables.identifier, catalog.tables.by_key[ref.table].path)
+            named = exp.Column(this=catalog.tables.identifier(ref.column), table=table, db=next(iter(schema), None))
+        tree = replaced(tree, column, named)
+    return tree
+
+
+def _without_negation(tree: exp.Expr) -> tuple[exp.Expr, bool]:
+    """Turn `a <> 1` into `a = 1` and `NOT x` into `x`, and say whether there was a negation."""
+    tree = unwrap(tree)
+    if isinstance(tree, exp.NEQ | exp.NullSafeNEQ) and not isinstance(tree.right, exp.Null):
+        return exp.EQ(this=tree.left, expression=tree.right), True
+    if isinstance(tree, exp.Like | exp.ILike) and tree.args.get("negate"):
+        return type(tree)(this=tree.this, expression=tree.expression), True
+    if isinstance(tree, exp.Not) and not isinstance(unwrap(tree.this), exp.Is):
+        inner, was_negated = _without_negation(tree.this)
+        return inner, not was_negated
+    return tree, False
+
+
+def _with_nested_exclusions(tree: exp.Expr) -> exp.Expr:
+    """Make the exclusions inside an OR keep NULLs too."""
+    tree = unwrap(tree)
+    if isinstance(tree, exp.And | exp.Or):
+        sides = [exp.Paren(this=_with_nested_exclusions(side)) for side in (tree.left, tree.right)]
+        left, right = (side if isinstance(side.this, exp.Connector) else side.this for side in sides)
+        return type(tree)(this=left, expression=right)
+    positive, excludes = _without_negation(tree)
+    return _negated(_with_nested_exclusions(positive)) if excludes else tree
+
+
+def _negated(test: exp.Expr) -> exp.Expr:
+    """True where the test is false or unknown: `(a <> 1 OR a IS NULL)`."""
+    is_on_values = isinstance(test, exp.EQ | exp.In) and _allowed_values(test) is not None
+    if not is_on_values:
+        is_met = exp.Anonymous(this="coalesce", expressions=[test, exp.false()])
+        return exp.Not(this=is_met)
+    is_null = exp.Is(this=test.this.copy(), expression=exp.null())
+    differs = exp.NEQ(this=test.left, expression=test.right) if isinstance(test, exp.EQ) else exp.Not(this=test)
+    return bracketed(exp.Or(this=differs, expression=is_null))
+
+
+@dataclass(frozen=True)
+class _Values:
+    """The values that a condition lets one column have."""
+
+    column: ColumnRef
+    values: frozenset[str | bool]
+
+
+def _allowed_values(test: exp.Expr) -> _Values | None:
+    """Read `status = 'paid'`, `status IN ('a', 'b')`, `is_test` and `NOT is_test`."""
+    test = unwrap(test)
+    if column := stored_column(test):
+        return _Values(column, frozenset([True]))
+    if isinstance(test, exp.Not) and (column := stored_column(test.this)):
+        return _Values(column, frozenset([False]))
+    if not isinstance(test, exp.EQ | exp.In) or not (column := stored_column(test.this)):
+        return None
+    listed = [test.right] if isinstance(test, exp.EQ) else test.expressions
+    if not listed or not all(isinstance(each, exp.Literal | exp.Boolean) for each in listed):
+        return None
+    return _Values(column, frozenset(each.this for each in listed))
+
+
+def _rules_out(aggregate: Aggregate, wanted: _Values, excludes: bool) -> bool:
+    for standing in aggregate.standing:
+        allowed = _allowed_values(standing.tree)
+        if allowed is None or allowed.column != wanted.column:
+            continue
+        if {type(value) for value in allowed.values} != {type(value) for value in wanted.values}:
+            continue  # TRUE and 1 may be the same.
+        left = allowed.values - wanted.values if excludes else allowed.values & wanted.values
+        if not left:
+            return True
+    return False
+
+
+def limits_time(condition: Condition, column: ColumnRef) -> bool:
+    """Whether a condition sets a bound on this date, as a period does."""
+    comparisons = (node for node in own_nodes(condition.test.tree) if isinstance(node, exp.Predicate))
+    return any(
+        stored_column(_without_cast(side)) == column and not isinstance(comparison, exp.Is)
+        for comparison in comparisons
+        if len(Expression(comparison, condition.test.dialect).columns) == 1
+        for side in comparison.iter_expressions()
+    )
+
+
+def _without_cast(node: exp.Expr) -> exp.Expr:
+    return node.this if isinstance(node, exp.Cast) else node

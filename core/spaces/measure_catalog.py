@@ -1,0 +1,48 @@
+"""Gives the compiler of measures what one person may see of a space."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from core.jobs.timetable import WEEKDAYS
+from core.measures.calendar import Calendar
+from core.measures.compiler import Compiled
+from core.measures.definitions import Catalog
+from core.measures.plan import Plan
+from core.measures.tables import ColumnInfo, TableInfo, Tables
+from core.spaces.spec import ColumnSpec, SpaceSpec, TableSpec
+from core.sql.grant import Checked
+from core.sql.schema import JoinKey, Schema
+from core.warehouse.base import Table
+
+
+@dataclass(frozen=True)
+class MeasureQuery(Checked):
+    """A checked query that uses measures: a compiled request, or free SQL with MEASURE(name) written out."""
+
+    compiled: Compiled | None  # None for free SQL.
+    joins: frozenset[JoinKey]  # Each would inflate a measure if its "one" side were not unique.
+
+
+def plan_of(query: Checked) -> Plan | None:
+    """The request behind a query, if it was compiled from one."""
+    return query.compiled.plan if isinstance(query, MeasureQuery) and query.compiled else None
+
+
+def measure_catalog(spec: SpaceSpec, tables: Mapping[str, Table], schema: Schema) -> Catalog:
+    """The space's definitions over its visible tables."""
+    infos = [_table_info(table, spec.tables[key]) for key, table in tables.items()]
+    listed = [join.key for join in spec.joins if join.key in schema.declared]
+    # A guess from names is good enough only where the database itself keeps the other side unique.
+    guessed = [join for join in schema.guessed if schema.is_unique(join.one)]
+    joins: list[Collection[JoinKey]] = [listed, schema.declared, guessed]
+    calendar = Calendar(spec.calendar.fiscal_year_starts, WEEKDAYS.index(spec.calendar.week_starts))
+    return Catalog(Tables(schema.grant.dialect, infos, joins), spec.definitions, calendar, spec.timezone)
+
+
+def _table_info(table: Table, spec: TableSpec) -> TableInfo:
+    columns = {}
+    for column in table.columns:
+        about = spec.columns.get(column.name, ColumnSpec())
+        columns[column.name] = ColumnInfo(column.name, column.kind, column.type, about.synonyms, about.format)
+    path = (table.name,) if table.key == table.name else (table.schema, table.name)
+    return TableInfo(table.key, path, columns, table.unique, spec.time, spec.synonyms)
