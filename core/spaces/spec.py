@@ -15,7 +15,7 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")  # as in "Revenue in {year}"
 MAX_QUESTION_LENGTH = 4000
 MAX_BENCHMARKS = 500
 # The parts of a space that decide nothing about access. Nor do the descriptions and synonyms of its tables.
-CONTEXT_PARTS = (,
+CONTEXT_PARTS = (
     "calendar",
     "description",
     "joins",
