@@ -2,25 +2,19 @@
 
 import re
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from core.answers.doubts import find_doubts, unasked_limit
-from core.answers.outcome import Doubt, Failure, Outcome, Query, Request, Status
+from core.answers.outcome import Failure, Outcome, Request, Status
 from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import plain
 from core.answers.prompting.context import Context
 from core.answers.prompting.prompt import correction
 from core.answers.prompting.replies import Intent, Reading, read_reply
-from core.answers.quoting import quoted_from_earlier
-from core.answers.repairs.mending import Mended, mend
-from core.answers.repairs.names import misplaced
 from core.answers.running import QueryRunner
-from core.answers.wording import Wording
+from core.answers.trying import try_query
 from core.answers.work import Work
-from core.errors import AskwellError, FailureCode, QueryError, QueryFailed
+from core.errors import AskwellError, FailureCode
 from core.llm import Turn
-from core.sql.guard import Forbidden, Writes
 from core.words import COMMON_WORDS, terms, words
 
 NOT_HERE = "This space's data cannot answer that."
@@ -67,7 +61,8 @@ class Drafting:
                 return best if best.result else self._without_query(reading, turns)
             else:
                 self.work.observer.step("Running the query")
-                attempt = await self._try(reading.text)
+                tried = await try_query(reading.text, self.request, self.context, self.runner)
+                attempt = Draft(tried.outcome, " ".join(tried.feedback))
             if not best.result or (attempt.outcome.result and len(attempt.outcome.doubts) <= len(best.doubts)):
                 best = attempt.outcome
             if not attempt.problem or attempt.problem in problems:
@@ -78,49 +73,6 @@ class Drafting:
             shown = "" if reply.cut_off else reply.text
             turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
         return best
-
-    async def _try(self, sql: str) -> Draft:
-        mended = Mended(sql)
-        wording = Wording(self.request.all_said, self.context, follows_up=bool(self.request.history))
-        try:
-            try:
-                mended = await mend(sql, wording, failed=False)
-                return await self._run(mended)
-            except QueryError:
-                if mended.sql != sql:
-                    with suppress(QueryError):  # It may be the repair that does not run.
-                        return await self._run(Mended(sql))
-                tried, mended = mended, await mend(sql, wording, failed=True)
-                if mended.sql == tried.sql:
-                    raise
-                return await self._run(mended)
-        except Forbidden as error:
-            # Told to stop writing, a model answers some other question.
-            problem = "" if isinstance(error, Writes) else str(error)
-            return Draft(Outcome(Status.DECLINED, f"I cannot answer that from this space. {error}"), problem)
-        except QueryError as error:
-            text = f"I could not write a query that runs. The last error was: {error}"
-            private = not self.context.dataset.spec.share_data_with_model
-            withheld = private and isinstance(error, QueryFailed) and error.may_quote_data
-            cause = "It failed on a value in the data. Check its casts." if withheld else f"It failed: {error}"
-            problem = misplaced(mended.sql, self.context.dataset.schema) or cause
-            return Draft(Outcome.failed(error.code, text, mended.sql), problem)
-
-    async def _run(self, mended: Mended) -> Draft:
-        dataset = self.context.dataset
-        checked = dataset.check(mended.sql)
-        doubts = await find_doubts(checked, self.request, self.context)
-        query = Query(
-            mended.sql,
-            unasked_limit=unasked_limit(checked, self.request.all_asked),
-            repairs=mended.notes,
-            doubts=(
-                *(Doubt(doubt.code, doubt.reason) for doubt in doubts),
-                *(Doubt("guessed-repair", guess) for guess in mended.guesses),
-            ),
-            quotes=quoted_from_earlier(checked, self.request),
-        )
-        return Draft(await self.runner.run(dataset, query), " ".join(doubt.remedy for doubt in doubts if doubt.remedy))
 
     def _is_grounded(self, text: str, turns: list[Turn]) -> bool:
         """No query ran, so a figure that the model was not told is one that it made up."""
