@@ -20,18 +20,19 @@ from core.conversations.answer_job import AnswerJob
 from core.conversations.answer_message import AnswerMessages
 from core.conversations.answering import Answering
 from core.conversations.attachments import Attachments, FileHost
-from core.conversations.buttons import Buttons, RefreshAnswer
+from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
 from core.conversations.events import Events
 from core.conversations.exports import ExportAnswer, Exports, FileSubject
 from core.conversations.file_job import FileJob
 from core.conversations.intake import ChoiceSubject, Intake, RouteMessage, ThreadReader, WelcomeSubject
 from core.conversations.overview import Overviews
-from core.conversations.payloads import AnswerQuestion, AnswerSubject, ReadFiles, ResearchQuestion
+from core.conversations.payloads import AnswerQuestion, AnswerSubject, ReadFiles, RefreshAnswer, ResearchQuestion
 from core.conversations.privacy import Privacy
 from core.conversations.question_queue import QuestionQueue
 from core.conversations.questions import QuestionService
 from core.conversations.records import Records
+from core.conversations.refresh_job import RefreshJob
 from core.conversations.retention import Retention
 from core.conversations.stopping import Stops
 from core.conversations.upload_reader import UploadReader
@@ -146,19 +147,39 @@ class Parts:
         self.records = records = Records(store)
         self.stops = Stops(store)
         self.answer_access = access = AnswerAccess(outbox, gate, self.spaces, records, self.results)
-        self.withholding = AnswerWithholder(store, outbox, gate, self.spaces, records, self.results)
+        self.withholder = AnswerWithholder(store, outbox, gate, self.spaces, records, self.results)
         self.uploads = Uploads(store, outbox, gate, self.datasets)
         self.upload_reader = UploadReader(self.settings.askwell_upload_mb, self.datasets, self.uploads)
-        self.exports = Exports(store, queue, outbox, pipeline, records, self.uploads, self.stops, self.withholding)
+        self.exports = Exports(
+            store,
+            queue,
+            outbox,
+            self.spaces,
+            self.datasets,
+            pipeline,
+            records,
+            self.uploads,
+            self.stops,
+            self.withholder,
+        )
         self.answering = Answering(store, queue, outbox, pipeline, records, access, self.uploads, self.stops)
-        self.answer_job = AnswerJob(store, outbox, pipeline, records, self.answering, self.exports)
+        self.answer_job = AnswerJob(
+            store, outbox, self.spaces, self.results, self.samples, pipeline, records, self.answering, self.exports
+        )
+        self.refresh_job = RefreshJob(store, outbox, pipeline, records, access, self.answering, self.stops)
         self.question_queue = QuestionQueue(store, queue, outbox, records, self.quotas)
         self.questions = QuestionService(
-            store, pipeline, records, self.quotas, self.answering, self.upload_reader, self.exports
+            store,
+            self.datasets,
+            pipeline,
+            records,
+            self.quotas,
+            self.answering,
+            self.uploads,
+            self.upload_reader,
+            self.exports,
         )
-        self.buttons = Buttons(
-            store, queue, outbox, self.quotas, access, pipeline, self.answering, self.question_queue, self.exports
-        )
+        self.buttons = Buttons(store, queue, gate, self.quotas, records, access, self.question_queue, self.exports)
         self.privacy = Privacy(store, outbox, gate, records, access, self.events)
         self.retention = Retention(self.settings, store, outbox, records, self.privacy, self.uploads)
 
@@ -189,7 +210,7 @@ class Parts:
             store, outbox, self.gate, self.spaces, self.datasets, records, self.answer_access, self.privacy
         )
         self.scheduled_sender = ScheduledSender(
-            store, self.queue, outbox, self.spaces, self.pipeline, records, self.exports, self.scheduled
+            store, self.queue, outbox, self.spaces, self.datasets, self.pipeline, records, self.exports, self.scheduled
         )
 
     def _build_intake(self, chat: Chat) -> None:
@@ -199,7 +220,7 @@ class Parts:
         self.overviews = Overviews(store, gate, spaces, self.samples, self.choices)
         self.file_job = FileJob(self.pipeline, records, self.answering, attachments, self.upload_reader)
         self.answer_messages = AnswerMessages(
-            store, outbox, gate, spaces, records, self.withholding, self.scheduled_sender.report_unposted
+            store, outbox, gate, spaces, records, self.withholder, self.scheduled_sender.report_unposted
         )
         self.intake = Intake(
             store,
@@ -282,9 +303,9 @@ class Parts:
         register(AnswerQuestion, self.answer_job.run, slots=around_the_model, last_resort=give_up, lends=True)
         register(ResearchQuestion, self.answer_job.run, slots=4, last_resort=give_up)
         register(ReadFiles, self.file_job.run, slots=2, last_resort=give_up)
-        register(RefreshAnswer, self.buttons.run_refresh, slots=8, lends=True)
+        register(RefreshAnswer, self.refresh_job.run, slots=8, lends=True)
         register(SendScheduled, self.scheduled_sender.send, slots=4, lends=True)
-        register(ReviewResults, self.withholding.review_answers, slots=1)
+        register(ReviewResults, self.withholder.review_answers, slots=1)
         register(ExportAnswer, self.exports.export, slots=2)
         register(DeliverMessage, self.outbox.deliver, slots=32, last_resort=self.outbox.apologise, lends=True)
         register(TellManagers, self.managers.deliver, slots=4, lends=True)

@@ -188,12 +188,12 @@ def _require_tables(dataset: Dataset) -> None:
 def _with_causes(outcome: Outcome, dataset: Dataset) -> Outcome:
     """Add what may have kept a question from its answer. The model is not shown what cannot be read, so cannot say."""
     causes = []
-    if dataset.limitation and not outcome.result:
+    if dataset.limitation and not outcome.result and dataset.limitation not in outcome.text:
         causes.append(dataset.limitation)
     if outcome.status in (Status.DECLINED, Status.FAILED, Status.CLARIFY):
-        causes += list(dataset.faults.values())[:MOST_CAUSES]
-    not_yet_said = [cause for cause in causes if cause not in outcome.text]
-    return replace(outcome, notes=(*outcome.notes, *not_yet_said))
+        not_yet_said = [fault for fault in dataset.faults.values() if fault not in outcome.text]
+        causes += not_yet_said[:MOST_CAUSES]
+    return replace(outcome, notes=(*outcome.notes, *causes))
 
 
 def _needs_suggestions(outcome: Outcome) -> bool:

@@ -15,42 +15,45 @@ from core.spaces.validation import check_example
 from core.sql.grant import Parameter
 from core.sql.results import Kind
 
+LONGEST_ARGUMENT = 100
+END_PUNCTUATION = "¿?？.。! "
+
 
 async def match_example(question: str, dataset: Dataset) -> Query | None:
     """The saved query that answers a question, if the whole question matches and leaves no doubt about a parameter.
 
+    The saved "Revenue in {region}?" matches "revenue in north", with the argument "North" as the data spells it.
+
     A broken query matches too, and fails when it is run. Otherwise the model would answer in its place, by other rules.
     """
     asked = _tidy(question)
-    found = []
+    candidates = []
     broken = None
     for example in _all_examples(dataset):
         match = _pattern(example.question).fullmatch(asked)
         if match is None:
             continue
-        texts = dict(zip(example.placeholders, match.groups(), strict=True))
-        if not texts:
+        typed = dict(zip(example.placeholders, match.groups(), strict=True))
+        if not typed:
             return Query(example.sql, example=example.question)
         try:
             parameters = parameter_types(example, dataset)
-            arguments = await _arguments(parameters, texts, dataset)
-            lacks_column = any(
-                parameter_type.kind is Kind.TEXT and not parameter_type.column for parameter_type in parameters.values()
-            )
-            may_be_broken = lacks_column or example.key in dataset.space.suspended
+            arguments = await _arguments(parameters, typed, dataset)
+            may_be_broken = _lacks_column(parameters) or example.key in dataset.space.suspended
         except (QueryError, BadInput):
             arguments = None
             may_be_broken = True
         if arguments:
-            found.append(Query(example.sql, arguments, example.question))
+            candidates.append(Query(example.sql, arguments, example.question))
         elif may_be_broken and await _is_broken(example, dataset):
-            broken = Query(example.sql, texts, example.question)
-    if not found:
+            broken = Query(example.sql, typed, example.question)
+    if not candidates:
         return broken
-    return found[0] if len(found) == 1 else None
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def bind(query: Query, dataset: Dataset) -> Mapping[str, Parameter]:
+    """A saved query's arguments in the types that its SQL needs: {"year": "2025"} becomes {"year": 2025}."""
     if not query.arguments:
         return {}
     example = saved_example(query, dataset) or Example(question=query.example or "", sql=query.sql)
@@ -58,16 +61,22 @@ def bind(query: Query, dataset: Dataset) -> Mapping[str, Parameter]:
         parameters = parameter_types(example, dataset)
     except BadInput as error:  # It was sound when it was saved, so a column has gone.
         raise QueryRefused(str(error)) from None
-    values = {
-        name: parse_value(query.arguments[name], parameter_type.kind) for name, parameter_type in parameters.items()
-    }
-    return {name: query.arguments[name] if value is None else value for name, value in values.items()}
+    values: dict[str, Parameter] = {}
+    for name, parameter in parameters.items():
+        text = query.arguments[name]
+        value = parse_value(text, parameter.kind)
+        values[name] = text if value is None else value
+    return values
 
 
 def saved_example(query: Query, dataset: Dataset) -> Example | None:
     """The example that this query came from, if the space still has it unchanged."""
-    examples = _all_examples(dataset) if query.example else ()
-    return next((saved for saved in examples if (saved.question, saved.sql) == (query.example, query.sql)), None)
+    if not query.example:
+        return None
+    for example in _all_examples(dataset):
+        if example.question == query.example and example.sql == query.sql:
+            return example
+    return None
 
 
 def _all_examples(dataset: Dataset) -> Sequence[Example]:
@@ -75,7 +84,13 @@ def _all_examples(dataset: Dataset) -> Sequence[Example]:
     space = dataset.space
     if not space.suspended:
         return dataset.spec.examples
-    return [*dataset.spec.examples, *(each for each in space.spec.examples if each.key in space.suspended)]
+    suspended = [example for example in space.spec.examples if example.key in space.suspended]
+    return [*dataset.spec.examples, *suspended]
+
+
+def _lacks_column(parameters: dict[str, ParameterType]) -> bool:
+    """Whether a text parameter is compared with no known column, as when that column has gone."""
+    return any(parameter.kind is Kind.TEXT and not parameter.column for parameter in parameters.values())
 
 
 async def _is_broken(example: Example, dataset: Dataset) -> bool:
@@ -87,30 +102,40 @@ async def _is_broken(example: Example, dataset: Dataset) -> bool:
 
 
 def _tidy(question: str) -> str:
-    return " ".join(question.translate(STRAIGHT_QUOTES).split()).strip("¿?？.。! ")
+    one_line = " ".join(question.translate(STRAIGHT_QUOTES).split())
+    return one_line.strip(END_PUNCTUATION)
 
 
 @lru_cache(maxsize=20_000)
 def _pattern(question: str) -> re.Pattern[str]:
-    wording = PLACEHOLDER.split(_tidy(question))[::2]
-    return re.compile("(.{1,100}?)".join(map(re.escape, wording)), re.IGNORECASE)
+    """A pattern for a saved question, with a group in place of each placeholder."""
+    pieces = PLACEHOLDER.split(_tidy(question))
+    fixed_words = pieces[::2]  # Between them, `split` gives the placeholders' names.
+    any_argument = f"(.{{1,{LONGEST_ARGUMENT}}}?)"
+    return re.compile(any_argument.join(map(re.escape, fixed_words)), re.IGNORECASE)
 
 
 async def _arguments(
-    parameters: dict[str, ParameterType], texts: dict[str, str], dataset: Dataset
+    parameters: dict[str, ParameterType], typed: dict[str, str], dataset: Dataset
 ) -> dict[str, str] | None:
-    read = {name: await _argument(texts[name], parameter_type, dataset) for name, parameter_type in parameters.items()}
-    arguments = {name: text for name, text in read.items() if text is not None}
-    return arguments if len(arguments) == len(texts) else None
+    """What was typed for each parameter, as the query needs it. None if any of it is in doubt."""
+    arguments = {}
+    for name, parameter in parameters.items():
+        argument = await _argument(typed[name], parameter, dataset)
+        if argument is not None:
+            arguments[name] = argument
+    return arguments if len(arguments) == len(typed) else None
 
 
-async def _argument(text: str, parameter_type: ParameterType, dataset: Dataset) -> str | None:
-    if parameter_type.read(text) is not None:
+async def _argument(text: str, parameter: ParameterType, dataset: Dataset) -> str | None:
+    """A number or a date as it was typed, or a name in the one spelling that its column has."""
+    if parameter.read(text) is not None:
         return text
-    if not parameter_type.column or parameter_type.kind is not Kind.TEXT:
+    if not parameter.column or parameter.kind is not Kind.TEXT:
         return None
-    # The full stop of "Acme Inc." went with the question's own.
-    for candidate in dict.fromkeys([text, text.strip("'\""), f"{text}."]):
-        if spellings := await stored_spellings(dataset, *parameter_type.column, candidate):
+    unquoted = text.strip("'\"")
+    with_full_stop = f"{text}."  # That of "Acme Inc." went with the question's own.
+    for candidate in dict.fromkeys([text, unquoted, with_full_stop]):
+        if spellings := await stored_spellings(dataset, parameter.column.table, parameter.column.column, candidate):
             return spellings[0] if len(spellings) == 1 else None
     return None

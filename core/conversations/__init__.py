@@ -1,0 +1,1 @@
+"""Messages in and answers out: conversations, their buttons and files, and who may read them."""

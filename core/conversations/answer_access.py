@@ -20,117 +20,147 @@ NOT_TEACHABLE = (
 
 @dataclass(frozen=True)
 class Click:
+    """Someone has pressed a button that belongs to an answer."""
+
     actor: Actor
     answer: int
-    channel: str | None = None  # none in Home
+    channel: str | None = None  # None in the Home tab.
 
 
 @dataclass(frozen=True)
 class OpenedAnswer:
+    """An answer with its conversation, and its space as the person who clicked may see it."""
+
     answer: Answer
     conversation: Conversation
     space: Space
-    destination: Destination | None  # none for the command line
+    destination: Destination | None  # Where its message is. None if it was asked outside Slack.
+
+    def is_posted_in(self, channel: str | None) -> bool:
+        return self.destination is not None and self.destination.channel == channel
 
 
 @dataclass
 class AnswerAccess:
+    """Opens answers for people. Each `require_` method raises NotAllowed if the person may not go on."""
+
     outbox: Outbox
     gate: Gate
     spaces: Spaces
     records: Records
     results: ResultAccess
 
-    async def require_on_message(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
-        seen = await self.locate(click, action)
-        if seen.destination is None or seen.destination.channel != click.channel:
-            raise NotAllowed("These buttons work only on the original answer.")
-        await self.gate.require_audience(click.actor, seen.space.spec, seen.destination.channel)
-        return seen
-
-    async def require_result_on_message(self, click: Click) -> OpenedAnswer:
-        """For a button that shows the answer's result or runs its query again."""
-        seen = await self.require_on_message(click)
-        await self.results.require(seen.space, seen.answer.provenance)
-        return seen
-
-    async def require_read(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
-        seen = await self.locate(click, action)
-        if seen.destination and seen.destination.channel == click.channel:
-            await self.gate.require_audience(click.actor, seen.space.spec, seen.destination.channel)
-        elif not await self.is_own(click.actor, seen.conversation, seen.answer):
-            await self.gate.require(
-                click.actor, await self.action_needed_to_read(click.actor, seen.answer), seen.space.spec
-            )
-            if seen.conversation.private:
-                raise NotAllowed("That conversation is private, so only its questions can be read.")
-        if not await self.may_see_result(seen.space, seen.answer):
-            raise NotAllowed(BEYOND_VISIBILITY)
-        if action is Action.TEACH and seen.answer.reads_upload:
-            raise NotAllowed(NOT_TEACHABLE)
-        return seen
-
-    async def action_needed_to_read(self, actor: Actor, answer: Answer) -> Action:
-        """Editors read answers that have feedback, and those in their own channels. The rest is for managers."""
-        if answer.flagged or actor == OPERATOR:
-            return Action.READ_FEEDBACK
-        place = await self.outbox.place_of(answer.message_key)
-        is_there = (
-            place
-            and not self.gate.is_dm(place.channel)
-            and actor.id in await self.gate.directory.members(place.channel)
-        )
-        return Action.READ_FEEDBACK if is_there else Action.MONITOR
-
-    async def may_see_result(self, space: Space, answer: Answer) -> bool:
-        return await self.results.allows(space, answer.provenance)
-
-    async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
-        """A colleague's answer in one's thread counts for as long as one can read that thread."""
-        if actor.id == answer.asker:
-            return True
-        if actor.id != conversation.owner or not (place := await self.outbox.place_of(answer.message_key)):
-            return False
-        directory = self.gate.directory
-        return (await directory.channel(place.channel)).public or actor.id in await directory.members(place.channel)
-
-    async def history(self, click: Click, seen: OpenedAnswer) -> tuple[Exchange, ...]:
-        """What came before an answer, unless the person may read that answer alone."""
-        return await self.earlier(seen.answer, seen.space) if await self.reads_all(click, seen) else ()
-
-    async def earlier(self, answer: Answer, space: Space) -> tuple[Exchange, ...]:
-        """What came before an answer, for a prompt. Of an answer that may not be shown, only the question is given."""
-        exchanges = []
-        for each in await self.records.before(answer):
-            outcome = await self.for_prompt(each, space)
-            exchanges.append(Exchange(each.question, outcome or Outcome(Status.FAILED)))
-        return tuple(exchanges)
-
-    async def for_prompt(self, answer: Answer, space: Space) -> Outcome | None:
-        """The answer's outcome, if the model may be reminded of it."""
-        if answer.research and not space.spec.share_data_with_model:
-            return None  # A report is made of figures.
-        return answer.outcome if await self.may_see_result(space, answer) else None
-
-    async def reads_all(self, click: Click, seen: OpenedAnswer) -> bool:
-        """Whether someone who may see an answer may also see the rest of its conversation."""
-        return (
-            (seen.destination is not None and seen.destination.channel == click.channel)
-            or click.actor.id == seen.conversation.owner
-            or await self.gate.allows(click.actor, Action.MONITOR, seen.space.spec)
-        )
-
-    async def reply_destination(self, seen: OpenedAnswer) -> Destination | None:
-        """Where the asker can be answered now: their thread, or else their DM, or nowhere."""
-        asker, spec = seen.answer.asker, seen.space.spec
-        if seen.destination is None or not await self.gate.allows(Actor(asker), Action.ASK, spec):
-            return None
-        in_thread = await self.gate.may_show(asker, spec, seen.destination.channel)
-        return seen.destination if in_thread else Destination(await self.gate.directory.dm(asker))
+    # Opening an answer
 
     async def locate(self, click: Click, action: Action) -> OpenedAnswer:
-        """Checks the role alone. The caller must decide what of the answer may be shown."""
+        """Load an answer, checking the person's role alone. The caller must decide what of it may be shown."""
         answer = await self.records.answer(click.answer)
         space = await self.spaces.open(click.actor, action, answer.space)
         conversation = await self.records.conversation(answer.conversation)
-        return OpenedAnswer(answer, conversation, space, await self.outbox.place_of(answer.message_key))
+        destination = await self.outbox.place_of(answer.message_key)
+        return OpenedAnswer(answer, conversation, space, destination)
+
+    async def require_on_message(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
+        """Open an answer for a button on its own message, in a channel that may still show the space's data."""
+        opened = await self.locate(click, action)
+        if click.channel is None or not opened.is_posted_in(click.channel):
+            raise NotAllowed("These buttons work only on the original answer.")
+        await self.gate.require_audience(click.actor, opened.space.spec, click.channel)
+        return opened
+
+    async def require_result_on_message(self, click: Click) -> OpenedAnswer:
+        """Open an answer for a button that shows its result or runs its query again, such as Download CSV."""
+        opened = await self.require_on_message(click)
+        await self.results.require(opened.space, opened.answer.provenance)
+        return opened
+
+    async def require_read(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
+        """Open an answer from anywhere: its own message, a review card or the Home tab."""
+        opened = await self.locate(click, action)
+        if click.channel is not None and opened.is_posted_in(click.channel):
+            await self.gate.require_audience(click.actor, opened.space.spec, click.channel)
+        elif not await self.is_own(click.actor, opened.conversation, opened.answer):
+            await self._require_reading_others(click.actor, opened)
+        if not await self.may_see_result(opened.space, opened.answer):
+            raise NotAllowed(BEYOND_VISIBILITY)
+        if action is Action.TEACH and opened.answer.reads_upload:
+            raise NotAllowed(NOT_TEACHABLE)
+        return opened
+
+    async def _require_reading_others(self, actor: Actor, opened: OpenedAnswer) -> None:
+        needed = await self.action_needed_to_read(actor, opened.answer)
+        await self.gate.require(actor, needed, opened.space.spec)
+        if opened.conversation.private:
+            raise NotAllowed("That conversation is private, so only its questions can be read.")
+
+    # The rules behind that
+
+    async def action_needed_to_read(self, actor: Actor, answer: Answer) -> Action:
+        """The right that it takes to read someone else's answer.
+
+        Editors read answers that have feedback, and those in their own channels. The rest is for managers.
+        """
+        if answer.flagged or actor == OPERATOR:
+            return Action.READ_FEEDBACK
+        destination = await self.outbox.place_of(answer.message_key)
+        if destination is None or self.gate.is_dm(destination.channel):
+            return Action.MONITOR
+        if actor.id in await self.gate.directory.members(destination.channel):
+            return Action.READ_FEEDBACK
+        return Action.MONITOR
+
+    async def may_see_result(self, space: Space, answer: Answer) -> bool:
+        """Whether the person for whom `space` was opened could read today all that the answer read."""
+        return await self.results.allows(space, answer.provenance)
+
+    async def is_own(self, actor: Actor, conversation: Conversation, answer: Answer) -> bool:
+        """Whether the person asked it, or started its conversation and can still read the thread that it is in."""
+        if actor.id == answer.asker:
+            return True
+        if actor.id != conversation.owner:
+            return False
+        destination = await self.outbox.place_of(answer.message_key)
+        if destination is None:
+            return False
+        channel = await self.gate.directory.channel(destination.channel)
+        return channel.public or actor.id in await self.gate.directory.members(destination.channel)
+
+    async def may_read_conversation(self, click: Click, opened: OpenedAnswer) -> bool:
+        """Whether someone who may see an answer may also see the rest of its conversation."""
+        if opened.is_posted_in(click.channel) or click.actor.id == opened.conversation.owner:
+            return True
+        return await self.gate.allows(click.actor, Action.MONITOR, opened.space.spec)
+
+    async def reply_destination(self, opened: OpenedAnswer) -> Destination | None:
+        """Where the asker can be answered now: their thread, or else their DM, or nowhere."""
+        asker = opened.answer.asker
+        spec = opened.space.spec
+        if opened.destination is None or not await self.gate.allows(Actor(asker), Action.ASK, spec):
+            return None
+        if await self.gate.may_show(asker, spec, opened.destination.channel):
+            return opened.destination
+        return Destination(await self.gate.directory.dm(asker))
+
+    # What a model may be reminded of
+
+    async def history(self, click: Click, opened: OpenedAnswer) -> tuple[Exchange, ...]:
+        """What came before an answer, or nothing if the person may read that answer alone."""
+        if not await self.may_read_conversation(click, opened):
+            return ()
+        return await self.exchanges_before(opened.answer, opened.space)
+
+    async def exchanges_before(self, answer: Answer, space: Space) -> tuple[Exchange, ...]:
+        """What came before an answer, for a prompt. Of an answer that may not be shown, only the question is given."""
+        exchanges = []
+        for earlier in await self.records.answers_before(answer):
+            outcome = await self.outcome_for_prompt(earlier, space)
+            exchanges.append(Exchange(earlier.question, outcome or Outcome(Status.FAILED)))
+        return tuple(exchanges)
+
+    async def outcome_for_prompt(self, answer: Answer, space: Space) -> Outcome | None:
+        """The answer's outcome, if the model may be reminded of it."""
+        if answer.research and not space.spec.share_data_with_model:
+            return None  # A report is made of figures.
+        if not await self.may_see_result(space, answer):
+            return None
+        return answer.outcome

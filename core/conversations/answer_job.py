@@ -15,6 +15,9 @@ from core.errors import FailureCode, NotAllowed, NotFound, explain
 from core.jobs.outbox import Notice, Outbox
 from core.jobs.queue import Job, Later
 from core.spaces.dataset import Space
+from core.spaces.provenance import ResultAccess
+from core.spaces.revisions import Spaces
+from core.spaces.samples import Samples
 from core.store.database import Store
 
 # A question that takes the process down with it must not do so for ever.
@@ -33,6 +36,9 @@ class AnswerJob:
 
     store: Store
     outbox: Outbox
+    spaces: Spaces
+    results: ResultAccess
+    samples: Samples
     pipeline: Pipeline
     records: Records
     answering: Answering
@@ -42,9 +48,7 @@ class AnswerJob:
         with suppress(NotFound):  # It was stopped, or its conversation deleted.
             answer = await self.records.answer(job.payload.answer)
             if not answer.finished:
-                # Agent mode still reports when it is stopped, so it watches for that itself.
-                stops = self.answering.stops
-                await stops.unless_stopped(answer.id, self._answer(job, answer), deletion_only=bool(answer.research))
+                await self.answering.unless_stopped(answer, self._answer(job, answer))
 
     async def give_up(self, job: Job[AnswerQuestion], error: Exception) -> None:
         """End a question whose job keeps failing."""
@@ -82,10 +86,10 @@ class AnswerJob:
             raise
         except Exception as error:
             return Outcome.of_error(error)
-        if outcome.failed_with(FailureCode.NO_MODEL):
+        if outcome.status is Status.FAILED and outcome.failed_with(FailureCode.NO_MODEL):
             outcome = replace(outcome, text=NO_MODEL_HERE)  # The full advice is for whoever runs Askwell.
         if task.offer_samples and not answer.research:
-            outcome = replace(outcome, suggestions=await self.pipeline.samples.of(work.space))
+            outcome = replace(outcome, suggestions=await self.samples.of(work.space))
         return outcome
 
     async def _show(self, answer: Answer, task: Task, space: Space, outcome: Outcome, work: Work | None) -> None:
@@ -93,18 +97,18 @@ class AnswerJob:
         if task.interrupts and outcome.status is Status.FAILED:
             outcome = await self._report_failure_privately(answer, outcome)
         tokens = work.session.budget.tokens if work else answer.tokens
-        finished = not (work and self.pipeline.wants_sentence(work, outcome))
+        finished = work is None or not self.pipeline.wants_sentence(work, outcome)
         async with self.store.write() as transaction:
             await self.answering.save(transaction, answer, space, outcome, tokens=tokens, finished=finished)
             if answer.author:
                 await self.outbox.touch_cards(transaction, answer.conversation)
             if outcome.status is Status.IGNORED:
-                await self.records.change(transaction, answer.conversation, crowded=True)
+                await self.records.update_conversation(transaction, answer.conversation, crowded=True)
             await self.exports.submit_if_cut(transaction, Actor(answer.asker), answer.id, outcome.result)
 
     async def _resume(self, answer: Answer, work: Work) -> None:
-        """The table was saved before a restart. Its sentence is added only if the rules still allow that."""
-        may_see = await self.pipeline.results.allows(work.space, answer.provenance)
+        """Finish an answer whose table was saved before a restart. It gets a sentence if the rules still allow."""
+        may_see = await self.results.allows(work.space, answer.provenance)
         if may_see and self.pipeline.wants_sentence(work, answer.outcome):
             await self._add_sentence(answer, work, answer.outcome)
         else:
@@ -115,13 +119,13 @@ class AnswerJob:
             await self.answering.add_sentence(answer, work, outcome)
         except Exception as error:
             explain(error)  # Logs it, if it is unexpected. The table stands, with code's own sentence.
-            await self.answering.finish(answer.id, outcome)
+            await self.answering.save_sentence(answer, work, outcome)
 
     async def _refuse(self, answer: Answer, task: Task, error: NotAllowed) -> None:
         if answer.outcome.status is not Status.PENDING:
             await self.answering.finish(answer.id, answer.outcome)
             return
-        space = await self.pipeline.spaces.seen_by(Actor(answer.asker), answer.space)
+        space = await self.spaces.seen_by(Actor(answer.asker), answer.space)
         await self._show(answer, task, space, Outcome.of_error(error), None)
 
     async def _report_failure_privately(self, answer: Answer, outcome: Outcome) -> Outcome:

@@ -43,7 +43,7 @@ class AnswerMessages:
     gate: Gate
     spaces: Spaces
     records: Records
-    withholding: AnswerWithholder
+    withholder: AnswerWithholder
     report_unsent_schedule: Callable[[Answer, Undeliverable], Awaitable[None]]
 
     async def load(self, subject: AnswerSubject, delivery: Delivery) -> AnswerMessage | WithheldAnswer | None:
@@ -60,10 +60,12 @@ class AnswerMessages:
         # The model or Slack may have kept it waiting while the channel or the rules changed.
         space = await self.spaces.get(answer.space)
         may_show_here = await self.gate.may_show(answer.asker, space.spec, delivery.channel)
-        if may_show_here and not answer.withheld:
-            audience = await self.withholding.audience_of(space, answer.asker, delivery.channel)
-            if await self.withholding.results.decide(audience, answer.provenance):
-                return AnswerMessage(answer, subject.repeat_question, private)
+        if (
+            may_show_here
+            and not answer.withheld
+            and await self.withholder.readers_may_see(space, answer.asker, delivery.channel, answer.provenance)
+        ):
+            return AnswerMessage(answer, subject.repeat_question, private)
         return WithheldAnswer(answer.id, space.name, private, may_show_here)
 
     async def report_undeliverable(self, subject: AnswerSubject, delivery: Delivery, error: Undeliverable) -> None:

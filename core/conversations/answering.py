@@ -1,8 +1,9 @@
 """Takes a stored question through the pipeline, and saves each stage as it comes."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlalchemy import select
 
@@ -56,15 +57,19 @@ class Answering:
         work.observer = _StepRecorder(self, asker, answer, work, on_step)
         return work
 
+    async def unless_stopped(self, answer: Answer, work: Coroutine[Any, Any, None]) -> None:
+        """Await the work on an answer. Raises NotFound if it is stopped or deleted first."""
+        # Agent mode still reports when it is stopped, so it watches for that itself.
+        await self.stops.unless_stopped(answer.id, work, deletion_only=bool(answer.research))
+
     async def save(
         self, transaction: Transaction, answer: Answer, space: Space, outcome: Outcome, *, tokens: int, finished: bool
     ) -> None:
         """Store an outcome and update its message. It is not `finished` while a sentence is still to come."""
         if outcome.failed_with(*SIGNS_OF_CHANGED_DATA) and not space.uploads:
-            check, key = CheckSpace(space=space.name), f"checkup:{space.name}"
-            await self.queue.add(transaction, check, key=key, priority=Priority.BACKGROUND)
-        now = self.store.now()
-        seconds = now - answer.created_at
+            check = CheckSpace(space=space.name)
+            await self.queue.add(transaction, check, key=f"checkup:{space.name}", priority=Priority.BACKGROUND)
+        seconds = self.store.now() - answer.created_at
         metrics.ANSWERS.labels(space.name, outcome.status).inc()
         metrics.ANSWER_SECONDS.labels(space.name).observe(seconds)
         await self.records.save_worked_out(
@@ -74,9 +79,13 @@ class Answering:
 
     async def add_sentence(self, answer: Answer, work: Work, outcome: Outcome) -> None:
         """Get the model's sentence for a stored result, and finish the answer."""
-        outcome = await self.pipeline.add_sentence(work, outcome)
+        await self.save_sentence(answer, work, await self.pipeline.add_sentence(work, outcome))
+
+    async def save_sentence(self, answer: Answer, work: Work, outcome: Outcome) -> None:
+        """Finish an answer whose result is stored, with this outcome's sentence and with what the work cost."""
+        tokens = work.session.budget.tokens
         async with self.store.write() as transaction:
-            await self.records.save(transaction, answer.id, outcome, finished=True, tokens=work.session.budget.tokens)
+            await self.records.save_outcome(transaction, answer.id, outcome, finished=True, tokens=tokens)
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 
     async def save_file_description(self, answer: Answer, space: Space, outcome: Outcome) -> None:
@@ -93,14 +102,41 @@ class Answering:
             await self.records.finish(transaction, answer_id, otherwise)
             await self.outbox.touch(transaction, message_key(answer_id))
 
+    async def save_step(self, answer: Answer, work: Work, research: Research) -> None:
+        """Store what agent mode has found so far, so that its message shows it and a restart goes on from it."""
+        async with self.store.write() as transaction:
+            await self.records.save_research(transaction, answer.id, research)
+            await self.records.update_answer(
+                transaction,
+                answer.id,
+                tokens=work.session.budget.tokens,
+                visibility=work.space.visibility.stored(),
+                revision=work.space.revision,
+            )
+            await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
+
+    async def wait_for_stop(self, asker: Asker, answer: Answer, space: Space) -> None:
+        """Return when someone presses Stop, or the rules of `space`, under which the work began, no longer hold."""
+        with self.stops.watching(answer.id) as stopped:
+            while not stopped.done() and await self._rules_still_hold(asker, space):
+                await asyncio.wait([stopped], timeout=POLL_SECONDS)
+
+    async def _rules_still_hold(self, asker: Asker, then: Space) -> bool:
+        try:
+            now = await self.pipeline.open(asker)
+        except NotAllowed:
+            return False
+        return now.spec.governance == then.spec.governance and now.visibility == then.visibility
+
     async def _request(self, answer: Answer, task: Task, space: Space) -> Request:
+        """The question with its history and, when it is asked again, the answer that was rejected."""
         files_in_reach = {upload.table.key for upload in space.uploads}
-        earlier = await self.answer_access.earlier(answer, space)
+        earlier = await self.answer_access.exchanges_before(answer, space)
         history = tuple(each for each in earlier if files_in_reach.issuperset(each.outcome.uploads))
         request = Request(answer.question, history, task.overheard)
         if task.again is None:
             return request
-        rejected = await self.answer_access.for_prompt(await self.records.answer(task.again), space)
+        rejected = await self.answer_access.outcome_for_prompt(await self.records.answer(task.again), space)
         query = select(ratings.c.complaint).where(ratings.c.answer == task.again, ratings.c.person == task.complainer)
         rating = await self.store.first(query)
         return replace(request, rejected=rejected, complaint=rating.complaint if rating else "")
@@ -108,7 +144,7 @@ class Answering:
 
 @dataclass
 class _StepRecorder(Observer):
-    """Saves each step of agent mode, so that its message shows it and a restart goes on from it."""
+    """Passes the pipeline's progress on to the stored answer, and to a caller who waits for it."""
 
     answering: Answering
     asker: Asker
@@ -122,28 +158,7 @@ class _StepRecorder(Observer):
 
     async def research_advanced(self, research: Research) -> None:
         self.step(research.doing)
-        space, records = self.work.space, self.answering.records
-        async with self.answering.store.write() as transaction:
-            await records.save_research(transaction, self.answer.id, research)
-            await records.mark(
-                transaction,
-                self.answer.id,
-                tokens=self.work.session.budget.tokens,
-                visibility=space.visibility.stored(),
-                revision=space.revision,
-            )
-            await self.answering.outbox.touch(transaction, self.answer.message_key, Priority.PROGRESS)
+        await self.answering.save_step(self.answer, self.work, research)
 
     async def wait_for_stop(self) -> None:
-        """Return when someone presses Stop, or the rules under which it began no longer hold."""
-        with self.answering.stops.watching(self.answer.id) as stopped:
-            while not stopped.done() and await self._rules_still_hold():
-                await asyncio.wait([stopped], timeout=POLL_SECONDS)
-
-    async def _rules_still_hold(self) -> bool:
-        try:
-            now = await self.answering.pipeline.open(self.asker)
-        except NotAllowed:
-            return False
-        then = self.work.space
-        return now.spec.governance == then.spec.governance and now.visibility == then.visibility
+        await self.answering.wait_for_stop(self.asker, self.answer, self.work.space)

@@ -243,7 +243,7 @@ class Intake:
 
     async def _awaits_reply(self, conversation: Conversation, person: str) -> bool:
         """Whether the last answer was a question back to this person."""
-        latest = await self.records.latest(conversation.id)
+        latest = await self.records.latest_answer(conversation.id)
         return latest is not None and latest.outcome.status is Status.CLARIFY and latest.asker == person
 
     async def _offer_choice(self, said: IncomingMessage, place: Destination, candidates: list[Space]) -> None:
@@ -265,12 +265,12 @@ class Intake:
         question, here = "" if asks_nothing else tidy_question(said.text), place.channel == said.channel
         async with self._closing(said) as transaction:
             if conversation is None:
-                conversation = await self.records.start(
+                conversation = await self.records.start_conversation(
                     transaction, space, said.person, question or SHARED * bool(said.files)
                 )
             elif question and ((untitled := conversation.title in ("", SHARED)) or conversation.crowded):
                 title = question if untitled else conversation.title
-                await self.records.change(transaction, conversation.id, crowded=False, title=title)
+                await self.records.update_conversation(transaction, conversation.id, crowded=False, title=title)
             if not here:
                 await transaction.execute(update(inbox).where(_THIS), said_key=said.key, moved_to=conversation.id)
             first_dm = bool(channel.dm_with) and await self._is_first_dm(transaction, said)
@@ -327,7 +327,7 @@ class Intake:
         async with self.store.write() as transaction:
             await transaction.execute(delete(inbox).where(_THIS), said_key=said.key)
             if conversation:
-                await self.records.change(transaction, conversation.id, crowded=True)
+                await self.records.update_conversation(transaction, conversation.id, crowded=True)
 
     async def _follows_ours(self, said: IncomingMessage) -> bool:
         """A reply on the heels of its thread's first message waits a moment for that to be saved."""

@@ -7,14 +7,14 @@ from core.jobs.payloads import JobPayload, MessageSubject
 
 
 class Task(BaseModel):
-    """How a question is to be answered."""
+    """How a question is to be answered. It is stored in the queue, so never rename a field."""
 
     model_config = ConfigDict(frozen=True)
 
     overheard: bool = False  # Said in the thread with no mention.
     interrupts: bool = False  # Overheard while colleagues are talking.
-    offer_samples: bool = False
-    research: bool = False
+    offer_samples: bool = False  # Add sample questions, as for a person's first DM.
+    research: bool = False  # In agent mode.
     again: int | None = None  # The answer that this one replaces.
     complainer: str | None = None  # Whose rating of that answer says what was wrong.
     files: tuple[Attachment, ...] = ()  # To read, in place of answering.
@@ -40,6 +40,20 @@ class ReadFiles(AnswerQuestion):
     """Read the files that someone shared, and say what they hold."""
 
     kind = "read_files"
+
+
+class RefreshAnswer(JobPayload):
+    """Run an answer's query again, with the rights of whoever pressed Refresh."""
+
+    kind = "refresh"
+    answer: int
+    person: str
+    channel: str | None
+
+
+def conversation_lane(conversation_id: str) -> str:
+    """The queue's lane in which a conversation's jobs run, one after another."""
+    return f"conversation:{conversation_id}"
 
 
 class AnswerSubject(MessageSubject):

@@ -31,7 +31,7 @@ class Privacy:
             await self.set(transaction, conversation, private=private)
 
     async def set(self, transaction: Transaction, conversation: Conversation, *, private: bool) -> None:
-        await self.records.change(transaction, conversation.id, private=private)
+        await self.records.update_conversation(transaction, conversation.id, private=private)
         if private:
             await self.events.made_private.announce(transaction, conversation)
         shown = messages.c.kind.in_(["answer", "card"]), messages.c.version > 0

@@ -8,7 +8,14 @@ from sqlalchemy import select
 from core.access import Actor
 from core.answers.agent.findings import Research
 from core.answers.outcome import Outcome, Query, Status
-from core.conversations.payloads import AnswerQuestion, AnswerSubject, ReadFiles, ResearchQuestion, Task
+from core.conversations.payloads import (
+    AnswerQuestion,
+    AnswerSubject,
+    ReadFiles,
+    ResearchQuestion,
+    Task,
+    conversation_lane,
+)
 from core.conversations.records import Answer, AnswerOrigin, Conversation, Records, message_key
 from core.conversations.stopping import STOPPED
 from core.jobs.outbox import Destination, Outbox
@@ -47,30 +54,32 @@ class QuestionQueue:
         """
         if query is None:
             await self.quotas.count_question(transaction, actor.id)
-        id = await self.records.add(transaction, conversation, actor.id, question, **columns)
+        answer_id = await self.records.add_answer(transaction, conversation, actor.id, question, **columns)
         if query:
-            await self.records.save(transaction, id, Outcome(Status.PENDING, query=query))
+            await self.records.save_outcome(transaction, answer_id, Outcome(Status.PENDING, query=query))
         if task.research:
-            await self.records.save_research(transaction, id, Research())
+            await self.records.save_research(transaction, answer_id, Research())
         if destination:
-            subject = AnswerSubject(answer=id, repeat_question=repeat_question)
-            hold = query is not None or _waits_for_its_answer(task, destination)  # An update would notify nobody.
+            subject = AnswerSubject(answer=answer_id, repeat_question=repeat_question)
+            # A correction gets no placeholder either, since an update would notify nobody.
+            hold = query is not None or _waits_for_its_answer(task, destination)
             await self.outbox.add(
-                transaction, message_key(id), destination, subject, conversation=conversation.id, hold=hold
+                transaction, message_key(answer_id), destination, subject, conversation=conversation.id, hold=hold
             )
 
-        kind = ReadFiles if task.files else ResearchQuestion if task.research else AnswerQuestion
-        job = kind(answer=id, channel=destination.channel if destination else None, task=task)
+        channel = destination.channel if destination else None
+        job = _job_type(task)(answer=answer_id, channel=channel, task=task)
         # Agent mode takes minutes, so it does not hold up the thread's other questions.
-        lane = None if task.research else f"conversation:{conversation.id}"
+        lane = None if task.research else conversation_lane(conversation.id)
         await self.queue.add(transaction, job, lane=lane)
-        return id
+        return answer_id
 
     async def stop(self, answer: Answer) -> None:
         """End a question at once, even one that still waits its turn. Agent mode first reports what it has found."""
+        is_pending = answers.c.status == Status.PENDING
         async with self.store.write() as transaction:
-            is_pending = await self.records.mark(transaction, answer.id, answers.c.status == Status.PENDING, stop=True)
-            if is_pending and not answer.research:
+            stopped = await self.records.update_answer(transaction, answer.id, is_pending, stop=True)
+            if stopped and not answer.research:
                 await self.records.finish(transaction, answer.id, STOPPED)
                 await self.outbox.touch(transaction, answer.message_key)
 
@@ -83,6 +92,14 @@ class QuestionQueue:
         for row in rows:
             await self.stop(await self.records.answer(row.id))
         return bool(rows)
+
+
+def _job_type(task: Task) -> type[AnswerQuestion]:
+    if task.files:
+        return ReadFiles
+    if task.research:
+        return ResearchQuestion
+    return AnswerQuestion
 
 
 def _waits_for_its_answer(task: Task, destination: Destination) -> bool:

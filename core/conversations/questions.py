@@ -18,12 +18,14 @@ from core.conversations.payloads import Task
 from core.conversations.records import Answer, AnswerOrigin, Conversation, Records
 from core.conversations.stopping import STOPPED
 from core.conversations.upload_reader import SharedFile, UploadReader
+from core.conversations.uploads import Uploads
 from core.conversations.utterances import SHARED, tidy_question
 from core.errors import AskwellError, BadInput, FailureCode, NotFound, too_large
 from core.llm import Budget
 from core.measures.request import MeasureRequest
 from core.quotas import Quotas
 from core.spaces.dataset import Dataset, Space
+from core.spaces.datasets import Datasets
 from core.store.database import Store, Transaction
 
 
@@ -32,10 +34,12 @@ class QuestionService:
     """Answers a question at once, and keeps it in a conversation like any other."""
 
     store: Store
+    datasets: Datasets
     pipeline: Pipeline
     records: Records
     quotas: Quotas
     answering: Answering
+    uploads: Uploads
     reader: UploadReader
     exports: Exports
 
@@ -51,13 +55,16 @@ class QuestionService:
         progress: Callable[[str], None] | None = None,
         on_result: Callable[[Outcome], None] | None = None,
     ) -> tuple[Answer, Budget]:
-        """Returns the answer and what it cost. `on_result` gets the table before the model has written its sentence."""
+        """Answer a question, and return the answer with what it cost.
+
+        `conversation_id` makes it a follow-up. Without `prose`, the model writes no sentence about the result.
+        `progress` hears of each step, and `on_result` gets the table before its sentence is written.
+        """
         question = tidy_question(question)
         asker = Asker(actor, space_name)
-        async with self._pending(asker, question, conversation_id, agent=agent) as answer:
+        async with self._pending_answer(asker, question, conversation_id, agent=agent) as answer:
             work = await self.answering.begin(asker, answer, Task(), progress)
-            answering = self._answer(answer, work, prose, on_result)
-            await self.answering.stops.unless_stopped(answer.id, answering, deletion_only=agent)
+            await self.answering.unless_stopped(answer, self._answer(answer, work, prose, on_result))
         return await self.records.answer(answer.id), work.session.budget
 
     async def share(
@@ -65,10 +72,11 @@ class QuestionService:
     ) -> Answer:
         """Read files of this machine into a conversation. The answer says what was read."""
         asker = Asker(actor, space_name)
-        files = [SharedFile(path.name, 0, partial(_read_file, path)) for path in paths]
-        async with self._pending(asker, SHARED, conversation_id, origin=AnswerOrigin.FILE) as answer:
+        files = [SharedFile(path.name, size=0, fetch=partial(_read_file, path)) for path in paths]
+        async with self._pending_answer(asker, SHARED, conversation_id, origin=AnswerOrigin.FILE) as answer:
             space = await self.pipeline.open(asker)
-            await self.answering.save_file_description(answer, space, await self.reader.take(answer, space, files))
+            outcome = await self.reader.take(answer, space, files)
+            await self.answering.save_file_description(answer, space, outcome)
         return await self.records.answer(answer.id)
 
     async def run_sql(self, actor: Actor, space_name: str, sql: str) -> Outcome:
@@ -86,21 +94,22 @@ class QuestionService:
         """
         space = await self.pipeline.open(Asker(actor, space_name))
         if answer:
-            space = await self.answering.uploads.attach(space, answer)
+            space = await self.uploads.attach(space, answer)
         return await self.exports.write(space, query)
 
     async def dataset(self, actor: Actor, space_name: str) -> Dataset:
         """The tables and columns that this person can ask about."""
-        return await self.pipeline.datasets.of(await self.pipeline.open(Asker(actor, space_name)))
+        space = await self.pipeline.open(Asker(actor, space_name))
+        return await self.datasets.of(space)
 
     async def latest_answer(self, conversation_id: str) -> Answer | None:
         """The last answer of a conversation. It checks no rights, so it is for the operator alone."""
-        return await self.records.latest(conversation_id)
+        return await self.records.latest_answer(conversation_id)
 
     async def _run(self, asker: Asker, query: Query) -> Outcome:
         space = await self.pipeline.open(asker)
         async with self.store.write() as transaction:
-            await self._count(transaction, asker.actor)
+            await self._count_against_quota(transaction, asker.actor)
         return await self.pipeline.run_query(asker, space, query)
 
     async def _answer(
@@ -119,7 +128,7 @@ class QuestionService:
             await self.answering.add_sentence(answer, work, outcome)
 
     @asynccontextmanager
-    async def _pending(
+    async def _pending_answer(
         self,
         asker: Asker,
         question: str,
@@ -132,18 +141,19 @@ class QuestionService:
         space = await self.pipeline.open(asker)
         conversation = await self._own_conversation(asker.actor, space, conversation_id)
         async with self.store.write() as transaction:
-            await self._count(transaction, asker.actor)
-            conversation = conversation or await self.records.start(transaction, space, asker.actor.id, question)
+            await self._count_against_quota(transaction, asker.actor)
+            if conversation is None:
+                conversation = await self.records.start_conversation(transaction, space, asker.actor.id, question)
             visibility = space.visibility.stored()
-            id = await self.records.add(
+            answer_id = await self.records.add_answer(
                 transaction, conversation, asker.actor.id, question, visibility=visibility, origin=origin
             )
             if agent:
-                await self.records.save_research(transaction, id, Research())
+                await self.records.save_research(transaction, answer_id, Research())
         try:
-            yield await self.records.answer(id)
+            yield await self.records.answer(answer_id)
         except BaseException as error:
-            await asyncio.shield(self.answering.finish(id, _outcome_after(error)))
+            await asyncio.shield(self.answering.finish(answer_id, _outcome_after(error)))
             raise
 
     async def _own_conversation(self, actor: Actor, space: Space, id: str | None) -> Conversation | None:
@@ -154,7 +164,7 @@ class QuestionService:
             raise NotFound(f"You have no conversation {id} in {space.name}.")
         return conversation
 
-    async def _count(self, transaction: Transaction, actor: Actor) -> None:
+    async def _count_against_quota(self, transaction: Transaction, actor: Actor) -> None:
         if actor != OPERATOR:
             await self.quotas.count_question(transaction, actor.id)
 

@@ -71,9 +71,9 @@ class Retention:
             except NotFound:
                 continue
             async with self.store.write() as transaction:
-                if not await self.records.mark(transaction, answer.id, *old, expired=True):
+                if not await self.records.update_answer(transaction, answer.id, *old, expired=True):
                     continue  # It was refreshed just now.
-                await self.records.save(transaction, answer.id, _emptied(answer), expired=True)
+                await self.records.save_outcome(transaction, answer.id, _emptied(answer), expired=True)
                 if research := answer.research:
                     findings = tuple(replace(each, outcome=_without_data(each.outcome)) for each in research.findings)
                     await self.records.save_research(transaction, answer.id, replace(research, findings=findings))

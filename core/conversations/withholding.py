@@ -10,16 +10,19 @@ from core.errors import Unavailable
 from core.jobs.outbox import Outbox
 from core.jobs.queue import Job, Priority
 from core.spaces.dataset import Space
-from core.spaces.provenance import ResultAccess
+from core.spaces.provenance import Provenance, ResultAccess
 from core.spaces.revisions import ReviewResults, Spaces
 from core.store.database import Record, Store
 from core.store.tables import answers, messages
 
 ANSWERS_PER_JOB = 200
+KINDS_WITH_OWN_PROVENANCE = ("file", "analysis", "proposal")
 
 
 @dataclass
 class AnswerWithholder:
+    """Decides whether a message may show a result, and goes through the posted answers when the rules change."""
+
     store: Store
     outbox: Outbox
     gate: Gate
@@ -27,11 +30,14 @@ class AnswerWithholder:
     records: Records
     results: ResultAccess
 
-    async def audience_of(self, space: Space, asker: str, channel: str) -> Space:
-        """The space as those who read an answer's message may see it: in a DM the asker, and elsewhere anyone."""
-        if not self.gate.is_dm(channel):
-            return space
-        return space.restricted_to(await self.gate.visibility(Actor(asker), space.spec))
+    async def readers_may_see(self, space: Space, asker: str, channel: str, provenance: Provenance) -> bool:
+        """Whether those who read a message may see its result: in a DM the asker, and elsewhere anyone.
+
+        Raises Unavailable when only the data can tell, and it is out of reach.
+        """
+        if self.gate.is_dm(channel):
+            space = space.restricted_to(await self.gate.visibility(Actor(asker), space.spec))
+        return await self.results.decide(space, provenance)
 
     async def review_answers(self, job: Job[ReviewResults]) -> None:
         """Look at one page of a space's answers, the newest first, and queue a job for the next page."""
@@ -40,31 +46,34 @@ class AnswerWithholder:
         outage = None
         for row in rows:
             try:
-                audience = await self.audience_of(space, row.asker, row.channel)
-                withheld = not await self.results.decide(audience, provenance_of(row))
+                withheld = not await self.readers_may_see(space, row.asker, row.channel, provenance_of(row))
             except Unavailable as error:
                 outage = error  # The others need not wait for this one.
                 continue
             if withheld != row.withheld:
-                await self._rewrite(row, withheld)
+                await self._set_withheld(row, withheld)
         if job.attempt == 1 or not outage:
-            await self._go_on(space, rows)
+            await self._queue_what_follows(space, rows)
         if outage:
             raise outage
 
-    async def _go_on(self, space: Space, rows: list[Record]) -> None:
+    async def _queue_what_follows(self, space: Space, rows: list[Record]) -> None:
         """Queue the next page. After the last, the messages that carry their own provenance are looked at again."""
         async with self.store.write() as transaction:
             if len(rows) == ANSWERS_PER_JOB:
                 await self.spaces.review_results(transaction, space.name, before=rows[-1].id)
                 return
-            others = messages.c.space == space.name, messages.c.kind.in_(["file", "analysis", "proposal"])
-            await self.outbox.touch_all(transaction, *others, messages.c.version > 0)
+            await self.outbox.touch_all(
+                transaction,
+                messages.c.space == space.name,
+                messages.c.kind.in_(KINDS_WITH_OWN_PROVENANCE),
+                messages.c.version > 0,
+            )
 
     async def _page(self, space: Space, before: int | None) -> list[Record]:
-        listed = answers.c.id, answers.c.conversation, answers.c.asker, answers.c.withheld, messages.c.channel
+        columns = answers.c.id, answers.c.conversation, answers.c.asker, answers.c.withheld, messages.c.channel
         query = (
-            select(*listed, *PROVENANCE_COLUMNS)
+            select(*columns, *PROVENANCE_COLUMNS)
             .join_from(answers, messages, messages.c.key == message_key_of(answers.c.id))
             .where(answers.c.space == space.name, answers.c.revision.is_not(None))
         )
@@ -72,14 +81,19 @@ class AnswerWithholder:
             query = query.where(answers.c.id < before)
         return list(await self.store.all(query.order_by(answers.c.id.desc()).limit(ANSWERS_PER_JOB)))
 
-    async def _rewrite(self, row: Record, withheld: bool) -> None:
+    async def _set_withheld(self, row: Record, withheld: bool) -> None:
+        not_refreshed_meanwhile = answers.c.revision == row.revision
         async with self.store.write() as transaction:
-            # A refresh may have stored a new result meanwhile.
-            if not await self.records.mark(transaction, row.id, answers.c.revision == row.revision, withheld=withheld):
+            if not await self.records.update_answer(transaction, row.id, not_refreshed_meanwhile, withheld=withheld):
                 return
             await self.outbox.touch(transaction, message_key(row.id), Priority.BACKGROUND)
             await self.outbox.touch_cards(transaction, row.conversation)
             if withheld:
                 # A CSV that was stored with no provenance of its own goes with any answer of its conversation.
-                files = messages.c.conversation == row.conversation, messages.c.kind == "file"
-                await self.outbox.touch_all(transaction, *files, messages.c.space.is_(None), subject={})
+                await self.outbox.touch_all(
+                    transaction,
+                    messages.c.conversation == row.conversation,
+                    messages.c.kind == "file",
+                    messages.c.space.is_(None),
+                    subject={},
+                )

@@ -1,0 +1,1 @@
+"""What people say about answers: ratings, comments, review requests and corrections."""

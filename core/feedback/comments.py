@@ -92,7 +92,7 @@ class Comments:
         last = await self.store.first(query.order_by(comments.c.id.desc()).limit(1))
         if not last or last.asker != said.person or last.author == said.person or not QUESTION_MARKS & set(last.text):
             return False
-        latest = await self.records.latest(conversation.id)
+        latest = await self.records.latest_answer(conversation.id)
         if (latest and latest.created_at > last.created_at) or not said.text or said.text[-1] in QUESTION_MARKS:
             return False
         await self.comment(Click(Actor(said.person), last.answer, said.channel), said.text)
@@ -107,7 +107,7 @@ class Comments:
         return tuple(sorted(found, key=lambda comment: comment.created_at))
 
     async def add(self, transaction: Transaction, answer: Answer, author: str, text: str) -> int:
-        if not await self.records.mark(transaction, answer.id, flagged=True):
+        if not await self.records.update_answer(transaction, answer.id, flagged=True):
             raise NotFound("That answer no longer exists.")
         row = {"answer": answer.id, "author": author, "text": text.strip(), "created_at": self.store.now()}
         return int((await transaction.execute(comments.insert().returning(comments.c.id), **row)).scalar_one())

@@ -124,7 +124,9 @@ class Corrections:
         async with self.store.write() as transaction:
             if as_manager:
                 await self.reviews.resolve(transaction, actor, answer, ReviewState.CORRECTED, expected)
-            elif not await self.records.mark(transaction, answer.id, answers.c.verdict.in_(expected), stop=False):
+            elif not await self.records.update_answer(
+                transaction, answer.id, answers.c.verdict.in_(expected), stop=False
+            ):
                 raise Conflict(ALREADY_RESOLVED)
             if correction.note.strip():
                 await self.comments.add(transaction, answer, actor.id, correction.note)
@@ -153,7 +155,7 @@ class Corrections:
 
     async def _with_files(self, click: Click, seen: OpenedAnswer) -> Space:
         """Someone who may read one answer alone gets only the files that it read."""
-        only = None if await self.answer_access.reads_all(click, seen) else seen.answer.outcome.uploads
+        only = None if await self.answer_access.may_read_conversation(click, seen) else seen.answer.outcome.uploads
         return await self.uploads.attach(seen.space, seen.answer, only)
 
     async def _correct_alike(self, manager: Actor, space: Space, answer: Answer, correction: Correction) -> None:

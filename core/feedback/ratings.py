@@ -44,12 +44,14 @@ class Ratings:
         who = {"answer": answer.id, "person": click.actor.id, "space": answer.space}
         async with self.store.write() as transaction:
             # First, so that people who rate at once are counted in turn.
-            if not await self.records.mark(transaction, answer.id, flagged=True):
+            if not await self.records.update_answer(transaction, answer.id, flagged=True):
                 raise NotFound("That answer no longer exists.")
             rating = self.store.upsert(ratings, **who, up=up, complaint=complaint, created_at=self.store.now())
             await transaction.execute(rating)
             given = (await transaction.execute(select(ratings.c.up).filter_by(answer=answer.id))).scalars().all()
             ups, downs = sum(given), len(given) - sum(given)
-            await self.records.mark(transaction, answer.id, ups=ups, downs=downs, rating="down" if downs else "up")
+            await self.records.update_answer(
+                transaction, answer.id, ups=ups, downs=downs, rating="down" if downs else "up"
+            )
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
             await self.outbox.touch_cards(transaction, answer.conversation)

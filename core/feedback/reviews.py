@@ -94,16 +94,18 @@ class Reviews:
         seen = await self.requestable(click)
         answer, person = seen.answer, click.actor.id
         async with self.store.write() as transaction:
-            conversation = await self.records.lock(transaction, answer.conversation)
+            conversation = await self.records.lock_conversation(transaction, answer.conversation)
             _require_shareable(conversation, click.actor)
             unreviewed = answers.c.verdict.in_([ReviewState.NONE, ReviewState.CONFIRMED])
-            if await self.records.mark(transaction, answer.id, unreviewed, verdict=ReviewState.REQUESTED, flagged=True):
+            if await self.records.update_answer(
+                transaction, answer.id, unreviewed, verdict=ReviewState.REQUESTED, flagged=True
+            ):
                 row = {"answer": answer.id, "space": answer.space, "requester": person, "created_at": self.store.now()}
                 added = await transaction.execute(
                     reviews.insert().returning(reviews.c.id), **row, state=ReviewRequestState.OPEN
                 )
                 await self._send_card(transaction, answer, added.scalar_one())
-            elif await self.records.mark(
+            elif await self.records.update_answer(
                 transaction, answer.id, answers.c.verdict == ReviewState.REQUESTED, flagged=True
             ):
                 comment = comment.strip() or "I would like this reviewed too."
@@ -161,7 +163,9 @@ class Reviews:
     ) -> tuple[str, ...]:
         """Of two managers acting at once, only one gets past this. Returns who is waiting to hear."""
         unchanged = answers.c.verdict.in_(expected)
-        if not await self.records.mark(transaction, answer.id, unchanged, verdict=verdict, reviewer=manager.id):
+        if not await self.records.update_answer(
+            transaction, answer.id, unchanged, verdict=verdict, reviewer=manager.id
+        ):
             raise Conflict(ALREADY_RESOLVED)
         latest = select(reviews.c.id).filter_by(answer=answer.id).order_by(reviews.c.id.desc()).limit(1)
         closing = update(reviews).where(

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Self
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from core.access import Action, Actor, Channel, Gate, Visibility
 from core.answers.checks.usage import QueryFacts
@@ -22,17 +22,23 @@ from core.jobs.timetable import DAYS, next_due
 from core.spaces.dataset import Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
-from core.sql.results import Result
+from core.sql.results import Result, Row
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations, scheduled
 from core.watching.dates import Dates, dates_of, period_asked
 
-MOST_EACH = 30
+MOST_PER_PERSON = 30
 LONGEST_TITLE = 300
-QUERY = TypeAdapter(Query)
+QUESTIONS_IN_TITLE = 3  # A follow-up such as "Only the north" means nothing away from its thread.
+COMPARED_DIGITS = 12  # A database may add floats in another order each time, which changes their last digits.
+
+_QUERY = TypeAdapter(Query)
+_TIME_OF_DAY = re.compile(r"([01]\d|2[0-3]):[0-5]\d")
 
 
 class SendCondition(StrEnum):
+    """Which runs of a scheduled question are sent. The values are stored."""
+
     ALWAYS = "always"
     HAS_ROWS = "has_rows"
     CHANGED = "changed"
@@ -40,57 +46,84 @@ class SendCondition(StrEnum):
 
 @dataclass(frozen=True)
 class ScheduleSettings:
+    """What a person fills in to schedule an answer, such as `ScheduleSettings("Revenue", "mon", "09:00")`."""
+
     title: str
-    day: str
-    time: str
-    channel: str | None = None  # else the owner's DM
+    day: str  # A key of DAYS.
+    time: str  # In the space's time zone.
+    channel: str | None = None  # None for the owner's DM.
     condition: SendCondition = SendCondition.ALWAYS
 
     @property
     def frequency(self) -> str:
+        """The day and the time, in words."""
         return f"{DAYS[self.day]} at {self.time}"
+
+    def next_due(self, now: float, space: Space) -> float:
+        return next_due(now, space.spec.timezone, self.day, self.time).timestamp()
 
 
 @dataclass(frozen=True)
 class ScheduledQuestion:
+    """A query that runs on a schedule, with its owner's rights."""
+
     id: int
     space: str
     owner: str
-    dm: str
+    dm: str  # The owner's.
     settings: ScheduleSettings
     query: Query
-    visibility: Visibility
-    revision: int | None  # at which its query was written
+    visibility: Visibility  # What its asker could see when the query was written.
+    revision: int | None  # At which the query was written.
     private: bool
     due_at: float
-    fingerprint: str | None
-    failing: bool
+    fingerprint: str | None  # Of the last result.
+    failing: bool  # The last run failed, and the owner has been told.
 
     @classmethod
     def of(cls, row: Record) -> Self:
-        settings = ScheduleSettings(row.title, row.day, row.time, row.channel, SendCondition(row.only))
-        saved = QUERY.validate_json(row.query), Visibility.load(row.visibility), row.revision, row.private
-        return cls(row.id, row.space, row.owner, row.dm, settings, *saved, row.due_at, row.fingerprint, row.failing)
+        return cls(
+            id=row.id,
+            space=row.space,
+            owner=row.owner,
+            dm=row.dm,
+            settings=ScheduleSettings(row.title, row.day, row.time, row.channel, SendCondition(row.only)),
+            query=_QUERY.validate_json(row.query),
+            visibility=Visibility.load(row.visibility),
+            revision=row.revision,
+            private=row.private,
+            due_at=row.due_at,
+            fingerprint=row.fingerprint,
+            failing=row.failing,
+        )
 
 
 @dataclass(frozen=True)
 class ScheduleOptions:
+    """What the form for scheduling an answer starts with."""
+
     opened: OpenedAnswer
     title: str
-    channels: tuple[Channel, ...]
+    channels: tuple[Channel, ...]  # Those to which this person may have it sent.
     dates: Dates
 
 
 def fingerprint(result: Result | None) -> str | None:
-    """None when not all of it is known. A database may add floats, and return ties, in another order each time."""
+    """A hash that changes when a result's rows do, whatever their order. None when not all of them are known."""
     if result is None or result.truncated:
         return None
-    rows = (repr([f"{cell:.12g}" if isinstance(cell, float) else cell for cell in row]) for row in result.rows)
-    return hashlib.sha256("\n".join(sorted(rows)).encode()).hexdigest()
+    lines = sorted(_comparable_text(row) for row in result.rows)
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def _comparable_text(row: Row) -> str:
+    return repr([f"{cell:.{COMPARED_DIGITS}g}" if isinstance(cell, float) else cell for cell in row])
 
 
 @dataclass
 class ScheduledQuestions:
+    """Keeps people's scheduled questions. `ScheduledSender` runs them."""
+
     store: Store
     outbox: Outbox
     gate: Gate
@@ -101,107 +134,155 @@ class ScheduledQuestions:
     privacy: Privacy
 
     async def options(self, click: Click) -> ScheduleOptions:
-        seen = await self.answer_access.require_result_on_message(click)
-        answer, space, query = seen.answer, seen.space, seen.answer.outcome.query
-        if query is None or answer.outcome.status is not Status.ANSWERED:
-            raise BadInput("This answer has no query to run again.")
-        if answer.reads_upload:
-            raise BadInput("This answer reads a shared file, which will not change, so it cannot be scheduled.")
-        if answer.review_state is ReviewState.CORRECTED:
-            raise Conflict("A manager has corrected this answer. Schedule the corrected one.")
-        dataset = await self.datasets.of(space)
-        dates = dates_of(QueryFacts(dataset.check(query.sql, bind(query, dataset)), dataset))
-        # "Only the north" means nothing away from its thread.
-        asked = [*(each.question for each in await self.records.before(answer)), answer.question][-3:]
-        title = " / ".join(asked)[-LONGEST_TITLE:]
-        if dates is Dates.FIXED and (period := period_asked(asked)):
+        """How this answer can be scheduled. Raises, with the reason, if it cannot be."""
+        opened = await self.answer_access.require_result_on_message(click)
+        query = _schedulable_query(opened.answer)
+        dataset = await self.datasets.of(opened.space)
+        checked = dataset.check(query.sql, bind(query, dataset))
+        dates = dates_of(QueryFacts(checked, dataset))
+
+        questions = await self._last_questions(opened.answer)
+        if dates is Dates.FIXED and (period := period_asked(questions)):
             raise BadInput(
                 f"This query has fixed dates for “{period}”, so its period would not move. "
                 "Reply “use dates relative to today”, and schedule that answer."
             )
-        joined = await self.gate.directory.joined_channels()
-        served = [each for each in joined if await self.gate.serves(space.spec, each)]
-        channels = [each for each in served if await self.may_send(click.actor, space, each.id)]
-        return ScheduleOptions(seen, " ".join(title.split()), tuple(channels), dates)
+        title = " / ".join(questions)[-LONGEST_TITLE:]
+        channels = await self._channels_for(click.actor, opened.space)
+        return ScheduleOptions(opened, " ".join(title.split()), channels, dates)
 
     async def add(self, click: Click, settings: ScheduleSettings) -> ScheduledQuestion:
-        seen = (await self.options(click)).opened
-        answer, space, owner = seen.answer, seen.space, click.actor.id
-        if not 0 < len(settings.title.strip()) <= LONGEST_TITLE:
-            raise BadField("title", f"Give it a title of at most {LONGEST_TITLE} characters.")
-        if settings.day not in DAYS or not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", settings.time):
-            raise BadField("day", "Choose a day and a time.")
-        if settings.channel and not await self.may_send(click.actor, space, settings.channel):
-            raise BadField("channel", f"I cannot send you data from {space.name} there.")
-        assert answer.outcome.query
-        same = {"owner": owner, "space": space.name, "sql": answer.outcome.sql, "channel": settings.channel}
-        same |= {"day": settings.day, "time": settings.time, "only": settings.condition}
+        """Schedule an answer's query. Whoever clicked becomes its owner."""
+        opened = (await self.options(click)).opened
+        answer = opened.answer
+        owner = click.actor.id
+        await self._check_settings(click.actor, opened.space, settings)
+        identity = {
+            "owner": owner,
+            "space": opened.space.name,
+            "sql": answer.outcome.sql,
+            "channel": settings.channel,
+            "day": settings.day,
+            "time": settings.time,
+            "only": settings.condition,
+        }
         adding = scheduled.insert().values(
-            **same,
+            **identity,
             title=settings.title.strip(),
             dm=await self.gate.directory.dm(owner),
             answer=answer.id,
             conversation=answer.conversation,
-            private=seen.conversation.private,
-            query=QUERY.dump_json(answer.outcome.query).decode(),
+            private=opened.conversation.private,
+            query=_QUERY.dump_json(_schedulable_query(answer)).decode(),
             visibility=answer.provenance.visibility.stored(),
             revision=answer.provenance.revision,
             fingerprint=fingerprint(answer.outcome.result),
-            due_at=next_due(self.store.now(), space.spec.timezone, settings.day, settings.time).timestamp(),
+            due_at=settings.next_due(self.store.now(), opened.space),
         )
         async with self.store.write() as transaction:
-            await self.records.lock(transaction, answer.conversation)
-            if (await transaction.execute(select(scheduled.c.id).filter_by(**same))).first():
+            await self.records.lock_conversation(transaction, answer.conversation)
+            duplicates = await transaction.execute(select(scheduled.c.id).filter_by(**identity))
+            if duplicates.first():
                 raise Conflict("You have scheduled exactly this already.")
-            if len((await transaction.execute(select(scheduled.c.id).filter_by(owner=owner))).all()) >= MOST_EACH:
-                raise BadInput(f"You have {MOST_EACH} scheduled questions, the limit. Stop one in my Home tab.")
-            return ScheduledQuestion.of((await transaction.execute(adding.returning(*scheduled.c))).one())
+            owned = await transaction.execute(select(func.count()).where(scheduled.c.owner == owner))
+            if owned.scalar_one() >= MOST_PER_PERSON:
+                raise BadInput(f"You have {MOST_PER_PERSON} scheduled questions, the limit. Stop one in my Home tab.")
+            added = await transaction.execute(adding.returning(*scheduled.c))
+            return ScheduledQuestion.of(added.one())
 
     async def mine(self, actor: Actor) -> list[ScheduledQuestion]:
+        """This person's scheduled questions, the oldest first."""
         rows = await self.store.all(select(scheduled).filter_by(owner=actor.id).order_by(scheduled.c.id))
-        return list(map(ScheduledQuestion.of, rows))
+        return [ScheduledQuestion.of(row) for row in rows]
 
     async def stop(self, actor: Actor, id: int) -> None:
-        """Its owner needs no rights for that. A manager may stop anyone's, and the owner is told."""
-        entry = await self.get(id)
-        if actor.id != entry.owner:
-            await self.spaces.open(actor, Action.STOP_SCHEDULED, entry.space)
-        reason = "" if actor.id == entry.owner else f"A manager of {entry.space} stopped it."
+        """End a scheduled question. Its owner needs no rights for that. A manager may too, and the owner is told."""
+        question = await self.get(id)
+        reason = None
+        if actor.id != question.owner:
+            await self.spaces.open(actor, Action.STOP_SCHEDULED, question.space)
+            reason = f"A manager of {question.space} stopped it."
         async with self.store.write() as transaction:
-            await self._end(transaction, reason, scheduled.c.id == id)
+            await self._end(transaction, scheduled.c.id == id, reason)
 
     async def get(self, id: int) -> ScheduledQuestion:
-        if row := await self.store.first(select(scheduled).filter_by(id=id)):
-            return ScheduledQuestion.of(row)
-        raise NotFound("That scheduled question has been stopped already.")
+        row = await self.store.first(select(scheduled).filter_by(id=id))
+        if row is None:
+            raise NotFound("That scheduled question has been stopped already.")
+        return ScheduledQuestion.of(row)
 
     async def may_send(self, owner: Actor, space: Space, channel: str) -> bool:
-        shown = await self.gate.may_show(owner.id, space.spec, channel)
-        return shown and owner.id in await self.gate.directory.members(channel)
+        """Whether the channel may show the owner's answers, and the owner is in it."""
+        if not await self.gate.may_show(owner.id, space.spec, channel):
+            return False
+        return owner.id in await self.gate.directory.members(channel)
 
     async def make_private(self, transaction: Transaction, conversation: Conversation) -> None:
         """Make private all that was sent, or will be, by a schedule that this conversation began or came from."""
-        own = answers.alias("own")
-        own_sql = select(own.c.sql).filter_by(conversation=conversation.id)
-        made_here = select(scheduled.c.id).filter_by(conversation=conversation.id)
-        # A schedule that has been stopped is known only by its copies, which have the SQL of its first answer.
-        is_copy = (answers.c.asker == conversation.owner) & answers.c.sql.in_(own_sql)
-        senders = select(answers.c.scheduled).where(answers.c.space == conversation.space, is_copy)
-        ids = set((await transaction.execute(made_here.union(senders))).scalars()) - {None}
+        ids = await _schedules_related_to(transaction, conversation)
         await transaction.execute(update(scheduled).where(scheduled.c.id.in_(ids)).values(private=True))
 
         sent = select(answers.c.conversation).where(answers.c.scheduled.in_(ids))
-        copies = update(conversations).where(conversations.c.id.in_(sent), ~conversations.c.private)
-        for row in (await transaction.execute(copies.values(private=True).returning(*conversations.c))).all():
+        still_open = update(conversations).where(conversations.c.id.in_(sent), ~conversations.c.private)
+        changed = await transaction.execute(still_open.values(private=True).returning(*conversations.c))
+        for row in changed.all():
             await self.privacy.set(transaction, Conversation(*row), private=True)
 
     async def end_corrected(self, transaction: Transaction, answer: Answer) -> None:
-        """Whether it is the answer that was scheduled, or one of those that were sent."""
+        """End the schedules that were made from a corrected answer, and the one that sent it."""
         related = (scheduled.c.answer == answer.id) | (scheduled.c.id == answer.scheduled)
-        await self._end(transaction, "A manager found its query wrong. Schedule the corrected answer instead.", related)
+        await self._end(transaction, related, "A manager found its query wrong. Schedule the corrected answer instead.")
 
-    async def _end(self, transaction: Transaction, reason: str, *conditions: ColumnElement[bool]) -> None:
-        for row in await transaction.execute(delete(scheduled).where(*conditions).returning(*scheduled.c)):
+    async def _last_questions(self, answer: Answer) -> list[str]:
+        questions = [earlier.question for earlier in await self.records.answers_before(answer)]
+        questions.append(answer.question)
+        return questions[-QUESTIONS_IN_TITLE:]
+
+    async def _channels_for(self, owner: Actor, space: Space) -> tuple[Channel, ...]:
+        channels = []
+        for channel in await self.gate.directory.joined_channels():
+            if await self.gate.serves(space.spec, channel) and await self.may_send(owner, space, channel.id):
+                channels.append(channel)
+        return tuple(channels)
+
+    async def _check_settings(self, owner: Actor, space: Space, settings: ScheduleSettings) -> None:
+        if not 0 < len(settings.title.strip()) <= LONGEST_TITLE:
+            raise BadField("title", f"Give it a title of at most {LONGEST_TITLE} characters.")
+        if settings.day not in DAYS or not _TIME_OF_DAY.fullmatch(settings.time):
+            raise BadField("day", "Choose a day and a time.")
+        if settings.channel and not await self.may_send(owner, space, settings.channel):
+            raise BadField("channel", f"I cannot send you data from {space.name} there.")
+
+    async def _end(self, transaction: Transaction, which: ColumnElement[bool], reason: str | None) -> None:
+        """Delete scheduled questions. With a reason, their owners are told."""
+        ended = await transaction.execute(delete(scheduled).where(which).returning(*scheduled.c))
+        for row in ended:
             if reason:
                 notice = Notice(f"I no longer send “{row.title}”. {reason}")
                 await self.outbox.tell(transaction, f"unscheduled:{row.id}", Destination(row.dm), notice)
+
+
+def _schedulable_query(answer: Answer) -> Query:
+    query = answer.outcome.query
+    if query is None or answer.outcome.status is not Status.ANSWERED:
+        raise BadInput("This answer has no query to run again.")
+    if answer.reads_upload:
+        raise BadInput("This answer reads a shared file, which will not change, so it cannot be scheduled.")
+    if answer.review_state is ReviewState.CORRECTED:
+        raise Conflict("A manager has corrected this answer. Schedule the corrected one.")
+    return query
+
+
+async def _schedules_related_to(transaction: Transaction, conversation: Conversation) -> set[int]:
+    """The schedules that were made in a conversation, or that have sent its owner one of its queries."""
+    made_here = select(scheduled.c.id).filter_by(conversation=conversation.id)
+    # A schedule that has been stopped is known only by its copies, which have the SQL of its first answer.
+    own = answers.alias("own")
+    own_sql = select(own.c.sql).filter_by(conversation=conversation.id)
+    sent_a_copy = select(answers.c.scheduled).where(
+        answers.c.space == conversation.space,
+        answers.c.asker == conversation.owner,
+        answers.c.sql.in_(own_sql),
+    )
+    found = await transaction.execute(made_here.union(sent_a_copy))
+    return {id for id in found.scalars() if id is not None}

@@ -212,7 +212,7 @@ async def test_it_is_as_private_as_its_conversation_and_outlives_it(bot, slack):
 
 
 async def test_there_is_a_limit(bot, slack, monkeypatch):
-    monkeypatch.setattr(questions, "MOST_EACH", 1)
+    monkeypatch.setattr(questions, "MOST_PER_PERSON", 1)
     answer = await bot.ask("Orders?", COUNT)
     await schedule(bot, answer)
     assert "the limit" in (await schedule(bot, answer, day="fri")).text
