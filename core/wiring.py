@@ -22,10 +22,12 @@ from core.conversations.answering import Answering
 from core.conversations.attachments import Attachments, FileHost
 from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
+from core.conversations.dispatching import Dispatcher
 from core.conversations.events import Events
 from core.conversations.exports import ExportAnswer, Exports, FileSubject
 from core.conversations.file_job import FileJob
-from core.conversations.intake import ChoiceSubject, Intake, RouteMessage, ThreadReader, WelcomeSubject
+from core.conversations.inbox import Inbox, RouteMessage
+from core.conversations.intake import ChoiceSubject, Intake, ThreadReader
 from core.conversations.overview import Overviews
 from core.conversations.payloads import AnswerQuestion, AnswerSubject, ReadFiles, RefreshAnswer, ResearchQuestion
 from core.conversations.privacy import Privacy
@@ -34,9 +36,11 @@ from core.conversations.questions import QuestionService
 from core.conversations.records import Records
 from core.conversations.refresh_job import RefreshJob
 from core.conversations.retention import Retention
+from core.conversations.routing import Router
 from core.conversations.stopping import Stops
 from core.conversations.upload_reader import UploadReader
 from core.conversations.uploads import Uploads
+from core.conversations.welcome import WelcomeMessages, WelcomeSubject
 from core.conversations.withholding import AnswerWithholder
 from core.curator.analyses import Analyse, AnalysisSubject, Curator
 from core.curator.checkup import Checkup
@@ -194,6 +198,7 @@ class Parts:
             store,
             gate,
             self.datasets,
+            self.results,
             self.teaching,
             self.pipeline,
             records,
@@ -222,19 +227,22 @@ class Parts:
         self.answer_messages = AnswerMessages(
             store, outbox, gate, spaces, records, self.withholder, self.scheduled_sender.report_unposted
         )
-        self.intake = Intake(
+        self.welcome_messages = WelcomeMessages(spaces, self.samples)
+        inbox = Inbox(store, self.queue)
+        self.intake = Intake(store, outbox, gate, spaces, self.samples, self.choices, records, inbox, chat.read_thread)
+        self.router = Router(
             store,
-            self.queue,
             outbox,
             gate,
             spaces,
-            self.samples,
             self.choices,
             records,
+            inbox,
+            self.intake,
             self.question_queue,
             attachments,
+            Dispatcher(store, outbox, records, inbox, self.question_queue, attachments),
             self.comments.relay,
-            chat.read_thread,
         )
 
     def _build_benchmarks(self) -> None:
@@ -282,7 +290,7 @@ class Parts:
         by_dm = self.managers.fall_back_to_dms
         register(AnswerSubject, self.answer_messages.load, self.answer_messages.report_undeliverable)
         register(FileSubject, self.exports.show_file, self.exports.report_unshared)
-        register(WelcomeSubject, self.intake.show_welcome)
+        register(WelcomeSubject, self.welcome_messages.load)
         register(ChoiceSubject, self.intake.show_choice)
         register(RemovedSubject, self.privacy.show_removed, self.privacy.report_unremoved)
         register(FeedbackNotice)
@@ -298,7 +306,7 @@ class Parts:
         give_up = self.answer_job.give_up
         # Twice the model's slots, so that it stays busy while others run their queries.
         around_the_model = 2 * self.settings.askwell_model_concurrency
-        register(RouteMessage, self.intake.route, slots=32)
+        register(RouteMessage, self.router.run, slots=32)
         register(CatchUpOnThread, self.intake.catch_up, slots=2)
         register(AnswerQuestion, self.answer_job.run, slots=around_the_model, last_resort=give_up, lends=True)
         register(ResearchQuestion, self.answer_job.run, slots=4, last_resort=give_up)

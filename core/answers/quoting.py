@@ -21,18 +21,19 @@ def quoted_from_earlier(query: Checked, request: Request) -> Reads:
         earlier.append(request.rejected)
     if not earlier:
         return NOTHING
-    written = {literal.name.strip("%").casefold() for literal in query.tree.find_all(exp.Literal)}
+    literals = {literal.name.strip("%").casefold() for literal in query.tree.find_all(exp.Literal)}
     typed = request.all_said.casefold()
-    values = [value for value in written if len(value) >= SHORTEST_VALUE and value not in typed]
+    untyped = [value for value in literals if len(value) >= SHORTEST_VALUE and value not in typed]
     quoted = NOTHING
     for outcome in earlier:
         shown = _as_shown_to_model(outcome).casefold()
-        if any(value in shown for value in values):
+        if any(value in shown for value in untyped):
             quoted |= outcome.reads
     return quoted
 
 
 def _as_shown_to_model(outcome: Outcome) -> str:
+    """All that a prompt recalls of an earlier answer: its SQL or its text, and its first rows."""
     rows = outcome.result.rows[:RECALLED_ROWS] if outcome.result else ()
     cells = (str(cell) for row in rows for cell in row)
     return "\n".join([outcome.sql or outcome.text, *cells])

@@ -23,7 +23,7 @@ class Attachment:
 
 
 class FileHost(Protocol):
-    """Pictures, sound and video are not attachments."""
+    """Where shared files are kept. It leaves out pictures, sound and video."""
 
     async def details(self, id: str) -> list[Attachment]: ...
 
@@ -35,6 +35,8 @@ class FileHost(Protocol):
 
 @dataclass
 class Attachments:
+    """Finds the files that go with a message."""
+
     store: Store
     _host: FileHost | None
 
@@ -43,25 +45,36 @@ class Attachments:
         assert self._host, "Only an engine that serves Slack hears of its files."
         return self._host
 
-    async def named(self, files: Sequence[Attachment]) -> list[Attachment]:
-        return [each for file in files for each in ([file] if file.name else await self.host.details(file.id))]
+    async def with_names(self, files: Sequence[Attachment]) -> list[Attachment]:
+        """The files, with the details looked up of those that came without any."""
+        named = []
+        for file in files:
+            if file.name:
+                named.append(file)
+            else:
+                named += await self.host.details(file.id)
+        return named
 
-    async def earlier(self, channel: str, thread: str, until: float | None) -> list[Attachment]:
-        """For a question about a file that was dropped without a mention. Of two with one name, the later counts."""
-        files = data_files(await self.named(await self.host.in_thread(channel, thread, until)))
-        return list({file.name: file for file in files}.values())[-MOST_FROM_THREAD:]
+    async def shared_earlier(self, channel: str, thread: str, until: float | None) -> list[Attachment]:
+        """The data files in a thread, for a question about one that was shared without a mention."""
+        shared = await self.with_names(await self.host.in_thread(channel, thread, until))
+        latest_by_name = {file.name: file for file in data_files(shared)}
+        return list(latest_by_name.values())[-MOST_FROM_THREAD:]
 
     async def take_new(
         self, transaction: Transaction, conversation: str, files: Sequence[Attachment]
     ) -> list[Attachment]:
-        """Those that the conversation has not been given before."""
-        add, new = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key), []
+        """Note that a conversation has been given these files, and return those that it did not have before."""
+        add_if_new = self.store.insert(inbox).on_conflict_do_nothing().returning(inbox.c.key)
+        new = []
         for file in files:
-            row = {"key": f"file:{conversation}:{file.id}", "channel": "", "created_at": self.store.now()}
-            if (await transaction.execute(add, **row)).first():
+            key = f"file:{conversation}:{file.id}"
+            added = await transaction.execute(add_if_new, key=key, channel="", created_at=self.store.now())
+            if added.first():
                 new.append(file)
         return new
 
 
 def data_files(files: Sequence[Attachment]) -> list[Attachment]:
+    """Those that can be read as tables, going by their names."""
     return [file for file in files if PurePath(file.name).suffix.lower() in SUFFIXES]

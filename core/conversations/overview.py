@@ -18,6 +18,8 @@ PAGE = 10
 
 @dataclass(frozen=True)
 class SpaceCard:
+    """A space, as the Home tab lists it."""
+
     name: str
     description: str
     channels: tuple[str, ...]
@@ -27,7 +29,9 @@ class SpaceCard:
 
 @dataclass(frozen=True)
 class PastConversation:
-    answer: int
+    """A link to a conversation that the person started."""
+
+    answer: int  # Its first.
     space: str
     title: str
     created_at: float
@@ -36,8 +40,10 @@ class PastConversation:
 
 @dataclass(frozen=True)
 class Overview:
+    """A person's spaces, and one page of their conversations."""
+
     spaces: tuple[SpaceCard, ...]
-    in_dms: str | None
+    in_dms: str | None  # The space that answers their DMs, if that is settled.
     conversations: tuple[PastConversation, ...]
     page: int
     has_older: bool
@@ -45,6 +51,8 @@ class Overview:
 
 @dataclass
 class Overviews:
+    """Gathers what a person's Home tab shows."""
+
     store: Store
     gate: Gate
     spaces: Spaces
@@ -52,39 +60,48 @@ class Overviews:
     choices: Choices
 
     async def of(self, actor: Actor, page: int = 0, sampled: slice = slice(None)) -> Overview:
-        """Refuses, naming whom to ask, when the person has no space.
+        """A person's overview. If they have no space, it raises a refusal that names whom to ask.
 
         Only the `sampled` spaces get sample questions, since making them runs queries.
         """
-        in_dms = await self.choices.candidates(actor, Channel("", dm_with=actor.id))
+        dm_spaces = await self.choices.candidates(actor, Channel("", dm_with=actor.id))
+        cards = await self._cards(actor, sampled)
+        past = await self._conversations(actor, [card.name for card in cards], page)
+        return Overview(
+            spaces=cards,
+            in_dms=dm_spaces[0].name if len(dm_spaces) == 1 else None,
+            conversations=past[:PAGE],
+            page=page,
+            has_older=len(past) > PAGE,
+        )
+
+    async def _cards(self, actor: Actor, sampled: slice) -> tuple[SpaceCard, ...]:
         allowed = await self.spaces.allowing(actor, Action.ASK)
         samples = {space.name: await self.samples.of(space) for space in allowed[sampled]}
-        cards = [
-            SpaceCard(
-                space.name,
-                space.spec.description,
-                space.spec.channels,
-                samples.get(space.name, ()),
-                await self.gate.role(actor, space.spec),
-            )
-            for space in allowed
-        ]
-        first = (
+        cards = []
+        for space in allowed:
+            spec = space.spec
+            role = await self.gate.role(actor, spec)
+            cards.append(SpaceCard(space.name, spec.description, spec.channels, samples.get(space.name, ()), role))
+        return tuple(cards)
+
+    async def _conversations(self, actor: Actor, spaces: list[str], page: int) -> tuple[PastConversation, ...]:
+        """A page of the person's conversations in Slack, the newest first, and one more if there is one."""
+        first_answer = (
             select(func.min(answers.c.id))
             .filter_by(conversation=conversations.c.id)
             .correlate(conversations)
             .scalar_subquery()
         )
         query = (
-            select(conversations, first.label("answer"), messages.c.channel, messages.c.thread)
-            .join_from(conversations, messages, messages.c.key == message_key_of(first))
-            .where(conversations.c.owner == actor.id, conversations.c.space.in_([card.name for card in cards]))
+            select(conversations, first_answer.label("answer"), messages.c.channel, messages.c.thread)
+            .join_from(conversations, messages, messages.c.key == message_key_of(first_answer))
+            .where(conversations.c.owner == actor.id, conversations.c.space.in_(spaces))
             .where(messages.c.thread.is_not(None))
             .order_by(conversations.c.created_at.desc())
         )
         rows = await self.store.all(query.offset(page * PAGE).limit(PAGE + 1))
-        past = [
-            PastConversation(r.answer, r.space, r.title, r.created_at, Destination(r.channel, r.thread))
-            for r in rows[:PAGE]
-        ]
-        return Overview(tuple(cards), in_dms[0].name if len(in_dms) == 1 else None, tuple(past), page, len(rows) > PAGE)
+        return tuple(
+            PastConversation(row.answer, row.space, row.title, row.created_at, Destination(row.channel, row.thread))
+            for row in rows
+        )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select
 
 from core.answers.outcome import Outcome, Status
 from core.conversations.privacy import Privacy
@@ -22,6 +22,8 @@ EXPIRED = "This result is no longer stored."
 
 @dataclass
 class Retention:
+    """Applies ASKWELL_CONVERSATION_DAYS and ASKWELL_RESULT_DAYS."""
+
     settings: Settings
     store: Store
     outbox: Outbox
@@ -30,6 +32,7 @@ class Retention:
     uploads: Uploads
 
     async def expire(self) -> None:
+        """Forget one batch of what is too old."""
         expired = 0
         if days := self.settings.askwell_conversation_days:
             expired += await self._expire_conversations(self.store.now() - days * DAY)
@@ -39,57 +42,78 @@ class Retention:
             await self.store.scrub()
 
     async def _expire_conversations(self, before: float) -> int:
-        """What was posted in the thread stays, under Slack's own retention. Review cards go."""
-        in_use = (answers.c.created_at >= before) | (answers.c.verdict == ReviewState.REQUESTED)
-        cited = citations.c.conversation == conversations.c.id, proposals.c.analysis == citations.c.analysis
-        idle = (
-            conversations.c.created_at < before,
-            ~exists().where(answers.c.conversation == conversations.c.id, in_use),
-            # Such as a verdict, which must reach the asker first.
-            ~exists().where(messages.c.conversation == conversations.c.id, messages.c.created_at >= before),
-            ~exists().where(*cited, proposals.c.state.in_(["testing", "open"])),
-        )
+        """Delete idle conversations. What was posted in a thread stays, under Slack's retention. Review cards go."""
+        idle = _idle_since(before)
         rows = await self.store.all(select(conversations).where(*idle).limit(BATCH))
         for row in rows:
-            async with self.store.write() as transaction:
-                still_idle = select(conversations.c.id).filter_by(id=row.id).where(*idle).with_for_update()
-                if (await transaction.execute(still_idle)).first():
-                    await self.privacy.erase(transaction, Conversation(*row))
-                    await self.outbox.touch_cards(transaction, row.id)
-                    others = messages.c.conversation == row.id, messages.c.kind != "card"
-                    await transaction.execute(delete(messages).where(*others))
+            await self._delete_if_still(idle, Conversation(*row))
+        waited_too_long_for_a_space = inbox.c.chooser.is_not(None) & (inbox.c.created_at < before)
         async with self.store.write() as transaction:
-            await transaction.execute(delete(inbox).where(inbox.c.chooser.is_not(None), inbox.c.created_at < before))
+            await transaction.execute(delete(inbox).where(waited_too_long_for_a_space))
         return len(rows)
 
+    async def _delete_if_still(self, idle: list[ColumnElement[bool]], conversation: Conversation) -> None:
+        still_idle = select(conversations.c.id).filter_by(id=conversation.id).where(*idle).with_for_update()
+        all_but_cards = (messages.c.conversation == conversation.id) & (messages.c.kind != "card")
+        async with self.store.write() as transaction:
+            locked = await transaction.execute(still_idle)
+            if locked.first():
+                await self.privacy.erase(transaction, conversation)
+                await self.outbox.touch_cards(transaction, conversation.id)
+                await transaction.execute(delete(messages).where(all_but_cards))
+
     async def _expire_results(self, before: float) -> int:
-        old = answers.c.expired.is_(False), func.coalesce(answers.c.ran_at, answers.c.created_at) < before
-        rows = await self.store.all(select(answers.c.id).where(*old).limit(BATCH))
+        """Erase old results, the curator's evidence and shared files. Questions and SQL stay."""
+        last_run = func.coalesce(answers.c.ran_at, answers.c.created_at)
+        is_old = answers.c.expired.is_(False) & (last_run < before)
+        rows = await self.store.all(select(answers.c.id).where(is_old).limit(BATCH))
         for row in rows:
-            try:
-                answer = await self.records.answer(row.id)
-            except NotFound:
-                continue
-            async with self.store.write() as transaction:
-                if not await self.records.update_answer(transaction, answer.id, *old, expired=True):
-                    continue  # It was refreshed just now.
-                await self.records.save_outcome(transaction, answer.id, _emptied(answer), expired=True)
-                if research := answer.research:
-                    findings = tuple(replace(each, outcome=_without_data(each.outcome)) for each in research.findings)
-                    await self.records.save_research(transaction, answer.id, replace(research, findings=findings))
+            await self._empty_if_still(is_old, row.id)
         async with self.store.write() as transaction:
             await transaction.execute(delete(evidence).where(evidence.c.created_at < before))
         return len(rows) + await self.uploads.expire(before)
 
+    async def _empty_if_still(self, is_old: ColumnElement[bool], answer_id: int) -> None:
+        try:
+            answer = await self.records.answer(answer_id)
+        except NotFound:
+            return
+        async with self.store.write() as transaction:
+            if not await self.records.update_answer(transaction, answer.id, is_old, expired=True):
+                return  # It was refreshed just now.
+            await self.records.save_outcome(transaction, answer.id, _emptied(answer), expired=True)
+            if research := answer.research:
+                findings = tuple(replace(each, outcome=_without_data(each.outcome)) for each in research.findings)
+                await self.records.save_research(transaction, answer.id, replace(research, findings=findings))
+
+
+def _idle_since(moment: float) -> list[ColumnElement[bool]]:
+    """The conditions that a conversation meets if nothing has happened in it since then, and nothing waits on it."""
+    has_answer_in_use = exists().where(
+        answers.c.conversation == conversations.c.id,
+        (answers.c.created_at >= moment) | (answers.c.verdict == ReviewState.REQUESTED),
+    )
+    # Such as a manager's decision, which must reach the asker first.
+    has_recent_message = exists().where(messages.c.conversation == conversations.c.id, messages.c.created_at >= moment)
+    has_undecided_proposal = exists().where(
+        citations.c.conversation == conversations.c.id,
+        proposals.c.analysis == citations.c.analysis,
+        proposals.c.state.in_(["testing", "open"]),
+    )
+    return [conversations.c.created_at < moment, ~has_answer_in_use, ~has_recent_message, ~has_undecided_proposal]
+
 
 def _emptied(answer: Answer) -> Outcome:
+    """The answer's outcome, without anything that may come from the data."""
     outcome = answer.outcome
     if outcome.result:
         return replace(_without_data(outcome), text=f"{EXPIRED} Refresh data runs its query again.")
-    quotes_data = outcome.status is Status.FAILED or (answer.research and outcome.status is Status.ANSWERED)
-    return _without_data(outcome) if quotes_data else outcome
+    is_report = answer.research is not None and outcome.status is Status.ANSWERED
+    if is_report or outcome.status is Status.FAILED:  # A warehouse's error may quote a value.
+        return _without_data(outcome)
+    return outcome
 
 
 def _without_data(outcome: Outcome) -> Outcome:
-    """The words go too, since they quote the figures."""
+    """Drop the result, and the words too, since they quote its figures."""
     return replace(outcome, text=EXPIRED, result=None, chart=None, notes=())

@@ -69,7 +69,7 @@ class Stops:
             await asyncio.gather(self._polling, return_exceptions=True)
 
     async def _poll(self) -> None:
-        """One query serves all the work in hand."""
+        """Look for stopped answers for as long as any is watched, with one query for them all."""
         while self._watches:
             await asyncio.sleep(POLL_SECONDS)
             with suppress(Unavailable, Interrupted):

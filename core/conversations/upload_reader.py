@@ -22,70 +22,85 @@ from core.warehouse.base import Column
 from core.warehouse.duckdb.uploads import Parsed, ParsedFile, parse
 
 MOST_TABLES = 30
-UNPACKED_FACTOR = 10
-LISTED_COLUMNS = 60  # for a file, shared among its sheets
+UNPACKED_FACTOR = 10  # How many times the size limit a compressed file may hold.
+LISTED_COLUMNS = 60  # For a file, shared among its sheets.
+FEWEST_LISTED_COLUMNS = 3  # For each sheet.
 LONGEST_NAME = 50
-_TYPES = {Kind.INTEGER: "whole number", Kind.DECIMAL: "decimal", Kind.FLOAT: "decimal", Kind.TEXT: "text"}
-_TYPES |= {Kind.BOOLEAN: "true or false", Kind.DATE: "date", Kind.TIMESTAMP: "date and time"}
+LONGEST_TYPE = 20
+_TYPE_NAMES = {
+    Kind.INTEGER: "whole number",
+    Kind.DECIMAL: "decimal",
+    Kind.FLOAT: "decimal",
+    Kind.TEXT: "text",
+    Kind.BOOLEAN: "true or false",
+    Kind.DATE: "date",
+    Kind.TIMESTAMP: "date and time",
+}
 
 
 @dataclass(frozen=True)
 class SharedFile:
+    """A file that is still to be fetched, from Slack or from this machine."""
+
     name: str
-    size: int  # as far as it is known beforehand
-    fetch: Callable[[int], Awaitable[bytes]]  # refuses to go past that many bytes
+    size: int  # As far as it is known beforehand.
+    fetch: Callable[[int], Awaitable[bytes]]  # Refuses to go past that many bytes.
 
 
 @dataclass
 class UploadReader:
+    """Makes shared files into tables of their conversation."""
+
     most_mb: int
     datasets: Datasets
     uploads: Uploads
 
     async def take(self, answer: Answer, space: Space, files: Sequence[SharedFile]) -> Outcome:
-        """What was read, a paragraph for each table. It has failed if any file gave none."""
-        refusals, said = [], []
-        for number, file in enumerate(files):
+        """Store the files' tables, and describe each in a paragraph. The outcome is a failure if any file gave none."""
+        refusals = []
+        paragraphs = []
+        for position, file in enumerate(files):
             try:
-                if file.name in [each.name for each in files[:number]]:
+                if any(earlier.name == file.name for earlier in files[:position]):
                     raise BadInput("another of these files has the same name. Rename it.")
-                said += await self._take(answer, space, file)
+                paragraphs += await self._take_one(answer, space, file)
             except (BadInput, OverLimit) as error:
-                refusals.append(f"I cannot read {file.name}: {str(error)[0].lower()}{str(error)[1:]}")
+                reason = str(error)
+                refusals.append(f"I cannot read {file.name}: {reason[:1].lower()}{reason[1:]}")
                 if await self.uploads.withdraw(answer, file.name):
                     refusals.append(f"I no longer use the earlier {file.name}.")
-        if said and not self.datasets.joins_uploads(space):
-            said.append(cannot_join(space.name))
-        text = "\n\n".join([*refusals, *said])
+        if paragraphs and not self.datasets.joins_uploads(space):
+            paragraphs.append(cannot_join(space.name))
+        text = "\n\n".join([*refusals, *paragraphs])
         return Outcome.failed(FailureCode.BAD_INPUT, text) if refusals else Outcome(Status.ANSWERED, text)
 
-    async def _take(self, answer: Answer, space: Space, file: SharedFile) -> list[str]:
+    async def _take_one(self, answer: Answer, space: Space, file: SharedFile) -> list[str]:
+        """Store one file's tables, in place of any earlier file of that name, and describe them."""
         parsed = await self._read(file)
-        here, others = await self.uploads.channel_of(answer), await self.uploads.of(answer.conversation)
-        replaced = [row for row in others if (row.file, row.channel) == (file.name, here)]
-        taken = {row.name for row in others if row not in replaced}
-        if len(taken) + len(parsed.tables) > MOST_TABLES:
+        channel = await self.uploads.channel_of(answer)
+        stored = await self.uploads.of(answer.conversation)
+        replaced = [row for row in stored if row.file == file.name and row.channel == channel]
+        kept_names = {row.name for row in stored if row not in replaced}
+        if len(kept_names) + len(parsed.tables) > MOST_TABLES:
             raise OverLimit(f"a conversation holds up to {MOST_TABLES} files and sheets. Start a new one, with fewer.")
-        tables: dict[str, Parsed] = {}
-        for sheet in parsed.tables:
-            wanted = f"{PurePath(file.name).stem[:LONGEST_NAME]} {sheet.sheet}"
-            tables[_table_name(wanted, {*taken, *tables, *map(str.lower, space.spec.tables)})] = sheet
+        tables = _name_tables(file.name, parsed, taken=kept_names | {key.lower() for key in space.spec.tables})
         await self.uploads.put(answer, file.name, tables, [row.id for row in replaced])
 
-        room = max(3, LISTED_COLUMNS // len(tables))
-        paragraphs = [_description(file.name, name, table, room) for name, table in tables.items()]
-        remarks = [f"The hidden sheet {name} was not read." for name in parsed.hidden_sheets]
+        most_columns = max(FEWEST_LISTED_COLUMNS, LISTED_COLUMNS // len(tables))
+        paragraphs = [_description(file.name, name, table, most_columns) for name, table in tables.items()]
+        notes = [f"The hidden sheet {name} was not read." for name in parsed.hidden_sheets]
         # What this answer stored itself is only there because its job is running again.
         if any(row.answer != answer.id for row in replaced):
-            remarks.append(f"This replaces the earlier {file.name}.")
-        if remarks:
-            paragraphs.append(" ".join(remarks))
+            notes.append(f"This replaces the earlier {file.name}.")
+        if notes:
+            paragraphs.append(" ".join(notes))
         return paragraphs
 
     async def _read(self, file: SharedFile) -> ParsedFile:
-        suffix, most_bytes = PurePath(file.name).suffix.lower(), self.most_mb * 10**6
+        suffix = PurePath(file.name).suffix.lower()
         if suffix not in SUFFIXES:
             raise BadInput("the files that I read are CSV, TSV, Excel and Parquet. Save it as one of those.")
+        most_bytes = self.most_mb * 10**6
         if file.size > most_bytes:
             raise too_large(most_bytes)
         content = await file.fetch(most_bytes)
@@ -96,8 +111,18 @@ class UploadReader:
         return parsed
 
 
+def _name_tables(file_name: str, parsed: ParsedFile, taken: set[str]) -> dict[str, Parsed]:
+    """Name each table after its file and sheet: "Sales Plan.xlsx" with the sheet "North" gives sales_plan_north."""
+    stem = PurePath(file_name).stem[:LONGEST_NAME]
+    tables: dict[str, Parsed] = {}
+    for table in parsed.tables:
+        name = _table_name(f"{stem} {table.sheet}", taken | set(tables))
+        tables[name] = table
+    return tables
+
+
 def _table_name(wanted: str, taken: set[str]) -> str:
-    """One that needs no quotes where the letters allow, since models forget them."""
+    """A free name that needs no quotes where its letters allow that, since models forget them."""
     name = "_".join(re.findall(r"[^\W_]+", wanted.lower()))
     if needs_quotes(name):
         name = f"file_{name}".rstrip("_")
@@ -119,5 +144,8 @@ def _description(file: str, name: str, table: Parsed, most_columns: int) -> str:
 
 
 def _column(column: Column) -> str:
-    about = "; ".join(filter(None, [_TYPES.get(column.kind, column.type.lower()[:20]), column.comment.rstrip(".")]))
-    return f"{shortened(' '.join(column.name.split()), LONGEST_NAME)} ({about})"
+    """A column's name, with its type and any comment, such as "amount (decimal)"."""
+    name = shortened(" ".join(column.name.split()), LONGEST_NAME)
+    type_name = _TYPE_NAMES.get(column.kind, column.type.lower()[:LONGEST_TYPE])
+    details = [detail for detail in (type_name, column.comment.rstrip(".")) if detail]
+    return f"{name} ({'; '.join(details)})"

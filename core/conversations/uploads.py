@@ -31,72 +31,107 @@ _ABOUT = select(*(column for column in uploads.c if column is not uploads.c.parq
 
 @dataclass
 class Uploads:
+    """Stores the tables that were read from shared files, and adds them to a space for one answer."""
+
     store: Store
     outbox: Outbox
     gate: Gate
     datasets: Datasets
 
     async def attach(self, space: Space, answer: Answer, only: Collection[str] | None = None) -> Space:
-        """The space with the files that an answer may read: none if it was asked before the first was shared."""
-        earlier = answers.c.conversation == answer.conversation, answers.c.id < answer.first_version
-        was_shared = exists().where(*earlier, answers.c.origin == AnswerOrigin.FILE)
-        rows = await self.store.all(_ABOUT.where(uploads.c.conversation == answer.conversation, was_shared))
+        """The space with the files that an answer may read, or with `only` those of them that are named.
+
+        It may read none if it was asked before the first was shared.
+        """
+        shared_before = exists().where(
+            answers.c.conversation == answer.conversation,
+            answers.c.id < answer.first_version,
+            answers.c.origin == AnswerOrigin.FILE,
+        )
+        rows = await self.store.all(_ABOUT.where(uploads.c.conversation == answer.conversation, shared_before))
         if not rows:
             return space
-        here = await self.channel_of(answer)
-        # A conversation can move from a channel to a DM. What is shared there must not find its way back.
-        rows = [
-            row for row in rows if row.channel == here or (self.gate.is_dm(here) and not self.gate.is_dm(row.channel))
-        ]
-        return replace(
-            space, uploads=tuple([await self._open(row) for row in rows if only is None or row.name in only])
-        )
+        channel = await self.channel_of(answer)
+        attached = []
+        for row in rows:
+            if self._may_use(shared_in=row.channel, used_in=channel) and (only is None or row.name in only):
+                attached.append(await self._open(row))
+        return replace(space, uploads=tuple(attached))
+
+    def _may_use(self, shared_in: str, used_in: str) -> bool:
+        """Whether a file may be read here. It can follow its conversation to a DM, but never leave one."""
+        return shared_in == used_in or (self.gate.is_dm(used_in) and not self.gate.is_dm(shared_in))
 
     async def channel_of(self, answer: Answer) -> str:
-        place = await self.outbox.place_of(answer.message_key)
-        return place.channel if place else ""
+        """The channel of an answer's message. It is empty outside Slack."""
+        destination = await self.outbox.place_of(answer.message_key)
+        return destination.channel if destination else ""
 
     async def of(self, conversation: str) -> Sequence[Record]:
+        """The rows of a conversation's tables, without their data."""
         return await self.store.all(_ABOUT.where(uploads.c.conversation == conversation))
 
     async def put(self, answer: Answer, file: str, tables: dict[str, Parsed], replaced: Sequence[str]) -> None:
-        shared = {"conversation": answer.conversation, "answer": answer.id, "file": file}
-        shared |= {"channel": await self.channel_of(answer), "created_at": self.store.now()}
+        """Store a file's tables under these names, and delete those whose ids are in `replaced`."""
+        channel = await self.channel_of(answer)
+        now = self.store.now()
         async with self.store.write() as transaction:
-            if not (await transaction.execute(select(answers.c.id).filter_by(id=answer.id).with_for_update())).first():
+            locked = await transaction.execute(select(answers.c.id).filter_by(id=answer.id).with_for_update())
+            if locked.first() is None:
                 raise NotFound("That conversation has been deleted.")
             await transaction.execute(delete(uploads).where(uploads.c.id.in_(replaced)))
             for name, table in tables.items():
-                read = {"sheet": table.sheet, "problem": table.problem, "parquet": table.parquet}
-                read["columns"] = _COLUMNS.dump_json(table.columns).decode()
-                await transaction.execute(insert(uploads), id=secrets.token_hex(16), name=name, **shared, **read)
+                await transaction.execute(
+                    insert(uploads),
+                    id=secrets.token_hex(16),
+                    name=name,
+                    conversation=answer.conversation,
+                    answer=answer.id,
+                    file=file,
+                    channel=channel,
+                    created_at=now,
+                    sheet=table.sheet,
+                    problem=table.problem,
+                    parquet=table.parquet,
+                    columns=_COLUMNS.dump_json(table.columns).decode(),
+                )
         await self.sweep()
 
     async def forget(self, transaction: Transaction, conversation: Conversation) -> None:
-        """The rows go with the conversation's. Other processes drop their copies at their next sweep."""
+        """Drop this machine's copies of a deleted conversation's tables. Others drop theirs at their next sweep."""
         found = await transaction.execute(select(uploads.c.id).filter_by(conversation=conversation.id))
         transaction.after_commit.append(partial(self._drop_copies, set(found.scalars())))
 
     async def expire(self, before: float) -> int:
+        """Empty the tables that were shared before then, and return their number."""
         return await self._empty(EXPIRED, uploads.c.created_at < before)
 
     async def withdraw(self, answer: Answer, file: str) -> int:
-        """Whoever shares a newer version does not want answers from the older."""
-        same = uploads.c.conversation == answer.conversation, uploads.c.channel == await self.channel_of(answer)
-        return await self._empty(REPLACED, *same, uploads.c.file == file, uploads.c.answer != answer.id)
+        """Empty the tables of a file whose newer version could not be read, and return their number.
+
+        Whoever shares a newer version does not want answers from the older.
+        """
+        return await self._empty(
+            REPLACED,
+            uploads.c.conversation == answer.conversation,
+            uploads.c.channel == await self.channel_of(answer),
+            uploads.c.file == file,
+            uploads.c.answer != answer.id,
+        )
 
     async def _empty(self, problem: str, *conditions: ColumnElement[bool]) -> int:
-        """The name stays, so that a later question is told what is missing."""
-        old = update(uploads).where(*conditions, uploads.c.problem == "")
+        """Erase tables' data. Their names stay, so that a later question is told what is missing."""
+        erase = update(uploads).where(*conditions, uploads.c.problem == "").values(parquet=None, problem=problem)
         async with self.store.write() as transaction:
-            gone = await transaction.execute(old.values(parquet=None, problem=problem).returning(uploads.c.id))
-            ids = set(gone.scalars())
+            erased = await transaction.execute(erase.returning(uploads.c.id))
+            ids = set(erased.scalars())
         self._drop_copies(ids)
         return len(ids)
 
     async def sweep(self) -> None:
         """Drop this machine's copies of what is no longer stored."""
-        if held := {path.name.partition(".")[0] for path in self._folder.glob("*")} | self.datasets.uploads_held():
+        held = {_id_of_copy(path) for path in self._folder.glob("*")} | self.datasets.uploads_held()
+        if held:
             stored = await self.store.all(select(uploads.c.id).where(uploads.c.problem == ""))
             self._drop_copies(held - {row.id for row in stored})
 
@@ -111,7 +146,9 @@ class Uploads:
                 path.unlink(missing_ok=True)
 
     async def _open(self, row: Record) -> Upload:
-        copy, problem = self._folder / f"{row.id}.parquet", row.problem
+        """A stored table, with a copy on this machine for queries to read."""
+        copy = self._folder / f"{row.id}.parquet"
+        problem = row.problem
         if not problem and not copy.exists():
             stored = await self.store.first(select(uploads.c.parquet).filter_by(id=row.id))
             if stored and stored.parquet:
@@ -122,8 +159,13 @@ class Uploads:
         return Upload(row.id, place_of(row.file, row.sheet), table, copy)
 
 
+def _id_of_copy(path: Path) -> str:
+    id, _, _ = path.name.partition(".")
+    return id
+
+
 def _write_whole(path: Path, content: bytes) -> None:
-    """Others may be making the same copy, or reading it."""
+    """Write a file so that nobody sees part of it, since others may be making the same copy, or reading it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_suffix(f".{secrets.token_hex(4)}")
     part.write_bytes(content)

@@ -35,18 +35,21 @@ def tidy_question(text: str) -> str:
 
 
 def is_thanks(text: str) -> bool:
+    """Whether the whole message is thanks or approval, such as "great, thanks!" or a thumbs-up."""
     text = text.replace("+1", "👍")
-    return bool(text) and "?" not in text and bool(_THANKS.fullmatch(_spelled(text)))
+    return bool(text) and "?" not in text and bool(_THANKS.fullmatch(_plain_words(text)))
 
 
 def is_stop(text: str) -> bool:
     """Whether the whole message is the word that does what the Stop button does."""
-    return _spelled(text) in ("stop", "cancel")
+    return _plain_words(text) in ("stop", "cancel")
 
 
 def is_greeting(text: str) -> bool:
-    return bool(_GREETING.fullmatch(_spelled(text)))
+    """Whether the message has no words but a greeting. A bare mention counts as one."""
+    return bool(_GREETING.fullmatch(_plain_words(text)))
 
 
-def _spelled(text: str) -> str:
+def _plain_words(text: str) -> str:
+    """The words alone: "Hello :wave:!" becomes "hello"."""
     return " ".join(words(_EMOJI.sub(" ", text)))

@@ -7,10 +7,10 @@ from sqlalchemy import select
 from core.access import Action
 from core.conversations.answer_access import AnswerAccess, Click
 from core.conversations.records import Records
-from core.errors import BadField, NotFound
+from core.errors import BadField
 from core.jobs.outbox import Outbox
 from core.jobs.queue import Priority
-from core.store.database import Store
+from core.store.database import Store, Transaction
 from core.store.tables import ratings
 
 PROBLEMS = (
@@ -25,33 +25,46 @@ PROBLEMS = (
 
 @dataclass
 class Ratings:
+    """Records thumbs up and down."""
+
     store: Store
     outbox: Outbox
     records: Records
     answer_access: AnswerAccess
 
     async def approve(self, click: Click) -> None:
+        """Rate an answer as right."""
         await self._rate(click, up=True, complaint="")
 
     async def complain(self, click: Click, problem: str, explanation: str) -> None:
-        complaint = ". ".join(filter(None, [problem, explanation.strip()]))
+        """Rate an answer as wrong, with one of the PROBLEMS, an explanation, or both."""
+        complaint = ". ".join(part for part in (problem, explanation.strip()) if part)
         if not complaint:
             raise BadField("explanation", "Pick a problem, or say what is wrong.")
         await self._rate(click, up=False, complaint=complaint)
 
     async def _rate(self, click: Click, *, up: bool, complaint: str) -> None:
-        answer = (await self.answer_access.require_on_message(click, Action.GIVE_FEEDBACK)).answer
-        who = {"answer": answer.id, "person": click.actor.id, "space": answer.space}
+        opened = await self.answer_access.require_on_message(click, Action.GIVE_FEEDBACK)
+        answer = opened.answer
         async with self.store.write() as transaction:
-            # First, so that people who rate at once are counted in turn.
-            if not await self.records.update_answer(transaction, answer.id, flagged=True):
-                raise NotFound("That answer no longer exists.")
-            rating = self.store.upsert(ratings, **who, up=up, complaint=complaint, created_at=self.store.now())
-            await transaction.execute(rating)
-            given = (await transaction.execute(select(ratings.c.up).filter_by(answer=answer.id))).scalars().all()
-            ups, downs = sum(given), len(given) - sum(given)
-            await self.records.update_answer(
-                transaction, answer.id, ups=ups, downs=downs, rating="down" if downs else "up"
+            await self.records.flag(transaction, answer.id)  # First, so that people who rate at once take turns.
+            rating = self.store.upsert(
+                ratings,
+                answer=answer.id,
+                person=click.actor.id,
+                space=answer.space,
+                up=up,
+                complaint=complaint,
+                created_at=self.store.now(),
             )
+            await transaction.execute(rating)
+            await self._recount(transaction, answer.id)
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
             await self.outbox.touch_cards(transaction, answer.conversation)
+
+    async def _recount(self, transaction: Transaction, answer_id: int) -> None:
+        found = await transaction.execute(select(ratings.c.up).filter_by(answer=answer_id))
+        votes = found.scalars().all()
+        ups = sum(votes)
+        downs = len(votes) - ups
+        await self.records.update_answer(transaction, answer_id, ups=ups, downs=downs, rating="down" if downs else "up")
