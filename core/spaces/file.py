@@ -1,5 +1,7 @@
 """Reading and writing space files, with the place of every mistake."""
 
+import codecs
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,13 +47,13 @@ class SpaceFile:
         self._lines: dict[Location, int] = {(): 1}
         try:
             # The base loader leaves every scalar as text, so a column called `no` or `2024` keeps its name.
-            root = yaml.compose(path.read_bytes(), yaml.CBaseLoader)
+            root = yaml.compose(_as_typed(_decoded(path.read_bytes())), yaml.CBaseLoader)
             self.spec = _anchored(SpaceSpec.model_validate(self._plain(root, ())), path.absolute().parent)
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
             raise BadInput(_describe_syntax(path, error)) from None
-        except yaml.YAMLError:
+        except (yaml.YAMLError, UnicodeDecodeError):
             raise BadInput(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
         except RecursionError:
             raise BadInput(f"{path}: it is nested too deeply, or refers to itself.") from None
@@ -103,7 +105,28 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+        if value != _as_typed(value):
+            style = '"'  # Only this style has escapes.
+        elif "\n" in value:
+            style = "|"
+        return super().represent_scalar(tag, value, style)
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        """Write with escapes any text that reading would otherwise change, so that it still matches the data."""
+        usual = self.allow_unicode
+        self.allow_unicode = text == _as_typed(text)
+        super().write_double_quoted(text, split)
+        self.allow_unicode = usual
+
+
+def _decoded(content: bytes) -> str:
+    is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if is_utf_16 else "utf-8-sig")
+
+
+def _as_typed(text: str) -> str:
+    """Compose accents and make spaces plain. Otherwise a pasted 'São Paulo' looks right, and matches no row."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def is_path(data: str) -> bool:
@@ -150,6 +173,6 @@ def _describe_syntax(path: Path, error: yaml.MarkedYAMLError) -> str:
     began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
     return (
         f"{where}: this is not valid YAML: {error.problem}{began}.\n"
-        "Use plain spaces, not tabs or the non-breaking ones of pasted text, "
+        "Use spaces, not tabs, "
         "and put quotes around text that has `: `, #, @, { or [ in it."
     )
