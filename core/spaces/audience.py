@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from core.access import EVERYONE, Action, Actor, Gate
 from core.errors import BadField, Conflict
+from core.spaces.changes import require_as_seen
 from core.spaces.channel_names import ChannelNames
 from core.spaces.dataset import Space
 from core.spaces.file import mistakes_in
@@ -40,9 +41,13 @@ class Audience:
         for space in await self.spaces.all():
             await self.names.pin_all(space.spec, self.gate.directory)
 
-    async def change(self, actor: Actor, name: str, seen_revision: int, **parts: Any) -> Space:
+    async def change(
+        self, actor: Actor, name: str, seen_revision: int, seen_digest: str | None = None, **parts: Any
+    ) -> Space:
         space = await self.spaces.open(actor, Action.GOVERN, name)
-        if (await self.spaces.at(name, seen_revision)).spec.governance != space.spec.governance:
+        seen = (await self.spaces.at(name, seen_revision)).spec
+        require_as_seen(seen, seen_digest)
+        if seen.governance != space.spec.governance:
             raise Conflict("Someone else has changed access since you opened this. Open it again.")
         try:
             spec = space.spec.changed(**parts)

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+from core.errors import Conflict
 from core.spaces.spec import SpaceSpec
 
 # Entries of these lists are known by a title, so that an edit is not a removal and an addition.
@@ -35,6 +36,18 @@ class Revision:
     note: str
     created_at: float
     changes: tuple[Change, ...]
+    spec_digest: str
+
+
+def spec_digest(spec: SpaceSpec) -> str:
+    """What a form carries beside a revision's number, since a restore lets that number be used again."""
+    return hashlib.sha256(spec.model_dump_json().encode()).hexdigest()[:12]
+
+
+def require_as_seen(spec: SpaceSpec, seen_digest: str | None) -> None:
+    """Raise Conflict unless this is the spec that a form showed. Forms from version 0.2 have no digest."""
+    if seen_digest and seen_digest != spec_digest(spec):
+        raise Conflict("The revision that this showed no longer exists. Open it again.")
 
 
 def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:

@@ -9,7 +9,7 @@ from core.access import OPERATOR, Action, Actor, Gate, Role
 from core.errors import AskwellError, BadInput, Conflict, NotFound
 from core.jobs.payloads import JobPayload
 from core.jobs.queue import Priority, Queue
-from core.spaces.changes import Revision, changes
+from core.spaces.changes import Revision, changes, require_as_seen, spec_digest
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.file import InvalidSpace, Mistake, SpaceFile, dump
@@ -111,7 +111,7 @@ class Spaces:
             spec = SpaceSpec.model_validate(row.spec)
             if row.number > since:
                 changed = tuple(changes(previous, spec)) if previous else ()
-                found.append(Revision(row.number, row.author, row.note, row.created_at, changed))
+                found.append(Revision(row.number, row.author, row.note, row.created_at, changed, spec_digest(spec)))
             previous = spec
         return found[::-1]
 
@@ -174,10 +174,12 @@ class Spaces:
         note = f"Reverted to revision {earlier.revision}"
         return current if space is current else await self._insert(actor, space, note)
 
-    async def restore_context(self, actor: Actor, name: str, number: int) -> Space:
+    async def restore_context(self, actor: Actor, name: str, number: int, seen_digest: str | None = None) -> Space:
         """Bring back an earlier revision's context, but no access that someone has since taken away."""
         current = await self.open(actor, Action.TEACH, name)
-        spec = current.spec.with_context_of((await self.at(name, number)).spec)
+        earlier = (await self.at(name, number)).spec
+        require_as_seen(earlier, seen_digest)
+        spec = current.spec.with_context_of(earlier)
         now = await self._datasets.of(current)
         restored = replace(current, spec=spec, reader_visibility=None, suspended=frozenset())
         await _require_sound(Dataset(restored, now.warehouse, now.catalog.values(), ""), current.spec)

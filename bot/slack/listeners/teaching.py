@@ -97,8 +97,8 @@ def register(dispatcher: Dispatcher) -> None:
 
     @dispatcher.on_click_show(ActionId.REVERT)
     async def on_revert(interaction: Interaction) -> Block:
-        space, revision = interaction.value.split(":")
-        await engine.spaces.restore_context(interaction.actor, space, int(revision))
+        space, revision, *digest = interaction.value.split(":")  # Version 0.2 sent no digest.
+        await engine.spaces.restore_context(interaction.actor, space, int(revision), *digest)
         return await history_view(
             dispatcher,
             interaction.actor,
@@ -122,6 +122,7 @@ def register(dispatcher: Dispatcher) -> None:
             actor,
             name,
             interaction.state["revision"],
+            interaction.state.get("digest"),
             access={role: [*fields[f"{role}_people"], *re.findall(r"[^\s,]+", fields[role])] for role in ROLES},
             channels=[*fields["channels"], *(each for each in space.spec.channels if each in unseen)],
             review_channel=fields["review_channel"] or review,

@@ -6,6 +6,7 @@ from bot.slack import forms
 from bot.slack.blocks import Block, divider
 from bot.slack.ids import ActionId
 from bot.slack.text import is_member_id
+from core.spaces.changes import spec_digest
 from core.spaces.dataset import Space
 
 ROLES = {
@@ -41,7 +42,8 @@ def access_form(space: Space, channel_ids: Mapping[str, str]) -> Block:
         forms.checkboxes("options", "Options", SWITCHES, switched_on),
     ]
     title = f"Access to {space.name}"
-    return forms.form(ActionId.ACCESS, title, "Save", blocks, space=space.name, revision=space.revision)
+    state = {"space": space.name, "revision": space.revision, "digest": spec_digest(spec)}
+    return forms.form(ActionId.ACCESS, title, "Save", blocks, **state)
 
 
 def _role_fields(role: str, label: str, holders: Sequence[str]) -> list[Block]:

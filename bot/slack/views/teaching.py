@@ -225,7 +225,8 @@ def _revision_blocks(space: str, revision: Revision, *, is_latest: bool) -> list
     revert = None
     if not is_latest:
         warning = f"All teaching since revision {revision.number} will be undone. Access, tables and channels stay."
-        revert = button("Go back to this", ActionId.REVERT, f"{space}:{revision.number}", confirm=warning)
+        value = f"{space}:{revision.number}:{revision.spec_digest}"
+        revert = button("Go back to this", ActionId.REVERT, value, confirm=warning)
     blocks = [section(mrkdwn(heading), revert)]
 
     if diffs := [_as_diff(change) for change in revision.changes]:

@@ -10,7 +10,7 @@ from sqlalchemy import make_url
 from core.settings import Settings
 from core.store.database import state_url
 from core.store.tables import metadata
-from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES
+from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, MANAGER, REVIEWS, SALES, SPACE
 from tests.support.curator import BENCHMARKS, RULE, cards, debug
 from tests.support.reviews import card, request
 from tests.support.scheduled import DAY, schedule, sent
@@ -92,3 +92,31 @@ async def test_old_buttons_never_accept_a_newer_proposal_or_open_a_newer_run(bot
     await bot.click(old_run, "Open", EDITOR)
     assert ["no longer exists" in each.text for each in slack.ephemerals(EDITOR)[-2:]] == [True, True]
     assert (await bot.engine.spaces.get("sales")).spec.instructions == ""
+
+
+async def test_an_open_history_never_goes_back_to_a_newer_revision_of_that_number(bot, slack, lost):
+    async def teach_twice(first):
+        await bot.apply(instructions=first)
+        await bot.apply(instructions="Be brief.")
+
+    async def teach_and_open_history():
+        await teach_twice("Use euros.")
+        await bot.command("history", EDITOR)
+
+    await lost(teach_and_open_history())
+    await teach_twice("Use dollars.")
+    refusal = await bot.open(slack.modal(EDITOR), "Go back to this", EDITOR, nth=0)
+    assert (await bot.engine.spaces.get("sales")).spec.instructions == "Be brief."
+    assert "no longer exists" in refusal.text
+
+
+async def test_an_open_access_form_never_undoes_a_newer_revision_of_that_number(bot, lost):
+    async def change_and_open_access():
+        await bot.apply(instructions="Use euros.")
+        await bot.command("access", MANAGER)
+
+    await lost(change_and_open_access())
+    await bot.apply(access=SPACE["access"] | {"ask": [ASKER]})
+    refusal = await bot.submit(MANAGER)
+    assert (await bot.engine.spaces.get("sales")).spec.access.ask == (ASKER,)
+    assert "no longer exists" in refusal.text
