@@ -22,6 +22,7 @@ from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import worth_prose, write_prose
 from core.answers.prompting.contexts import Contexts
 from core.answers.prompting.prompt import sql_prompt
+from core.answers.quoting import stored_values_in
 from core.answers.running import MOST_CAUSES, QueryRunner
 from core.answers.verified import match_example
 from core.answers.work import Asker, Observer, Work
@@ -148,7 +149,9 @@ class Pipeline:
     async def _investigate(self, work: Work, dataset: Dataset) -> Outcome:
         async def ask(question: str) -> Outcome:
             step = replace(work, asker=None, request=Request(question), observer=Observer(), research=None)
-            return await self.answer(step)  # With no asker, since the rights are checked on the whole report.
+            outcome = await self.answer(step)  # With no asker, since the rights are checked on the whole report.
+            quoted = stored_values_in([question], outcome.reads, work.request, context)  # The model wrote it.
+            return replace(outcome, reads=outcome.reads | quoted)
 
         context = await self.contexts.of(dataset)
         described, _ = context.write(work.request.all_asked, "", (), self.settings.askwell_prompt_tokens // 2)

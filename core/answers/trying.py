@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from core.answers.doubts import find_doubts, unasked_limit
 from core.answers.outcome import Doubt, Outcome, Query, Request, Status
 from core.answers.prompting.context import Context
-from core.answers.quoting import quoted_from_earlier
+from core.answers.quoting import quoted_by_query
 from core.answers.repairs.mending import Mended, mend
 from core.answers.repairs.names import misplaced
 from core.answers.running import QueryRunner
@@ -31,7 +31,7 @@ async def try_query(text: str, request: Request, context: Context, runner: Query
     wording = Wording(request.all_said, context, follows_up=bool(request.history))
     try:
         if is_request(text) or may_use_measures(text):
-            quotes = quoted_from_earlier(context.dataset.check(text), request)
+            quotes = quoted_by_query(context.dataset.check(text), request, context)
             return TriedQuery(await runner.run(context.dataset, Query(text, doubts=(), quotes=quotes)))
         try:
             mended = await mend(text, wording, failed=False)
@@ -69,6 +69,6 @@ async def _run(mended: Mended, request: Request, context: Context, runner: Query
             *(Doubt(doubt.code, doubt.reason) for doubt in doubts),
             *(Doubt("guessed-repair", guess) for guess in mended.guesses),
         ),
-        quotes=quoted_from_earlier(checked, request),
+        quotes=quoted_by_query(checked, request, context),
     )
     return TriedQuery(await runner.run(dataset, query), tuple(doubt.remedy for doubt in doubts if doubt.remedy))

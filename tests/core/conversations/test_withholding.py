@@ -10,10 +10,9 @@ from tests.support.activity import activity
 from tests.support.research import Analyst
 from tests.support.reviews import card, request
 from tests.support.scheduled import DAY, schedule
+from tests.support.withholding import NAME_HIDDEN, NAMES, change, in_slack
 
-NAMES = "SELECT name FROM customers ORDER BY id"
 TABLES = SPACE["tables"]
-NAME_HIDDEN = TABLES | {"customers": {"columns": {"name": {"hidden": True}, "card_number": {"hidden": True}}}}
 NO_CUSTOMERS = {key: table for key, table in TABLES.items() if key != "customers"}
 ONLY_THE_SOUTH = [{"who": ["everyone"], "rows": {"customers": "region = 'South'"}}]
 NARROWINGS = {
@@ -21,17 +20,6 @@ NARROWINGS = {
     "removed": {"tables": NO_CUSTOMERS, "examples": None},
     "filtered": {"row_access": ONLY_THE_SOUTH},
 }
-
-
-async def change(bot, **changes):
-    await bot.apply(**changes)
-    await bot.pass_time(0)
-
-
-def in_slack(slack):
-    """All that the bot has in Slack now: every message and every file."""
-    messages = [str(message.payload) for message in slack.bot_messages()]
-    return "\n".join(messages + [file.text for file in slack.files() if file.name.endswith(".csv")])
 
 
 @pytest.mark.parametrize("narrowing", NARROWINGS)
@@ -205,8 +193,10 @@ async def apply_if_accepted(bot, rules):
         await change(bot, **rules.as_keys())
 
 
-async def on_every_surface(bot, slack, cli):
-    seen = [in_slack(slack), (await cli("activity", "sales", "--json")).stdout * (not bot.filters_rows)]
+async def on_every_surface(bot, slack, cli, rules):
+    seen = [in_slack(slack)]
+    if not rules.zone:  # The command line sees every row.
+        seen.append((await cli("activity", "sales", "--json")).stdout)
     home = await activity(bot)
     seen.append(home.text)
     for nth in range(home.buttons.count("Open")):
@@ -238,8 +228,7 @@ async def test_whatever_the_changes_no_withheld_value_is_on_any_surface_or_in_an
         earlier = chance.choice(answers)
         user = chance.choice([ASKER, COLLEAGUE]) if earlier.channel == SALES else ASKER
         await bot.say("and how many orders?", user=user, channel=earlier.channel, thread=earlier)
-        bot.filters_rows = bool(rules.zone)  # The command line sees every row.
-        seen = (await on_every_surface(bot, slack, cli) + str(model.prompts)).lower()
+        seen = (await on_every_surface(bot, slack, cli, rules) + str(model.prompts)).lower()
         assert {value for value in rules.withheld if value in seen} == set(), vars(rules)
         ever_caught |= ever_shown & rules.withheld
     assert ever_caught, "This seed withholds nothing that was shown, so it tests nothing."
