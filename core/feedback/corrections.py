@@ -30,7 +30,6 @@ from core.words import gist
 
 RECENT_DAYS = 14  # How far back to look for others who got the same answer.
 SECONDS_PER_DAY = 86400
-MOST_TOLD = 100
 NOT_POSTED = "The asker is not in Slack, or no longer has access, so the new answer is not posted."
 
 
@@ -98,7 +97,7 @@ class Corrections:
     async def propose(self, click: Click, sql: str, complaint: str) -> Outcome:
         """Have the model rewrite the SQL from what is said to be wrong with it."""
         opened = await self.answer_access.require_read(click, Action.EDIT_ANSWER)
-        rejected = opened.answer.outcome
+        rejected = await self.answer_access.outcome_for_prompt(opened.answer, opened.space) or Outcome(Status.ANSWERED)
         if sql.strip():
             rejected = Outcome(Status.ANSWERED, sql=sql, result=Result((), ()))
         history = await self.answer_access.history(click, opened)
@@ -253,8 +252,7 @@ class Corrections:
         rows = await self.store.all(query.join_from(answers, conversations).order_by(answers.c.id.desc()))
         same_question = [row for row in rows if gist(row.question) == gist(answer.question)]
         # Over rows that the manager cannot see, they cannot know that it was wrong.
-        visible = [row for row in same_question if await self.results.allows(space, provenance_of(row))]
-        return visible[:MOST_TOLD]
+        return [row for row in same_question if await self.results.allows(space, provenance_of(row))]
 
 
 def _lessons_from(correction: Correction) -> list[Lesson]:

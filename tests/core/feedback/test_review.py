@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from core.access import Actor
+from core.conversations.answer_access import Click
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS, SALES, SPACE, sql_prompts
 from tests.support.reviews import QUESTION, RIGHT, card, request
@@ -347,3 +349,11 @@ async def test_a_new_manager_gets_the_card_that_an_old_one_left(bot, slack):
     await bot.apply(review_channel=None, access={"ask": ["everyone"], "manage": [EDITOR]})
     await bot.pass_time(5 * 86400)
     assert card(slack, slack.dm(EDITOR)).table and not card(slack, slack.dm(MANAGER)).table
+
+
+async def test_the_others_are_all_counted_however_many_they_are(bot, model):
+    model.respond = lambda body: COUNT
+    for _ in range(102):
+        answer, _ = await bot.engine.questions.ask(Actor(ASKER), "sales", QUESTION, prose=False)
+    target = await bot.engine.feedback.corrections.target(Click(Actor(MANAGER), answer.id))
+    assert target.other_conversations == 101
