@@ -114,3 +114,10 @@ def explain(error: Exception) -> str:
     reference = secrets.token_hex(4)
     logging.getLogger("askwell").error("Unexpected error, reference %s", reference, exc_info=error)
     return f"Sorry, something went wrong on my side. The log has the details under reference {reference}."
+
+
+def without_data(error: Exception) -> Exception:
+    """The error, unless it may quote a value. For a notice that stays in Slack, whatever is hidden later."""
+    if isinstance(error, QueryFailed) and error.may_quote_data:
+        return QueryError("Its query failed on a value in the data. Refresh data, or asking again, may show which.")
+    return error

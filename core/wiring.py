@@ -277,7 +277,9 @@ class Parts:
             evidence,
             self.proposals,
         )
-        self.checkup = Checkup(store, queue, self.once, spaces, self.datasets, self.managers, self.contexts)
+        self.checkup = Checkup(
+            store, queue, self.once, spaces, self.datasets, self.managers, self.contexts, self.results
+        )
 
     def _subscribe_to_events(self) -> None:
         events = self.events

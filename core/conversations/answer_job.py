@@ -125,6 +125,9 @@ class AnswerJob:
         if answer.outcome.status is not Status.PENDING:
             await self.answering.finish(answer.id, answer.outcome)
             return
+        if answer.research:
+            await self.answering.finish(answer.id, Outcome.of_error(error))  # This drops its findings too.
+            return
         space = await self.spaces.seen_by(Actor(answer.asker), answer.space)
         await self._show(answer, task, space, Outcome.of_error(error), None)
 

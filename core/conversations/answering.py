@@ -52,6 +52,8 @@ class Answering:
         research = answer.research
         if research and not await self.answer_access.may_see_result(space, answer):
             research = Research()  # What it found before a restart may no longer be seen.
+            async with self.store.write() as transaction:
+                await self.records.clear_research(transaction, answer.id)
         work = self.pipeline.begin(asker, space, request, research=research)
         work.session.budget.tokens = answer.tokens
         work.observer = _StepRecorder(self, asker, answer, work, on_step)
@@ -112,6 +114,7 @@ class Answering:
                 tokens=work.session.budget.tokens,
                 visibility=work.space.visibility.stored(),
                 revision=work.space.revision,
+                withheld=False,
             )
             await self.outbox.touch(transaction, answer.message_key, Priority.PROGRESS)
 

@@ -15,7 +15,7 @@ from core.conversations.records import Answer, Records
 from core.conversations.stopping import Stops
 from core.conversations.uploads import Uploads
 from core.conversations.withholding import AnswerWithholder
-from core.errors import NotAllowed, NotFound, Unavailable, explain
+from core.errors import NotAllowed, NotFound, Unavailable, explain, without_data
 from core.jobs.outbox import Delivery, Destination, Notice, Outbox, StagedFile, Undeliverable
 from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Priority, Queue
@@ -189,7 +189,7 @@ def _file_key(job: Job[ExportAnswer]) -> str:
 
 
 def _no_csv(error: Exception) -> Notice:
-    return Notice(f"There is no CSV. {explain(error)}")
+    return Notice(f"There is no CSV. {explain(without_data(error))}")
 
 
 def _file_name(question: str) -> str:

@@ -239,6 +239,7 @@ class Records:
             revision=space.revision,
             visibility=space.visibility.stored(),
             ran_at=self._store.now(),
+            withheld=False,
             **columns,
         )
 
@@ -246,11 +247,17 @@ class Records:
         """Mark an answer as finished. If it is still pending, it gets this outcome, which must quote no data."""
         if await self.update_answer(transaction, id, answers.c.status == Status.PENDING, finished=True):
             await self.save_outcome(transaction, id, replace(otherwise, reads=NOTHING))
+            await self.clear_research(transaction, id)
         else:
             await self.update_answer(transaction, id, finished=True)
 
     async def save_research(self, transaction: Transaction, id: int, research: Research) -> None:
         await transaction.execute(_UPDATE_ANSWER, answer=id, research=_RESEARCH.dump_json(research).decode())
+
+    async def clear_research(self, transaction: Transaction, id: int) -> None:
+        """Drop what agent mode has found, before the answer gets a provenance that does not cover it."""
+        blank = _RESEARCH.dump_json(Research()).decode()
+        await self.update_answer(transaction, id, answers.c.research.is_not(None), research=blank)
 
     async def update_answer(
         self, transaction: Transaction, id: int, *conditions: ColumnElement[bool], **columns: Any

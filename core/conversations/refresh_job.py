@@ -51,7 +51,7 @@ class RefreshJob:
         if unchanged:
             outcome = replace(outcome, text=before.text)
         async with self.store.write() as transaction:
-            await self.records.save_worked_out(transaction, answer.id, work.space, outcome, withheld=False)
+            await self.records.save_worked_out(transaction, answer.id, work.space, outcome)
             await self.outbox.touch(transaction, answer.message_key)
             await self.outbox.touch_cards(transaction, answer.conversation)
         if not unchanged and self.pipeline.wants_sentence(work, outcome):

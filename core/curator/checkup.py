@@ -13,18 +13,19 @@ from functools import partial
 from sqlalchemy import select
 from sqlglot import exp
 
-from core.access import OPERATOR, Action, Actor, Visibility
+from core.access import OPERATOR, Action, Actor
 from core.answers.prompting.contexts import Contexts
 from core.answers.verified import match_example
 from core.benchmarks.spelling import canonical
 from core.benchmarks.truth import try_truth
-from core.conversations.records import ReviewState
+from core.conversations.records import PROVENANCE_COLUMNS, ReviewState, provenance_of
 from core.errors import BadInput, OverLimit, QueryError, Unavailable
 from core.jobs.once import Once
 from core.jobs.queue import Job, Priority, Queue
 from core.spaces.dataset import Dataset
 from core.spaces.datasets import Datasets
 from core.spaces.managers import Managers, ManagersNotice
+from core.spaces.provenance import ResultAccess
 from core.spaces.revisions import CheckSpace, Spaces
 from core.spaces.spec import Example
 from core.spaces.validation import check_definition, check_example
@@ -73,6 +74,7 @@ class Checkup:
     datasets: Datasets
     managers: Managers
     contexts: Contexts
+    results: ResultAccess
 
     async def check(self, actor: Actor, name: str) -> list[Finding]:
         """Also refreshes the profile, and suspends the verified queries that do not run, until they do."""
@@ -132,7 +134,7 @@ class Checkup:
             )
 
     async def _worth_saving(self, dataset: Dataset) -> list[Finding]:
-        query = select(answers.c.question, answers.c.sql, answers.c.ups, answers.c.verdict, answers.c.visibility)
+        query = select(answers.c.question, answers.c.ups, answers.c.verdict, *PROVENANCE_COLUMNS)
         query = query.join_from(answers, conversations).where(
             answers.c.space == dataset.space.name,
             answers.c.flagged.is_(True),
@@ -144,7 +146,7 @@ class Checkup:
         )
         approvals, questions = Counter[str](), {}
         for row in await self.store.all(query.order_by(answers.c.id.desc()).limit(MOST_APPROVED)):
-            if dataset.space.visibility.covers(Visibility.load(row.visibility)):
+            if await self.results.allows(dataset.space, provenance_of(row)):
                 approvals[row.sql] += row.ups + (row.verdict == ReviewState.CONFIRMED)
                 questions[row.sql] = row.question
         joins = await asyncio.to_thread(_approved_joins, approvals, dataset)

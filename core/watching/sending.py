@@ -14,7 +14,7 @@ from core.answers.work import Asker
 from core.conversations.exports import Exports
 from core.conversations.payloads import AnswerSubject
 from core.conversations.records import Answer, AnswerOrigin, Records, message_key
-from core.errors import Conflict, NotAllowed, NotFound, Unavailable
+from core.errors import Conflict, NotAllowed, NotFound, Unavailable, without_data
 from core.jobs.outbox import Destination, Notice, Outbox, Undeliverable
 from core.jobs.payloads import JobPayload
 from core.jobs.queue import Job, Later, Priority, Queue
@@ -76,7 +76,7 @@ class ScheduledSender:
             except Exception as error:
                 if isinstance(error, Unavailable) and job.attempt < MOST_ATTEMPTS:
                     raise
-                await self._record_failure(question, Notice.of(error))
+                await self._record_failure(question, Notice.of(without_data(error)))
             else:
                 await self._record_result(question, space, outcome)
 
