@@ -7,7 +7,8 @@ from sqlalchemy import select
 
 from core.access import Action, Actor, Gate
 from core.answers.outcome import Outcome, Query, Request, Status
-from core.answers.pipeline import Pipeline
+from core.answers.pipeline import PATIENCE_SECONDS, Pipeline
+from core.answers.quoting import quoted_by_query
 from core.answers.work import Asker
 from core.conversations.answer_access import NOT_TEACHABLE, AnswerAccess, Click, OpenedAnswer
 from core.conversations.payloads import Task
@@ -23,6 +24,7 @@ from core.spaces.datasets import Datasets
 from core.spaces.entries import Entry, Topic
 from core.spaces.provenance import ResultAccess
 from core.spaces.teaching import Lesson, Teaching
+from core.sql.reads import NOTHING, Reads
 from core.sql.results import Result
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations
@@ -54,6 +56,7 @@ class Correction:
     as_example: bool = False
     as_benchmark: bool = False
     tell_others: bool = False
+    quotes: Reads = NOTHING  # The data behind any value that its SQL repeats. `send` works it out.
 
 
 @dataclass
@@ -124,6 +127,7 @@ class Corrections:
             raise BadField("sql", "This is the SQL that the answer already has.")
         await self.teaching.draft(actor, answer.space, lessons)  # Refuses a faulty lesson before anything is sent.
         destination = await self._checked_destination(opened, correction.sql)
+        correction = replace(correction, quotes=await self._quoted_by(correction.sql, click, opened))
 
         await self._correct(actor, opened, destination, correction, as_manager=as_manager)
         # A file says nothing about the answers of other conversations.
@@ -138,6 +142,13 @@ class Corrections:
         if lessons:
             done.append(await self._teach(actor, answer.space, lessons))
         return " ".join(done)
+
+    async def _quoted_by(self, sql: str, click: Click, opened: OpenedAnswer) -> Reads:
+        """The data behind the values in new SQL. They may be the model's, kept from the old SQL or proposed."""
+        dataset = await self.datasets.of(await self._space_with_files(click, opened))
+        context = await self.pipeline.contexts.of(dataset, PATIENCE_SECONDS)
+        request = Request(opened.answer.question, await self.answer_access.history(click, opened))
+        return quoted_by_query(dataset.check(sql), request, context)
 
     async def _correct(
         self,
@@ -228,7 +239,7 @@ class Corrections:
             opened.answer.question,
             destination,
             Task(),
-            query=Query(correction.sql),
+            query=Query(correction.sql, quotes=correction.quotes),
             note=correction.note.strip(),
             regenerates=opened.answer.first_version,
             origin=origin,

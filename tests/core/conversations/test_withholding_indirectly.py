@@ -6,6 +6,8 @@ import pytest
 
 from core.access import OPERATOR, Actor
 from core.conversations.answer_access import Click
+from core.conversations.records import ReviewState
+from core.feedback.corrections import Correction
 from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.harness import ASKER, COUNT, EDITOR, MANAGER, SALES, SPACE
 from tests.support.research import WHY, Analyst
@@ -31,6 +33,17 @@ async def test_a_value_copied_from_the_prompt_goes_with_its_column(bot, slack, m
     model.respond = lambda body: sql
     copied = await bot.ask("Orders of the mills?")
     assert "'Alpha Mills'" in model.prompts[0] and "Alpha" in copied.text
+    await change(bot, tables=NAME_HIDDEN)
+    assert "Alpha" not in in_slack(slack)
+
+
+async def test_so_does_one_that_a_correction_keeps(bot, slack):
+    await bot.ask("Orders of the mills?", f"SELECT 'Alpha Mills' AS who, count(*) AS n {OF_THE_MILL}")
+    (id,) = await bot.answer_ids()
+    correction = Correction(f"SELECT 'Alpha Mills' AS who, sum(amount) AS total {OF_THE_MILL}", ReviewState.NONE)
+    await bot.engine.feedback.corrections.send(Click(Actor(MANAGER), id, SALES), correction)
+    await bot.settle()
+    assert "310.5" in in_slack(slack)
     await change(bot, tables=NAME_HIDDEN)
     assert "Alpha" not in in_slack(slack)
 
