@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from bot.slack.blocks import Block
 from bot.slack.ids import ActionId
@@ -67,7 +68,9 @@ def register(dispatcher: Dispatcher) -> None:
         elif _hash_of(sql) != interaction.state.get("previewed"):
             outcome = await engine.feedback.corrections.preview(click, sql)
         else:
-            also = {name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")}
+            also: dict[str, Any] = {
+                name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")
+            }
             correction = Correction(sql, first_review_state, fields["note"], fields["question"], **also)
             return done_view(await engine.feedback.corrections.send(click, correction))
         target = await engine.feedback.corrections.target(click)
