@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from bot.slack.blocks import Block
 from bot.slack.ids import ActionId
@@ -68,10 +67,16 @@ def register(dispatcher: Dispatcher) -> None:
         elif _hash_of(sql) != interaction.state.get("previewed"):
             outcome = await engine.feedback.corrections.preview(click, sql)
         else:
-            also: dict[str, Any] = {
-                name: name in fields["also"] for name in ("as_example", "as_benchmark", "tell_others")
-            }
-            correction = Correction(sql, first_review_state, fields["note"], fields["question"], **also)
+            also = fields["also"]
+            correction = Correction(
+                sql,
+                first_review_state,
+                fields["note"],
+                fields["question"],
+                as_example="as_example" in also,
+                as_benchmark="as_benchmark" in also,
+                tell_others="tell_others" in also,
+            )
             return done_view(await engine.feedback.corrections.send(click, correction))
         target = await engine.feedback.corrections.target(click)
         return correction_form(target, fields | {"sql": sql}, first_review_state, outcome, _hash_of(sql))
