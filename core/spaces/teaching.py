@@ -91,7 +91,7 @@ class Teaching:
             elif entry.topic is Topic.DEFINITIONS:
                 definition = next(each for each in spec.definitions if each.name == entry.title)
                 # Tried, not run: over several tables it would be their cross product.
-                await check_definition(definition, dataset)
+                await check_definition(definition, dataset.with_spec(spec))
             else:
                 await dataset.run(await self.read_truth(entry.fields["sql"], dataset), max_rows=1)
         except (QueryError, BadInput, OverLimit) as error:
