@@ -5,6 +5,7 @@ Every other benchmark question stays in the space. The rest are held out, and as
 
 import asyncio
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from dotenv import load_dotenv
@@ -20,8 +21,15 @@ from scripts.testbed.serving import write_demo_space
 
 async def strip(engine, home):
     write_demo_space(home)
-    whole = (await engine.spaces.preview(SpaceFile(home / "demo.yaml"))).spec
-    chat = [each for each in whole.benchmarks if each.mode == "chat"]
+    space = await engine.spaces.preview(SpaceFile(home / "demo.yaml"))
+    whole = space.spec
+    dataset = await engine.parts.datasets.of(replace(space, draft="whole"))
+    # The truth must outlive the definitions that it names.
+    chat = [
+        each.model_copy(update={"sql": dataset.written_out(each.sql)})
+        for each in whole.benchmarks
+        if each.mode == "chat"
+    ]
     write_demo_space(
         home,
         tables={name: {} for name in whole.tables} | {"customers": {"columns": {"bank_account": {"hidden": True}}}},

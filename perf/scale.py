@@ -135,11 +135,14 @@ async def build(engine, folders):
         began = perf_counter()
         applied = await apply_space(engine, space)
         checked = perf_counter()
-        await engine.parts.contexts.of(await engine.parts.datasets.of(applied))
+        dataset = await engine.parts.datasets.of(applied)
+        await engine.parts.contexts.of(dataset)
         print(f"{space['name']}: applied in {checked - began:.1f} s, profiled in {perf_counter() - checked:.1f} s")
     benchmarks = [each for each in demo["benchmarks"] if each.get("sql")]
     names = {name: name for name in demo["tables"]}
-    return benchmarks, questions + [("demo", each["question"], [tables_of(each["sql"], names)]) for each in benchmarks]
+    for each in benchmarks:
+        questions.append(("demo", each["question"], [tables_of(dataset.written_out(each["sql"]), names)]))
+    return benchmarks, questions
 
 
 async def measure(home, folders):

@@ -20,11 +20,19 @@ from core.answers.verified import match_example
 from core.engine import Engine
 from core.errors import AskwellError
 from core.settings import Settings
-from core.spaces.dataset import Space
+from core.spaces.dataset import Dataset, Space
 from core.spaces.file import SpaceFile
 
 with suppress(ImportError):
     import readline  # noqa: F401  Gives input() history and line editing, where the platform has it.
+
+# Questions that are made only of the space's own words, so that code reads them.
+PLAIN_QUESTIONS = (
+    "revenue by region last month",
+    "active customers by quarter last year",
+    "refund rate by category",
+    "margin by product last year",
+)
 
 
 async def chat(settings: Settings) -> None:
@@ -35,11 +43,12 @@ async def chat(settings: Settings) -> None:
         with console.status("Building the sample company"):
             space, _ = await engine.spaces.apply_file(SpaceFile(await asyncio.to_thread(_lay_out, home)), force=True)
         menu = [example.question for example in space.spec.examples if not example.placeholders]
-        _introduce(console, engine, space, menu)
+        dataset = await engine.operations.dataset(space)
+        _introduce(console, engine, dataset, menu)
         conversation = None
         while (typed := _read()) not in (None, "/quit", "quit", "exit"):
             if typed in ("/help", "help", "?"):
-                _introduce(console, engine, space, menu)
+                _introduce(console, engine, dataset, menu)
             elif typed == "/new":
                 conversation = None
             elif typed:
@@ -47,7 +56,7 @@ async def chat(settings: Settings) -> None:
                 if question != typed or not sys.stdin.isatty():
                     say(console, question, "cyan")
                 # A verified question stands alone, and is recognised only at the start of a conversation.
-                if await match_example(question, await engine.operations.dataset(space)):
+                if await match_example(question, dataset):
                     conversation = None
                 conversation = await _ask(console, engine, space, question, conversation)
 
@@ -59,7 +68,8 @@ def _lay_out(home: Path) -> Path:
     return Path(shutil.copyfile(MANIFESTS / "demo-space.yaml", home / "demo-space.yaml"))
 
 
-def _introduce(console: Console, engine: Engine, space: Space, menu: list[str]) -> None:
+def _introduce(console: Console, engine: Engine, dataset: Dataset, menu: list[str]) -> None:
+    space = dataset.space
     say(console, "Askwell demo", "bold")
     say(console, f"{space.spec.description}\n\nThese verified questions need no model. Type one, or its number:")
     for number, question in enumerate(menu, 1):
@@ -68,6 +78,11 @@ def _introduce(console: Console, engine: Engine, space: Space, menu: list[str]) 
     for example in space.spec.examples:
         if example.placeholders:
             say(console, f"     {example.question}")
+    measures = ", ".join(each.name for each in dataset.measures.measures)
+    say(console, "\nNor does any measure, with a breakdown and a period of your own:")
+    for question in PLAIN_QUESTIONS:
+        say(console, f"     {question}")
+    say(console, f"The measures are: {measures}.", "dim")
     model = (
         f"go to {engine.settings.askwell_model}" if engine.operations.has_model else "need a model: ask one to see how"
     )

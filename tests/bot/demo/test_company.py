@@ -1,16 +1,26 @@
+import asyncio
 import re
-from datetime import date
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime, time
+from functools import cached_property
 
 import duckdb
 import pytest
 import yaml
 
 from bot.demo.company import build_company
+from core.measures.dimensions import dimensions_for
+from core.measures.request import MeasureRequest
+from core.spaces.dataset import Dataset, Space
+from core.spaces.spec import SpaceSpec
+from core.warehouse.base import Limits
+from core.warehouse.sources import open_warehouse
 from tests.support import paths
 
 SPACE = yaml.safe_load((paths.ROOT / "manifests" / "demo-space.yaml").read_bytes())
 EXAMPLES = {example["question"]: example["sql"] for example in SPACE["examples"]}
 TRUTHS = {benchmark["question"]: benchmark["sql"] for benchmark in SPACE["benchmarks"] if "sql" in benchmark}
+PARAMETER = r"[:$]([a-z]\w*)"
 # New Year's Day, and the days either side of a May becoming complete.
 LATEST_MAY = {
     date(2026, 1, 1): date(2025, 5, 1),
@@ -24,11 +34,27 @@ class Company:
         build_company(path, today)
         self.path, self.today = path, today
 
+    @cached_property
+    def dataset(self):
+        async def described():
+            warehouse = open_warehouse(str(self.path), "UTC", Limits(), self.path.parent / "scratch")
+            catalog = await warehouse.describe()
+            await warehouse.close()
+            accepted = {table.key: [column.name for column in table.columns] for table in catalog}
+            return Dataset(Space(SpaceSpec.model_validate(SPACE), 1, accepted), warehouse, catalog, "")
+
+        with ThreadPoolExecutor(1) as thread:  # Other tests' event loop is left alone.
+            dataset = thread.submit(asyncio.run, described()).result()
+        dataset.clock = datetime.combine(self.today, time(12), UTC).timestamp
+        return dataset
+
     def rows(self, sql):
-        """Run SQL as the space writes it, on the company's own today."""
+        """Run SQL or a request as the space writes it, on the company's own today."""
+        sql = self.dataset.written_out(sql)
         values = {"region": "North", "count": 3, "year": self.today.year, "day": self.today}
-        bound = {name: values[name] for name in re.findall(r":(\w+)", sql)}
-        sql = re.sub(r":(\w+)", r"$\1", sql).replace("current_date", f"DATE '{self.today}'")
+        bound = {name: values[name] for name in re.findall(PARAMETER, sql)}
+        sql = re.sub(PARAMETER, r"$\1", sql)
+        sql = re.sub("(?i)current_date", f"DATE '{self.today}'", sql)
         with duckdb.connect(self.path, read_only=True) as connection:
             return connection.execute(sql, bound).fetchall()
 
@@ -122,6 +148,40 @@ def test_every_example_and_benchmark_has_an_answer(company):
     for question, sql in [*EXAMPLES.items(), *TRUTHS.items()]:
         rows = company.rows(sql)
         assert rows and rows[0][-1], question
+
+
+@pytest.mark.parametrize(
+    ("measure", "by_hand"),
+    [
+        ("net revenue", "SELECT sum(amount) - (SELECT sum(amount) FROM refunds) FROM orders WHERE status = 'paid'"),
+        ("refund rate", "SELECT (SELECT sum(amount) FROM refunds) / sum(amount) FROM orders WHERE status = 'paid'"),
+        ("cancellation rate", "SELECT avg((status = 'cancelled')::INTEGER) FROM orders"),
+        (
+            "active customers",
+            "SELECT count(*) FROM customers WHERE id IN (SELECT customer_id FROM orders WHERE status = 'paid')",
+        ),
+        (
+            "margin rate",
+            "SELECT 1 - sum(quantity * cost) / sum(i.amount) FROM items i, orders o, products p "
+            "WHERE o.id = order_id AND p.id = product_id AND status = 'paid'",
+        ),
+    ],
+)
+def test_a_measure_agrees_with_sql_written_by_hand(companies, measure, by_hand):
+    company = companies[date(2026, 1, 1)]
+    assert float(company.value(f"MEASURE: {measure}")) == pytest.approx(float(company.value(by_hand)))
+
+
+def test_every_measure_compiles_by_each_of_its_dimensions(companies):
+    dataset = companies[date(2026, 1, 1)].dataset
+    catalog = dataset.measures
+    requests = [
+        MeasureRequest((measure.name,), (dimension.name,), period="last year")
+        for measure in catalog.measures
+        for dimension in dimensions_for(catalog, measure.facts)
+    ]
+    assert catalog.problems == {}
+    assert len({dataset.written_out(str(request)) for request in requests}) > 150
 
 
 def test_series_have_every_point(company):
