@@ -7,7 +7,7 @@ from typing import Self
 
 from core.audit import Audit
 from core.benchmarks.evaluations import Evaluations
-from core.benchmarks.questions import Questions
+from core.benchmarks.questions import BenchmarkQuestions
 from core.benchmarks.runs import Runs
 from core.conversations.answer_access import AnswerAccess
 from core.conversations.buttons import Buttons
@@ -71,7 +71,7 @@ class EditingServices:
 class BenchmarkServices:
     """Testing a space."""
 
-    questions: Questions
+    questions: BenchmarkQuestions
     runs: Runs
     evaluations: Evaluations
 

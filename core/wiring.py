@@ -10,9 +10,11 @@ from core.answers.prompting.contexts import Contexts
 from core.answers.running import QueryRunner
 from core.audit import Audit
 from core.benchmarks.evaluations import DropSubject, Evaluations, RunSubject
-from core.benchmarks.questions import Questions
-from core.benchmarks.runs import ReportDrop, Runs, RunTrial, ShowRunProgress
+from core.benchmarks.questions import BenchmarkQuestions
+from core.benchmarks.run_records import RunRecords
+from core.benchmarks.runs import Runs
 from core.benchmarks.scheduled import ScheduledRuns
+from core.benchmarks.trial_runner import ReportDrop, RunTrial, ShowRunProgress, TrialRunner
 from core.benchmarks.trials import Examiner
 from core.benchmarks.truth import read_truth
 from core.conversations.answer_access import AnswerAccess
@@ -46,7 +48,7 @@ from core.curator.analyses import Analyse, AnalysisSubject, Curator
 from core.curator.checkup import Checkup
 from core.curator.evidence import Evidence
 from core.curator.proposals import Proposals, ProposalSubject, TryProposal
-from core.curator.testing import Tester
+from core.curator.testing import ProposalTester
 from core.feedback.comments import Comments, FeedbackNotice
 from core.feedback.corrections import Corrections
 from core.feedback.ratings import Ratings
@@ -247,10 +249,14 @@ class Parts:
 
     def _build_benchmarks(self) -> None:
         store, outbox, spaces = self.store, self.outbox, self.spaces
-        self.benchmark_questions = Questions(spaces, self.datasets, self.pipeline)
-        self.evaluations = Evaluations(store, outbox, spaces, self.teaching, self.results)
+        self.benchmark_questions = BenchmarkQuestions(spaces, self.datasets, self.pipeline)
+        self.run_records = records = RunRecords(store, outbox)
+        self.evaluations = Evaluations(store, outbox, spaces, self.teaching, self.results, records)
         self.examiner = Examiner(self.settings, self.datasets, self.pipeline)
-        self.runs = Runs(store, self.queue, outbox, self.gate, spaces, self.managers, self.examiner, self.evaluations)
+        self.trial_runner = TrialRunner(store, self.queue, outbox, self.gate, spaces, self.examiner, records)
+        self.runs = Runs(
+            self.settings, store, self.queue, outbox, self.gate, spaces, records, self.trial_runner, self.evaluations
+        )
         self.scheduled_runs = ScheduledRuns(store, self.once, spaces, self.managers, self.runs, self.evaluations)
 
     def _build_monitoring(self) -> None:
@@ -263,7 +269,9 @@ class Parts:
     def _build_curator(self) -> None:
         store, queue, outbox, spaces = self.store, self.queue, self.outbox, self.spaces
         evidence = Evidence(store, self.gate, self.records, self.answer_access, self.comments, self.evaluations)
-        self.proposals = Proposals(store, queue, outbox, spaces, self.teaching, Tester(self.examiner), self.results)
+        self.proposals = Proposals(
+            store, queue, outbox, spaces, self.teaching, ProposalTester(self.examiner), self.results
+        )
         self.curator = Curator(
             self.settings,
             store,
@@ -320,8 +328,8 @@ class Parts:
         register(DeliverMessage, self.outbox.deliver, slots=32, last_resort=self.outbox.apologise, lends=True)
         register(TellManagers, self.managers.deliver, slots=4, lends=True)
         register(RedactChannel, self.redaction.redact_opened, slots=4)
-        register(RunTrial, self.runs.run_trial, slots=around_the_model)
-        register(ShowRunProgress, self.runs.show_progress, slots=2)
+        register(RunTrial, self.trial_runner.run_job, slots=around_the_model)
+        register(ShowRunProgress, self.trial_runner.show_progress, slots=2)
         register(ReportDrop, self.scheduled_runs.report_drop, slots=2)
         register(Analyse, self.curator.analyse, slots=2)
         register(TryProposal, self.proposals.run_test, slots=2)
@@ -339,7 +347,7 @@ class Parts:
                 self.scheduled_sender.queue_due,
                 self.scheduled_runs.tend,
                 self.runs.pause_abandoned,
-                self.evaluations.expire,
+                self.run_records.expire,
                 self.checkup.check_daily,
                 self.retention.expire,
                 self.quotas.forget_past,

@@ -11,7 +11,7 @@ from pathlib import Path
 from dotenv import load_dotenv
 
 from core.access import OPERATOR
-from core.benchmarks.runs import Plan
+from core.benchmarks.runs import RunPlan
 from core.benchmarks.scores import Score
 from core.engine import Engine
 from core.settings import Settings
@@ -43,10 +43,7 @@ async def strip(engine, home):
 
 async def score(engine, questions):
     space = await engine.spaces.get("demo")
-    graded = [
-        await engine.benchmarks.runs.examiner.examine(space, None, "chat", each.question, each.sql)
-        for each in questions
-    ]
+    graded = [await engine.parts.examiner.examine(space, None, "chat", each.question, each.sql) for each in questions]
     return Score.of(each.verdict.grade for each in graded)
 
 
@@ -54,7 +51,7 @@ async def main(home):
     async with Engine(Settings(askwell_home=home, database_url=None)) as engine:
         held_out = await strip(engine, home)
         print("Held out, before:", await score(engine, held_out))
-        run = await engine.benchmarks.runs.prepare(OPERATOR, "demo", Plan())
+        run = await engine.benchmarks.runs.prepare(OPERATOR, "demo", RunPlan())
         await engine.benchmarks.runs.work_through(OPERATOR, run)
         print("Seen, before:", (await engine.benchmarks.evaluations.run(OPERATOR, run)).score)
         report, proposals = await engine.curator.analyses.work_through(
@@ -62,7 +59,7 @@ async def main(home):
         )
         print(report.outcome)
         for proposal in proposals:
-            print(proposal.diff, proposal.body.effect, sep="\n")
+            print(proposal.diff, proposal.change.effect, sep="\n")
             while helps(proposal) and not await engine.curator.proposals.accept(OPERATOR, proposal.id):
                 proposal = await engine.curator.proposals.test(proposal.id)  # An earlier one has made it stale.
         print("Accepted:", accepted := (await engine.spaces.get("demo")).revision - 1)
@@ -71,7 +68,7 @@ async def main(home):
 
 
 def helps(proposal):
-    effect = proposal.body.effect
+    effect = proposal.change.effect
     return effect and len(effect.fixes) > len(effect.breaks)
 
 

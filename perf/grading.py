@@ -8,7 +8,8 @@ from pathlib import Path
 
 import duckdb
 
-from core.benchmarks.grading import Grade, QueryRun, grade
+from core.benchmarks.grades import Grade, GradeCode
+from core.benchmarks.grading import QueryRun, grade
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
 from core.warehouse.base import Limits
@@ -74,7 +75,7 @@ async def measure(folder, rows, cases):
             middle = time.process_time()
             verdict = grade(*attempts)
             grading, fetching = min(grading, time.process_time() - middle), min(fetching, middle - start)
-        assert verdict.grade is expected and "truncated" not in verdict.reason, verdict
+        assert verdict.grade is expected and verdict.code is not GradeCode.TRUNCATED, verdict
         seconds[name] = grading, running, fetching
     await warehouse.close()
     own.close()

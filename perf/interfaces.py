@@ -23,7 +23,7 @@ import yaml
 from mcp import Client, StdioServerParameters
 
 from core.answers.agent.planning import PLANNER
-from core.curator import suggesting
+from core.curator.prompt import RULES as CURATOR_RULES
 from perf.latency import PROSE, SQL
 from perf.monitoring import FILL, OTHERS
 from perf.report import report
@@ -48,7 +48,7 @@ def reply(body):
     prompt, last = prompt_of(body), body["messages"][-1]["content"]
     if is_prose(body):
         return PROSE
-    if suggesting.RULES[:60] in prompt:
+    if CURATOR_RULES[:60] in prompt:
         return f"INSTRUCTION: Rule {next(PROPOSED)} is that amounts are in euros. [1]"
     if PLANNER in prompt:
         return "DONE" if "Found so far" in last else f"1. {QUESTION}"

@@ -165,7 +165,7 @@ def transport():
 @pytest.fixture
 async def bot(migrated_state, slack, model, shop, clock, transport, setenv, monkeypatch):
     # Or each benchmark run would end with seconds of waiting for its last progress message.
-    monkeypatch.setattr("core.benchmarks.runs.PROGRESS_SECONDS", 0.05)
+    monkeypatch.setattr("core.benchmarks.trial_runner.PROGRESS_SECONDS", 0.05)
     bot = Bot(slack, model, shop, clock)
     setenv(bot.environment(transport))
     await bot.start()

@@ -14,7 +14,7 @@ from bot.phrases import utc_time
 
 if TYPE_CHECKING:
     from core.engine import Engine
-    from core.monitoring.activity import Item
+    from core.monitoring.activity import ActivityItem
 
 TABLE_ROWS = 30
 LONGEST_CELL = 300
@@ -100,10 +100,12 @@ def activity(
 ) -> None:
     """List a space's questions and answers, the newest first."""
     from core.access import OPERATOR
-    from core.monitoring.activity import Filter
+    from core.monitoring.activity import ActivityFilter
 
     async def read_rows(engine: "Engine") -> Rows:
-        async for item in engine.monitoring.activity.everything(OPERATOR, space, Filter(days, rating, user, status)):
+        async for item in engine.monitoring.activity.everything(
+            OPERATOR, space, ActivityFilter(days, rating, user, status)
+        ):
             yield _activity_row(item)
 
     _print_rows(space, ActivityRow._fields, read_rows, limit, _output_format(as_json=as_json, as_csv=as_csv))
@@ -126,7 +128,7 @@ def audit(
     _print_rows(space, AuditRow._fields, read_rows, limit, _output_format(as_json=as_json, as_csv=as_csv))
 
 
-def _activity_row(item: "Item") -> ActivityRow:
+def _activity_row(item: "ActivityItem") -> ActivityRow:
     return ActivityRow(
         time=utc_time(item.created_at),
         conversation=item.conversation,

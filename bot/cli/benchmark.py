@@ -37,7 +37,7 @@ def run(
     """Ask a space's benchmark questions, and grade the answers."""
     from bot.cli.junit import write_junit
     from core.access import OPERATOR
-    from core.benchmarks.runs import Plan
+    from core.benchmarks.runs import RunPlan
 
     if resume and (model or only or failed_in or repeat != 1):
         raise typer.BadParameter("--resume goes on with a run's own questions and model.")
@@ -45,7 +45,7 @@ def run(
         raise typer.BadParameter(f"There is no folder {junit.parent}.", param_hint="--junit")
 
     async def work(engine: "Engine") -> "Evaluation":
-        plan = Plan(repeat=repeat, model=model)
+        plan = RunPlan(repeat=repeat, model=model)
         run_id = resume or await engine.benchmarks.runs.prepare(OPERATOR, space, plan, only or (), failed_in)
         await _run_with_progress(engine, space, run_id)
         evaluation = await engine.benchmarks.evaluations.evaluation(OPERATOR, run_id)
@@ -133,7 +133,7 @@ def _print_evaluation(evaluation: "Evaluation", *, as_json: bool) -> None:
 
 
 def _trial_lines(trial: "Trial") -> list[str]:
-    from core.benchmarks.grading import Grade
+    from core.benchmarks.grades import Grade
 
     heading = f"{trial.grade:<6} {trial.question}"
     if trial.is_example:

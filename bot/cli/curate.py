@@ -10,7 +10,7 @@ from bot.cli.running import print_lines, warn, with_engine
 if TYPE_CHECKING:
     from core.conversations.answer_access import Click
     from core.curator.analyses import Inquiry
-    from core.curator.proposals import Proposal
+    from core.curator.proposal import Proposal
     from core.engine import Engine
 
 app = typer.Typer(help="Have changes to a space proposed and tested.", no_args_is_help=True, rich_markup_mode=None)
@@ -143,9 +143,9 @@ def _analyse(gather: Callable[["Engine"], Awaitable["Inquiry"]]) -> None:
 
 def _print_proposal(proposal: "Proposal") -> None:
     lines = ["", f"Proposal {proposal.id}: {proposal.title.lower()}", proposal.diff]
-    lines += [f"Evidence: {item.question[:LONGEST_QUESTION]}" for item in proposal.body.items[:MOST_EVIDENCE]]
+    lines += [f"Evidence: {item.question[:LONGEST_QUESTION]}" for item in proposal.change.items[:MOST_EVIDENCE]]
     lines.append(proposal.verdict)
-    if effect := proposal.body.effect:
+    if effect := proposal.change.effect:
         lines += [f"  fixes: {question}" for question in effect.fixes]
         lines += [f"  breaks: {question}" for question in effect.breaks]
         for question, new_sql in effect.unjudged:

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from bot.cli.running import escape_controls, writing_to
-from core.benchmarks.grading import Grade
+from core.benchmarks.grades import Grade
 from core.benchmarks.scores import Evaluation, Run, Trial
 
 

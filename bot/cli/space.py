@@ -117,7 +117,7 @@ def accept(name: str, columns: Annotated[list[str], typer.Argument(metavar="TABL
 def check(name: str) -> None:
     """List what no longer runs, what conflicts and what is worth saving. Exits with 1 unless all is well."""
     from core.access import OPERATOR
-    from core.curator.checkup import Level
+    from core.curator.faults import Level
 
     marks = {Level.FAULT: "✗", Level.UNTRIED: "?", Level.SUGGESTION: "+"}
     findings = with_engine(lambda engine: engine.curator.checkup.check(OPERATOR, name))

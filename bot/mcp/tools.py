@@ -16,7 +16,7 @@ from bot.phrases import utc_time
 from bot.tasks import Tasks
 from core.access import Action, Actor
 from core.answers.outcome import Status
-from core.benchmarks.runs import Plan
+from core.benchmarks.runs import RunPlan
 from core.engine import Engine
 from core.errors import AskwellError
 from core.spaces.dataset import MAX_ROWS
@@ -158,7 +158,7 @@ class Tools:
 
         If the status is still running, the run goes on: call get_benchmark_run, and do not start another.
         """
-        run = await self.engine.benchmarks.runs.prepare(self.actor, space, Plan((), repeat, model), only, failed_in)
+        run = await self.engine.benchmarks.runs.prepare(self.actor, space, RunPlan((), repeat, model), only, failed_in)
         return await self.resume_benchmark_run(run, wait_seconds)
 
     async def resume_benchmark_run(self, run: int, wait_seconds: Wait = WAIT_SECONDS) -> Document:

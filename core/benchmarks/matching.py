@@ -1,190 +1,114 @@
-"""Lines up the columns of two results, whose names and order mean nothing, and compares their rows."""
+"""Lines up the columns of two results, whose names and order mean nothing, and finds the rows that differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from operator import mul
+from itertools import islice, product
 from typing import NamedTuple
 
-from core.benchmarks.columns import Column, Keys
+from core.benchmarks.columns import ComparedColumn, Keys
 
-_SAMPLE = 20
-# Pairing look-alike columns is as hard as graph isomorphism, so the search may visit only so many cells.
-_BASE_EFFORT = 2_000_000
-_EFFORT_PER_CELL = 10
-_EFFORT_PER_PAIR = 10
+_SAMPLED_CELLS = 20
+
+# What shows that two columns belong together, the surest sign first.
+_SIGNS: tuple[Callable[[ComparedColumn], Hashable], ...] = (
+    lambda column: (column.digest(column.has_whole_numbers), column.name.lower()),
+    lambda column: column.digest(column.has_whole_numbers),
+    lambda column: column.name.lower(),
+)
 
 
-class TooAlike(Exception):
-    """There are too many ways to pair the columns to try them all."""
+class ColumnPair(NamedTuple):
+    """A column of the truth, and the model's column that is taken to hold the same thing."""
 
-
-class Pair(NamedTuple):
-    truth: Column
-    model: Column
-    exact: bool
+    truth: ComparedColumn
+    model: ComparedColumn
+    exact: bool  # Their cells are compared without rounding.
 
     @classmethod
-    def of(cls, truth: Column, model: Column, round_whole: bool = False) -> "Pair":
-        return cls(truth, model, truth.is_whole and model.is_whole and not round_whole)
+    def of(cls, truth: ComparedColumn, model: ComparedColumn, round_whole: bool = False) -> "ColumnPair":
+        """Pair two columns. Whole numbers, such as ids and counts, compare exactly unless `round_whole`."""
+        return cls(truth, model, truth.has_whole_numbers and model.has_whole_numbers and not round_whole)
 
     @property
     def may_agree(self) -> bool:
+        """Whether they seem to hold the same values, in any order. Only a no is certain."""
         truth, model, exact = self
         return truth.has_numbers == model.has_numbers and truth.digest(exact) == model.digest(exact)
 
 
 @dataclass(frozen=True)
-class Surplus:
+class UnmatchedRows:
     """The rows that one result has more often than the other."""
 
     count: int
-    first: int  # the position of one of them, if there are any
+    first: int  # The position of one of them, if there are any.
 
 
-def surpluses(pairs: Sequence[Pair]) -> tuple[Surplus, Surplus]:
-    """The truth's and the model's."""
-    truth, model = _keys(pairs)
-    left = Counter(zip(*truth, strict=True))
-    extra = []
-    for at, row in enumerate(zip(*model, strict=True)):
-        count = left.pop(row, 0)
-        if count > 1:
-            left[row] = count - 1
-        elif not count:
-            extra.append(at)
-    first_missing = next((at for at, row in enumerate(zip(*truth, strict=True)) if row in left), 0) if left else 0
-    return Surplus(left.total(), first_missing), Surplus(len(extra), min(extra, default=0))
-
-
-def _keys(pairs: Sequence[Pair]) -> tuple[list[Keys], list[Keys]]:
+def keys_of(pairs: Sequence[ColumnPair]) -> tuple[list[Keys], list[Keys]]:
+    """The keys of the truth's columns, and those of the model's."""
     return [pair.truth.keys(pair.exact) for pair in pairs], [pair.model.keys(pair.exact) for pair in pairs]
 
 
-def likeliest_pairs(truth: Sequence[Column], model: Sequence[Column]) -> list[Pair]:
-    """The pairing that a person would try first. It leaves over only what the wider result has in excess."""
-    found: dict[Column, Column] = {}
-    traits: tuple[Callable[[Column], Hashable], ...] = (
-        lambda column: (column.digest(column.is_whole), column.name.lower()),
-        lambda column: column.digest(column.is_whole),
-        lambda column: column.name.lower(),
-    )
-    for trait in traits:
-        waiting = defaultdict(list)
-        for column in reversed(_without(model, set(found.values()))):
-            waiting[trait(column)].append(column)
-        for column in _without(truth, set(found)):
-            if alike := waiting[trait(column)]:
-                found[column] = alike.pop()
-    found |= _by_shared_values(_without(truth, set(found)), _without(model, set(found.values())))
-    return [Pair.of(column, found[column]) for column in truth if column in found]
+def unmatched_rows(pairs: Sequence[ColumnPair]) -> tuple[UnmatchedRows, UnmatchedRows]:
+    """Find the truth's rows that the model lacks, and the model's rows that the truth lacks."""
+    truth, model = keys_of(pairs)
+    missing = Counter(zip(*truth, strict=True))
+    extra_positions = []
+    for position, row in enumerate(zip(*model, strict=True)):
+        count = missing.pop(row, 0)
+        if count > 1:
+            missing[row] = count - 1
+        elif count == 0:
+            extra_positions.append(position)
+
+    first_missing = 0
+    if missing:
+        first_missing = next((at for at, row in enumerate(zip(*truth, strict=True)) if row in missing), 0)
+    first_extra = min(extra_positions, default=0)
+    return UnmatchedRows(missing.total(), first_missing), UnmatchedRows(len(extra_positions), first_extra)
 
 
-def _without(columns: Sequence[Column], taken: set[Column]) -> list[Column]:
+def likeliest_pairs(truth: Sequence[ComparedColumn], model: Sequence[ComparedColumn]) -> list[ColumnPair]:
+    """Pair the columns as a person would try first: by their values, then their names, then any shared values.
+
+    Only the columns that the wider result has in excess are left without a partner.
+    """
+    partners: dict[ComparedColumn, ComparedColumn] = {}  # The model's column for each of the truth's.
+    for sign_of in _SIGNS:
+        free_by_sign = defaultdict(list)
+        for column in reversed(_without(model, set(partners.values()))):
+            free_by_sign[sign_of(column)].append(column)
+        for column in _without(truth, set(partners)):
+            if alike := free_by_sign[sign_of(column)]:
+                partners[column] = alike.pop()
+    partners |= _pair_by_shared_values(_without(truth, set(partners)), _without(model, set(partners.values())))
+    return [ColumnPair.of(column, partners[column]) for column in truth if column in partners]
+
+
+def _without(columns: Sequence[ComparedColumn], taken: set[ComparedColumn]) -> list[ComparedColumn]:
     return [column for column in columns if column not in taken]
 
 
-def _by_shared_values(truth: list[Column], model: list[Column]) -> dict[Column, Column]:
-    if min(len(truth), len(model)) == 0 or len(truth) == len(model) == 1:
+def _pair_by_shared_values(
+    truth: list[ComparedColumn], model: list[ComparedColumn]
+) -> dict[ComparedColumn, ComparedColumn]:
+    """Pair the columns that share most values first, and else numbers with numbers."""
+    if not truth or not model or len(truth) == len(model) == 1:
         return dict(zip(truth, model, strict=False))
-    samples = {column: set(islice(column.keys(exact=False), _SAMPLE)) for column in truth}
-    sampled = set().union(*samples.values())
-    held = {column: sampled.intersection(column.keys(exact=False)) for column in model}
-    ranked = sorted(
-        ((ours, theirs) for ours in truth for theirs in model),
-        key=lambda two: (-len(samples[two[0]] & held[two[1]]), two[0].has_numbers != two[1].has_numbers),
-    )
-    found: dict[Column, Column] = {}
-    for ours, theirs in ranked:
-        if ours not in found and held.pop(theirs, None) is not None:
-            found[ours] = theirs
-    return found
+    samples = {column: set(islice(column.keys(exact=False), _SAMPLED_CELLS)) for column in truth}
+    all_sampled = set().union(*samples.values())
+    held = {column: all_sampled.intersection(column.keys(exact=False)) for column in model}
 
+    def best_first(candidate: tuple[ComparedColumn, ComparedColumn]) -> tuple[int, bool]:
+        truth_column, model_column = candidate
+        shared = samples[truth_column] & held[model_column]
+        return -len(shared), truth_column.has_numbers != model_column.has_numbers
 
-class _Step(NamedTuple):
-    """Pairs made so far, and for each row of either result a hash of its cells in those pairs."""
-
-    pairs: list[Pair]
-    options: list[list[Pair]]  # for each of the truth's columns that has no partner yet
-    truth_rows: Keys
-    model_rows: Keys
-
-
-def can_agree(guess: Sequence[Pair], round_whole: bool = False) -> bool:
-    """Whether any pairing of these columns gives the same rows. They must all be of one height."""
-    model = [pair.model for pair in guess]
-    options = []
-    # The columns that disagree come first: most often nothing suits them, and the rest need no look.
-    for truth, _, _ in sorted(guess, key=lambda pair: pair.may_agree):
-        options.append([pair for column in model if (pair := Pair.of(truth, column, round_whole)).may_agree])
-        if not options[-1]:
-            return False
-    height = len(model[0].cells)
-    effort = _BASE_EFFORT + _EFFORT_PER_CELL * height * len(model)
-    pending = [iter([_Step([], options, [0] * height, [0] * height)])]
-    while pending:
-        if (step := next(pending[-1], None)) is None:
-            pending.pop()
-            continue
-        if not step.options and _same_rows(step.pairs):
-            return True
-        effort -= height * len(step.options or model) + _EFFORT_PER_PAIR * sum(map(len, step.options))
-        if effort < 0:
-            raise TooAlike
-        if step.options and all(step.options):
-            pending.append(_next_steps(step))
-    return False
-
-
-def _same_rows(pairs: Sequence[Pair]) -> bool:
-    truth, model = _keys(pairs)
-    # Hashes refuse quickly, but only the rows themselves can accept.
-    return _digest(*truth) == _digest(*model) and not surpluses(pairs)[0].count
-
-
-def _next_steps(step: _Step) -> Iterator[_Step]:
-    """Make all the pairs that have no alternative, or else each choice for the column that has fewest."""
-    forced = [options[0] for options in step.options if len(options) == 1]
-    for chosen in [forced] if forced else ([pair] for pair in _distinct(min(step.options, key=len))):
-        paired = {column for pair in chosen for column in (pair.truth, pair.model)}
-        if len(paired) < 2 * len(chosen):
-            continue
-        rest = [options for options in step.options if options[0].truth not in paired]
-        if not rest:
-            yield step._replace(pairs=step.pairs + chosen, options=[])
-            continue
-        truth, model = _keys(chosen)
-        truth_rows, model_rows = _row_hashes(step.truth_rows, *truth), _row_hashes(step.model_rows, *model)
-        rest = [[pair for pair in options if pair.model not in paired] for options in rest]
-        yield _Step(step.pairs + chosen, _still_fitting(rest, truth_rows, model_rows), truth_rows, model_rows)
-
-
-def _distinct(pairs: list[Pair]) -> list[Pair]:
-    """Of columns that are copies of each other, trying one is enough."""
-    return list({(pair.model.is_whole, tuple(pair.model.keys(pair.model.is_whole))): pair for pair in pairs}.values())
-
-
-def _still_fitting(options: list[list[Pair]], truth_rows: Keys, model_rows: Keys) -> list[list[Pair]]:
-    """The pairs whose columns have the same values beside the same rows."""
-    digests: dict[tuple[Column, bool], int] = {}
-
-    def digest(column: Column, exact: bool, rows: Keys) -> int:
-        if (column, exact) not in digests:
-            digests[column, exact] = _digest(rows, column.keys(exact))
-        return digests[column, exact]
-
-    return [
-        [p for p in pairs if digest(p.truth, p.exact, truth_rows) == digest(p.model, p.exact, model_rows)]
-        for pairs in options
-    ]
-
-
-def _digest(*columns: Keys) -> int:
-    """Of the rows, in any order. A tuple's hash is close to linear, so a plain sum would miss values changing rows."""
-    hashes = _row_hashes(*columns)
-    return sum(map(mul, hashes, hashes))
-
-
-def _row_hashes(*columns: Keys) -> list[int]:
-    return list(map(hash, zip(*columns, strict=True)))
+    partners: dict[ComparedColumn, ComparedColumn] = {}
+    free = set(model)
+    for truth_column, model_column in sorted(product(truth, model), key=best_first):
+        if truth_column not in partners and model_column in free:
+            partners[truth_column] = model_column
+            free.remove(model_column)
+    return partners

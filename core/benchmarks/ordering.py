@@ -1,43 +1,56 @@
-"""Whether two results with the same rows also have them in the same order."""
+"""Tells whether two results with the same rows also have them in the same order."""
 
 from sqlglot import exp
 
-from core.benchmarks.columns import Column
-from core.benchmarks.matching import Pair
+from core.benchmarks.columns import ComparedColumn
+from core.benchmarks.matching import ColumnPair
 from core.sql.grant import Checked
 from core.sql.nodes import output_name, unwrap
 
 
-def order_differs(truth: Checked, truth_columns: list[Column], model_columns: list[Column]) -> bool:
-    """False when the truth is not sorted, and when only rows that tie have changed places."""
+def order_differs(truth: Checked, truth_columns: list[ComparedColumn], model_columns: list[ComparedColumn]) -> bool:
+    """Whether the truth is sorted and the model's rows come in another order. Rows that tie may change places."""
     query = truth.tree if truth.tree.args.get("order") else truth.tree.unnest()
     order = query.args.get("order")
     if order is None:
         return False
-    positions = [_position(key.this, query, truth_columns) for key in order.expressions]
-    shown = [truth_columns[position] for position in positions if position is not None]
-    # Ties cannot be told where a sort key is not in the result, so then whole rows are compared.
-    compared = shown if len(shown) == len(positions) else truth_columns
-    return not all(any(_same_sequence(ours, theirs) for theirs in model_columns) for ours in compared)
+    sorted_by = [_column_of(key.this, query, truth_columns) for key in order.expressions]
+    compared = [column for column in sorted_by if column is not None]
+    if len(compared) < len(sorted_by):
+        compared = truth_columns  # Ties cannot be told where a sort key is not in the result.
+    return not all(_is_among(column, model_columns) for column in compared)
 
 
-def _position(key: exp.Expr, query: exp.Expr, columns: list[Column]) -> int | None:
-    """Which column of the result a sort key is."""
-    if isinstance(key, exp.Literal) and key.is_int:
-        return int(key.name) - 1 if 0 < int(key.name) <= len(columns) else None
-    names = [column.name.lower() for column in columns]
-    if isinstance(key, exp.Column) and not key.table and key.name.lower() in names:
-        return names.index(key.name.lower())
-    projections = query.selects if isinstance(query, exp.Query) else []
-    if len(projections) != len(columns):
+def _column_of(sort_key: exp.Expr, query: exp.Expr, columns: list[ComparedColumn]) -> ComparedColumn | None:
+    """Find the column of the result that a sort key stands for: by number, by name, or by its expression."""
+    if isinstance(sort_key, exp.Literal) and sort_key.is_int:
+        number = int(sort_key.name)
+        return columns[number - 1] if 0 < number <= len(columns) else None
+    if isinstance(sort_key, exp.Column) and not sort_key.table:
+        for column in columns:
+            if column.name.lower() == sort_key.name.lower():
+                return column
+    outputs = query.selects if isinstance(query, exp.Query) else []
+    if len(outputs) != len(columns):  # It selects a star.
         return None
-    for position, projection in enumerate(projections):
-        is_namesake = isinstance(key, exp.Column) and output_name(unwrap(projection)).lower() == key.name.lower()
-        if unwrap(projection) == key or (is_namesake and key.text("table") in ("", unwrap(projection).text("table"))):
-            return position
+    for output, column in zip(outputs, columns, strict=True):
+        if _is_same_value(sort_key, unwrap(output)):
+            return column
     return None
 
 
-def _same_sequence(truth: Column, model: Column) -> bool:
-    exact = Pair.of(truth, model).exact
-    return list(truth.keys(exact)) == list(model.keys(exact))
+def _is_same_value(sort_key: exp.Expr, output: exp.Expr) -> bool:
+    if sort_key == output:
+        return True
+    if not isinstance(sort_key, exp.Column) or output_name(output).lower() != sort_key.name.lower():
+        return False
+    return sort_key.table in ("", output.text("table"))
+
+
+def _is_among(truth: ComparedColumn, model_columns: list[ComparedColumn]) -> bool:
+    """Whether one of the model's columns has the same values in the same order."""
+    for model in model_columns:
+        exact = ColumnPair.of(truth, model).exact
+        if list(truth.keys(exact)) == list(model.keys(exact)):
+            return True
+    return False

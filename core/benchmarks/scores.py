@@ -4,43 +4,53 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from core.access import Visibility
-from core.benchmarks.grading import Grade
+from core.benchmarks.differences import DifferenceKind
+from core.benchmarks.grades import Grade
 
-SCHEDULER = "schedule"
+SCHEDULER = "schedule"  # The author of a scheduled run.
+_HIGHEST_IMPERFECT_SHARE = 0.999
 
 
 class RunStatus(StrEnum):
+    """Where a run stands. The values are stored."""
+
     RUNNING = "running"
     PAUSED = "paused"
     COMPLETED = "completed"
-    NEEDS_REVIEW = "needs review"  # never stored: a completed run with grades that await a person
+    NEEDS_REVIEW = "needs review"  # Never stored: a completed run with grades that await a person.
     FAILED = "failed"
     CANCELLED = "cancelled"
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One asking of one wording of a benchmark question, in a run."""
+
     id: int
     run: int
-    benchmark: str
-    question: str
-    mode: str
-    is_example: bool
-    grade: Grade | None
-    first_grade: Grade | None
+    benchmark: str  # The question's main wording.
+    question: str  # The wording that was asked.
+    mode: str  # "chat" or "agent".
+    is_example: bool  # A saved example gives its answer away.
+    grade: Grade | None  # None until it has been asked.
+    first_grade: Grade | None  # Before any person's.
     graded_by: str | None
     seconds: float | None
     tokens: int | None
     reason: str
     differences: tuple[str, ...]
-    truth: str
+    difference_kinds: frozenset[DifferenceKind]
+    truth: str  # SQL, or an agent question's note.
     sql: str | None
 
 
 @dataclass(frozen=True)
 class Score:
+    """How many trials have each grade."""
+
     good: int = 0
     bad: int = 0
     review: int = 0
@@ -57,22 +67,31 @@ class Score:
 
     @property
     def at_least(self) -> float:
-        """Whatever awaits review counts as not good."""
+        """The share that is good, if all that is undecided turns out bad."""
         return self.good / self.total if self.total else 0
 
     @property
     def accuracy(self) -> float | None:
-        return None if self.review or self.waiting or not self.total else self.at_least
+        """The share that is good. None until every trial is good or bad."""
+        if self.review or self.waiting or not self.total:
+            return None
+        return self.at_least
 
     def __str__(self) -> str:
-        counts = [f"{self.good} good", f"{self.bad} bad", *[f"{self.review} to review"] * bool(self.review)]
+        if self.accuracy is not None:
+            return f"{percent(self.accuracy)} ({self.good} of {self.total})"
+        counts = [f"{self.good} good", f"{self.bad} bad"]
+        if self.review:
+            counts.append(f"{self.review} to review")
         if self.waiting:
             counts.append(f"{self.waiting} not asked")
-        return ", ".join(counts) if self.accuracy is None else f"{percent(self.accuracy)} ({self.good} of {self.total})"
+        return ", ".join(counts)
 
 
 @dataclass(frozen=True)
 class Run:
+    """One pass over a space's benchmark questions, at one revision of the space."""
+
     id: int
     button_id: int
     space: str
@@ -80,105 +99,136 @@ class Run:
     author: str
     model: str | None
     status: RunStatus
-    reason: str
+    reason: str  # Why it is paused or failed.
     created_at: float
     score: Score
-    is_subset: bool = False
-    is_experiment: bool = False
+    is_subset: bool = False  # Of some questions or some rows only.
+    is_experiment: bool = False  # On a model other than the usual one.
     visibility: Visibility = field(default_factory=Visibility)
 
     @property
     def is_whole(self) -> bool:
+        """Whether all its questions have been asked."""
         return self.status in (RunStatus.COMPLETED, RunStatus.NEEDS_REVIEW)
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """How a run differs from an earlier one."""
+
     earlier: Run
     fixed: tuple[str, ...]
     broke: tuple[str, ...]
-    shared: int
-    changes: tuple[str, ...]
+    shared: int  # How many questions both runs asked.
+    changes: tuple[str, ...]  # To the space, between the two.
+
+
+class Highlight(NamedTuple):
+    """A sentence about a run, and the list that it introduces, if any."""
+
+    sentence: str
+    lines: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A run in full: with its trials, and its comparison with an earlier run."""
+
     run: Run
     trials: tuple[Trial, ...]
     comparison: Comparison | None
 
     @property
     def without_examples(self) -> Score | None:
-        """None when no question is also a saved example."""
-        others = [trial.grade for trial in self.trials if not trial.is_example]
-        return Score.of(others) if len(others) < len(self.trials) else None
+        """The score of the questions that are not also saved examples. None if that is all of them."""
+        grades = [trial.grade for trial in self.trials if not trial.is_example]
+        return Score.of(grades) if len(grades) < len(self.trials) else None
 
     @property
     def failed(self) -> list[str]:
-        return [question for question, good in always_good(self.trials).items() if not good]
+        """The questions that were not good every time."""
+        return [question for question, is_good in always_good(self.trials).items() if not is_good]
 
     @property
     def flipping(self) -> list[str]:
-        return [question for question, goods in _goods(self.trials).items() if len(goods) > 1]
+        """The questions that were good in only some repeats."""
+        return [question for question, goodness in _goodness(self.trials).items() if len(goodness) > 1]
 
     @property
     def disagreeing(self) -> list[dict[str, bool]]:
-        """For each benchmark whose wordings fare differently, whether each was always good."""
-        good, wordings = always_good(self.trials), defaultdict[str, dict[str, bool]](dict)
+        """For each benchmark whose wordings fare differently, whether each wording was always good."""
+        is_good = always_good(self.trials)
+        by_benchmark: defaultdict[str, dict[str, bool]] = defaultdict(dict)
         for trial in self.trials:
             if trial.grade:
-                wordings[trial.benchmark][trial.question] = good[trial.question]
-        return [each for each in wordings.values() if len(set(each.values())) > 1]
+                by_benchmark[trial.benchmark][trial.question] = is_good[trial.question]
+        return [wordings for wordings in by_benchmark.values() if len(set(wordings.values())) > 1]
 
     @property
     def cost(self) -> str:
+        """The average time and tokens, in words. Empty if nothing has been asked."""
         timed = [trial for trial in self.trials if trial.seconds is not None]
         if not timed:
             return ""
-        seconds, tokens = sum(t.seconds or 0 for t in timed), sum(t.tokens or 0 for t in timed)
+        seconds = sum(trial.seconds or 0 for trial in timed)
+        tokens = sum(trial.tokens or 0 for trial in timed)
         return f"{seconds / len(timed):.1f} s and {tokens // len(timed):,} tokens a question"
 
-    def findings(self) -> list[tuple[str, Sequence[str]]]:
-        """What is worth knowing beyond the score: each a sentence, and the list that it introduces."""
-        found: list[tuple[str, Sequence[str]]] = [(f"On average, {self.cost}.", ())] if self.cost else []
-        if (others := self.without_examples) and others.total:
-            found.append((f"Without the questions that are also saved examples: {others}.", ()))
-        lists: dict[str, Sequence[str]] = {}
-        if since := self.comparison:
-            model = f", on {since.earlier.model}" * (since.earlier.model != self.run.model)
-            counts = f"{len(since.fixed)} fixed, {len(since.broke)} broke, of {since.shared} in both"
-            found.append(
-                (
-                    f"Since run {since.earlier.id}{model}: {counts}.{' The space is unchanged.' * (not since.changes)}",
-                    (),
-                )
-            )
-            lists = {"Broke": since.broke, "Fixed": since.fixed, "Changed in the space": since.changes}
-        lists["Good in only some repeats"] = self.flipping
-        lists["Phrasings that disagree"] = [
-            "  /  ".join(f"{'✓' if good else '✗'} {wording}" for wording, good in each.items())
-            for each in self.disagreeing
-        ]
-        return found + [(f"{title}:", lines) for title, lines in lists.items() if lines]
+    def findings(self) -> list[Highlight]:
+        """What is worth knowing beyond the score."""
+        highlights = []
+        if self.cost:
+            highlights.append(Highlight(f"On average, {self.cost}."))
+        if (score := self.without_examples) and score.total:
+            highlights.append(Highlight(f"Without the questions that are also saved examples: {score}."))
+
+        lists = []
+        if comparison := self.comparison:
+            highlights.append(Highlight(_describe_comparison(comparison, self.run)))
+            lists.append(Highlight("Broke:", comparison.broke))
+            lists.append(Highlight("Fixed:", comparison.fixed))
+            lists.append(Highlight("Changed in the space:", comparison.changes))
+        lists.append(Highlight("Good in only some repeats:", self.flipping))
+        lists.append(Highlight("Phrasings that disagree:", [_mark_wordings(each) for each in self.disagreeing]))
+        return highlights + [highlight for highlight in lists if highlight.lines]
 
 
 def always_good(trials: Sequence[Trial]) -> dict[str, bool]:
-    return {question: goods == {True} for question, goods in _goods(trials).items()}
+    """For each question that was asked, whether it was good every time."""
+    return {question: goodness == {True} for question, goodness in _goodness(trials).items()}
 
 
-def steady(trials: Sequence[Trial]) -> dict[str, bool]:
-    """Whether each question is good, leaving out those that flip between repeats."""
-    return {question: True in goods for question, goods in _goods(trials).items() if len(goods) == 1}
+def steadily_good(trials: Sequence[Trial]) -> dict[str, bool]:
+    """For each question that did not flip between repeats, whether it was good."""
+    return {question: True in goodness for question, goodness in _goodness(trials).items() if len(goodness) == 1}
 
 
 def percent(share: float) -> str:
-    """Never rounded up to a perfect score."""
-    return f"{min(share, 0.999) if share < 1 else share:.1%}".replace(".0%", "%")
+    """Write 0.8 as "80%" and 0.9999 as "99.9%". Nothing is rounded up to a perfect score."""
+    if share < 1:
+        share = min(share, _HIGHEST_IMPERFECT_SHARE)
+    return f"{share:.1%}".replace(".0%", "%")
 
 
-def _goods(trials: Sequence[Trial]) -> dict[str, set[bool]]:
-    goods = defaultdict(set)
+def _goodness(trials: Sequence[Trial]) -> dict[str, set[bool]]:
+    """For each question that was asked: {True} if always good, {False} if never, and both if it flipped."""
+    goodness = defaultdict(set)
     for trial in trials:
         if trial.grade:
-            goods[trial.question].add(trial.grade is Grade.GOOD)
-    return goods
+            goodness[trial.question].add(trial.grade is Grade.GOOD)
+    return goodness
+
+
+def _describe_comparison(comparison: Comparison, run: Run) -> str:
+    earlier = f"run {comparison.earlier.id}"
+    if comparison.earlier.model != run.model:
+        earlier += f", on {comparison.earlier.model}"
+    counts = f"{len(comparison.fixed)} fixed, {len(comparison.broke)} broke, of {comparison.shared} in both"
+    sentence = f"Since {earlier}: {counts}."
+    if not comparison.changes:
+        sentence += " The space is unchanged."
+    return sentence
+
+
+def _mark_wordings(wordings: dict[str, bool]) -> str:
+    return "  /  ".join(f"{'✓' if is_good else '✗'} {wording}" for wording, is_good in wordings.items())

@@ -1,8 +1,10 @@
-"""One benchmark question, asked through the live pipeline and graded."""
+"""Asks one benchmark question through the live pipeline, and grades the answer."""
 
 import asyncio
 import time
 from dataclasses import dataclass, field, replace
+
+from pydantic import TypeAdapter
 
 from core.answers.agent.findings import Research
 from core.answers.agent.report import write_findings
@@ -10,10 +12,11 @@ from core.answers.outcome import Outcome, Request, Status
 from core.answers.pipeline import Pipeline
 from core.answers.verified import bind, match_example
 from core.answers.work import Observer, Work
-from core.benchmarks.differences import differences
-from core.benchmarks.grading import Grade, GradeResult, QueryRun, fingerprint, grade
+from core.benchmarks.differences import Difference, differences
+from core.benchmarks.grades import Caveat, Grade, GradeCode, GradeResult
+from core.benchmarks.grading import QueryRun, fingerprint, grade
 from core.benchmarks.judge import judge
-from core.benchmarks.spelling import canonical
+from core.benchmarks.same_sql import is_same_sql
 from core.benchmarks.truth import read_truth
 from core.errors import FailureCode, OverLimit, QueryError, Unavailable
 from core.llm import PromptRejected
@@ -25,35 +28,62 @@ from core.sql.grant import Checked
 from core.sql.results import Result
 
 GRADED_ROWS = 1_000_000
-SHOWN_ROWS = 20
+EXCERPT_ROWS = 20
 TRIES_AT_A_LIMIT = 2  # A lock that stopped a query has often gone by the second.
+MOST_GRADED_AT_ONCE = 4  # Each holds two whole results in memory.
 
 
 @dataclass(frozen=True)
-class Shown:
-    """What a person needs to check a grade."""
+class TrialExcerpt:
+    """What a person needs to check a grade: the first rows of both results. The field names are stored."""
 
     truth: Result | None = None
-    truth_rows: int = 0
+    truth_rows: int = 0  # In the whole result.
     model: Result | None = None
     model_rows: int = 0
-    text: str = ""
+    text: str = ""  # The answer, if it has no result.
+
+    @classmethod
+    def of(cls, truth: Result | None, model: Result | None, answer_text: str) -> "TrialExcerpt":
+        return cls(
+            truth=_first_rows(truth),
+            truth_rows=len(truth.rows) if truth else 0,
+            model=_first_rows(model),
+            model_rows=len(model.rows) if model else 0,
+            text="" if model else answer_text,
+        )
+
+    def stored(self) -> str:
+        return _EXCERPT_JSON.dump_json(self).decode()
+
+    @staticmethod
+    def load(stored: str) -> "TrialExcerpt":
+        return _EXCERPT_JSON.validate_json(stored)
+
+
+_EXCERPT_JSON = TypeAdapter(TrialExcerpt)
 
 
 @dataclass(frozen=True)
-class Graded:
+class GradedAnswer:
+    """An answer to a benchmark question, with its grade and its cost."""
+
     verdict: GradeResult
-    shown: Shown
-    seconds: float
-    tokens: int
+    excerpt: TrialExcerpt = field(default_factory=TrialExcerpt)
+    seconds: float = 0
+    tokens: int = 0
     sql: str | None = None
-    is_example: bool = False
+    is_example: bool = False  # A saved example gives the answer away.
     fingerprint: str | None = None
-    differences: tuple[str, ...] = ()
-    met_limit: bool = False  # a query was stopped at a limit, so asking again may give another grade
+    differences: tuple[Difference, ...] = ()
+    met_limit: bool = False  # A query was stopped at a limit, so asking again may give another grade.
+
+    @property
+    def is_good(self) -> bool:
+        return self.verdict.grade is Grade.GOOD
 
 
-class _KeepsResearch(Observer):
+class _ResearchKeeper(Observer):
     """Keeps what agent mode has found, to show beside its report."""
 
     research = Research()
@@ -69,25 +99,27 @@ class Examiner:
     settings: Settings
     datasets: Datasets
     pipeline: Pipeline
-    # Each holds two whole results in memory.
-    _grading: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
+    _grading_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MOST_GRADED_AT_ONCE))
     # The first question parses every example, and the others wait for what it leaves in the cache.
-    _spelling: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _parsing_examples: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def examine(self, space: Space, model: str | None, mode: str, question: str, truth: str) -> Graded:
-        """Raises Unavailable when the model or the data is out, which says nothing about the space."""
+    async def examine(self, space: Space, model_name: str | None, mode: str, question: str, truth: str) -> GradedAnswer:
+        """Ask and grade. `truth` is SQL in chat mode, and the evaluation note in agent mode.
+
+        Raises Unavailable when the model or the data is out, since that says nothing about the space.
+        """
         if unreadable := (await self.datasets.of(space)).unreadable:
             raise Unavailable(f"These tables cannot be read: {', '.join(unreadable)}. `askwell doctor` says why.")
         if mode == "agent":
-            return await self._examine_report(space, model, question, truth)
+            return await self._examine_report(space, model_name, question, truth)
         for _ in range(TRIES_AT_A_LIMIT):
-            graded = await self._examine_result(space, model, question, truth)
+            graded = await self._examine_result(space, model_name, question, truth)
             if not graded.met_limit:
                 break
         return graded
 
     async def _ask(self, work: Work) -> tuple[Outcome, float]:
-        """The outcome, and the seconds that it took apart from queuing for the model."""
+        """Get the outcome, and the seconds that it took apart from queuing for the model."""
         began = time.monotonic()
         outcome = await self.pipeline.answer(work)
         if outcome.failure and outcome.failure.is_outage:
@@ -95,101 +127,126 @@ class Examiner:
             raise error(outcome.failure.message)
         return outcome, time.monotonic() - began - work.session.seconds_queued
 
-    async def _examine_result(self, space: Space, model_name: str | None, question: str, truth_sql: str) -> Graded:
+    async def _examine_result(
+        self, space: Space, model_name: str | None, question: str, truth_sql: str
+    ) -> GradedAnswer:
         work = self.pipeline.begin(None, space, Request(question), model_name=model_name)
         outcome, seconds = await self._ask(work)
         dataset = await self.datasets.of(space)
-        async with self._grading:
-            model = await _as_attempt(outcome, dataset)
-            truth = await _truth(truth_sql, dataset)
+        async with self._grading_slots:
+            model = await _whole_answer(outcome, dataset)
+            truth = await _run_truth(truth_sql, dataset)
             verdict = await asyncio.to_thread(grade, truth, model)
-            pair = await asyncio.to_thread(_fingerprint, truth, model)
-        filtered = filtered_tables(truth.query, dataset.grant, space.visibility) if truth.query else []
-        if closed := closed_rows_note(filtered, space.visibility):
-            verdict = GradeResult(Grade.REVIEW, closed)  # Over no rows, any two counts agree.
-        differs = verdict.grade is not Grade.GOOD or verdict.order_differs
-        stopped_at_limit = not outcome.result and outcome.failed_with(FailureCode.OVER_LIMIT)
-        return Graded(
-            verdict,
-            Shown(*_excerpt(truth.result), *_excerpt(model.result), "" if model.result else outcome.text),
-            seconds,
-            work.session.budget.tokens,
-            outcome.sql,
-            await self._is_example(question, dataset),
-            pair,
-            differences(truth.query, model.query) if differs and truth.query and model.query else (),
-            met_limit=stopped_at_limit or truth.met_limit or model.met_limit,
+            results_fingerprint = await asyncio.to_thread(_fingerprint_of, truth, model)
+        verdict = _grade_if_rows_closed(truth, space, dataset) or verdict
+        answer_met_limit = not outcome.result and outcome.failed_with(FailureCode.OVER_LIMIT)
+        return GradedAnswer(
+            verdict=verdict,
+            excerpt=TrialExcerpt.of(truth.result, model.result, outcome.text),
+            seconds=seconds,
+            tokens=work.session.budget.tokens,
+            sql=outcome.sql,
+            is_example=await self._is_example(question, dataset),
+            fingerprint=results_fingerprint,
+            differences=_differences_worth_telling(verdict, truth, model),
+            met_limit=answer_met_limit or truth.met_limit or model.met_limit,
         )
 
-    async def _examine_report(self, space: Space, model_name: str | None, question: str, note: str) -> Graded:
-        steps = _KeepsResearch()
+    async def _examine_report(self, space: Space, model_name: str | None, question: str, note: str) -> GradedAnswer:
+        keeper = _ResearchKeeper()
         work = self.pipeline.begin(
-            None, space, Request(question), observer=steps, research=Research(), model_name=model_name
+            None, space, Request(question), observer=keeper, research=Research(), model_name=model_name
         )
         outcome, seconds = await self._ask(work)
-        if outcome.status is not Status.ANSWERED:
-            verdict = GradeResult(Grade.BAD, f"There is no report. {outcome.text}", "There is no report.")
-        elif not space.spec.share_data_with_model:
-            verdict = GradeResult(Grade.REVIEW, "This space shows no data to a model, so no judge can read the report.")
-        else:
-            judge_name = self.settings.askwell_judge_model
-            session = self.pipeline.model.session(space.spec, model_name=judge_name, background=True)
-            verdict = await judge(session, question, note, outcome.text)
+        verdict = await self._grade_report(space, question, note, outcome)
 
-        findings = steps.research.findings
+        findings = keeper.research.findings
         text = "\n\n".join([outcome.text, *outcome.notes, write_findings(findings)]).rstrip()
         queries = [
             f"-- [{number}] {finding.question}\n{finding.outcome.sql}"
             for number, finding in enumerate(findings, 1)
             if finding.outcome.sql
         ]
-        return Graded(verdict, Shown(text=text), seconds, work.session.budget.tokens, "\n\n".join(queries) or None)
+        sql = "\n\n".join(queries) or None
+        return GradedAnswer(verdict, TrialExcerpt(text=text), seconds, work.session.budget.tokens, sql)
+
+    async def _grade_report(self, space: Space, question: str, note: str, outcome: Outcome) -> GradeResult:
+        if outcome.status is not Status.ANSWERED:
+            brief = "There is no report."
+            return GradeResult(Grade.BAD, GradeCode.NO_REPORT, f"{brief} {outcome.text}", brief)
+        if not space.spec.share_data_with_model:
+            reason = "This space shows no data to a model, so no judge can read the report."
+            return GradeResult(Grade.REVIEW, GradeCode.DATA_NOT_SHARED, reason)
+        judge_name = self.settings.askwell_judge_model
+        session = self.pipeline.model.session(space.spec, model_name=judge_name, background=True)
+        return await judge(session, question, note, outcome.text)
 
     async def _is_example(self, question: str, dataset: Dataset) -> bool:
-        """Any wording of a saved example, or its very SQL, is in the prompt for all the other wordings too."""
+        """Whether a saved example has the benchmark's SQL or any of its wordings, and so gives the answer away."""
         benchmark = next((each for each in dataset.spec.benchmarks if question in each.wordings), None)
         if benchmark is None:
             return False
-        async with self._spelling:
-            if await asyncio.to_thread(_is_saved, benchmark.sql, dataset):
+        async with self._parsing_examples:
+            if await asyncio.to_thread(_is_sql_of_an_example, benchmark.sql, dataset):
                 return True
         return any([await match_example(wording, dataset) for wording in benchmark.wordings])
 
 
-def _is_saved(sql: str, dataset: Dataset) -> bool:
-    dialect = dataset.grant.dialect
-    return canonical(sql, dialect) in (canonical(example.sql, dialect) for example in dataset.spec.examples)
+def _is_sql_of_an_example(sql: str, dataset: Dataset) -> bool:
+    return any(is_same_sql(sql, example.sql, dataset.grant.dialect) for example in dataset.spec.examples)
 
 
-async def _truth(sql: str, dataset: Dataset) -> QueryRun:
+async def _run_truth(sql: str, dataset: Dataset) -> QueryRun:
+    if not sql:
+        return QueryRun()
     try:
-        return await _attempt(await read_truth(sql, dataset), dataset) if sql else QueryRun()
+        query = await read_truth(sql, dataset)
     except QueryError as error:
         return QueryRun(error=str(error))
     except OverLimit as error:  # Looking up the value of a verified query's parameter is a query too.
         return QueryRun(error=str(error), met_limit=True)
+    return await _run_for_grading(query, dataset)
 
 
-async def _as_attempt(outcome: Outcome, dataset: Dataset) -> QueryRun:
+async def _whole_answer(outcome: Outcome, dataset: Dataset) -> QueryRun:
+    """The answer's query and result. The query is run again if the answer holds only its first rows."""
     if not outcome.query or not outcome.result:
         return QueryRun(error=outcome.text if outcome.status is Status.FAILED else "")
     query = dataset.check(outcome.query.sql, bind(outcome.query, dataset))
-    return await _attempt(query, dataset) if outcome.result.truncated else QueryRun(query, outcome.result)
+    if outcome.result.truncated:
+        return await _run_for_grading(query, dataset)
+    return QueryRun(query, outcome.result)
 
 
-async def _attempt(query: Checked, dataset: Dataset) -> QueryRun:
+async def _run_for_grading(query: Checked, dataset: Dataset) -> QueryRun:
     try:
         return QueryRun(query, await dataset.run(query, GRADED_ROWS))
     except (QueryError, OverLimit) as error:
         return QueryRun(query, error=str(error), met_limit=isinstance(error, OverLimit))
 
 
-def _fingerprint(truth: QueryRun, model: QueryRun) -> str | None:
-    """With no truth, a person's verdict holds for as long as the model's result stays the same."""
+def _grade_if_rows_closed(truth: QueryRun, space: Space, dataset: Dataset) -> GradeResult | None:
+    """Ask for review if row rules leave the truth no rows to read, since over no rows any two counts agree."""
+    filtered = filtered_tables(truth.query, dataset.grant, space.visibility) if truth.query else []
+    if note := closed_rows_note(filtered, space.visibility):
+        return GradeResult(Grade.REVIEW, GradeCode.ROWS_CLOSED, note)
+    return None
+
+
+def _differences_worth_telling(verdict: GradeResult, truth: QueryRun, model: QueryRun) -> tuple[Difference, ...]:
+    if not truth.query or not model.query:
+        return ()
+    if verdict.grade is Grade.GOOD and verdict.caveat is not Caveat.OTHER_ORDER:
+        return ()
+    return differences(truth.query, model.query)
+
+
+def _fingerprint_of(truth: QueryRun, model: QueryRun) -> str | None:
+    """Fingerprint the two results. With no truth, a person's grade holds while the model's result stays the same."""
     if model.result is None or model.result.truncated or truth.error:
         return None
     return fingerprint(truth.result or Result((), ()), model.result)
 
 
-def _excerpt(result: Result | None) -> tuple[Result | None, int]:
-    return (replace(result, rows=result.rows[:SHOWN_ROWS]), len(result.rows)) if result else (None, 0)
+def _first_rows(result: Result | None) -> Result | None:
+    return replace(result, rows=result.rows[:EXCERPT_ROWS]) if result else None

@@ -7,21 +7,25 @@ from core.errors import QueryRefused
 from core.spaces.dataset import Dataset
 from core.sql.grant import Checked
 
-_CALL = re.compile(r"\bverified\s*\(\s*'((?:[^']|'')*)'\s*\)", re.IGNORECASE)
+_VERIFIED_CALL = re.compile(r"\bverified\s*\(\s*'(?P<question>(?:[^']|'')*)'\s*\)", re.IGNORECASE)
 
 
 async def read_truth(sql: str, dataset: Dataset) -> Checked:
-    for call in list(_CALL.finditer(sql)):
-        question = call[1].replace("''", "'")
+    """Put the saved query in place of each `verified(...)`, and pass the whole through the guard."""
+    for call in list(_VERIFIED_CALL.finditer(sql)):
+        question = call["question"].replace("''", "'")
         saved = await match_example(question, dataset)
         if saved is None:
             raise QueryRefused(f"No verified query matches: {question}")
         checked = dataset.check(saved.sql, bind(saved, dataset))
-        if call[0] == sql.strip().rstrip(";"):
+        if call.group() == sql.strip().rstrip(";"):
             return checked
-        sql = sql.replace(call[0], f"(\n{checked.display}\n)")
+        sql = sql.replace(call.group(), f"(\n{checked.display}\n)")
     return dataset.check(sql)
 
 
 async def try_truth(sql: str, dataset: Dataset) -> None:
-    await dataset.try_out((await read_truth(sql, dataset)).display if _CALL.search(sql) else sql)
+    """Raise if truth SQL would not run."""
+    if _VERIFIED_CALL.search(sql):
+        sql = (await read_truth(sql, dataset)).display
+    await dataset.try_out(sql)

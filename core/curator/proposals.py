@@ -1,99 +1,32 @@
-"""Proposed changes to a space. Each is tested before anyone is asked, and changes nothing until an editor accepts."""
+"""Keeps proposals. Each is tested before anyone is asked, and changes nothing until an editor accepts it."""
 
-import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import TypeAdapter
 from sqlalchemy import select, update
 
 from core.access import OPERATOR, Action, Actor, Visibility
-from core.curator.evidence import Item
 from core.curator.forgetting import Forgotten
-from core.curator.suggesting import MOST_CHANGES, Suggestion
-from core.curator.testing import Effect, Tester
+from core.curator.prompt import MOST_CHANGES
+from core.curator.proposal import Proposal, ProposalState, ProposedChange, evidence_provenance
+from core.curator.testing import ProposalTester
 from core.errors import AskwellError, BadInput, Conflict, NotAllowed, NotFound
 from core.jobs.outbox import Delivery, Destination, Notice, Outbox
 from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
-from core.spaces.entries import Entry, Topic, entries, noun, with_entry
-from core.spaces.provenance import Provenance, ResultAccess
+from core.spaces.entries import Entry, entries, with_entry
+from core.spaces.provenance import ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
 from core.spaces.teaching import CHANGED, Lesson, Teaching
-from core.sql.reads import ANYTHING
 from core.store.database import Record, Store, Transaction
+from core.store.ids import could_be_serial
 from core.store.tables import analyses, messages, proposals
-from core.words import gist
 
-# A rejected change does not come back with these added or taken away.
-EMPHASIS = {"always", "an", "be", "ever", "just", "must", "should", "to"}
 EVIDENCE_WITHHELD = "This drew on data that you may no longer see. Start a new analysis."
-
-
-class State(StrEnum):
-    TESTING = "testing"
-    OPEN = "open"
-    ACCEPTED = "accepted"
-    REJECTED = "rejected"
-
-
-@dataclass(frozen=True)
-class Body:
-    old: Entry | None
-    new: Entry | None
-    items: tuple[Item, ...] = ()
-    effect: Effect | None = None
-    problem: str = ""  # why it could not be tested
-
-
-@dataclass(frozen=True)
-class Proposal:
-    id: int
-    button_id: int
-    space: str
-    author: str
-    state: State
-    revision: int | None  # the one that it was tested on, or that accepting it made
-    provenance: Provenance
-    body: Body
-
-    @property
-    def entry(self) -> Entry:
-        entry = self.body.new or self.body.old
-        assert entry
-        return entry
-
-    @property
-    def title(self) -> str:
-        verb = "Remove" if self.body.new is None else "Change" if self.body.old else "Add"
-        is_synonym = self.entry.topic is Topic.DESCRIPTIONS and not self.entry.fields["description"]
-        return f"{verb} {'synonym' if is_synonym else noun(self.entry.topic)}"
-
-    @property
-    def verdict(self) -> str:
-        effect = self.body.effect
-        return f"{'Not recommended. ' * effect.is_harmful}{effect}" if effect else f"Not tested. {self.body.problem}"
-
-    @property
-    def diff(self) -> str:
-        old, new = (dict(each.fields) if each else {} for each in (self.body.old, self.body.new))
-        lines = []
-        for name in old | new:
-            label = f"{name}: " * (name != "text")
-            sides = (
-                [(" ", old.get(name))]
-                if old.get(name) == new.get(name)
-                else [("-", old.get(name)), ("+", new.get(name))]
-            )
-            lines += [f"{sign} {line}" for sign, text in sides if text for line in (label + text).splitlines()]
-        return "\n".join(lines)
-
-
-_BODY = TypeAdapter(Body)
 
 
 class TryProposal(JobPayload):
@@ -111,22 +44,41 @@ class ProposalSubject(MessageSubject):
 
 
 @dataclass
+class SiftedChanges:
+    """The suggested changes that are worth testing, and how many were not."""
+
+    kept: list[ProposedChange] = field(default_factory=list)
+    unsound: int = 0  # They do not fit the space, or their SQL does not run.
+    repeated: int = 0  # They have been rejected, or await a decision.
+
+
+def analysis_message_key(analysis: int) -> str:
+    """The key of a report's message in the outbox. It also groups the report with the cards of its proposals."""
+    return f"analysis:{analysis}"
+
+
+@dataclass
 class Proposals:
+    """Stores and tests proposals, and carries out their author's decisions."""
+
     store: Store
     queue: Queue
     outbox: Outbox
     spaces: Spaces
     teaching: Teaching
-    tester: Tester
+    tester: ProposalTester
     results: ResultAccess
 
     async def open_ones(self, actor: Actor, name: str) -> list[Proposal]:
+        """The proposals that await the actor's decision."""
         space = await self.spaces.open(actor, Action.TEACH, name)
-        undecided = select(proposals).filter_by(space=name).where(proposals.c.state.in_([State.OPEN, State.TESTING]))
-        rows = await self.store.all(undecided.order_by(proposals.c.id))
-        return [each for each in map(_proposal, rows) if await self._may_read(actor, space, each)]
+        is_undecided = proposals.c.state.in_([ProposalState.OPEN, ProposalState.TESTING])
+        query = select(proposals).filter_by(space=name).where(is_undecided).order_by(proposals.c.id)
+        undecided = map(_proposal_of, await self.store.all(query))
+        return [proposal for proposal in undecided if await self._may_read(actor, space, proposal)]
 
     async def get(self, actor: Actor, id: int) -> Proposal:
+        """A proposal, for its author or the operator."""
         proposal = await self._load(id)
         space = await self.spaces.open(actor, Action.TEACH, proposal.space)
         if actor != OPERATOR and actor.id != proposal.author:
@@ -142,103 +94,95 @@ class Proposals:
         raise NotFound("That proposal no longer exists.")
 
     async def accept(self, actor: Actor, id: int) -> Space | None:
-        """None when the space has changed since the test, so that it must be tested again first."""
+        """Make a proposal a new revision. Returns None if it must first be tested on the space as it is now."""
         proposal = await self.get(actor, id)
-        if proposal.state is State.TESTING and proposal.author == OPERATOR.id:
+        if proposal.state is ProposalState.TESTING and proposal.author == OPERATOR.id:
             return None  # The command that was testing it was interrupted.
         space = await self.spaces.open(actor, Action.TEACH, proposal.space)
-        if proposal.body.effect is None or proposal.revision != space.revision:
-            await self._set(proposal, State.OPEN, State.TESTING)
+        if proposal.change.effect is None or proposal.revision != space.revision:
+            await self._change_state(proposal, ProposalState.OPEN, ProposalState.TESTING)
             return None
-        _, spec = await self._draft(actor, space.name, proposal.body)
-        await self._set(proposal, State.OPEN, State.ACCEPTED, revision=space.revision + 1)
+        _, spec = await self._draft(actor, space.name, proposal.change)
+        await self._change_state(proposal, ProposalState.OPEN, ProposalState.ACCEPTED, revision=space.revision + 1)
         try:  # It conflicts with any revision that was made meanwhile.
             return await self.spaces.change(actor, space, spec, f"Accepted proposal {proposal.id}")
         except AskwellError:
-            await self._set(proposal, State.ACCEPTED, State.OPEN, revision=proposal.revision)
+            await self._change_state(proposal, ProposalState.ACCEPTED, ProposalState.OPEN, revision=proposal.revision)
             raise
 
     async def edit(self, actor: Actor, id: int, new: Entry) -> None:
+        """Replace the entry that a proposal adds. It must then be tested again."""
         proposal = await self.get(actor, id)
-        if new == proposal.body.old:
+        if new == proposal.change.old:
             raise BadInput("That is how it reads already. Reject the proposal instead.")
-        body = replace(proposal.body, new=new, effect=None)
-        await self._draft(actor, proposal.space, body)
-        await self._set(proposal, State.OPEN, State.TESTING, body=_BODY.dump_json(body).decode())
+        change = replace(proposal.change, new=new, effect=None)
+        await self._draft(actor, proposal.space, change)
+        await self._change_state(proposal, ProposalState.OPEN, ProposalState.TESTING, body=change.stored())
 
     async def reject(self, actor: Actor, id: int) -> None:
+        """Reject a proposal, so that it is not made again."""
         proposal = await self.get(actor, id)
-        await self._set(proposal, State.TESTING if proposal.state is State.TESTING else State.OPEN, State.REJECTED)
+        expected = ProposalState.TESTING if proposal.state is ProposalState.TESTING else ProposalState.OPEN
+        await self._change_state(proposal, expected, ProposalState.REJECTED)
 
-    async def sift(self, author: Actor, space: Space, suggestions: list[Suggestion]) -> tuple[list[Body], int, int]:
-        """Those worth testing; how many do not run; and how many have been rejected or await a decision."""
-        rejected = await self.store.all(select(proposals).filter_by(space=space.name, state=State.REJECTED))
-        undecided = [each for each in await self.open_ones(author, space.name) if each.author == author.id]
-        known = [_wording(each.body) for each in (*map(_proposal, rejected), *undecided)]
-        kept, unsound, repeated = list[Body](), 0, 0
-        for suggestion in suggestions:
-            body = Body(suggestion.old, suggestion.new, suggestion.items)
-            if len(kept) == MOST_CHANGES:
+    async def sift(self, author: Actor, space: Space, suggested: Sequence[ProposedChange]) -> SiftedChanges:
+        """Keep the first few of the model's changes that are new and that fit the space."""
+        known = [proposal.change.essence for proposal in await self._not_to_repeat(author, space)]
+        sifted = SiftedChanges()
+        for change in suggested:
+            if len(sifted.kept) == MOST_CHANGES:
                 break
-            if _wording(body) in known:
-                repeated += 1
+            if change.essence in known:
+                sifted.repeated += 1
                 continue
             try:
-                await self._draft(author, space.name, body)
+                await self._draft(author, space.name, change)
             except (BadInput, Conflict):
-                unsound += 1
-            else:
-                kept.append(body)
-                known.append(_wording(body))
-        return kept, unsound, repeated
+                sifted.unsound += 1
+                continue
+            sifted.kept.append(change)
+            known.append(change.essence)
+        return sifted
 
-    async def add(self, transaction: Transaction, analysis: Record, body: Body, place: Destination | None) -> int:
-        row = {
-            "space": analysis.space,
-            "analysis": analysis.id,
-            "author": analysis.author,
-            "visibility": analysis.visibility,
-        }
+    async def add(
+        self, transaction: Transaction, analysis: Record, change: ProposedChange, destination: Destination | None
+    ) -> int:
+        """Store a proposal. With a destination, a job tests it and its card follows. Else the caller must `test` it."""
         added = await transaction.execute(
             proposals.insert().returning(proposals.c.id),
-            **row,
+            space=analysis.space,
+            analysis=analysis.id,
+            author=analysis.author,
+            visibility=analysis.visibility,
             evidence_revision=analysis.revision,
-            state=State.TESTING,
-            body=_BODY.dump_json(body).decode(),
+            state=ProposalState.TESTING,
+            body=change.stored(),
         )
         id = int(added.scalar_one())
-        if place:
-            subject, group = ProposalSubject(proposal=id), f"analysis:{analysis.id}"
+        if destination:
             await self.outbox.add(
                 transaction,
-                f"proposal:{id}",
-                place,
-                subject,
-                conversation=group,
+                _card_key(id),
+                destination,
+                ProposalSubject(proposal=id),
+                conversation=analysis_message_key(analysis.id),
                 space=analysis.space,
                 hold=True,
             )
-            await self._test_soon(transaction, id, analysis.space)
+            await self._queue_test(transaction, id, analysis.space)
         return id
 
     async def test(self, id: int) -> Proposal:
+        """Test a proposal that is waiting for it, and open it for a decision."""
         proposal = await self._load(id)
-        if proposal.state is not State.TESTING:
+        if proposal.state is not ProposalState.TESTING:
             return proposal
-        body, revision = replace(proposal.body, effect=None, problem=""), None
-        try:
-            space, spec = await self._draft(Actor(proposal.author), proposal.space, body)
-            if not await self.results.allows(space, proposal.provenance):
-                raise NotAllowed(EVIDENCE_WITHHELD)
-            effect = await self.tester.effect(space, spec, body.new, body.items, f"{id}:{body.new and body.new.id}")
-            body, revision = replace(body, effect=effect), space.revision
-        except Later:
-            raise
-        except AskwellError as error:
-            body = replace(body, problem=str(error))
-        if (await self._load(id)).body != proposal.body:
+        tested, revision = await self._measure(proposal)
+        if (await self._load(id)).change != proposal.change:
             return await self.test(id)  # Some of its evidence was taken away meanwhile.
-        await self._set(proposal, State.TESTING, State.OPEN, body=_BODY.dump_json(body).decode(), revision=revision)
+        await self._change_state(
+            proposal, ProposalState.TESTING, ProposalState.OPEN, body=tested.stored(), revision=revision
+        )
         return await self._load(id)
 
     async def run_test(self, job: Job[TryProposal]) -> None:
@@ -246,91 +190,108 @@ class Proposals:
             await self.test(job.payload.proposal)
 
     async def show(self, subject: ProposalSubject, _: Delivery) -> Proposal | Notice:
+        """Load a proposal's card, for the outbox."""
         if not await self.store.first(select(proposals.c.id).filter_by(id=subject.proposal).join(analyses)):
             raise NotFound("That proposal went with its evidence.")
         proposal = await self._load(subject.proposal)
         space = await self.spaces.seen_by(Actor(proposal.author), proposal.space)
-        return proposal if await self.results.allows(space, proposal.provenance) else Notice(EVIDENCE_WITHHELD)
+        if not await self.results.allows(space, proposal.provenance):
+            return Notice(EVIDENCE_WITHHELD)
+        return proposal
 
     async def forget(self, transaction: Transaction, analysis: int, forgotten: Forgotten | None) -> None:
         """Take a conversation out of an analysis's proposals. With no `forgotten`, all of their evidence goes."""
         for row in (await transaction.execute(select(proposals).filter_by(analysis=analysis))).all():
-            body = _proposal(row).body
-            this = update(proposals).filter_by(id=row.id)
-            if forgotten and not forgotten.gave(_said(body), body.items):
-                effect = body.effect and body.effect.without(forgotten.questions_in(body.items))
-                kept = replace(body, items=forgotten.others(body.items), effect=effect)
-                if kept == body:
-                    continue
-                await transaction.execute(this.values(body=_BODY.dump_json(kept).decode()))
-            elif row.state == State.REJECTED:
+            change = ProposedChange.load(row.body)
+            remaining = forgotten.rest_of_change(change) if forgotten else None
+            if remaining == change:
+                continue
+            update_row = update(proposals).filter_by(id=row.id)
+            if remaining:
+                await transaction.execute(update_row.values(body=remaining.stored()))
+            elif row.state == ProposalState.REJECTED:
                 # Its wording is kept, so that it does not come back, but is no longer shown.
-                bare = _BODY.dump_json(Body(body.old, body.new)).decode()
-                await transaction.execute(this.values(analysis=None, body=bare))
+                bare = ProposedChange(change.old, change.new)
+                await transaction.execute(update_row.values(analysis=None, body=bare.stored()))
             else:
                 await transaction.execute(proposals.delete().filter_by(id=row.id))
-            await self.outbox.touch_all(transaction, messages.c.key == f"proposal:{row.id}", messages.c.version > 0)
+            is_released = messages.c.version > 0  # A card that is held stays so until its test is done.
+            await self.outbox.touch_all(transaction, messages.c.key == _card_key(row.id), is_released)
+
+    async def _not_to_repeat(self, author: Actor, space: Space) -> list[Proposal]:
+        """The proposals that anyone has rejected, and the author's own that await a decision."""
+        rejected = await self.store.all(select(proposals).filter_by(space=space.name, state=ProposalState.REJECTED))
+        undecided = [each for each in await self.open_ones(author, space.name) if each.author == author.id]
+        return [*map(_proposal_of, rejected), *undecided]
+
+    async def _measure(self, proposal: Proposal) -> tuple[ProposedChange, int | None]:
+        """The change with its effect, and the revision tested. Or with the problem that stopped the test, and None."""
+        change = replace(proposal.change, effect=None, problem="")
+        try:
+            space, spec = await self._draft(Actor(proposal.author), proposal.space, change)
+            if not await self.results.allows(space, proposal.provenance):
+                raise NotAllowed(EVIDENCE_WITHHELD)
+            new_id = change.new.id if change.new else None
+            draft = replace(space, spec=spec, draft=f"{proposal.id}:{new_id}")
+            effect = await self.tester.effect(space, draft, change)
+        except Later:
+            raise
+        except AskwellError as error:
+            return replace(change, problem=str(error)), None
+        return replace(change, effect=effect), space.revision
 
     async def _may_read(self, actor: Actor, space: Space, proposal: Proposal) -> bool:
-        if actor == OPERATOR:
+        if actor == OPERATOR:  # The operator holds the data, so also has what a rule revealed.
             space = space.restricted_to(Visibility(revealed=proposal.provenance.visibility.revealed))
         elif actor.id != proposal.author:
             return False
         return await self.results.allows(space, proposal.provenance)
 
-    async def _draft(self, actor: Actor, name: str, body: Body) -> tuple[Space, SpaceSpec]:
-        if body.new:
-            return await self.teaching.draft(actor, name, [Lesson(body.new, body.old.id if body.old else None)])
+    async def _draft(self, actor: Actor, name: str, change: ProposedChange) -> tuple[Space, SpaceSpec]:
+        """The space as it is, and its spec with the change made. Raises if the change does not fit."""
+        if change.new:
+            replaced = change.old.id if change.old else None
+            return await self.teaching.draft(actor, name, [Lesson(change.new, replaced)])
         space = await self.spaces.open(actor, Action.TEACH, name)
-        if body.old is None or body.old not in entries(space.spec, body.old.topic):
+        if change.old is None or change.old not in entries(space.spec, change.old.topic):
             raise Conflict(CHANGED)
-        return space, with_entry(space.spec, body.old.topic, body.old, None)
+        return space, with_entry(space.spec, change.old.topic, change.old, None)
 
-    async def _set(self, proposal: Proposal, expected: State, state: State, **values: Any) -> None:
-        change = update(proposals).filter_by(id=proposal.id, state=expected).values(state=state, **values)
+    async def _change_state(
+        self, proposal: Proposal, expected: ProposalState, state: ProposalState, **columns: Any
+    ) -> None:
+        """Move a proposal from one state to another. Raises if it is not in the expected one."""
+        move = update(proposals).filter_by(id=proposal.id, state=expected).values(state=state, **columns)
         async with self.store.write() as transaction:
-            if not (await transaction.execute(change.returning(proposals.c.id))).first():
-                standing = "is being tested" if proposal.state is State.TESTING else "has been decided"
+            if not (await transaction.execute(move.returning(proposals.c.id))).first():
+                standing = "is being tested" if proposal.state is ProposalState.TESTING else "has been decided"
                 raise Conflict(f"Proposal {proposal.id} {standing}.")
-            await self.outbox.touch(transaction, f"proposal:{proposal.id}")
-            if state is State.TESTING and proposal.author != OPERATOR.id:
-                await self._test_soon(transaction, proposal.id, proposal.space)
+            await self.outbox.touch(transaction, _card_key(proposal.id))
+            if state is ProposalState.TESTING and proposal.author != OPERATOR.id:
+                await self._queue_test(transaction, proposal.id, proposal.space)
 
-    async def _test_soon(self, transaction: Transaction, id: int, space: str) -> None:
-        # One at a time, so that they share a baseline.
-        await self.queue.add(
-            transaction, TryProposal(proposal=id), lane=f"proposals:{space}", priority=Priority.BACKGROUND
-        )
+    async def _queue_test(self, transaction: Transaction, id: int, space: str) -> None:
+        lane = f"proposals:{space}"  # One at a time, so that they share a baseline.
+        await self.queue.add(transaction, TryProposal(proposal=id), lane=lane, priority=Priority.BACKGROUND)
 
     async def _load(self, id: int) -> Proposal:
-        if row := await self.store.first(select(proposals).filter_by(id=id)) if 0 < id < 2**31 else None:
-            return _proposal(row)
+        if could_be_serial(id) and (row := await self.store.first(select(proposals).filter_by(id=id))):
+            return _proposal_of(row)
         raise NotFound(f"There is no proposal {id}.")
 
 
-def _proposal(row: Record) -> Proposal:
+def _card_key(proposal: int) -> str:
+    return f"proposal:{proposal}"
+
+
+def _proposal_of(row: Record) -> Proposal:
     return Proposal(
-        row.id,
-        row.button_id,
-        row.space,
-        row.author,
-        State(row.state),
-        row.revision,
-        evidence_provenance(row.evidence_revision, row.visibility),
-        _BODY.validate_json(row.body),
+        id=row.id,
+        button_id=row.button_id,
+        space=row.space,
+        author=row.author,
+        state=ProposalState(row.state),
+        revision=row.revision,
+        provenance=evidence_provenance(row.evidence_revision, row.visibility),
+        change=ProposedChange.load(row.body),
     )
-
-
-def evidence_provenance(revision: int | None, visibility: dict[str, Any] | None) -> Provenance:
-    """The curator's model is shown every table's stored values, so what it writes may quote any of them."""
-    return Provenance(revision, Visibility.load(visibility), ANYTHING)
-
-
-def _said(body: Body) -> str:
-    return " ".join(body.new.fields.values()) if body.new else f"remove {body.old and body.old.title}"
-
-
-def _wording(body: Body) -> list[str]:
-    """Any other word, number or operator can turn a wrong change into the right one."""
-    said = _said(body)
-    return [*(word for word in gist(said) if word not in EMPHASIS), *re.findall(r"[*/]| - ", said)]

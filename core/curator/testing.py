@@ -1,156 +1,147 @@
-"""Try a change on a draft of the space, against the space as it is."""
+"""Tests a proposed change: asks the same questions of the space as it is, and of a draft with the change."""
 
 import asyncio
 import random
-import re
-from collections.abc import Collection, Coroutine, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from core.benchmarks.grading import Grade
-from core.benchmarks.spelling import canonical
-from core.benchmarks.trials import Examiner, Graded
-from core.curator.evidence import Item
-from core.phrases import counted
+from core.benchmarks.grades import Grade
+from core.benchmarks.same_sql import is_same_sql, text_holds_sql
+from core.benchmarks.trials import Examiner, GradedAnswer
+from core.curator.effect import Effect, UnjudgedAnswer
+from core.curator.evidence import EvidenceItem
+from core.curator.proposal import ProposedChange
 from core.spaces.dataset import Space
 from core.spaces.entries import Entry, Topic
-from core.spaces.spec import SpaceSpec
 from core.words import gist
 
 SAMPLED_BENCHMARKS = 20
-MOST_PROMPTING = 8
-REMEMBERED = 2000
-NO_LONGER_SHOWN = "A question that is no longer shown"
+MOST_EVIDENCE_QUESTIONS = 8
+MOST_KEPT_BASELINES = 2000
 
 
 @dataclass(frozen=True)
-class Case:
+class _TestQuestion:
+    """A question to test a change on."""
+
     question: str
-    truth: str
-    wordings: tuple[str, ...] = ()  # a benchmark's
+    truth: str  # Empty if nobody has said what is right.
+    benchmark_wordings: tuple[str, ...] = ()  # Empty unless it is a benchmark question.
 
 
 @dataclass(frozen=True)
-class Effect:
-    fixes: tuple[str, ...] = ()
-    breaks: tuple[str, ...] = ()
-    unchanged: int = 0
-    copied: int = 0  # now right, but only because the change holds their answers
-    unsteady: int = 0  # changed once and not when asked again
-    ungraded: int = 0
-    filtered: bool = False  # the editor sees only some rows
-    sampled: int = 0
-    benchmarks: int = 0
-    # Questions with no truth to judge them by: each with the SQL that it now gets, or None if that is the same.
-    unjudged: tuple[tuple[str, str | None], ...] = ()
+class _BeforeAndAfter:
+    """The answers to one question, without the change and with it."""
+
+    asked: _TestQuestion
+    before: GradedAnswer
+    after: GradedAnswer
 
     @property
-    def was_tested(self) -> bool:
-        return bool(self.fixes or self.breaks or self.unchanged)
+    def is_judged(self) -> bool:
+        grades = self.before.verdict.grade, self.after.verdict.grade
+        return bool(self.asked.truth) and Grade.REVIEW not in grades
 
     @property
-    def is_harmful(self) -> bool:
-        return len(self.breaks) > len(self.fixes)
+    def is_fixed(self) -> bool:
+        return self.after.is_good and not self.before.is_good
 
-    def without(self, questions: Collection[str]) -> "Effect":
-        """The same effect, with no word of these questions."""
-        return replace(
-            self,
-            fixes=tuple(NO_LONGER_SHOWN if each in questions else each for each in self.fixes),
-            breaks=tuple(NO_LONGER_SHOWN if each in questions else each for each in self.breaks),
-            unjudged=tuple((question, sql) for question, sql in self.unjudged if question not in questions),
-        )
+    @property
+    def is_broken(self) -> bool:
+        return self.before.is_good and not self.after.is_good
 
-    def __str__(self) -> str:
-        notes = {
-            f"Fixes {len(self.fixes)}, breaks {len(self.breaks)}, {self.unchanged} unchanged.": self.was_tested,
-            "There was nothing to test it on: no benchmark or corrected answer could be graded.": not self.was_tested,
-            f"Tried on {self.sampled} of the {self.benchmarks} benchmark questions.": self.sampled < self.benchmarks,
-            f"It holds the answer to {counted(self.copied, 'benchmark question')}, which is no fix.": self.copied,
-            f"Changed once but not twice, so counted as unchanged: {self.unsteady}.": self.unsteady,
-            f"{counted(self.ungraded, 'question')} could not be graded.": self.ungraded,
-            "It was tested only on the rows that you may see.": self.filtered and self.was_tested,
-        }
-        return " ".join(note for note, applies in notes.items() if applies)
+    def unjudged(self) -> UnjudgedAnswer:
+        if self.after.sql == self.before.sql:
+            return UnjudgedAnswer(self.asked.question, None)
+        return UnjudgedAnswer(self.asked.question, self.after.sql or self.after.excerpt.text)
 
 
 @dataclass
-class Tester:
+class ProposalTester:
+    """Measures the effect of a change, on its own evidence and on a sample of the benchmark questions."""
+
     examiner: Examiner
-    # Several proposals are tried against the same revision.
-    _baselines: dict[object, Graded] = field(default_factory=dict)
+    # The answers of a space as it is, since several proposals are tested against the same revision.
+    _baselines: dict[object, GradedAnswer] = field(default_factory=dict)
 
-    async def effect(self, space: Space, spec: SpaceSpec, new: Entry | None, items: Sequence[Item], key: str) -> Effect:
-        draft = replace(space, spec=spec, draft=key)
-        benchmarks = [
-            Case(w, each.sql, each.wordings)
-            for each in space.spec.benchmarks
-            if each.mode == "chat" and each.sql
-            for w in each.wordings
-        ]
-        known = {gist(case.question): case for case in benchmarks}
-        prompting = [
-            known.get(gist(item.question)) or Case(item.question, item.truth, (item.question,) if item.trial else ())
-            for item in items[:MOST_PROMPTING]
-        ]
-        # Seeded by the revision, so that its proposals share one sample and one baseline.
-        sample = random.Random(space.revision).sample(benchmarks, min(len(benchmarks), SAMPLED_BENCHMARKS))
-        cases = list(dict.fromkeys(prompting + sample))
-        before = await _all([self._baseline(space, case) for case in cases])
-        after = await _all([self._ask(draft, case) for case in cases])
+    async def effect(self, space: Space, draft: Space, change: ProposedChange) -> Effect:
+        """Compare `space` with `draft`, which has the change. A fix or a break counts only if it happens twice."""
+        benchmarks = _benchmark_questions(space)
+        questions = _choose_questions(change.items, benchmarks, seed=space.revision)
+        before = await _gather([self._baseline(space, question) for question in questions])
+        after = await _gather([self._ask(draft, question) for question in questions])
+        results = list(map(_BeforeAndAfter, questions, before, after))
 
-        judged = [
-            (case, _is_good(then), now)
-            for case, then, now in zip(cases, before, after, strict=True)
-            if case.truth and Grade.REVIEW not in (then.verdict.grade, now.verdict.grade)
-        ]
         dialect = (await self.examiner.datasets.of(space)).grant.dialect
-        changed = [(case, was_good, now) for case, was_good, now in judged if _is_good(now) != was_good]
-        copied = [
-            case
-            for case, was_good, now in changed
-            if not was_good and case.wordings and new and _is_copied(case, now, new, dialect)
-        ]
-        flipped = [(case, was_good) for case, was_good, _ in changed if case not in copied]
-        again = [await _all([self._ask(each, case) for case, _ in flipped]) for each in (space, draft)]
-        steady = [
-            (case, was_good)
-            for (case, was_good), then, now in zip(flipped, *again, strict=True)
-            if _is_good(then) == was_good != _is_good(now)
-        ]
+        judged = [result for result in results if result.is_judged]
+        copied = [result for result in judged if result.is_fixed and _holds_answer(change.new, result, dialect)]
+        flipped = [result for result in judged if (result.is_fixed or result.is_broken) and result not in copied]
+        steady = await self._flipped_again(space, draft, flipped)
         return Effect(
-            tuple(case.question for case, was_good in steady if not was_good),
-            tuple(case.question for case, was_good in steady if was_good),
-            len(judged) - len(steady),
-            len(copied),
-            len(flipped) - len(steady),
-            sum(bool(case.truth) for case in cases) - len(judged),
-            bool(space.visibility.filters),
-            sum(case in benchmarks for case in cases),
-            len(benchmarks),
-            tuple(
-                (case.question, (now.sql or now.shown.text) if now.sql != then.sql else None)
-                for case, then, now in zip(cases, before, after, strict=True)
-                if not case.truth
-            ),
+            fixes=tuple(result.asked.question for result in steady if result.is_fixed),
+            breaks=tuple(result.asked.question for result in steady if result.is_broken),
+            unchanged=len(judged) - len(steady),
+            copied=len(copied),
+            unsteady=len(flipped) - len(steady),
+            ungraded=sum(1 for result in results if result.asked.truth and not result.is_judged),
+            filtered=bool(space.visibility.filters),
+            sampled=sum(1 for question in questions if question in benchmarks),
+            benchmarks=len(benchmarks),
+            unjudged=tuple(result.unjudged() for result in results if not result.asked.truth),
         )
 
-    async def _ask(self, space: Space, case: Case) -> Graded:
-        return await self.examiner.examine(space, None, "chat", case.question, case.truth)
+    async def _flipped_again(self, space: Space, draft: Space, flipped: list[_BeforeAndAfter]) -> list[_BeforeAndAfter]:
+        """Ask again of both spaces, and keep the results that come out the same way."""
+        questions = [result.asked for result in flipped]
+        before = await _gather([self._ask(space, question) for question in questions])
+        after = await _gather([self._ask(draft, question) for question in questions])
+        return [
+            first
+            for first, second in zip(flipped, map(_BeforeAndAfter, questions, before, after), strict=True)
+            if (first.is_fixed and second.is_fixed) or (first.is_broken and second.is_broken)
+        ]
 
-    async def _baseline(self, space: Space, case: Case) -> Graded:
-        key = space.cache_key, space.revision, (await self.examiner.datasets.of(space)).version, case
-        if len(self._baselines) > REMEMBERED:
+    async def _ask(self, space: Space, question: _TestQuestion) -> GradedAnswer:
+        return await self.examiner.examine(space, None, "chat", question.question, question.truth)
+
+    async def _baseline(self, space: Space, question: _TestQuestion) -> GradedAnswer:
+        """Ask of the space as it is, unless that was done for the same revision and data."""
+        dataset = await self.examiner.datasets.of(space)
+        key = space.cache_key, space.revision, dataset.version, question
+        if len(self._baselines) > MOST_KEPT_BASELINES:
             self._baselines.clear()
-        graded = self._baselines.get(key) or await self._ask(space, case)
+        graded = self._baselines.get(key) or await self._ask(space, question)
         if not graded.met_limit:
             self._baselines[key] = graded
         return graded
 
 
-async def _all(work: Sequence[Coroutine[Any, Any, Graded]]) -> list[Graded]:
-    """The first failure stops the rest."""
-    tasks = [asyncio.create_task(each) for each in work]
+def _benchmark_questions(space: Space) -> list[_TestQuestion]:
+    return [
+        _TestQuestion(wording, benchmark.sql, benchmark.wordings)
+        for benchmark in space.spec.benchmarks
+        if benchmark.mode == "chat" and benchmark.sql
+        for wording in benchmark.wordings
+    ]
+
+
+def _choose_questions(
+    evidence: Sequence[EvidenceItem], benchmarks: list[_TestQuestion], seed: int
+) -> list[_TestQuestion]:
+    """The questions that prompted a change, then a sample of the benchmarks. One seed gives one sample."""
+    benchmark_by_gist = {gist(benchmark.question): benchmark for benchmark in benchmarks}
+    chosen = []
+    for item in evidence[:MOST_EVIDENCE_QUESTIONS]:
+        wordings = (item.question,) if item.trial else ()
+        chosen.append(benchmark_by_gist.get(gist(item.question)) or _TestQuestion(item.question, item.truth, wordings))
+    chosen += random.Random(seed).sample(benchmarks, min(len(benchmarks), SAMPLED_BENCHMARKS))
+    return list(dict.fromkeys(chosen))
+
+
+async def _gather(asking: Sequence[Coroutine[Any, Any, GradedAnswer]]) -> list[GradedAnswer]:
+    """Like `asyncio.gather`, but the first failure stops the rest."""
+    tasks = [asyncio.create_task(each) for each in asking]
     try:
         return await asyncio.gather(*tasks)
     finally:
@@ -159,18 +150,14 @@ async def _all(work: Sequence[Coroutine[Any, Any, Graded]]) -> list[Graded]:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _is_good(graded: Graded) -> bool:
-    return graded.verdict.grade is Grade.GOOD
-
-
-def _is_copied(case: Case, now: Graded, new: Entry, dialect: str) -> bool:
-    answers = list(filter(None, [case.truth, now.sql]))
-    if new.topic is not Topic.EXAMPLES:
-        return any(_squeezed(sql) in _squeezed(" ".join(new.fields.values())) for sql in answers)
-    same_sql = canonical(new.fields["sql"], dialect) in (canonical(sql, dialect) for sql in answers)
-    return same_sql or now.is_example or gist(new.title) in map(gist, case.wordings)
-
-
-def _squeezed(text: str) -> str:
-    """Without case, layout, aliases or qualifiers. SQL in the middle of a sentence cannot be parsed."""
-    return re.sub(r"""\bas\s+["`]?\w+|\b[a-z_]\w*\.(?=\S)|[\s;"`]""", "", text.lower())
+def _holds_answer(entry: Entry | None, result: _BeforeAndAfter, dialect: str) -> bool:
+    """Whether a new entry gives away the answer to a benchmark question, rather than teaching something."""
+    wordings = result.asked.benchmark_wordings
+    if entry is None or not wordings:
+        return False
+    answers = [sql for sql in (result.asked.truth, result.after.sql) if sql]
+    if entry.topic is not Topic.EXAMPLES:
+        return any(text_holds_sql(" ".join(entry.fields.values()), sql) for sql in answers)
+    has_same_sql = any(is_same_sql(entry.fields["sql"], sql, dialect) for sql in answers)
+    has_same_question = gist(entry.title) in map(gist, wordings)
+    return has_same_sql or has_same_question or result.after.is_example

@@ -1,0 +1,1 @@
+"""Shows how a space is used: its activity, its conversations and its weekly digest."""

@@ -11,6 +11,11 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
 
+def could_be_serial(number: int) -> bool:
+    """Whether a number that someone typed fits an id column. A database fails on one that does not."""
+    return 0 < number < 2**31
+
+
 def never_reused(table_name: str, column_name: str) -> ColumnElement[int]:
     """A column's default: the time in microseconds, or one more than the highest id if that is greater."""
     ids = table(table_name, column(column_name, BigInteger)).alias("taken").c[column_name]

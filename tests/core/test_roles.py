@@ -6,8 +6,8 @@ import pytest
 
 from core.access import OPERATOR, Actor, Channel
 from core.answers.outcome import Query
-from core.benchmarks.grading import Grade
-from core.benchmarks.runs import Plan
+from core.benchmarks.grades import Grade
+from core.benchmarks.runs import RunPlan
 from core.conversations.answer_access import Click
 from core.conversations.records import ReviewState
 from core.curator.analyses import Inquiry
@@ -15,7 +15,7 @@ from core.curator.evidence import AnalysisKind
 from core.errors import AskwellError, NotAllowed
 from core.feedback.corrections import Correction
 from core.measures.request import MeasureRequest
-from core.monitoring.activity import Filter
+from core.monitoring.activity import ActivityFilter
 from core.spaces.entries import Entry, Topic
 from core.spaces.teaching import Lesson
 from core.watching.questions import ScheduleSettings
@@ -61,8 +61,8 @@ ACTIONS = {
     "corrections.preview": (EDIT, COUNT),
     "corrections.propose": (EDIT, COUNT, "Wrong."),
     "corrections.send": (EDIT, Correction(COUNT, ReviewState.NONE)),
-    "activity.page": (EDIT, "sales", Filter()),
-    "activity.everything": (MANAGE, "sales", Filter()),
+    "activity.page": (EDIT, "sales", ActivityFilter()),
+    "activity.everything": (MANAGE, "sales", ActivityFilter()),
     "activity.transcript": (EDIT,),
     "activity.my_requests": (NOBODY,),
     "digests.now": (MANAGE, "sales"),
@@ -92,7 +92,7 @@ ACTIONS = {
     "benchmark_questions.generate_sql": (EDIT, "sales", "Orders?"),
     "benchmark_questions.preview": (EDIT, "sales", COUNT),
     "benchmark_questions.import_csv": (EDIT, "sales", b"question\nOrders?"),
-    **{f"runs.{name}": (EDIT, "sales", Plan()) for name in ("start", "prepare")},
+    **{f"runs.{name}": (EDIT, "sales", RunPlan()) for name in ("start", "prepare")},
     "evaluations.readable": (EDIT, 1),
     **{f"runs.{name}": (EDIT, 1) for name in ("pause", "resume", "cancel", "work_through")},
     "evaluations.runs": (EDIT, "sales"),
@@ -132,7 +132,7 @@ async def test_each_role_may_do_just_what_it_should(bot, slack, model, role):
     space = await bot.apply(benchmarks=[{"question": "Orders?", "sql": COUNT}])
     await bot.apply(name="finance", channels=[SALES], access={"ask": [ASKER]})
     model.respond = lambda _: COUNT
-    await engine.benchmarks.runs.prepare(OPERATOR, "sales", Plan())
+    await engine.benchmarks.runs.prepare(OPERATOR, "sales", RunPlan())
     waiting = await bot.say("Which space?")
     await engine.conversations.choices.remember(Actor(ASKER), SALES, "sales")
     await bot.say("How many orders?")

@@ -12,8 +12,8 @@ from bot.slack.listeners.teaching import entries_view, typed_entry
 from bot.slack.views import evaluation, runs
 from bot.slack.views.teaching import entry_form
 from core.access import Action, Actor
-from core.benchmarks.grading import Grade
-from core.benchmarks.runs import Plan
+from core.benchmarks.grades import Grade
+from core.benchmarks.runs import RunPlan
 from core.errors import BadField, BadInput
 from core.jobs.outbox import Notice
 from core.spaces.entries import Entry, Topic
@@ -33,7 +33,7 @@ def register(dispatcher: Dispatcher) -> None:
     engine = dispatcher.engine
     evaluations = engine.benchmarks.evaluations
 
-    async def start(interaction: Interaction, space: str, plan: Plan) -> str:
+    async def start(interaction: Interaction, space: str, plan: RunPlan) -> str:
         """Start a run, and return what to tell the person."""
         return STARTED.format(await engine.benchmarks.runs.start(interaction.actor, space, plan, interaction.channel))
 
@@ -110,14 +110,14 @@ def register(dispatcher: Dispatcher) -> None:
 
     @dispatcher.on_click(ActionId.RUN_ALL)
     async def on_run_all(interaction: Interaction) -> None:
-        await dispatcher.tell(interaction, Notice(await start(interaction, interaction.value, Plan())))
+        await dispatcher.tell(interaction, Notice(await start(interaction, interaction.value, RunPlan())))
 
     @dispatcher.on_click(ActionId.RUN_FAILED)
     async def on_run_failed(interaction: Interaction) -> None:
         found = await evaluations.evaluation(interaction.actor, await run_id(interaction.value))
         if not found.failed:
             raise BadInput("Every question of that run is now graded good.")
-        plan = Plan(found.failed, model=found.run.model, exactly=True)
+        plan = RunPlan(found.failed, model=found.run.model, exactly=True)
         await dispatcher.tell(interaction, Notice(await start(interaction, found.run.space, plan)))
 
     @dispatcher.on_click_show(ActionId.RUN_SOME)
@@ -133,7 +133,7 @@ def register(dispatcher: Dispatcher) -> None:
         chosen = [wording for wording in wordings if runs.question_id(wording) in fields["questions"]]
         if not chosen:
             raise BadField("questions", "Those questions are no longer in the space.")
-        plan = Plan(
+        plan = RunPlan(
             chosen, int(fields["repeat"]), fields["model"].strip() or None, exactly=bool(interaction.state["run"])
         )
         return done_view(await start(interaction, space.name, plan))
@@ -189,10 +189,10 @@ def register(dispatcher: Dispatcher) -> None:
         return evaluation.trial_view(await evaluations.trial(actor, before.id))
 
 
-def _read_options(text: str) -> tuple[str, Plan]:
+def _read_options(text: str) -> tuple[str, RunPlan]:
     """The space's name, if any, and the options. Slack's clients may turn two hyphens into a dash."""
     option = re.compile(r"(?:--|[–—])(repeat|model)[= ]+(\S+)")
     given, name = dict(option.findall(text)), option.sub("", text).strip()
     if " " in name or name.startswith(("-", "–", "—")) or not given.get("repeat", "1").isdecimal():
         raise BadInput("Write it as: /benchmark run [SPACE] [--repeat N] [--model NAME]")
-    return name, Plan(repeat=int(given.get("repeat", 1)), model=given.get("model"))
+    return name, RunPlan(repeat=int(given.get("repeat", 1)), model=given.get("model"))

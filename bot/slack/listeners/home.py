@@ -21,7 +21,7 @@ from core.conversations.overview import Overview
 from core.engine import Engine
 from core.errors import NotAllowed
 from core.jobs.outbox import Notice
-from core.monitoring.activity import Filter
+from core.monitoring.activity import ActivityFilter
 
 
 async def publish(dispatcher: Dispatcher, actor: Actor, state: dict[str, Any]) -> None:
@@ -108,7 +108,7 @@ def _from_the_top(state: dict[str, Any]) -> dict[str, Any]:
 
 async def _activity_tab(engine: Engine, actor: Actor, space: str, state: dict[str, Any]) -> list[Block]:
     days = int(state["days"]) if state.get("days") else None
-    chosen = Filter(days, rating=state.get("rating"), user=state.get("user"), status=state.get("status"))
+    chosen = ActivityFilter(days, rating=state.get("rating"), user=state.get("user"), status=state.get("status"))
     before = tuple(state["before"]) if state.get("before") else None  # JSON made a list of it.
     page = await engine.monitoring.activity.page(actor, space, chosen, before, state.get("reviews_from", 0))
     return activity_blocks(space, page, chosen, is_first_page=not before, now=engine.now())

@@ -22,7 +22,7 @@ from bot.slack.views.digest import duration
 from bot.slack.views.home import filter_id, home_button
 from core.answers.outcome import Status
 from core.conversations.records import AnswerOrigin, ReviewState
-from core.monitoring.activity import Filter, Item, Page
+from core.monitoring.activity import ActivityFilter, ActivityItem, ActivityPage
 from core.phrases import shortened
 
 LONGEST_LINE = 200
@@ -52,7 +52,9 @@ MARKS = {
 }
 
 
-def activity_blocks(space: str, page: Page, chosen: Filter, *, is_first_page: bool, now: float) -> list[Block]:
+def activity_blocks(
+    space: str, page: ActivityPage, chosen: ActivityFilter, *, is_first_page: bool, now: float
+) -> list[Block]:
     """The tab's contents, for a page that was read with the `chosen` filter."""
     blocks = _open_reviews(page, now)
     blocks.append(header("Questions" if page.is_manager else "Answers with feedback"))
@@ -73,7 +75,7 @@ def activity_blocks(space: str, page: Page, chosen: Filter, *, is_first_page: bo
     return blocks + action_rows(buttons)
 
 
-def _open_reviews(page: Page, now: float) -> list[Block]:
+def _open_reviews(page: ActivityPage, now: float) -> list[Block]:
     if not page.open_reviews:
         return []
     blocks = [header(f"Open reviews ({page.review_count})")]
@@ -90,7 +92,7 @@ def _open_reviews(page: Page, now: float) -> list[Block]:
     return [*blocks, *action_rows(buttons), divider()]
 
 
-def _question_blocks(item: Item, details: str) -> list[Block]:
+def _question_blocks(item: ActivityItem, details: str) -> list[Block]:
     if item.text is not None:
         answer = escape_line(item.text, LONGEST_LINE)
     elif item.private:
@@ -101,7 +103,7 @@ def _question_blocks(item: Item, details: str) -> list[Block]:
     return [section(mrkdwn(text), button("Open", ActionId.CONVERSATION, item.id)), context(mrkdwn(details))]
 
 
-def _filter_controls(chosen: Filter) -> list[Block]:
+def _filter_controls(chosen: ActivityFilter) -> list[Block]:
     person = {"type": "users_select", "action_id": filter_id("user"), "placeholder": plain_text("Anyone")}
     if chosen.user:
         person["initial_user"] = chosen.user
@@ -111,7 +113,7 @@ def _filter_controls(chosen: Filter) -> list[Block]:
         select(filter_id("status"), STATUSES, chosen.status or ANY, "Status"),
         person,
     ]
-    if chosen != Filter():
+    if chosen != ActivityFilter():
         controls.append(home_button("Clear", days=None, rating=None, status=None, user=None))
     # A new id for each state, or Slack would keep showing a choice that has been cleared.
     block_id = shortened(repr(chosen), LONGEST_BLOCK_ID)

@@ -25,7 +25,7 @@ from core.answers.outcome import Status
 from core.conversations.answer_access import BEYOND_VISIBILITY
 from core.conversations.records import Answer, AnswerOrigin, ReviewState
 from core.feedback.reviews import UNDECIDED
-from core.monitoring.activity import Transcript, Turn
+from core.monitoring.activity import Transcript, TranscriptTurn
 from core.phrases import shortened
 
 LONGEST_QUESTION = 1500
@@ -62,7 +62,7 @@ def conversation_view(transcript: Transcript) -> Block:
     return modal("Conversation", [*blocks, divider(), *action_rows(buttons)])
 
 
-def _turn_blocks(turn: Turn, transcript: Transcript) -> list[Block]:
+def _turn_blocks(turn: TranscriptTurn, transcript: Transcript) -> list[Block]:
     answer = turn.answer
     if answer and answer.origin in (AnswerOrigin.CORRECTION, AnswerOrigin.EDIT):
         opening = paragraph(person_span(answer.author or ""), span(" replaced the SQL", bold=True))

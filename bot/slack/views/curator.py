@@ -19,10 +19,10 @@ from bot.slack.blocks import (
 from bot.slack.ids import ActionId
 from bot.slack.views.feedback import quoted_question
 from core.conversations.answer_access import OpenedAnswer
-from core.curator.analyses import Report
-from core.curator.evidence import AnalysisKind, Item
-from core.curator.proposals import Proposal, State
-from core.curator.testing import Effect
+from core.curator.effect import Effect
+from core.curator.evidence import AnalysisKind, EvidenceItem
+from core.curator.proposal import Proposal, ProposalState
+from core.curator.report import AnalysisReport
 from core.phrases import counted, shortened
 
 TITLES = {
@@ -56,9 +56,9 @@ def debug_form(opened: OpenedAnswer) -> Block:
     return forms.form(ActionId.DEBUG, "Debug this answer", "Propose a fix", blocks, answer=answer.id)
 
 
-def report_message(report: Report) -> RenderedMessage:
+def report_message(report: AnalysisReport) -> RenderedMessage:
     """What an analysis found, each claim with buttons to its evidence."""
-    title = f"{TITLES[report.way]}, in {report.space}"
+    title = f"{TITLES[report.kind]}, in {report.space}"
     blocks = [paragraph(span(title, bold=True))]
     if not report.done:
         return RenderedMessage([*blocks, note("⏳ Reading the evidence…")], title)
@@ -80,23 +80,23 @@ def proposal_message(proposal: Proposal) -> RenderedMessage:
         code_block(shortened(proposal.diff, LONGEST_DIFF), "diff"),
     ]
     without_buttons = {
-        State.TESTING: "⏳ Testing it again, on the space as it is now…",
-        State.ACCEPTED: f"✅ Accepted, as revision {proposal.revision}. History can undo it.",
-        State.REJECTED: "Rejected. It will not be proposed again.",
+        ProposalState.TESTING: "⏳ Testing it again, on the space as it is now…",
+        ProposalState.ACCEPTED: f"✅ Accepted, as revision {proposal.revision}. History can undo it.",
+        ProposalState.REJECTED: "Rejected. It will not be proposed again.",
     }
     if proposal.state in without_buttons:
         status = without_buttons[proposal.state]
         return RenderedMessage([*blocks, note(status)], title, f"{title}. {status}")
 
-    effect = proposal.body.effect
+    effect = proposal.change.effect
     verdict = proposal.verdict
     if effect is None or effect.is_harmful:
         verdict = f"⚠️ {verdict}"
     blocks.append(paragraph(span(verdict, LONGEST_VERDICT, bold=True)))
     if effect:
         blocks += _effect_blocks(effect)
-    if proposal.body.items:
-        blocks += [note("Evidence:"), *_evidence_rows(proposal.body.items)]
+    if proposal.change.items:
+        blocks += [note("Evidence:"), *_evidence_rows(proposal.change.items)]
     blocks += action_rows(_decision_buttons(proposal))
     return RenderedMessage(blocks, title, f"{title}\n{proposal.diff}\n{verdict}")
 
@@ -118,17 +118,17 @@ def _effect_blocks(effect: Effect) -> list[Block]:
 
 
 def _decision_buttons(proposal: Proposal) -> list[Block]:
-    effect = proposal.body.effect
+    effect = proposal.change.effect
     label = "Accept" if effect else "Test again"
     style = "primary" if effect and effect.fixes and not effect.is_harmful else None
     buttons = [button(label, ActionId.ACCEPT, proposal.button_id, style)]
-    if proposal.body.new:
+    if proposal.change.new:
         buttons.append(button("Edit", ActionId.EDIT_PROPOSAL, proposal.button_id))
     buttons.append(button("Reject", ActionId.REJECT, proposal.button_id))
     return buttons
 
 
-def _evidence_rows(items: Sequence[Item]) -> list[Block]:
+def _evidence_rows(items: Sequence[EvidenceItem]) -> list[Block]:
     """Buttons that open the conversations or the benchmark results behind a claim."""
     buttons = []
     for item in items[:MOST_EVIDENCE_BUTTONS]:

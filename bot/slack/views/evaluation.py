@@ -23,8 +23,9 @@ from bot.slack.ids import ActionId
 from bot.slack.text import DOT, escape, escape_line, mention
 from bot.slack.views.runs import run_buttons, run_byline, run_headline
 from bot.slack.views.table import preview_blocks
-from core.benchmarks.evaluations import KEPT_DAYS, TrialDetail
-from core.benchmarks.grading import Grade
+from core.benchmarks.evaluations import TrialDetail
+from core.benchmarks.grades import Grade
+from core.benchmarks.run_records import KEPT_DAYS
 from core.benchmarks.scores import Evaluation, Trial
 
 TRIALS_PAGE = 25
@@ -70,7 +71,7 @@ def trial_view(detail: TrialDetail) -> Block:
         *_model_answer(detail),
         *_truth(detail),
     ]
-    if trial.grade and not detail.shown:
+    if trial.grade and not detail.excerpt:
         blocks.append(note(f"The results have expired: after {KEPT_DAYS} days, or because the readable data changed."))
     return modal(f"Run {trial.run}", blocks)
 
@@ -107,7 +108,7 @@ def _trial_buttons(detail: TrialDetail) -> list[Block]:
 
 
 def _model_answer(detail: TrialDetail) -> list[Block]:
-    trial, shown = detail.trial, detail.shown
+    trial, shown = detail.trial, detail.excerpt
     blocks = [header("The model's answer")]
     if shown and shown.text:
         blocks.append(paragraph(span(shown.text)))
@@ -120,7 +121,7 @@ def _model_answer(detail: TrialDetail) -> list[Block]:
 
 def _truth(detail: TrialDetail) -> list[Block]:
     """The right answer: SQL and its result in chat mode, and a note for the judge in agent mode."""
-    trial, shown = detail.trial, detail.shown
+    trial, shown = detail.trial, detail.excerpt
     is_chat = trial.mode == "chat"
     blocks = [header("The truth" if is_chat else "Evaluation note")]
     if is_chat and trial.truth:

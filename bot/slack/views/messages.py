@@ -28,8 +28,8 @@ from core.benchmarks.evaluations import RunMessage
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.conversations.intake import SpaceChoice
 from core.conversations.welcome import Welcome
-from core.curator.analyses import Report
-from core.curator.proposals import Proposal
+from core.curator.proposal import Proposal
+from core.curator.report import AnalysisReport
 from core.feedback.comments import FeedbackNotice
 from core.feedback.reviews import Card
 from core.jobs.outbox import Notice
@@ -62,7 +62,7 @@ def render(content: object, installation: Installation) -> RenderedMessage:
             return feedback_message(content)
         case Digest():
             return digest_message(content)
-        case Report():
+        case AnalysisReport():
             return report_message(content)
         case Proposal():
             return proposal_message(content)

@@ -12,8 +12,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from core.benchmarks.differences import differences
-from core.benchmarks.grading import Grade, QueryRun, fingerprint, grade
+from core.benchmarks.differences import Difference, DifferenceKind, differences
+from core.benchmarks.grades import Caveat, Grade, GradeCode
+from core.benchmarks.grading import QueryRun, fingerprint, grade
 from core.benchmarks.judge import judge
 from core.errors import QueryError
 from core.sql.grant import Grant, GrantedTable
@@ -76,8 +77,8 @@ async def test_cases(graded, case):
     verdict = await graded(case["truth_sql"], case["model_sql"])
     assert verdict.grade == case["expect"], (case["why"], verdict.reason)
     # No case may pass only because its SQL did not run.
-    assert "refused" not in verdict.reason
-    assert ("failed" in verdict.reason) == ("error" in case["name"])
+    assert verdict.code not in (GradeCode.TRUTH_REFUSED, GradeCode.NO_RESULT)
+    assert (verdict.code in (GradeCode.TRUTH_FAILED, GradeCode.MODEL_SQL_FAILED)) == ("error" in case["name"])
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ async def test_cases(graded, case):
 async def test_cells(graded, truth, model, expected):
     verdict = await graded(truth, model)
     assert verdict.grade == expected
-    assert "The same" in verdict.reason or "The model gave" in verdict.reason
+    assert verdict.code in (GradeCode.SAME_SQL, GradeCode.SAME_RESULT, GradeCode.VALUE_DIFFERS)
 
 
 @pytest.mark.parametrize(
@@ -121,17 +122,32 @@ async def test_cells(graded, truth, model, expected):
 async def test_sqlite_columns_may_mix_types(graded, truth, model, expected):
     verdict = await graded(f"SELECT * FROM (VALUES {truth})", f"SELECT * FROM (VALUES {model})", "sqlite")
     assert verdict.grade == expected
-    assert "row" in verdict.reason
+    assert verdict.code in (GradeCode.SAME_RESULT, GradeCode.ROWS_DIFFER)
+
+
+@pytest.mark.parametrize(
+    ("truth", "model", "expected", "code"),
+    [
+        ("", "", "bad", GradeCode.NO_QUERY),
+        ("", "SELECT * FROM salaries", "bad", GradeCode.NO_RESULT),
+        ("SELECT nope", "SELECT nope", "bad", GradeCode.MODEL_SQL_FAILED),
+        ("", "SELECT 1 WHERE false", "review", GradeCode.NO_TRUTH),
+        ("DROP TABLE orders", "SELECT 1", "review", GradeCode.TRUTH_REFUSED),
+        ("SELECT 1", "SELECT 1 WHERE false", "bad", GradeCode.EMPTY_RESULT),
+        ("SELECT 1 WHERE false", "SELECT 1", "review", GradeCode.EMPTY_TRUTH),
+        ("SELECT 1", "SELECT 1, 2", "bad", GradeCode.EXTRA_COLUMNS),
+        ("SELECT 1, 2", "SELECT 1", "review", GradeCode.MISSING_COLUMNS),
+    ],
+)
+async def test_codes(graded, truth, model, expected, code):
+    verdict = await graded(truth, model)
+    assert (verdict.grade, verdict.code) == (expected, code)
 
 
 @pytest.mark.parametrize(
     ("truth", "model", "expected", "reason"),
     [
-        ("", "", "bad", "The model wrote no query"),
         ("", "SELECT * FROM salaries", "bad", 'There is no result. The answer says: The table "salaries"'),
-        ("SELECT nope", "SELECT nope", "bad", "The model's SQL failed"),
-        ("", "SELECT 1 WHERE false", "review", "There is no truth SQL"),
-        ("DROP TABLE orders", "SELECT 1", "review", "Fix the truth SQL, which was refused"),
         (f"SELECT n AS total {REGIONS}", f"SELECT region, n {REGIONS}", "bad", "Extra column `region`"),
         (f"SELECT n AS total {REGIONS}", f"SELECT -n AS a, n / 1 AS b {REGIONS} LIMIT 2", "bad", "Extra column `a`"),
         (f"SELECT * {REGIONS}", f"SELECT n AS total {REGIONS}", "review", "Missing column `region`"),
@@ -141,7 +157,7 @@ async def test_sqlite_columns_may_mix_types(graded, truth, model, expected):
         ("SELECT 1.50", "SELECT '1.50'", "bad", "The model gave '1.50', and the truth 1.50."),
     ],
 )
-async def test_reasons(graded, truth, model, expected, reason):
+async def test_a_reason_names_what_differs(graded, truth, model, expected, reason):
     verdict = await graded(truth, model)
     assert verdict.grade == expected
     assert reason in verdict.reason
@@ -159,7 +175,8 @@ async def test_reasons(graded, truth, model, expected, reason):
 async def test_reason_says_when_only_whole_numbers_deny_good(graded, truth, model, said):
     verdict = await graded(truth, model)
     assert verdict.grade != Grade.GOOD
-    assert ("Genie would round" in verdict.reason, "Genie would round" in verdict.brief) == (said, said)
+    assert (verdict.caveat is Caveat.WHOLE_NUMBERS) == said
+    assert [Caveat.WHOLE_NUMBERS.value in text for text in (verdict.reason, verdict.brief)] == [said, said]
 
 
 @pytest.mark.parametrize(
@@ -181,7 +198,7 @@ async def test_brief_holds_no_values(graded, truth, model, value):
 @pytest.mark.parametrize(("truth", "model"), [(3, 2), (2, 3), (3, 4)])
 async def test_truncated_results_are_never_good_by_rows(graded, truth, model):
     verdict = await graded(f"SELECT * FROM range({truth})", f"SELECT * FROM range({model})", max_rows=2)
-    assert (verdict.grade, "truncated" in verdict.reason) == ("review", True)
+    assert (verdict.grade, verdict.code) == (Grade.REVIEW, GradeCode.TRUNCATED)
 
 
 async def test_results_too_large_for_an_answer_are_graded_in_full(graded):
@@ -193,7 +210,7 @@ def test_reasons_stay_short():
     columns = tuple(Heading(f"{at}" * 200, Kind.INTEGER) for at in range(30))
     truth, model = (Result(columns, ((10**60 + more,) * 30,) * 1000) for more in (0, 1))
     verdict = grade(QueryRun(check("SELECT 1"), truth), QueryRun(check("SELECT 2"), model))
-    assert "Genie" in verdict.reason
+    assert verdict.caveat is Caveat.WHOLE_NUMBERS
     assert len(verdict.reason) <= 420
     assert len(grade(QueryRun(), QueryRun(error="x" * 5000)).reason) <= 400
 
@@ -217,7 +234,7 @@ def test_many_columns_that_look_alike():
 
 def test_search_for_an_order_of_columns_gives_up_and_says_so():
     verdict = by_rows(rings(*[3] * 12, 6), rings(*[3] * 14))
-    assert (verdict.grade, "look alike" in verdict.reason) == ("review", True)
+    assert (verdict.grade, verdict.caveat) == (Grade.REVIEW, Caveat.COLUMNS_TOO_ALIKE)
 
 
 VALUES = [
@@ -361,17 +378,39 @@ JOINED = "FROM orders o JOIN customers c ON c.id = o.customer_id"
     ],
 )
 def test_differences(truth, model, expected):
-    assert list(differences(check(truth), check(model))) == expected
+    assert [difference.text for difference in differences(check(truth), check(model))] == expected
+
+
+@pytest.mark.parametrize(
+    ("truth", "model", "kind"),
+    [
+        ("SELECT 1 FROM orders", "SELECT 1 FROM customers", DifferenceKind.TABLES),
+        (f"SELECT 1 {JOINED}", f"SELECT 1 {JOINED.replace('o.customer_id', 'o.id')}", DifferenceKind.JOINS),
+        (f"SELECT 1 {JOINED}", f"SELECT 1 {JOINED.replace('JOIN', 'LEFT JOIN')}", DifferenceKind.JOINS),
+        ("SELECT id FROM orders WHERE status = 'joined'", "SELECT id FROM orders", DifferenceKind.FILTERS),
+        ("SELECT sum(id) FILTER (WHERE id > 1) FROM orders", "SELECT sum(id) FROM orders", DifferenceKind.FILTERS),
+        ("SELECT 'threads' FROM orders", "SELECT id FROM orders", DifferenceKind.OTHER),
+    ],
+)
+def test_the_kind_of_a_difference_does_not_depend_on_the_words_that_it_quotes(truth, model, kind):
+    (difference,) = differences(check(truth), check(model))
+    assert difference.kind is kind
+    assert Difference.load(json.loads(json.dumps(difference.stored()))) == difference
+
+
+def test_a_difference_that_was_stored_as_a_sentence_still_has_a_kind():
+    sentence = "Only the truth filters on `status = 'paid'`."
+    assert Difference.load(sentence) == Difference(DifferenceKind.FILTERS, sentence)
 
 
 def test_differences_show_the_values_of_parameters():
     sql = "SELECT id FROM orders WHERE status = :status"
-    assert "`status = 'open'`" in differences(check(sql, status="paid"), check(sql, status="open"))[0]
+    assert "`status = 'open'`" in differences(check(sql, status="paid"), check(sql, status="open"))[0].text
 
 
 def test_differences_are_never_empty_for_queries_that_differ():
     twice = "SELECT {}.amount FROM orders a JOIN orders b ON a.id = b.customer_id"
-    assert "put together differently" in differences(check(twice.format("a")), check(twice.format("b")))[0]
+    assert "put together differently" in differences(check(twice.format("a")), check(twice.format("b")))[0].text
 
 
 TIED = "FROM (VALUES ('a', 1), ('b', 2), ('c', 2)) t(name, price)"
@@ -392,16 +431,17 @@ TIED = "FROM (VALUES ('a', 1), ('b', 2), ('c', 2)) t(name, price)"
 )
 async def test_the_reason_says_when_a_sorted_truth_has_another_order(graded, truth, model, differs):
     verdict = await graded(f"SELECT name, t.price AS cost {TIED} {truth}", f"SELECT price, name {TIED} {model}")
-    assert (verdict.grade, "order differs" in verdict.reason) == (Grade.GOOD, differs)
+    assert (verdict.grade, verdict.caveat is Caveat.OTHER_ORDER) == (Grade.GOOD, differs)
 
 
 @pytest.mark.parametrize(
-    ("report", "reason"), [("", "is empty"), (" … [1]", "is empty"), ("Sales are fine.", "cites no query")]
+    ("report", "code"),
+    [("", GradeCode.EMPTY_REPORT), (" … [1]", GradeCode.EMPTY_REPORT), ("Sales are fine.", GradeCode.UNCITED_REPORT)],
 )
-async def test_no_judge_can_pass_a_report_with_nothing_in_it(engine, model, report, reason):
+async def test_no_judge_can_pass_a_report_with_nothing_in_it(engine, model, report, code):
     model.respond = lambda _: "REASON: It is splendid.\nVERDICT: PASS"
     verdict = await judge(engine.parts.model.session(), "Why?", "", report)
-    assert verdict.grade is Grade.BAD and reason in verdict.reason
+    assert (verdict.grade, verdict.code) == (Grade.BAD, code)
 
 
 async def test_the_list_of_a_run_shows_another_order(cli, shop, model):
@@ -419,5 +459,5 @@ async def test_expiry_removes_an_error_that_the_first_release_kept_in_a_reason(c
     async with engine.parts.store.write() as transaction:
         await transaction.execute(trials.update().values(reason="The model's SQL was refused: Cannot convert 'Acme'"))
     clock.advance(8 * 86400)
-    await engine.benchmarks.evaluations.expire()
+    await engine.parts.run_records.expire()
     assert [row.reason for row in await engine.parts.store.all(trials.select())] == ["There is no result."]

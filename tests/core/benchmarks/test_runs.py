@@ -10,7 +10,7 @@ import pytest
 
 from core.access import OPERATOR
 from core.jobs.queue import LEASE_SECONDS
-from core.monitoring.activity import Filter
+from core.monitoring.activity import ActivityFilter
 from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.fakes.slack.content import File
 from scripts.testbed.harness import ASKER, COUNT, EDITOR, MANAGER, RANDOM, REVIEWS, SALES, SPACE, Bot, is_prose
@@ -37,7 +37,7 @@ async def test_a_run_is_graded_reviewed_and_only_then_has_an_accuracy(bot, slack
     assert slack.bot_messages() == [message] and message.channel == SALES
     assert "Needs review: 3 good, 1 bad, 1 to review" in message.text and "%" not in message.text
     assert len(model.requests) == 4 and not any(map(is_prose, model.requests)) and "777" not in str(model.prompts)
-    assert (await bot.engine.monitoring.activity.page(OPERATOR, "sales", Filter())).items == ()
+    assert (await bot.engine.monitoring.activity.page(OPERATOR, "sales", ActivityFilter())).items == ()
 
     opened = await bot.open(message, "Open", EDITOR)
     assert "(also a saved example)" in opened.text and "tokens a question" in opened.text

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from core.access import OPERATOR
-from core.benchmarks.grading import Grade
+from core.benchmarks.grades import Grade
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import COUNT, EDITOR, REVIEWS, SPACE
 from tests.support.benchmarks import BENCHMARKS, MIXED, PAID, RIGHT, run, script
