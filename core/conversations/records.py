@@ -289,6 +289,11 @@ class Records:
         rows = await self._store.all(query.order_by(answers.c.id).limit(limit).offset(offset))
         return [_answer_from(row) for row in rows]
 
+    async def answers_where(self, transaction: Transaction, condition: ColumnElement[bool]) -> list[Answer]:
+        """The answers that meet a condition, as this transaction sees them."""
+        found = await transaction.execute(select(answers).where(condition))
+        return [_answer_from(row) for row in found]
+
     async def latest_answer(self, conversation: str) -> Answer | None:
         """The last question of a conversation that has an outcome."""
         row = await self._store.first(_EARLIER_ANSWERS.limit(1), conversation=conversation, before=HIGHEST_ID)

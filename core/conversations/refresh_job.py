@@ -1,8 +1,11 @@
 """The job behind Refresh data."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from core.access import Actor
+from core.answers.moving_dates import dates_of, naming_fixed_dates
 from core.answers.pipeline import Pipeline
 from core.answers.work import Asker
 from core.conversations.answer_access import AnswerAccess, Click
@@ -47,14 +50,20 @@ class RefreshJob:
         asker = Asker(click.actor, answer.space, channel=click.channel)
         work = await self.answering.begin(asker, answer, Task())
         outcome = await self.pipeline.run_query(asker, work.space, before.query)
-        unchanged = outcome.result == before.result
-        if unchanged:
+        dataset = await self.pipeline.datasets.of(work.space)
+        dates = dates_of(before.query, dataset)
+        outcome = naming_fixed_dates(outcome, dates)
+        # A model's sentence may repeat the question's "last month", which fixed dates no longer are.
+        asked_on = datetime.fromtimestamp(answer.created_at, ZoneInfo(dataset.spec.timezone)).date()
+        is_left_behind = dates.may_stand_still and asked_on != dataset.today
+        unchanged = (outcome.result, outcome.reading) == (before.result, before.reading)
+        if unchanged and not is_left_behind:
             outcome = replace(outcome, text=before.text)
         async with self.store.write() as transaction:
             await self.records.save_worked_out(transaction, answer.id, work.space, outcome)
             await self.outbox.touch(transaction, answer.message_key)
             await self.outbox.touch_cards(transaction, answer.conversation)
-        if not unchanged and self.pipeline.wants_sentence(work, outcome):
+        if not unchanged and not is_left_behind and self.pipeline.wants_sentence(work, outcome):
             work.session.budget.limit += answer.tokens  # What it cost before is no part of this work's budget.
             await self.answering.add_sentence(answer, work, outcome)
 

@@ -10,22 +10,22 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, delete, func, select, update
 
 from core.access import Action, Actor, Channel, Gate, Visibility
-from core.answers.checks.usage import QueryFacts
+from core.answers.moving_dates import QueryDates, dates_of
 from core.answers.outcome import Query, Status
-from core.answers.verified import bind
 from core.conversations.answer_access import AnswerAccess, Click, OpenedAnswer
 from core.conversations.privacy import Privacy
 from core.conversations.records import Answer, Conversation, Records, ReviewState
 from core.errors import BadField, BadInput, Conflict, NotFound
 from core.jobs.outbox import Destination, Notice, Outbox
 from core.jobs.timetable import DAYS, next_due
-from core.spaces.dataset import Space
+from core.measures.plan import plan_request
+from core.measures.request import is_request, parse_request
+from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
 from core.sql.results import Result, Row
 from core.store.database import Record, Store, Transaction
 from core.store.tables import answers, conversations, scheduled
-from core.watching.dates import Dates, dates_of, period_asked
 
 MOST_PER_PERSON = 30
 LONGEST_TITLE = 300
@@ -105,7 +105,7 @@ class ScheduleOptions:
     opened: OpenedAnswer
     title: str
     channels: tuple[Channel, ...]  # Those to which this person may have it sent.
-    dates: Dates
+    dates: QueryDates
 
 
 def fingerprint(result: Result | None) -> str | None:
@@ -137,16 +137,8 @@ class ScheduledQuestions:
         """How this answer can be scheduled. Raises, with the reason, if it cannot be."""
         opened = await self.answer_access.require_result_on_message(click)
         query = _schedulable_query(opened.answer)
-        dataset = await self.datasets.of(opened.space)
-        checked = dataset.check(query.sql, bind(query, dataset))
-        dates = dates_of(QueryFacts(checked, dataset))
-
+        dates = dates_of(query, await self.datasets.of(opened.space))
         questions = await self._last_questions(opened.answer)
-        if dates is Dates.FIXED and (period := period_asked(questions)):
-            raise BadInput(
-                f"This query has fixed dates for “{period}”, so its period would not move. "
-                "Reply “use dates relative to today”, and schedule that answer."
-            )
         title = " / ".join(questions)[-LONGEST_TITLE:]
         channels = await self._channels_for(click.actor, opened.space)
         return ScheduleOptions(opened, " ".join(title.split()), channels, dates)
@@ -160,7 +152,7 @@ class ScheduledQuestions:
         identity = {
             "owner": owner,
             "space": opened.space.name,
-            "sql": answer.outcome.sql,
+            "sql": _lasting_text(answer, await self.datasets.of(opened.space)),
             "channel": settings.channel,
             "day": settings.day,
             "time": settings.time,
@@ -219,7 +211,7 @@ class ScheduledQuestions:
 
     async def make_private(self, transaction: Transaction, conversation: Conversation) -> None:
         """Make private all that was sent, or will be, by a schedule that this conversation began or came from."""
-        ids = await _schedules_related_to(transaction, conversation)
+        ids = await self._related_to(transaction, conversation)
         await transaction.execute(update(scheduled).where(scheduled.c.id.in_(ids)).values(private=True))
 
         sent = select(answers.c.conversation).where(answers.c.scheduled.in_(ids))
@@ -232,6 +224,27 @@ class ScheduledQuestions:
         """End the schedules that were made from a corrected answer, and the one that sent it."""
         related = (scheduled.c.answer == answer.id) | (scheduled.c.id == answer.scheduled)
         await self._end(transaction, related, "A manager found its query wrong. Schedule the corrected answer instead.")
+
+    async def _related_to(self, transaction: Transaction, conversation: Conversation) -> set[int]:
+        """The schedules that were made in a conversation, or that have sent its owner one of its queries."""
+        made_here = await transaction.execute(select(scheduled.c.id).filter_by(conversation=conversation.id))
+        related = set(made_here.scalars())
+
+        # A schedule that has been stopped is known only by its copies, which have the query of its first answer.
+        own = await self.records.answers_where(transaction, answers.c.conversation == conversation.id)
+        own_texts = {text for answer in own for text in _texts_of_query(answer)}
+        related |= {answer.scheduled for answer in own if answer.scheduled}
+        first_copies = (
+            select(func.min(answers.c.id))
+            .filter_by(space=conversation.space, asker=conversation.owner)
+            .where(answers.c.scheduled.is_not(None))
+            .group_by(answers.c.scheduled, answers.c.revision)
+            .correlate(None)
+        )
+        for copy in await self.records.answers_where(transaction, answers.c.id.in_(first_copies)):
+            if copy.scheduled and own_texts & _texts_of_query(copy):
+                related.add(copy.scheduled)
+        return related
 
     async def _last_questions(self, answer: Answer) -> list[str]:
         questions = [earlier.question for earlier in await self.records.answers_before(answer)]
@@ -273,16 +286,14 @@ def _schedulable_query(answer: Answer) -> Query:
     return query
 
 
-async def _schedules_related_to(transaction: Transaction, conversation: Conversation) -> set[int]:
-    """The schedules that were made in a conversation, or that have sent its owner one of its queries."""
-    made_here = select(scheduled.c.id).filter_by(conversation=conversation.id)
-    # A schedule that has been stopped is known only by its copies, which have the SQL of its first answer.
-    own = answers.alias("own")
-    own_sql = select(own.c.sql).filter_by(conversation=conversation.id)
-    sent_a_copy = select(answers.c.scheduled).where(
-        answers.c.space == conversation.space,
-        answers.c.asker == conversation.owner,
-        answers.c.sql.in_(own_sql),
-    )
-    found = await transaction.execute(made_here.union(sent_a_copy))
-    return {id for id in found.scalars() if id is not None}
+def _lasting_text(answer: Answer, dataset: Dataset) -> str | None:
+    """A text that is the same for the same query on any day. The SQL for "last month" is not."""
+    query = _schedulable_query(answer)
+    if is_request(query.sql) and not query.arguments:
+        return str(plan_request(parse_request(query.sql), dataset.measures, dataset.today).request)
+    return answer.outcome.sql_to_save
+
+
+def _texts_of_query(answer: Answer) -> set[str]:
+    """An answer's query as it ran, and as it was written."""
+    return {text for text in (answer.outcome.sql, answer.outcome.sql_to_save) if text}

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import select, update
 
 from core.access import Actor
+from core.answers.moving_dates import dates_of, naming_fixed_dates
 from core.answers.outcome import Outcome, Query
 from core.answers.pipeline import Pipeline, RulesChanged
 from core.answers.verified import match_example, saved_example
@@ -100,14 +101,15 @@ class ScheduledSender:
         space = await self.pipeline.open(owner)
         await self._require_channel(question, space)
         owner = replace(owner, channel=question.settings.channel)
-        query = await _latest_version(question.query, await self.datasets.of(space))
+        dataset = await self.datasets.of(space)
+        query = await _latest_version(question.query, dataset)
         try:
             outcome = await self.pipeline.run_query(owner, space, query)
         except RulesChanged:
             raise Later(0) from None  # Run it again, under the new rules.
         # Its SQL may hold values from rows that the owner could see only when they scheduled it.
         await self.pipeline.recheck(owner, Provenance(question.revision, question.visibility, outcome.reads))
-        return space, outcome
+        return space, naming_fixed_dates(outcome, dates_of(query, dataset))
 
     async def _require_channel(self, question: ScheduledQuestion, space: Space) -> None:
         channel = question.settings.channel

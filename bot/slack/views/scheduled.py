@@ -3,20 +3,16 @@
 from collections.abc import Sequence
 
 from bot.slack import forms
-from bot.slack.blocks import Block, button, header, modal, mrkdwn, note, section, select
+from bot.slack.blocks import Block, button, header, modal, mrkdwn, note, paragraph, section, select, span
 from bot.slack.ids import ActionId
 from bot.slack.text import DOT, channel_link, escape, escape_line, local_time
+from core.answers.moving_dates import QueryDates
 from core.jobs.timetable import DAYS
-from core.watching.dates import Dates
 from core.watching.questions import ScheduledQuestion, ScheduleOptions, SendCondition
 
 TO_ME = "me"  # The option that sends it by direct message.
 LONGEST_TITLE = 300
-ABOUT_DATES = {
-    Dates.NONE: "",
-    Dates.FIXED: "Its dates are fixed, and will not move.",
-    Dates.MOVING: "Its dates move too.",
-}
+FOR_MOVING_DATES = "For a period that moves, reply “use dates relative to today”, and schedule that answer."
 CONDITIONS: dict[str, str] = {
     SendCondition.ALWAYS: "Every time",
     SendCondition.HAS_ROWS: "Only when it has rows",
@@ -31,7 +27,8 @@ def schedule_form(options: ScheduleOptions) -> Block:
     recipients = {TO_ME: "Me, by direct message"} | {channel.id: f"#{channel.name}" for channel in options.channels}
     time_picker = {"type": "timepicker", "action_id": "time", "initial_time": "09:00"}
     blocks = [
-        note(f"I run this answer's SQL again, with your rights. {ABOUT_DATES[options.dates]}".strip()),
+        note("I run this answer's query again, with your rights."),
+        *_about_dates(options.dates),
         *forms.line("title", "Title", options.title),
         forms.field("How often", select("day", days, "mon")),
         forms.field("At", time_picker, hint=f"In the space's time zone, {opened.space.spec.timezone}."),
@@ -39,6 +36,12 @@ def schedule_form(options: ScheduleOptions) -> Block:
         forms.radio_buttons("when", "Send it", CONDITIONS, SendCondition.ALWAYS),
     ]
     return forms.form(ActionId.SCHEDULE, "Schedule", "Schedule", blocks, answer=opened.answer.id)
+
+
+def _about_dates(dates: QueryDates) -> list[Block]:
+    if dates.may_stand_still:
+        return [paragraph(span(f"⚠️ {dates}", bold=True), span(f"\n{FOR_MOVING_DATES}"))]
+    return [note(str(dates))] if str(dates) else []
 
 
 def scheduled_view(scheduled: ScheduledQuestion) -> Block:

@@ -1,6 +1,6 @@
 """Scheduled questions, from the button to the message."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,6 +8,7 @@ import pytest
 from core.jobs.timetable import next_due
 from core.watching import questions, sending
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, MANAGER, REVIEWS, SALES, SPACE, sql_prompts
+from tests.support.measures import ask_for_measures
 from tests.support.scheduled import DAY, schedule, sent
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -73,15 +74,39 @@ async def test_relative_dates_stay_relative(bot, slack):
     assert str(datetime.now(ZoneInfo("Pacific/Kiritimati")).date()) in bot.dms()[0].text
 
 
-async def test_a_moving_period_that_was_written_as_fixed_dates_is_not_scheduled(bot, slack):
+async def test_fixed_dates_are_named_in_the_form_on_a_schedule_and_after_refresh(bot, slack):
     pinned = f"{COUNT} WHERE ordered_at >= '2026-03-01' AND ordered_at < '2026-04-01'"
-    await bot.click(await bot.ask("How many orders last month?", pinned), "Schedule")
-    assert "fixed dates for “last month”" in bot.aside()
-    await bot.say("only paid", f"{pinned} AND status = 'paid'", thread=slack.bot_messages()[0].thread_ts)
-    await bot.click(slack.bot_messages()[-1], "Schedule")
-    assert len(slack.ephemerals(ASKER)) == 2
-    form = await bot.open(await bot.ask("How many orders in March 2026?", pinned), "Schedule")
-    assert "Its dates are fixed" in form.text
+    said = "Its dates are fixed, and do not move: ordered_at >= '2026-03-01' and ordered_at < '2026-04-01'."
+    answer = await bot.ask("Commandes du mois dernier ?", pinned)
+    assert said in (await bot.open(answer, "Schedule")).text
+    await schedule(bot, answer)
+    await bot.pass_time(DAY)
+    await bot.click(answer, "Refresh data")
+    assert said in sent(slack)[0].text and said in answer.text
+
+
+async def test_a_request_s_period_moves_and_is_scheduled_once(bot, slack):
+    bot.clock.set(datetime(2026, 3, 31, 12, tzinfo=UTC))
+    answer = await ask_for_measures(bot, "MEASURE: order count PERIOD: last month")
+    assert "Its dates move with the calendar: last month." in (await bot.open(answer, "Schedule")).text
+    await schedule(bot, answer)
+    await bot.pass_time(DAY)
+    (message,) = sent(slack)
+    assert (answer.table[1], message.table[1]) == (["0"], ["2"])
+    assert "March 2026" in message.text and "fixed" not in message.text
+
+    await bot.click(answer, "Refresh data")
+    assert answer.table[1] == ["2"] and "already" in (await schedule(bot, answer)).text
+
+
+async def test_making_it_private_covers_copies_whose_period_has_moved(bot, slack):
+    bot.clock.set(datetime(2026, 3, 31, 12, tzinfo=UTC))
+    answer = await ask_for_measures(bot, "MEASURE: revenue PERIOD: last month", channel=slack.dm(ASKER))
+    await schedule(bot, answer)
+    await bot.pass_time(DAY)
+    await bot.click(sent(slack)[0], "Stop sending")
+    await bot.click(answer, "Make private")
+    assert "Make reviewable" in sent(slack)[0].buttons
 
 
 @pytest.mark.parametrize(
