@@ -104,7 +104,7 @@ def tables_of(sql, names):
 class InstantModel(Model):
     configured, reply, prompt = True, "", ""
 
-    async def complete(self, session, turns, max_tokens):
+    async def complete(self, session, turns, max_tokens, grammar=None):
         self.prompt = "\n".join(turn["content"] for turn in turns)
         return Reply(self.reply, cut_off=False)
 

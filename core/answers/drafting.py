@@ -1,118 +1,176 @@
-"""Gets a query from the model, mends and checks it, and asks again while there is something precise to say."""
+"""The conversation in which a model arrives at a query: it may look at the data, and hears what was wrong."""
 
 import re
-import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from core.answers.outcome import Failure, Outcome, Request, Status
+from core.answers.outcome import Failure, Outcome, Query, Status
 from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import plain
+from core.answers.presenting.shape import as_text
 from core.answers.prompting.context import Context
-from core.answers.prompting.prompt import correction
-from core.answers.prompting.replies import Intent, Reading, read_reply
-from core.answers.running import QueryRunner
+from core.answers.prompting.grammar import reply_grammar
+from core.answers.prompting.prompt import correction, exchange_after
+from core.answers.prompting.replies import Intent, ModelReply, read_reply
+from core.answers.running import QueryRunner, data_read
 from core.answers.trying import try_query
 from core.answers.work import Work
-from core.errors import AskwellError, FailureCode
+from core.errors import AskwellError, FailureCode, OverLimit, QueryError
 from core.llm import Turn
-from core.words import COMMON_WORDS, terms, words
+from core.phrases import shortened
+from core.sql.reads import NOTHING
 
 NOT_HERE = "This space's data cannot answer that."
-MOST_ATTEMPTS = 3
-SQL_TOKENS = 400  # and three times as many for each reply that needs more
+MOST_TRIES = 3
+MOST_LOOKS = 4
+LOOKED_ROWS = 30
+LONGEST_LOOK = 3000  # characters
+LONGEST_REMARK = 300
+REPLY_TOKENS = 4096  # Some 12,000 characters of SQL, and the most that some hosted models allow.
+FINDINGS = """\
+It ran, but I found this: {findings}
+Write a corrected reply to: {question}
+Or, if it is right, reply KEEP: and why."""
 
 
-@dataclass(frozen=True)
-class Draft:
-    outcome: Outcome
-    problem: str = ""  # what the model should mend
-
-
-@dataclass
 class Drafting:
-    """Gets one question's query from the model."""
+    """Gets one question's answer from the model."""
 
-    work: Work
-    runner: QueryRunner
-    context: Context
+    def __init__(self, work: Work, runner: QueryRunner, context: Context, turns: list[Turn]) -> None:
+        self._work = work
+        self._runner = runner
+        self._context = context
+        self._turns = turns
+        self._best: Outcome | None = None
+        self._tries = 0
+        self._looks = 0
+        self._looked_at = NOTHING
+        self._told: set[tuple[str, ...]] = set()  # The feedback that the model has had.
+
+    async def outcome(self) -> Outcome:
+        """The best of the model's tries."""
+        grammar = reply_grammar(self._context.dataset.measures)
+        while True:
+            try:
+                reply = await self._work.session.complete(self._turns, REPLY_TOKENS, grammar)
+            except AskwellError as error:
+                if self._best and self._best.result:
+                    return replace(self._best, failure=Failure.of(error))
+                raise
+            if reply.cut_off:
+                # Asked again, a model that has run away only does so again.
+                return self._best_or(_unreadable("was cut off before its query ended"))
+            if finished := await self._take(reply.text, read_reply(reply.text, self._context.dataset.grant.dialect)):
+                return finished
+
+    async def _take(self, text: str, reply: ModelReply) -> Outcome | None:
+        """Act on one reply. Returns the answer, or None when the model is to be asked again."""
+        if reply.intent is Intent.LOOK and self._may_look:
+            self._turns = [*self._turns, *exchange_after(text, await self._look(reply.text))]
+            return None
+        self._tries += 1
+        if reply.intent is Intent.QUERY:
+            return await self._take_query(text, reply)
+        if self._best and self._best.result:
+            return _with_remark(self._best, "The model says", reply.text) if reply.intent is Intent.KEEP else self._best
+        if answer := self._without_query(reply):
+            return answer
+        problem = "You cannot look at any more data." if reply.intent is Intent.LOOK else "That is not a query."
+        return self._ask_again(text, (problem,), self._best or _unreadable("held no query"))
+
+    async def _take_query(self, text: str, reply: ModelReply) -> Outcome | None:
+        self._work.observer.step("Running the query")
+        tried = await try_query(reply.text, self._work.request, self._context, self._runner)
+        outcome = self._with_looks(_with_remark(tried.outcome, "Assumed", reply.assumption))
+        had_result = bool(self._best and self._best.result)
+        if not self._best or not had_result or (outcome.result and len(outcome.doubts) <= len(self._best.doubts)):
+            self._best = outcome
+        if not tried.feedback or had_result:  # Findings go back once.
+            return self._best
+        return self._ask_again(text, tried.feedback, self._best)
+
+    def _ask_again(self, text: str, feedback: tuple[str, ...], otherwise: Outcome) -> Outcome | None:
+        """Tell the model what was wrong, unless it has had its tries or has heard this before."""
+        if self._tries >= MOST_TRIES or feedback in self._told:
+            return otherwise
+        self._told.add(feedback)
+        self._work.observer.step("Correcting the query")
+        question, said = self._work.request.question, " ".join(feedback)
+        if otherwise.result:
+            self._turns = [*self._turns, *exchange_after(text, FINDINGS.format(findings=said, question=question))]
+        else:
+            self._turns = [*self._turns, *correction(text, said, question)]
+        return None
+
+    def _best_or(self, otherwise: Outcome) -> Outcome:
+        return self._best if self._best and self._best.result else otherwise
+
+    # Looking at the data
 
     @property
-    def request(self) -> Request:
-        return self.work.request
+    def _may_look(self) -> bool:
+        return self._work.shares_data and self._looks < MOST_LOOKS
 
-    async def outcome(self, turns: list[Turn]) -> Outcome:
-        best, problems, cap = _unreadable(cut_off=True).outcome, set(), SQL_TOKENS
-        for _ in range(MOST_ATTEMPTS):
-            try:
-                reply = await self.work.session.complete(turns, cap)
-            except AskwellError as error:
-                if best.result:
-                    return replace(best, failure=Failure.of(error))
-                raise
-            if reply.cut_off and not _runs_away(reply.text, self.request.all_said):
-                cap *= 3
-                continue
-            reading = read_reply(reply.text, self.context.dataset.grant.dialect)
-            if reply.cut_off or reading.intent is Intent.UNREADABLE:
-                attempt = _unreadable(reply.cut_off)
-            elif self._answers_from_memory(reading, turns):
-                attempt = Draft(Outcome(Status.DECLINED, NOT_HERE), "That figure must come from a query.")
-            elif reading.intent is not Intent.SQL:
-                return best if best.result else self._without_query(reading, turns)
-            else:
-                self.work.observer.step("Running the query")
-                tried = await try_query(reading.text, self.request, self.context, self.runner)
-                attempt = Draft(tried.outcome, " ".join(tried.feedback))
-            if not best.result or (attempt.outcome.result and len(attempt.outcome.doubts) <= len(best.doubts)):
-                best = attempt.outcome
-            if not attempt.problem or attempt.problem in problems:
-                break
-            problems.add(attempt.problem)
-            self.work.observer.step("Correcting the query")
-            # Shown its own loop, a model takes it up again.
-            shown = "" if reply.cut_off else reply.text
-            turns = [*turns, *correction(shown, attempt.problem, self.request.question)]
-        return best
+    async def _look(self, sql: str) -> str:
+        """Run a query for the model's own eyes, and return what to tell it."""
+        self._looks += 1
+        self._work.observer.step("Looking at the data")
+        dataset = self._context.dataset
+        try:
+            checked = dataset.check(sql)
+            self._looked_at |= data_read(checked, Query(sql), dataset)
+            result = await dataset.run(checked, LOOKED_ROWS)
+        except (QueryError, OverLimit) as error:
+            shown = f"It failed: {error}"
+        else:
+            shown = as_text(result.columns, result.rows)
+            if result.truncated or len(shown) > LONGEST_LOOK:
+                shown = f"{shown[:LONGEST_LOOK]}\n(There is more.)"
+        next_step = "Look again, or answer" if self._may_look else "Now answer"
+        return f"{shown}\n{next_step}: {self._work.request.question}"
 
-    def _is_grounded(self, text: str, turns: list[Turn]) -> bool:
-        """No query ran, so a figure that the model was not told is one that it made up."""
-        told = re.findall(r"\d+", f"{turns[0]['content']} {self.request.all_asked}")
-        return set(told).issuperset(re.findall(r"\d+", text))
+    def _with_looks(self, outcome: Outcome) -> Outcome:
+        """A query may repeat what a look showed, so it counts as having read that too."""
+        if outcome.query is None or not self._looks:
+            return outcome
+        query = replace(outcome.query, quotes=outcome.query.quotes | self._looked_at)
+        return replace(outcome, query=query, reads=outcome.reads | self._looked_at)
 
-    def _answers_from_memory(self, reading: Reading, turns: list[Turn]) -> bool:
-        asks_figure = re.match(r"how (many|much)\b(?! (tables|columns))", self.request.question.lower())
-        return bool(asks_figure) and reading.intent is Intent.ABOUT and not self._is_grounded(reading.text, turns)
+    # Replies that hold no query
 
-    def _without_query(self, reading: Reading, turns: list[Turn]) -> Outcome:
-        text, request = plain(reading.text), self.request
-        grounded = text if self._is_grounded(text, turns) else ""
-        match reading.intent:
-            case Intent.CHAT if request.overheard:
+    def _without_query(self, reply: ModelReply) -> Outcome | None:
+        """The outcome for a labelled reply. None if it is no answer at all."""
+        text = plain(reply.text)
+        is_grounded = self._is_grounded(text)
+        match reply.intent:
+            case Intent.CHAT if self._work.request.overheard:
                 return Outcome(Status.IGNORED)
             case Intent.CLARIFY:
                 # A statement under this label would be an answer with no query behind it.
                 questions = " ".join(re.findall(r"(?:[^.!?？。]|\.(?=\S))+[?？]", text))
-                if not questions:
-                    return Outcome(Status.DECLINED, "I could not tell what to look up for that. Try rewording it.")
-                return Outcome(Status.CLARIFY, grounded or " ".join(questions.split()))
+                return (
+                    Outcome(Status.CLARIFY, text if is_grounded else " ".join(questions.split())) if questions else None
+                )
             case Intent.DECLINE:
-                return Outcome(Status.DECLINED, grounded or NOT_HERE)
-        # Asked in English of something else entirely, a model may lecture on it under this label.
-        about = terms(request.question, text)
-        is_english = len(COMMON_WORDS.intersection(words(request.question))) > 2
-        if is_english and not about & (self.context.terms | self.context.guidance | {"data", "table", "space"}):
-            return Outcome(Status.DECLINED, NOT_HERE)
-        return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [grounded, contents(self.context.dataset)])))
+                return Outcome(Status.DECLINED, text if is_grounded and text else NOT_HERE)
+            case Intent.ABOUT | Intent.CHAT if is_grounded:
+                return Outcome(Status.ANSWERED, "\n\n".join(filter(None, [text, contents(self._context.dataset)])))
+        return None
+
+    def _is_grounded(self, text: str) -> bool:
+        """No query ran, so a figure that the model was not told is one that it made up."""
+        told = re.findall(r"\d+", f"{self._turns[0]['content']} {self._work.request.all_asked}")
+        return set(told).issuperset(re.findall(r"\d+", text))
 
 
-def _unreadable(cut_off: bool) -> Draft:
-    cause = "was cut off before its query ended" if cut_off else "held no query"
-    outcome = Outcome.failed(FailureCode.UNREADABLE_REPLY, f"The model's reply {cause}. Try rewording the question.")
-    return Draft(outcome, "Your reply was cut off. Be brief." if cut_off else "That is not a query.")
+def _unreadable(cause: str) -> Outcome:
+    return Outcome.failed(FailureCode.UNREADABLE_REPLY, f"The model's reply {cause}. Try rewording the question.")
 
 
-def _runs_away(reply: str, asked: str) -> bool:
-    """A model that repeats itself, or reels off a list of its own, would fill any cap."""
-    reel = re.search(r"(?:'([^']*)',\s*){30}[^,]*$", reply[-1000:])
-    packs_tight = len(zlib.compress(reply.encode(errors="replace"))) * 5 < len(reply)  # far tighter than real SQL
-    return packs_tight or reply.count(reply[-50:]) > 2 or bool(reel and reel[1] not in asked)
+def _with_remark(outcome: Outcome, label: str, remark: str) -> Outcome:
+    """Add the model's own words as a note. They are kept with the query, so that a refresh shows them too."""
+    words = shortened(" ".join(plain(remark).split()), LONGEST_REMARK)
+    if not words or outcome.query is None:
+        return outcome
+    note = f"{label}: {words.rstrip('.')}."
+    query = replace(outcome.query, repairs=(note, *outcome.query.repairs))
+    return replace(outcome, query=query, notes=(note, *outcome.notes))

@@ -18,10 +18,11 @@ from core.answers.agent.planning import Planner
 from core.answers.agent.research import Investigation
 from core.answers.drafting import Drafting
 from core.answers.outcome import Outcome, Query, Request, Status
+from core.answers.plain_questions import names_a_measure, read_plain_question
 from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import worth_prose, write_prose
 from core.answers.prompting.contexts import Contexts
-from core.answers.prompting.prompt import sql_prompt
+from core.answers.prompting.prompt import question_prompt
 from core.answers.quoting import stored_values_in
 from core.answers.running import MOST_CAUSES, QueryRunner
 from core.answers.verified import match_example
@@ -118,7 +119,7 @@ class Pipeline:
         return outcome
 
     async def _answer_question(self, work: Work, dataset: Dataset) -> Outcome:
-        """Answer with a saved query, else from the space's own description, else with the model's query."""
+        """Answer with a saved query, else with measures that the question plainly names, else through the model."""
         _require_tables(dataset)
         if saved := await self._saved_query_for(work.request, dataset):
             work.observer.step("Running the verified query")
@@ -128,6 +129,10 @@ class Pipeline:
                 message = f"The verified query no longer runs, so an editor must mend it. {error}"
                 return Outcome.failed(FailureCode.SAVED_QUERY_BROKEN, message)
 
+        if plain := await self._plain_request_for(work.request, dataset):
+            work.observer.step("Working out the measures")
+            return await self.runner.run(dataset, plain)
+
         if ASKS_WHAT_IS_HERE.fullmatch(work.request.question.strip("?. ")):
             return Outcome(Status.ANSWERED, contents(dataset))
 
@@ -135,16 +140,30 @@ class Pipeline:
             raise NoModel
         work.observer.step("Writing the query")
         context = await self.contexts.of(dataset, PATIENCE_SECONDS)
-        turns = sql_prompt(work.request, context, dataset.today, self.settings.askwell_prompt_tokens)
-        return await Drafting(work, self.runner, context).outcome(turns)
+        turns = question_prompt(work.request, context, self.settings.askwell_prompt_tokens)
+        return await Drafting(work, self.runner, context, turns).outcome()
 
     async def _saved_query_for(self, request: Request, dataset: Dataset) -> Query | None:
-        """The saved query for a question that stands alone, unless its result has just been rejected."""
-        if request.history or dataset.space.uploads:
-            return None
-        if request.rejected and request.rejected.result and self.model.configured:
+        """The saved query for a question that stands alone."""
+        if request.history or not self._may_do_without_model(request, dataset):
             return None
         return await match_example(request.question, dataset)
+
+    async def _plain_request_for(self, request: Request, dataset: Dataset) -> Query | None:
+        """The request for a question such as "revenue by region". A follow-up may mean more, so a model reads it."""
+        is_for_model = self.model.configured and request.history
+        if is_for_model or request.overheard or not self._may_do_without_model(request, dataset):
+            return None
+        if not names_a_measure(request.question, dataset.measures):
+            return None
+        context = await self.contexts.of(dataset, PATIENCE_SECONDS)
+        plain = read_plain_question(request.question, dataset.measures, context.values, dataset.today)
+        return Query(str(plain)) if plain else None
+
+    def _may_do_without_model(self, request: Request, dataset: Dataset) -> bool:
+        """Not beside shared files, which the question may be about, nor for a result that has just been rejected."""
+        wants_another_way = request.rejected and request.rejected.result and self.model.configured
+        return not dataset.space.uploads and not wants_another_way
 
     async def _investigate(self, work: Work, dataset: Dataset) -> Outcome:
         async def ask(question: str) -> Outcome:

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from core.errors import FailureCode, Unavailable
 from core.llm.messages import Reply, Turn, estimate_prompt, estimate_tokens
+from core.llm.streaming import joined_chunks
 from core.settings import Settings
 
 if TYPE_CHECKING:
@@ -36,6 +39,8 @@ CONTEXT_TOO_SMALL = (
 SMALLEST_CONTEXT_TOKENS = 2000  # No server truncates below this.
 MAX_CHARS_PER_TOKEN = 5.5  # English and SQL average about 4.
 LONGEST_LOGGED_COMPLAINT = 300
+LISTING_SECONDS = 2
+SMALL_CAP = 1000
 
 
 class NoModel(Unavailable):
@@ -59,10 +64,22 @@ class Quirks:
 
     cap_name: str = "max_tokens"
     takes_temperature: bool = True
+    takes_grammar: bool = True
+    streams: bool = True
+    counts_streams: bool = True
     thinks: bool = False
 
     def adapt(self, sent: dict[str, Any], complaint: str) -> bool:
         """Learn from the endpoint's complaint about a request. Returns whether another try could succeed."""
+        if "grammar" in sent and "grammar" in complaint:
+            self.takes_grammar = False
+            return True
+        if "stream_options" in sent and "stream_options" in complaint:
+            self.counts_streams = False
+            return True
+        if "stream" in sent and re.search(r"\bstream", complaint):
+            self.streams = False
+            return True
         if "temperature" in sent and "temperature" in complaint:
             self.takes_temperature = False
             return True
@@ -87,6 +104,14 @@ class _Choice(BaseModel):
 class _TokenCounts(BaseModel):
     prompt_tokens: int | None = None
     total_tokens: int | None = None
+
+
+class _ListedModel(BaseModel):
+    owned_by: str | None = None
+
+
+class _ModelList(BaseModel):
+    data: list[_ListedModel]
 
 
 class Completion(BaseModel):
@@ -141,6 +166,7 @@ class Endpoint:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.quirks: defaultdict[str | None, Quirks] = defaultdict(Quirks)  # by model
+        self._server_is_llama_cpp: bool | None = None
 
     @cached_property
     def client(self) -> "AsyncOpenAI":
@@ -158,22 +184,30 @@ class Endpoint:
         if "client" in vars(self):
             await self.client.close()
 
-    async def request(self, model: str | None, turns: Sequence[Turn], max_tokens: int) -> Completion:
+    async def request(
+        self, model: str | None, turns: Sequence[Turn], max_tokens: int, grammar: str | None = None
+    ) -> Completion:
         """Ask for a completion. An option that the endpoint refuses is dropped, now and from then on."""
         import openai
 
-        client = self.client
         quirks = self.quirks[model]
         body: dict[str, Any] = {"model": model, "messages": turns, quirks.cap_name: max_tokens}
         if quirks.takes_temperature:
             body["temperature"] = 0
+        if quirks.streams:
+            body["stream"] = True
+        if quirks.streams and quirks.counts_streams:
+            body["stream_options"] = {"include_usage": True}
+        if grammar and quirks.takes_grammar and not quirks.thinks and await self._is_llama_cpp():
+            body["grammar"] = grammar
         try:
-            async with asyncio.timeout(self._settings.askwell_model_timeout):
-                response = await client.post("/chat/completions", body=body, cast_to=str)
-            return Completion.model_validate_json(response)
+            completion = await self._post(body)
         except openai.APIStatusError as error:
             if error.status_code in (400, 422) and quirks.adapt(body, error.response.text):
-                return await self.request(model, turns, max_tokens)
+                return await self.request(model, turns, max_tokens, grammar)
+            if error.status_code == 400 and "context" in error.response.text and max_tokens > SMALL_CAP:
+                # vLLM refuses a cap that would not fit the context together with the prompt.
+                return await self.request(model, turns, SMALL_CAP, grammar)
             self._log(error)
             if error.status_code in (400, 413, 422):
                 raise PromptRejected(_describe(error)) from None
@@ -182,8 +216,51 @@ class Endpoint:
             raise Unavailable("The model took too long to reply. Try again in a moment.") from None
         except openai.APIConnectionError:
             raise Unavailable("I cannot reach the model. Try again in a moment.") from None
-        except ValidationError:
+        except ValueError:
             raise Unavailable("The model endpoint sent something other than a chat completion.") from None
+        if "grammar" in body and completion.shows_thinking:
+            quirks.takes_grammar = False  # It was held to the grammar while it thought.
+            return await self.request(model, turns, max_tokens)
+        return completion
+
+    async def _post(self, body: dict[str, Any]) -> Completion:
+        """Send a request and read its reply. The time limit is on silence, so a long query is never cut short."""
+        import httpx2
+        from openai import APIConnectionError
+
+        client = self.client
+        seconds = self._settings.askwell_model_timeout
+        async with asyncio.timeout(seconds) as deadline:
+            response = await client.post("/chat/completions", body=body, cast_to=httpx2.Response, stream=True)
+
+            async def lines() -> AsyncIterator[str]:
+                async for line in response.aiter_lines():
+                    if line.startswith("data"):  # A comment only keeps the connection open.
+                        deadline.reschedule(asyncio.get_running_loop().time() + seconds)
+                    yield line
+
+            try:
+                if "text/event-stream" in response.headers.get("content-type", ""):
+                    return Completion.model_validate(await joined_chunks(lines()))
+                return Completion.model_validate_json(await response.aread())
+            except httpx2.TransportError as error:
+                raise APIConnectionError(request=response.request) from error
+            finally:
+                await response.aclose()
+
+    async def _is_llama_cpp(self) -> bool:
+        """Whether the server says that it is llama.cpp's, which takes a grammar. It is asked once."""
+        import openai
+
+        if self._server_is_llama_cpp is None:
+            self._server_is_llama_cpp = False
+            if self._settings.openai_base_url:
+                with suppress(openai.OpenAIError, ValidationError, TimeoutError):
+                    async with asyncio.timeout(LISTING_SECONDS):
+                        listing = await self.client.get("/models", cast_to=str, options={"max_retries": 0})
+                    owners = [each.owned_by for each in _ModelList.model_validate_json(listing).data]
+                    self._server_is_llama_cpp = "llamacpp" in owners
+        return self._server_is_llama_cpp
 
     def _log(self, error: "APIStatusError") -> None:
         """Log the kind of error. Its words are left out, since they can quote the prompt, and so rows of a result."""

@@ -45,9 +45,12 @@ class ModelSession:
     began: float = field(default_factory=time.monotonic)
     seconds_queued: float = 0
 
-    async def complete(self, turns: Sequence[Turn], max_tokens: int) -> Reply:
-        """Get the model's reply to a prompt. `max_tokens` does not count its thinking."""
-        return await self.model.complete(self, turns, max_tokens)
+    async def complete(self, turns: Sequence[Turn], max_tokens: int, grammar: str | None = None) -> Reply:
+        """Get the model's reply to a prompt. `max_tokens` does not count its thinking.
+
+        An endpoint that takes a GBNF `grammar` keeps the reply to it. No caller may count on that.
+        """
+        return await self.model.complete(self, turns, max_tokens, grammar)
 
 
 class Model:
@@ -82,7 +85,9 @@ class Model:
         budget = Budget(tokens or self._settings.askwell_question_tokens)
         return ModelSession(self, budget, payer, model_name or self._settings.askwell_model, background)
 
-    async def complete(self, session: ModelSession, turns: Sequence[Turn], max_tokens: int) -> Reply:
+    async def complete(
+        self, session: ModelSession, turns: Sequence[Turn], max_tokens: int, grammar: str | None = None
+    ) -> Reply:
         """Make one of a session's calls."""
         if not self.configured:
             raise NoModel
@@ -94,25 +99,27 @@ class Model:
         had_room_to_think = quirks.thinks
         cap = max_tokens + THINKING_TOKENS if had_room_to_think else max_tokens
 
-        completion = await self._request_in_turn(session, turns, min(room, cap))
+        completion = await self._request_in_turn(session, turns, min(room, cap), grammar)
         await self._count(session, completion.tokens_spent(turns))
         reply = completion.reply(turns)
         if reply.cut_off and completion.shows_thinking and not had_room_to_think:
             quirks.thinks = True
-            return await self.complete(session, turns, max_tokens)
+            return await self.complete(session, turns, max_tokens, grammar)
         return reply
 
     async def close(self) -> None:
         await self.endpoint.close()
 
-    async def _request_in_turn(self, session: ModelSession, turns: Sequence[Turn], cap: int) -> Completion:
+    async def _request_in_turn(
+        self, session: ModelSession, turns: Sequence[Turn], cap: int, grammar: str | None
+    ) -> Completion:
         queued_at = time.monotonic()
         async with self._while_waiting(), self._slots.take(background=session.background, began=session.began):
             session.seconds_queued += time.monotonic() - queued_at
             if self._quotas and session.payer:
                 await self._quotas.require_tokens(session.payer)
             with metrics.MODEL_FAILURES.count_exceptions(Unavailable), metrics.MODEL_SECONDS.time():
-                return await self.endpoint.request(session.model_name, turns, cap)
+                return await self.endpoint.request(session.model_name, turns, cap, grammar)
 
     async def _count(self, session: ModelSession, tokens: int) -> None:
         session.budget.calls += 1

@@ -47,7 +47,7 @@ def find_dimension(name: str, catalog: Catalog, facts: Collection[str]) -> Dimen
     if isinstance(defined, Term):
         return _defined(defined)
     if not catalog.columns.called(bare):
-        tables = [table for table in catalog.tables.by_key.values() if _is_called(table, bare)]
+        tables = catalog.tables.called(bare)
         if len(tables) == 1 and (rows := _rows_of(tables[0], catalog)):
             return rows
         if defined:
@@ -110,13 +110,9 @@ def _rows_of(table: TableInfo, catalog: Catalog) -> Dimension | None:
     key = catalog.tables.key_column(table.key)
     if key is None:
         return None
-    label = table.synonyms[0] if table.synonyms and len(table.own_words) > 1 else " ".join(table.own_words)
+    label = table.row_name
     identity = column_expression(catalog.tables, key)
     if table.label is None:
         return Dimension(table.key, label, label, identity, format="id")
     names = column_expression(catalog.tables, ColumnRef(table.key, table.label))
     return Dimension(table.key, label, label, names, identity)
-
-
-def _is_called(table: TableInfo, name: str) -> bool:
-    return name_key(name) in (*map(name_key, (table.key, *table.synonyms)), " ".join(table.own_words))

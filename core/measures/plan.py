@@ -137,6 +137,7 @@ class Plan:
 
 def plan_request(request: MeasureRequest, catalog: Catalog, today: date) -> Plan:
     """Raises `CannotCompile` with the reason."""
+    request = _with_thresholds_moved(request, catalog)
     measures = list({each.name: each for each in (_measure(text, catalog) for text in request.measures)}.values())
     thresholds = [_threshold(text, request, measures, catalog) for text in request.having]
     target = _target(request.ranking.by, request, measures, catalog) if request.ranking else None
@@ -233,6 +234,20 @@ def _target(text: str, request: MeasureRequest, measures: list[Measure], catalog
     if all(each.name != measure.name for each in measures):
         measures.append(measure)
     return Target(next(each for each in measures if each.name == measure.name), figure)
+
+
+def _with_thresholds_moved(request: MeasureRequest, catalog: Catalog) -> MeasureRequest:
+    """Move `WHERE: profit < 0` to HAVING, where profit is a measure and no column: it has no other reading."""
+
+    def is_threshold(text: str) -> bool:
+        match = _THRESHOLD.fullmatch(text.strip())
+        if match is None or catalog.columns.called(match["name"]) or "." in match["name"]:
+            return False
+        return isinstance(catalog.find(match["name"]), Measure)
+
+    moved = tuple(filter(is_threshold, request.where))
+    kept = tuple(text for text in request.where if text not in moved)
+    return replace(request, where=kept, having=(*request.having, *moved))
 
 
 def _threshold(text: str, request: MeasureRequest, measures: list[Measure], catalog: Catalog) -> Threshold:

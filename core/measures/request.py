@@ -1,9 +1,9 @@
 """A request for measures, and its form as text. A model writes that form, and Askwell stores it.
 
     MEASURE: revenue, revenue / orders
+    PERIOD: last 6 months
     BY: region, month
     WHERE: channel = 'web'
-    PERIOD: last 6 months
     COMPARE: year
 
 Names stay names and periods stay words, so a stored request follows the calendar and edited definitions.
@@ -31,6 +31,9 @@ class Comparison(StrEnum):
 
     PREVIOUS = "previous"
     YEAR = "year"
+
+
+_COMPARISONS_IN_WORDS = {Comparison.PREVIOUS: "previous period", Comparison.YEAR: "a year earlier"}
 
 
 class WindowKind(StrEnum):
@@ -89,10 +92,10 @@ class MeasureRequest:
             shown.append(str(self.window))
         lines = [
             ("MEASURE", ", ".join(map(_as_one_item, self.measures))),
+            ("PERIOD", self.period),
             ("BY", ", ".join(map(_as_one_item, self.by))),
             *(("WHERE", condition) for condition in self.where),
-            ("PERIOD", self.period),
-            ("COMPARE", self.compare or ""),
+            ("COMPARE", _COMPARISONS_IN_WORDS[self.compare] if self.compare else ""),
             ("SHARE WHERE", self.share_where),
             ("SHOW", ", ".join(shown)),
             *(("HAVING", condition) for condition in self.having),
@@ -215,7 +218,7 @@ def _comparison(value: str) -> Comparison:
     words = " ".join(value.lower().split())
     if words in ("previous", "previous period"):
         return Comparison.PREVIOUS
-    if words in ("year", "previous year", "year before", "year ago", "last year"):
+    if words in ("year", "previous year", "year before", "year ago", "last year", "a year earlier"):
         return Comparison.YEAR
     raise CannotCompile(f"COMPARE is `previous` (the period before) or `year` (a year before), not “{value}”.")
 

@@ -54,6 +54,13 @@ class TableInfo:
         return words[1:] if len(words) > 1 and words[0] in _LAYER_WORDS else words
 
     @cached_property
+    def row_name(self) -> str:
+        """What one of its rows is called: "customer", also for `dim_cust` if it has that synonym."""
+        own = " ".join(self.own_words)
+        in_full = (" ".join(name_words(synonym)) for synonym in self.synonyms)
+        return next((name for name in in_full if name.startswith(own) and " " not in name[len(own) :]), own)
+
+    @cached_property
     def label(self) -> str | None:
         """The column that holds each row's name: `name` or `city_name` in cities, but not `region_name`."""
         for column in self.columns.values():
@@ -91,6 +98,18 @@ class Tables:
     def column(self, ref: ColumnRef) -> ColumnInfo:
         return self.by_key[ref.table].columns[ref.column]
 
+    def called(self, name: str) -> list[TableInfo]:
+        """The tables that people might mean by a name such as "customer"."""
+        return self._by_spoken_name.get(tuple(name_words(name)), [])
+
+    @cached_property
+    def _by_spoken_name(self) -> dict[tuple[str, ...], list[TableInfo]]:
+        found: dict[tuple[str, ...], list[TableInfo]] = {}
+        for table in self.by_key.values():
+            for words in {tuple(table.own_words), *(tuple(name_words(name)) for name in (table.key, *table.synonyms))}:
+                found.setdefault(words, []).append(table)
+        return found
+
     # Names in SQL
 
     def identifier(self, name: str) -> exp.Identifier:
@@ -105,6 +124,10 @@ class Tables:
 
     def column_sql(self, ref: ColumnRef) -> str:
         return self.column_node(ref).sql(self.dialect, copy=False)
+
+    def column_path_sql(self, ref: ColumnRef) -> str:
+        """A column as a request's condition names it."""
+        return ".".join(map(self.name_sql, (*self.by_key[ref.table].path, ref.column)))
 
     def table_sql(self, key: str) -> str:
         """A table as it stands in FROM."""

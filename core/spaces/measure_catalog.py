@@ -1,5 +1,6 @@
 """Gives the compiler of measures what one person may see of a space."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -45,4 +46,10 @@ def _table_info(table: Table, spec: TableSpec) -> TableInfo:
         about = spec.columns.get(column.name, ColumnSpec())
         columns[column.name] = ColumnInfo(column.name, column.kind, column.type, about.synonyms, about.format)
     path = (table.name,) if table.key == table.name else (table.schema, table.name)
-    return TableInfo(table.key, path, columns, table.unique, spec.time, spec.synonyms)
+    return TableInfo(table.key, path, columns, table.unique, spec.time, (*_title(spec.description), *spec.synonyms))
+
+
+def _title(description: str) -> list[str]:
+    """A description that opens with a word or two, as "Restaurants." does, names the table's rows."""
+    title = re.match(r"(\w+(?: \w+)?)(?:\.|$)", description)
+    return [title[1]] if title else []

@@ -14,7 +14,7 @@ class RecordedModel(Model):
         self.seconds_saved = 0  # what the replayed replies took when they were new
         folder.mkdir(parents=True, exist_ok=True)
 
-    async def complete(self, session, turns, max_tokens):
+    async def complete(self, session, turns, max_tokens, grammar=None):
         budget = session.budget
         path = self.folder / hashlib.sha256(json.dumps([self.name, turns, max_tokens]).encode()).hexdigest()
         if path.exists():
@@ -24,6 +24,6 @@ class RecordedModel(Model):
             budget.tokens += kept["tokens"]
             return Reply(kept["text"], kept["cut_off"])
         began, spent = perf_counter(), budget.tokens
-        reply = await super().complete(session, turns, max_tokens)
+        reply = await super().complete(session, turns, max_tokens, grammar)
         path.write_text(json.dumps(vars(reply) | {"seconds": perf_counter() - began, "tokens": budget.tokens - spent}))
         return reply

@@ -3,10 +3,12 @@
 import asyncio
 
 import pytest
+from aiohttp import web
 
 from core.errors import OverLimit, Unavailable
 from core.llm import Model
 from core.settings import Settings
+from scripts.testbed.fakes.loopback import serve
 from scripts.testbed.fakes.model import Reply
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -34,7 +36,7 @@ async def test_options_that_an_endpoint_rejects_are_dropped_and_stay_dropped(cli
 
     model.respond, llm = reasoning_model, client()
     assert [(await llm.session().complete(HELLO, 50)).text for _ in range(2)] == ["Hi", "Hi"]
-    assert len(model.requests) == 4 and set(model.requests[-1]) == {"model", "messages", "max_completion_tokens"}
+    assert len(model.requests) == 4 and not {"max_tokens", "temperature"} & set(model.requests[-1])
 
 
 async def test_a_model_that_spends_the_cap_on_thinking_gets_more(client, model):
@@ -90,3 +92,62 @@ async def test_a_waiting_person_goes_before_background_work(client, model):
     release.set()
     await asyncio.gather(*tasks)
     assert model.prompts == ["first", "second", "third", "benchmark"]
+
+
+@pytest.mark.parametrize("refused", ["stream_options", "stream"])
+async def test_an_endpoint_that_will_not_stream_is_asked_plainly(client, model, refused):
+    model.respond = lambda body: Reply(status=400, error=f"Unknown field: {refused}") if refused in body else "Hi"
+    assert (await client().session().complete(HELLO, 50)).text == "Hi"
+    assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize(("owner", "is_sent"), [("llamacpp", True), ("openai", False)])
+async def test_a_grammar_goes_only_to_a_server_that_takes_one(client, model, owner, is_sent):
+    model.owner, model.respond = owner, lambda _: "Hi"
+    await client().session().complete(HELLO, 50, grammar='root ::= "Hi"')
+    assert ("grammar" in model.requests[0]) is is_sent
+
+
+@pytest.fixture
+async def trickling(client):
+    """Makes a model whose endpoint sends these lines a tenth of a second apart."""
+    runners = []
+
+    async def make(*lines):
+        async def complete(request):
+            response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+            await response.prepare(request)
+            for line in lines:
+                await response.write(f"{line}\n\n".encode())
+                await asyncio.sleep(0.1)
+            return response
+
+        app = web.Application()
+        app.router.add_post("/chat/completions", complete)
+        runner, url = await serve(app)
+        runners.append(runner)
+        return client(openai_base_url=url, askwell_model_timeout=1).session()
+
+    yield make
+    for runner in runners:
+        await runner.cleanup()
+
+
+PIECE = 'data: {"choices": [{"delta": {"content": "a"}}]}'
+
+
+async def test_a_reply_that_keeps_coming_outlasts_the_time_limit(trickling):
+    session = await trickling(*[PIECE] * 13, "data: [DONE]")
+    assert (await session.complete(HELLO, 50)).text == "a" * 13
+
+
+@pytest.mark.parametrize("ending", [[], ['data: {"error": {"message": "Overloaded"}}'], ["data: <html>"]])
+async def test_half_a_reply_is_never_used(trickling, ending):
+    with pytest.raises(Unavailable):
+        await (await trickling(PIECE, *ending)).complete(HELLO, 50)
+
+
+async def test_a_cap_that_does_not_fit_the_context_is_lowered(client, model):
+    complaint = "'max_tokens' is too large: 4096. This model's maximum context length is 4096 tokens."
+    model.respond = lambda body: Reply(status=400, error=complaint) if body["max_tokens"] > 2000 else "Hi"
+    assert (await client().session().complete(HELLO, 4096)).text == "Hi"

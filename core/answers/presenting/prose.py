@@ -70,7 +70,7 @@ async def write_prose(session: ModelSession, dataset: Dataset, request: Request,
 
 def worth_prose(outcome: Outcome) -> bool:
     result = outcome.result
-    if not result or result.truncated or not outcome.query or outcome.query.example or outcome.doubts:
+    if not result or result.truncated or not outcome.query or outcome.query.doubts is None or outcome.doubts:
         return False
     cut_short = outcome.query.unasked_limit == len(result.rows)
     return not cut_short and any(cell is not None for row in result.rows for cell in row)

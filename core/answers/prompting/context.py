@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from core.answers.prompting.listing import Listing, list_examples
 from core.answers.prompting.mentions import Names
 from core.errors import OverLimit
-from core.llm import estimate_tokens
+from core.llm import Turn, estimate_tokens
 from core.spaces.dataset import Dataset
 from core.spaces.profile import StoredValue, ValueIndex
 from core.spaces.spec import Definition, Example
@@ -63,6 +63,7 @@ class Context:
         self._definitions = Ranking({entry: terms(entry.name, *entry.synonyms) for entry in spec.definitions})
         self.terms = set(self._by_name.holders) | terms(*{name for _, name in self._column_terms})
         self.names = Names(dataset)
+        self.worked_examples: list[Turn] | None = None  # Written when a prompt first needs them.
         taught = [f"{entry.name} {entry.sql} {entry.description}" for entry in spec.definitions]
         self.guidance = terms(spec.description, spec.instructions, *taught, *(entry.sql for entry in spec.examples))
         self._whole = self._listing.space(self._tables, spec.definitions)

@@ -29,15 +29,15 @@ class Listing:
             for many, one in self.dataset.joins
             if many.table in tables and one.table in tables
         ]
-        defined = [
-            f"{' / '.join([entry.name, *entry.synonyms])} = {entry.sql}{_remark(entry.description)}"
-            for entry in definitions
-        ]
+        measures = {measure.name for measure in self.dataset.measures.measures}
         sections = {
             "About the data": self.dataset.spec.description,
             "Tables": "\n".join(tables.values()),
             "Joins, each many to one": "\n".join(joins),
-            "Definitions (not columns: write out their SQL)": "\n".join(defined),
+            "Measures": _defined(each for each in definitions if each.name in measures),
+            "Filters and dimensions (in SQL, write them out)": _defined(
+                each for each in definitions if each.name not in measures
+            ),
             "Functions (if one answers the question, just call it)": "\n".join(map(_call, self.dataset.spec.functions)),
             "Instructions": self.dataset.spec.instructions,
         }
@@ -89,6 +89,15 @@ def list_examples(examples: Sequence[Example]) -> str:
 def one_line(sql: str) -> str:
     """A line comment needs its line break."""
     return sql.strip() if "--" in sql else " ".join(map(str.strip, sql.splitlines()))
+
+
+def _defined(definitions: Iterable[Definition]) -> str:
+    lines = []
+    for each in definitions:
+        dated = f"goes by {each.time}" if each.time else ""
+        balance = f"a balance: the period's {each.over_time} date counts" if each.over_time else ""
+        lines.append(f"{each.name} = {each.sql}{_remark(_also(each.synonyms), each.description, dated, balance)}")
+    return "\n".join(lines)
 
 
 def _call(function: Function) -> str:

@@ -11,6 +11,7 @@
 
 import asyncio
 import inspect
+import json
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -40,6 +41,7 @@ def prompt_of(body):
 
 class FakeModel:
     name = "scripted"
+    owner = "tests"
 
     def __init__(self):
         self.requests = []
@@ -70,7 +72,7 @@ class FakeModel:
         return [prompt_of(body) for body in self.requests]
 
     async def _models(self, _request):
-        model = {"id": self.name, "object": "model", "created": 0, "owned_by": "tests"}
+        model = {"id": self.name, "object": "model", "created": 0, "owned_by": self.owner}
         return web.json_response({"object": "list", "data": [model]})
 
     async def _complete(self, request):
@@ -86,6 +88,8 @@ class FakeModel:
         finally:
             self.in_flight -= 1
         answer = _completion(body, reply) if reply.status == 200 else _failure(reply.error)
+        if reply.status == 200 and body.get("stream"):
+            return web.Response(text=_events(body, answer), content_type="text/event-stream", headers=reply.headers)
         return web.json_response(answer, status=reply.status, headers=reply.headers)
 
     async def _next_reply(self, body):
@@ -98,6 +102,18 @@ class FakeModel:
             self.unscripted.append(body)
             return Reply(status=400, error="No reply was scripted for this call.")
         return Reply(reply) if isinstance(reply, str) else reply
+
+
+def _events(body, completion):
+    """A completion as a stream: its text in two pieces, then why it ended, then its usage if that was asked for."""
+    (choice,) = completion["choices"]
+    text = choice["message"]["content"] or ""
+    halves = text[: len(text) // 2], text[len(text) // 2 :]
+    chunks = [{"choices": [{"index": 0, "delta": {"content": half}}]} for half in halves]
+    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]})
+    if "usage" in completion and body.get("stream_options", {}).get("include_usage"):
+        chunks.append({"choices": [], "usage": completion["usage"]})
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
 
 
 def _failure(error):

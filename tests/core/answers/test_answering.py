@@ -44,7 +44,7 @@ async def test_the_prompt_holds_the_space(engine, shop, model, clock):
         "amount DECIMAL(10,2), -- In euros",
         "Where it stands; also called state; 'open', 'paid'",
         "orders.customer_id = customers.id",
-        "takings / turnover = sum(orders.amount)",
+        "takings = sum(orders.amount) -- also called turnover",
         "fiscal year starts",
         "How many orders came from {region}?",
         "customers.region = 'São Paulo'",
@@ -112,8 +112,8 @@ async def test_a_figure_with_no_query_behind_it_is_never_shown(engine, model, re
 
 
 async def test_a_statement_is_not_passed_off_as_a_question_back(engine, model):
-    model.reply("CLARIFY: It is sunny in Paris.", "CLARIFY: Revenue was 73,512. Do you mean 2025 or 2026?")
-    assert (await ask(engine, "Weather?")).status == "declined"
+    model.reply(*["CLARIFY: It is sunny in Paris."] * 2, "CLARIFY: Revenue was 73,512. Do you mean 2025 or 2026?")
+    assert (await ask(engine, "Weather?")).status == "failed"
     assert (await ask(engine, "Revenue?")).text == "Do you mean 2025 or 2026?"
 
 
@@ -125,18 +125,10 @@ async def test_a_query_that_ignores_the_question_is_repaired_or_flagged(engine, 
     assert (outcome.doubts, outcome.result.rows) == (answer.outcome.doubts, ((2,),))
 
 
-async def test_a_list_that_the_model_reels_off_gets_no_higher_cap(engine, model):
-    places = ", ".join(f"'{number**5:x}'" for number in range(50, 130))
-    model.reply(Reply(f"SELECT 1 FROM customers WHERE region IN ({places}, 'x", finish_reason="length"), COUNT)
-    await ask(engine, "How many orders?", prose=False)
-    assert [body["max_tokens"] for body in model.requests] == [400, 400]
-
-
-async def test_a_long_query_gets_a_higher_cap_and_a_runaway_does_not(engine, model):
-    model.reply(Reply("SELECT count(", "length"), COUNT, Reply("SELECT " + "id, " * 300, "length"), COUNT)
-    for _ in range(2):
-        await ask(engine, "How many?", prose=False)
-    assert [body["max_tokens"] for body in model.requests] == [400, 1200, 400, 400]
+async def test_a_long_and_repetitive_query_is_not_cut(engine, model):
+    pivot = ", ".join(f"count(*) FILTER (WHERE id = {number}) AS order_{number}" for number in range(250))
+    model.respond = lambda body: Reply(f"SELECT {pivot} FROM orders"[: body["max_tokens"] * 3])
+    assert len((await ask(engine, "One column for each order", prose=False)).result.columns) == 250
 
 
 async def test_a_query_that_reads_no_table_is_unsure(engine, model):

@@ -43,7 +43,10 @@ def test_whether_a_condition_moves(shop_dataset, condition, movement):
     [
         ("SELECT today() - ordered_at FROM orders WHERE strftime(ordered_at, '%Y%m') = '202612'", Movement.FIXED),
         (f"WITH p AS (SELECT DATE '2026-04-01' a, max(1) FROM orders) {COUNT}, p WHERE ordered_at > a", Movement.FIXED),
-        (f"WITH p AS (SELECT today() - 7 AS a) {COUNT}, p WHERE ordered_at > a AND ordered_at < a + 7", Movement.MOVING),
+        (
+            f"WITH p AS (SELECT today() - 7 AS a) {COUNT}, p WHERE ordered_at > a AND ordered_at < a + 7",
+            Movement.MOVING,
+        ),
     ],
 )
 def test_whether_a_query_moves(shop_dataset, sql, movement):

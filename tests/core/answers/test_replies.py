@@ -27,7 +27,7 @@ QUERY = "WITH a AS (SELECT 1 AS x),\n\nb AS (SELECT x FROM a)\nSELECT x\nFROM b\
 )
 def test_the_whole_statement_is_found(reply):
     reading = read_reply(reply.format(QUERY), "duckdb")
-    assert (reading.intent, reading.text.rstrip(";")) == (Intent.SQL, QUERY)
+    assert (reading.intent, reading.text.rstrip(";")) == (Intent.QUERY, QUERY)
 
 
 @pytest.mark.parametrize(
