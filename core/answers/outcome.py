@@ -87,7 +87,8 @@ class Query:
     example: str | None = None  # The question under which an editor saved it.
     unasked_limit: int | None = None
     repairs: tuple[str, ...] = ()  # How code changed the meaning of what the model wrote.
-    doubts: Doubts | None = None  # Those that hold whatever the data. None if no model wrote the query.
+    doubts: Doubts | None = None  # Besides those that each run looks for. None if no model wrote the query.
+    exact_texts: tuple[str, ...] = ()  # Its texts that the asker put in quotes, so meant letter for letter.
     quotes: Reads = NOTHING  # What the earlier answers read, if it repeats a value of theirs.
 
 

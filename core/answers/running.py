@@ -1,14 +1,19 @@
 """Runs a query through the guard, and puts together what a reader is told about its result."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from core.answers.doubts import doubts_of_data
-from core.answers.outcome import Confidence, Doubt, Outcome, Query, Status
+from core.answers.checks.examine import examine
+from core.answers.checks.findings import Finding
+from core.answers.checks.inspection import Inspection
+from core.answers.checks.look_ahead import SortedRows, look_ahead
+from core.answers.outcome import Confidence, Doubt, Doubts, Outcome, Query, Status
 from core.answers.presenting.charts import choose_chart
 from core.answers.presenting.facts import describe
 from core.answers.presenting.reading import how_read
 from core.answers.prompting.contexts import Contexts
 from core.answers.verified import bind, saved_example
+from core.errors import QueryError
 from core.measures.reading import notes_on, reading_of
 from core.phrases import counted
 from core.spaces.dataset import Dataset
@@ -24,6 +29,14 @@ from core.sql.results import Result
 MOST_CAUSES = 3  # Of the reasons why tables cannot be read.
 
 
+@dataclass(frozen=True)
+class Examined:
+    """An outcome, with the findings behind its doubts and notes."""
+
+    outcome: Outcome
+    findings: tuple[Finding, ...]
+
+
 @dataclass
 class QueryRunner:
     """Turns a query into an outcome. It checks no rights: the dataset holds only what its reader may see."""
@@ -32,34 +45,56 @@ class QueryRunner:
 
     async def run(self, dataset: Dataset, query: Query) -> Outcome:
         """Raises if the guard refuses the query, or the warehouse fails it."""
-        checked = dataset.check(query.sql, bind(query, dataset))
-        result = await dataset.run(checked)
-        plan = plan_of(checked)
-        doubts = await self._doubts(dataset, query, checked, result)
-        return Outcome(
-            Status.ANSWERED,
-            text=describe(result, checked),
-            query=query,
-            sql=checked.display,
-            result=result,
-            confidence=Confidence.UNSURE if doubts else _confidence(dataset, query, checked),
-            doubts=doubts,
-            notes=tuple(_notes(dataset, query, checked, result)),
-            chart=choose_chart(result),
-            reading=reading_of(plan, dataset.measures) if plan else how_read(checked, dataset),
-            uploads=uploads_read(checked, dataset),
-            reads=data_read(checked, query, dataset),
-        )
+        return (await self.run_and_examine(dataset, query)).outcome
 
-    async def _doubts(self, dataset: Dataset, query: Query, checked: Checked, result: Result) -> tuple[Doubt, ...]:
+    async def run_and_examine(self, dataset: Dataset, query: Query) -> Examined:
+        """Run a query. If a model wrote it, it is checked anew each time, since the data may have changed."""
+        checked = dataset.check(query.sql, bind(query, dataset))
         visibility = dataset.space.visibility
-        if closed := closed_rows_note(filtered_tables(checked, dataset.grant, visibility), visibility):
-            # With no rows to look at, every value seems to be missing, and a count of nothing a real zero.
-            return (Doubt("no-rows-allowed", closed),)
-        if query.doubts is None:
-            return ()
+        # With no rows to look at, every value seems to be missing, and a count of nothing a real zero.
+        closed = closed_rows_note(filtered_tables(checked, dataset.grant, visibility), visibility)
+        if closed or query.doubts is None:
+            doubts = (Doubt("no-rows-allowed", closed),) if closed else ()
+            return Examined(_outcome(dataset, query, checked, await dataset.run(checked), doubts, []), ())
+
+        result, sorted_rows = await _run_past_limit(dataset, checked)
         context = await self.contexts.of(dataset, patience=0)
-        return query.doubts + await doubts_of_data(checked, result, context)
+        findings = await examine(Inspection(checked, dataset, result, context.values, sorted_rows, query.exact_texts))
+        found = [Doubt(finding.code.value, finding.text) for finding in findings if finding.is_doubt]
+        notes = [finding.text for finding in findings if not finding.is_doubt]
+        doubts = tuple(dict.fromkeys([*query.doubts, *found]))
+        return Examined(_outcome(dataset, query, checked, result, doubts, notes), findings)
+
+
+async def _run_past_limit(dataset: Dataset, checked: Checked) -> tuple[Result, SortedRows | None]:
+    """A query's result and, if it is a ranking, the rows on both sides of its limit."""
+    ahead = None if plan_of(checked) else look_ahead(checked.tree)
+    if ahead:
+        with suppress(QueryError):  # The query as it was written may still run, or gives the error that is its own.
+            longer = replace(checked, **vars(dataset.check(ahead.query.sql(checked.dialect))))
+            result = await dataset.run(longer)
+            return ahead.as_asked(result), ahead.sorted_rows(result.rows)
+    return await dataset.run(checked), None
+
+
+def _outcome(
+    dataset: Dataset, query: Query, checked: Checked, result: Result, doubts: Doubts, found_notes: list[str]
+) -> Outcome:
+    plan = plan_of(checked)
+    return Outcome(
+        Status.ANSWERED,
+        text=describe(result, checked),
+        query=query,
+        sql=checked.display,
+        result=result,
+        confidence=Confidence.UNSURE if doubts else _confidence(dataset, query, checked),
+        doubts=doubts,
+        notes=(*dict.fromkeys(found_notes), *_notes(dataset, query, checked, result)),
+        chart=choose_chart(result),
+        reading=reading_of(plan, dataset.measures) if plan else how_read(checked, dataset),
+        uploads=uploads_read(checked, dataset),
+        reads=data_read(checked, query, dataset),
+    )
 
 
 def data_read(checked: Checked, query: Query, dataset: Dataset) -> Reads:

@@ -44,11 +44,15 @@ def may_use_measures(sql: str) -> bool:
     return _CALL.search(sql) is not None
 
 
+def parse_with_measures(sql: str, dialect: str) -> exp.Expr:
+    """Parse SQL in which a measure's name may be several words, or a keyword."""
+    quoted = _BARE_NAME.sub(lambda match: f'MEASURE("{match["name"]}")' if match["call"] else match[0], sql)
+    return parse(quoted, dialect)
+
+
 def write_out_measures(sql: str, catalog: Catalog) -> tuple[str, frozenset[JoinKey]]:
     """The SQL with each MEASURE(name) written out, and the joins that count on their "one" side being unique."""
-    # A name may be several words, or a keyword.
-    quoted = _BARE_NAME.sub(lambda match: f'MEASURE("{match["name"]}")' if match["call"] else match[0], sql)
-    tree = parse(quoted, catalog.dialect)
+    tree = parse_with_measures(sql, catalog.dialect)
     joins: set[JoinKey] = set()
     for select in list(tree.find_all(exp.Select)):
         calls = [node for node in own_nodes(select) if measure_named(node)]

@@ -46,14 +46,14 @@ def _joins_two_tables(condition: exp.Expr, select: exp.Select) -> bool:
 def row_limit(query: Checked) -> int | None:
     """The number in the query's LIMIT or FETCH FIRST, or None if it sets no fixed number."""
     limit = _find_limit(query.tree, query.dialect)
-    return _row_count(limit) if limit else None
+    return row_count(limit) if limit else None
 
 
 def without_limit(query: Checked) -> str:
     """The query as written, less the limit that `row_limit` finds. It must pass the guard again."""
     tree = query.tree.copy()
     limit = _find_limit(tree, query.dialect)
-    if limit and _row_count(limit) is not None:
+    if limit and row_count(limit) is not None:
         limit.pop()
     return tree.sql(query.dialect, pretty=True)
 
@@ -81,7 +81,8 @@ def _inner_with_same_rows(node: exp.Expr, dialect: str) -> exp.Expr | None:
     return None
 
 
-def _row_count(limit: exp.Expr) -> int | None:
+def row_count(limit: exp.Expr) -> int | None:
+    """The number in one LIMIT or FETCH FIRST clause, if it is a fixed one."""
     options = limit.args.get("limit_options")
     if options and options.args.get("percent"):
         return None

@@ -1,5 +1,7 @@
 """Finds what a query's texts and parameters are compared with."""
 
+from typing import NamedTuple
+
 from sqlglot import exp
 
 from core.sql.dialects import word_set
@@ -13,11 +15,11 @@ from core.sql.scopes import Scopes
 # What is known of a parameter: the column that it is compared with, or only its kind, or nothing.
 ParameterUse = ColumnRef | Kind | None
 
-_EXACT_COMPARISONS = (exp.EQ, exp.NEQ, exp.In)
+_EXACT_COMPARISONS = (exp.EQ, exp.NEQ, exp.In, exp.NullSafeEQ, exp.NullSafeNEQ)
 _COMPARISONS = (
     *_EXACT_COMPARISONS,
     *(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between),
-    *(exp.NullSafeEQ, exp.NullSafeNEQ, exp.Like, exp.ILike),
+    *(exp.Like, exp.ILike),
 )
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod)
 
@@ -39,20 +41,28 @@ _TYPES_BY_KIND = {
 }
 
 
-def compared_text(tree: exp.Expr, grant: Grant) -> list[tuple[ColumnRef, exp.Literal]]:
-    """Each text that is compared exactly with a stored column, together with that column.
+class ComparedText(NamedTuple):
+    """A text, and the expression that it is compared with."""
 
-    `status IN ('paid', 'open')` gives two pairs. `status LIKE 'p%'` gives none.
+    subject: exp.Expr
+    text: exp.Literal
+
+
+def compared_texts(tree: exp.Expr) -> list[ComparedText]:
+    """Each text that is compared exactly with something.
+
+    `status IN ('paid', 'open')` gives two, and `CASE status WHEN 'paid'` one. `status LIKE 'p%'` gives none.
     """
-    scopes = Scopes(grant)
-    pairs = []
+    found = []
     for node in tree.dfs():
         if not isinstance(node, exp.Literal) or not node.is_string:
             continue
-        for other in _other_sides(_outermost(node, exp.Paren), _EXACT_COMPARISONS):
-            if stored := scopes.stored(other):
-                pairs.append((stored, node))
-    return pairs
+        subjects = _other_sides(_outermost(node, exp.Paren), _EXACT_COMPARISONS)
+        case = node.parent.parent if isinstance(node.parent, exp.If) and node.arg_key == "this" else None
+        if isinstance(case, exp.Case) and case.this:
+            subjects = [case.this]
+        found += [ComparedText(unwrap(subject), node) for subject in subjects]
+    return found
 
 
 def parameter_columns(sql: str, grant: Grant) -> dict[str, ParameterUse]:

@@ -8,42 +8,71 @@ is fixed. One that is not pinned, and is known to hold many rows for each of our
 When in doubt, nothing is claimed.
 """
 
-from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
 
 from sqlglot import exp
 
-from core.sql.grant import Checked, Grant
 from core.sql.join_graph import MAX_GRAPH_SIZE, GraphColumn, JoinGraph, RowSource, SourcePath
 from core.sql.nodes import call_name, group_keys, is_aggregate, own_nodes, unwrap
-from core.sql.schema import JoinKey, UniqueKeys
 from core.sql.scopes import Scopes
 
 _AVERAGES = ("avg", "mean", "favg")
 _TOTALS = ("sum", "total", "fsum", "count", *_AVERAGES)  # the aggregates that repeated rows change
 
 
-def double_counted(query: Checked, grant: Grant, unique: UniqueKeys, joins: Collection[JoinKey]) -> str | None:
-    """A sentence about the first aggregate whose rows a join repeats, or None if none is known to."""
-    scopes = Scopes(grant)
-    for select in query.tree.find_all(exp.Select):
-        totals = [node for node in own_nodes(select) if _is_total(node)]
-        if not totals:
+@dataclass(frozen=True)
+class Fanout:
+    """An aggregate that takes each row of one source once for every matching row of another."""
+
+    total: exp.Expr
+    select: exp.Select
+    counted_at: SourcePath
+    counted: RowSource
+    repeater: RowSource
+    sentence: str
+
+    @classmethod
+    def of(
+        cls,
+        total: exp.Expr,
+        select: exp.Select,
+        measured: list[SourcePath],
+        repeater: RowSource,
+        graph: JoinGraph,
+        scopes: Scopes,
+    ) -> Self:
+        path = _finest(measured, graph)
+        counted = graph.sources[path]
+        sentence = (
+            f"{_with_table_names(total, scopes)} counts each row of {counted.name} "
+            f"once for every matching row of {repeater.name}."
+        )
+        return cls(total, select, path, counted, repeater, sentence)
+
+
+def fanouts(select: exp.Select, graph: JoinGraph, scopes: Scopes) -> list[Fanout]:
+    """The aggregates of a SELECT whose rows its joins are known to repeat."""
+    if len(graph.sources) >= MAX_GRAPH_SIZE:
+        return []
+    grouped = grouped_columns(select, graph)
+    found = []
+    for total in filter(_is_total, own_nodes(select)):
+        measured = graph.sources_of(total)
+        if not measured or any(path not in graph.sources for path in measured):
             continue
-        graph = JoinGraph(select, scopes, unique, joins)
-        grouped = _grouped_columns(select, graph)
-        for total in totals:
-            if sentence := _explain(total, graph, grouped, scopes):
-                return sentence
-    return None
+        repeater = _find_repeater(graph, graph.pinned(measured, grouped))
+        if repeater and not _is_harmless(total, measured, graph, grouped):
+            found.append(Fanout.of(total, select, measured, repeater, graph, scopes))
+    return found
 
 
-def undetermined(select: exp.Select, scopes: Scopes, unique: UniqueKeys, joins: Collection[JoinKey]) -> list[exp.Expr]:
+def undetermined(select: exp.Select, graph: JoinGraph) -> list[exp.Expr]:
     """The columns that a grouped SELECT shows, although the rows of a group may differ in them.
 
     `SELECT region, name FROM customers GROUP BY region` gives `name`.
     """
-    graph = JoinGraph(select, scopes, unique, joins)
-    grouped = _grouped_columns(select, graph)
+    grouped = grouped_columns(select, graph)
     pinned = graph.pinned(fixed=grouped)
     fixed = grouped | graph.constants
     fixed |= graph.equal_to(fixed, pinned)
@@ -61,25 +90,9 @@ def _is_total(node: exp.Expr) -> bool:
     return is_aggregate(node) and not node.find(exp.Distinct, exp.Query)
 
 
-def _grouped_columns(select: exp.Select, graph: JoinGraph) -> set[GraphColumn]:
+def grouped_columns(select: exp.Select, graph: JoinGraph) -> set[GraphColumn]:
+    """The plain columns that a SELECT groups by."""
     return {column for column in map(graph.column, group_keys(select)) if column}
-
-
-def _explain(total: exp.Expr, graph: JoinGraph, grouped: set[GraphColumn], scopes: Scopes) -> str | None:
-    """Say how the joins repeat the rows of one aggregate, if they surely do."""
-    measured = graph.sources_of(total)
-    if not measured or len(graph.sources) >= MAX_GRAPH_SIZE:
-        return None
-    if any(path not in graph.sources for path in measured):
-        return None
-    repeater = _find_repeater(graph, graph.pinned(measured, grouped))
-    if not repeater or _is_harmless(total, measured, graph, grouped):
-        return None
-    counted = graph.sources[_finest(measured, graph)]
-    return (
-        f"{_with_table_names(total, scopes)} counts each row of {counted.name} "
-        f"once for every matching row of {repeater.name}."
-    )
 
 
 def _finest(paths: list[SourcePath], graph: JoinGraph) -> SourcePath:
@@ -120,8 +133,8 @@ def _is_harmless(total: exp.Expr, measured: list[SourcePath], graph: JoinGraph, 
     if call_name(total) in _AVERAGES:
         # The average of one repeated value is that value.
         return graph.pinned(fixed=grouped).issuperset(measured)
-    only_tests_rows = all(_is_in_condition(column, total) for column in total.find_all(exp.Column))
-    if call_name(total) == "count" or only_tests_rows:
+    takes_no_value = all(only_tests_rows(column, total) for column in total.find_all(exp.Column))
+    if call_name(total) == "count" or takes_no_value:
         # `count(c.id)` over customers and their orders is a common way to count the orders. It is
         # surely a mistake only when the rows are being counted for something that they belong to.
         parents = graph.pinned(measured) - set(measured)
@@ -129,7 +142,7 @@ def _is_harmless(total: exp.Expr, measured: list[SourcePath], graph: JoinGraph, 
     return False
 
 
-def _is_in_condition(column: exp.Expr, total: exp.Expr) -> bool:
+def only_tests_rows(column: exp.Expr, total: exp.Expr) -> bool:
     """Whether a column only decides if a row counts, as in `sum(CASE WHEN paid THEN 1 END)`."""
     node: exp.Expr | None = column
     while node and node is not total:

@@ -80,6 +80,10 @@ class Schema:
             column = self._references[column]
         return column if followed or column in self._key_columns else None
 
+    def refers_to(self, column: ColumnRef, key: ColumnRef) -> bool:
+        """Whether a join leads from this column to that key."""
+        return self._references.get(column) == key
+
     def cannot_match(self, left: ColumnRef, right: ColumnRef) -> bool:
         """Whether keys show that columns of two tables hold different things, as `orders.id` and `customers.id` do."""
         left_key, right_key = self.identifies(left), self.identifies(right)
@@ -90,7 +94,7 @@ class Schema:
             are_both_keys = left_key == left and right_key == right
             return are_both_keys and any(step.far.table == right.table for step in self.steps_from[left.table])
         # One is declared to refer to the other's table, but to another of its columns.
-        if self._refers_to(left, right.table) or self._refers_to(right, left.table):
+        if self._refers_to_table(left, right.table) or self._refers_to_table(right, left.table):
             return True
         return {left, right} <= self._declared_key_columns
 
@@ -130,7 +134,7 @@ class Schema:
             reached |= longer_paths_to.keys()
         return None
 
-    def _refers_to(self, column: ColumnRef, table: str) -> bool:
+    def _refers_to_table(self, column: ColumnRef, table: str) -> bool:
         key = self._declared_references.get(column)
         return key is not None and key.table == table
 

@@ -1,97 +1,231 @@
-"""Totals that a join inflates. Files declare no keys, so where it is cheap the data is asked which columns repeat."""
+"""Totals that count some rows more than once."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
 
 from sqlglot import exp
 
-from core.answers.checks.usage import QueryFacts
-from core.errors import OverLimit, QueryError
-from core.sql.fanout import double_counted
-from core.sql.nodes import conjuncts, group_keys, own_nodes, sources, unwrap
+from core.answers.checks.definitions import defined_aggregates
+from core.answers.checks.findings import Check, Finding, doubt, note
+from core.answers.checks.inspection import Inspection
+from core.answers.checks.selects import (
+    aggregates_in,
+    call_tests,
+    column_in,
+    grouping_of,
+    groups_with_several,
+    is_distinct,
+    is_not_null,
+    row_tests,
+    rows_of,
+)
+from core.sql.fanout import Fanout, fanouts, grouped_columns
+from core.sql.join_graph import JoinGraph, SourcePath
+from core.sql.nodes import sources, unwrap
 from core.sql.schema import ColumnRef, JoinKey
-from core.sql.scopes import ColumnOrigin
+from core.words import name_words
 
-Sides = dict[tuple[int, int], set[ColumnRef]]  # the columns on which one source meets another, by their identities
+_AGGREGATE_FIRST = "Aggregate each table in its own subquery before joining, or filter with EXISTS."
+_PRICE_WORDS = {"price", "cost", "rate", "fee", "credit", "calorie", "weight", "duration"}
+_COUNTING_WORDS = {"count", "cnt", "n", "num", "number", "of", "total"}
 
 
-async def inflated_total(usage: QueryFacts) -> str | None:
-    dataset = usage.dataset
-    unique, joins = {table: list(dataset.unique[table]) for table in usage.tables}, list(dataset.joins)
-    for select in usage.tree.find_all(exp.Select) if dataset.grant.dialect == "duckdb" else ():
-        if not any(isinstance(node, exp.Sum | exp.Avg) for node in own_nodes(select)):
+async def join_fanouts(inspection: Inspection) -> AsyncIterator[Finding]:
+    """Flag `sum(orders.amount)` over orders joined to their items, which counts an order once for each item."""
+    for select in inspection.selects:
+        totals = [call for call in aggregates_in(select) if isinstance(call, exp.Sum | exp.Avg | exp.Count)]
+        if not any(call.find(exp.Column) and not is_distinct(call) for call in totals):
             continue
-        repeated: dict[tuple[int, int], str] = {}
-        for (near, far), places in _undeclared_joins(select, usage).items():
-            source = next(each for each in sources(select) if id(each) == near)
-            grouped = (origin.stored for origin in _origins(group_keys(select), usage) if _source(origin) == near)
-            table, columns = min(places).table, sorted(column for _, column in places)
-            key = tuple(sorted({*columns, *(place.column for place in grouped if place)}))
-            with suppress(QueryError, OverLimit):
-                if (repeats := await _repeats(source, key, select, usage)) and (far, near) in repeated:
-                    return f"Rows of {table} and {repeated[far, near]} match many to many, which inflates totals."
-                if repeats:
-                    repeated[near, far] = table
-                    joins += [JoinKey(ColumnRef(table, column), ColumnRef("", "")) for column in columns]
-                elif repeats is not None:
-                    unique[table].append(key)
-    return double_counted(usage.query, dataset.grant, unique, joins)
+        graph = await _graph_by_data(select, inspection)
+        suspects = fanouts(select, graph, inspection.scopes) or await _fanouts_by_data(select, graph, inspection)
+        for fanout in suspects:
+            if not await _repeats(fanout, inspection):
+                continue
+            if _is_unit_price(fanout, inspection):
+                yield note(Check.JOIN_FANOUT, fanout.sentence)
+            else:
+                yield doubt(Check.JOIN_FANOUT, fanout.sentence, _AGGREGATE_FIRST)
+                break
 
 
-def _undeclared_joins(select: exp.Select, usage: QueryFacts) -> Sides:
-    declared = {frozenset(join) for join in usage.dataset.joins}
-    tables = {id(source) for source in sources(select) if usage.scopes.table_key(source)}
-    sides: Sides = defaultdict(set)
-    keyed = set()
-    for one, other in _matched(select, usage):
-        pair = _source(one), _source(other)
-        if one.stored and other.stored and pair[0] != pair[1] and tables.issuperset(pair):
-            sides[pair].add(one.stored)
-            sides[pair[1], pair[0]].add(other.stored)
-            keyed |= {pair, pair[::-1]} if frozenset([one.stored, other.stored]) in declared else set()
-    return {pair: places for pair, places in sides.items() if pair not in keyed}
+async def _graph_by_data(select: exp.Select, inspection: Inspection) -> JoinGraph:
+    """A SELECT's graph, without the joins that a space calls many to one while the data says otherwise."""
+    graph = inspection.graph(select)
+    read = {source.name for source in graph.sources.values() if source.is_table}
+    declared = [join for join in inspection.schema.declared if {join.many.table, join.one.table} <= read]
+    broken = {join.one for join in declared if await inspection.probes.repeats(join.one)}
+    if not broken:
+        return graph
+    sound: list[JoinKey] = [join for join in inspection.schema.declared if join.one not in broken]
+    return JoinGraph(select, inspection.scopes, inspection.schema.unique, sound)
 
 
-def _matched(select: exp.Select, usage: QueryFacts) -> Iterator[tuple[ColumnOrigin, ColumnOrigin]]:
-    for test in filter(_is_match, _tests(select)):
-        if len(origins := list(_origins([test], usage))) == 2:
-            yield origins[0], origins[1]
-    for join in select.args.get("joins") or ():
-        for name in join.args.get("using") or ():
-            offered = (usage.scopes.outputs(source).columns.get(name.name.lower()) for source in sources(select))
-            holders = list(filter(None, offered))
-            yield from ((holders[0], other) for other in holders[1:])
+async def _repeats(fanout: Fanout, inspection: Inspection) -> bool:
+    """Whether the rows that the keys allow to repeat do so. If the data cannot say, the keys have the last word."""
+    select = fanout.select
+    source = _source_at(fanout.counted_at, select)
+    if source is None or not fanout.counted.keys or not all(fanout.counted.keys[0]):
+        return True
+    key = [column_in(source, name) for name in sorted(fanout.counted.keys[0])]
+    rows = rows_of(select, *call_tests(fanout.total), *map(is_not_null, key))
+    repeated = groups_with_several(rows, [*grouping_of(select), *key])
+    return await inspection.probes.finds_row(repeated, near=select) is not False
 
 
-async def _repeats(source: exp.Expr, key: tuple[str, ...], select: exp.Select, usage: QueryFacts) -> bool | None:
-    """Whether the rows that the query keeps share values of the key. None when that depends on the other tables."""
-    dataset, own = usage.dataset, []
-    for test in _tests(select):
-        read = set(map(_source, _origins([test], usage)))
-        if read == {id(source)} and not test.find(exp.Query):
-            own.append(test.copy())
-        elif id(source) in read and not _is_match(test):
-            return None
-    names = [exp.column(name, quoted=True) for name in key]
-    probe = exp.select("1").from_(source.copy()).where(*own, *(name.is_(exp.null()).not_() for name in names))
-    sql = probe.group_by(*names).having("count(*) > 1").limit(1).sql(dataset.grant.dialect)
-    return bool((await dataset.warehouse.run(dataset.check(sql), 1)).rows)
+def _source_at(path: SourcePath, select: exp.Select) -> exp.Expr | None:
+    return next((source for source in sources(select) if (id(source),) == path), None)
 
 
-def _tests(select: exp.Select) -> list[exp.Expr]:
-    where = select.args.get("where")
-    clauses = [where and where.this, *(join.args.get("on") for join in select.args.get("joins") or ())]
-    return [test for clause in clauses for test in conjuncts(clause)]
+async def _fanouts_by_data(select: exp.Select, graph: JoinGraph, inspection: Inspection) -> list[Fanout]:
+    """Where no key says whether a join repeats rows, as with files, ask the data."""
+    grouped = grouped_columns(select, graph)
+    for total in aggregates_in(select):
+        if not isinstance(total, exp.Sum | exp.Avg) or is_distinct(total) or not inspection.value_columns(total):
+            continue
+        measured = graph.sources_of(total)
+        if any(path not in graph.sources for path in measured):
+            continue
+        if isinstance(total, exp.Avg) and graph.pinned(fixed=grouped).issuperset(measured):
+            continue  # The average of one repeated value is that value.
+        if repeater := await _find_repeater(measured, select, graph, inspection):
+            return [Fanout.of(total, select, measured, graph.sources[repeater], graph, inspection.scopes)]
+    return []
 
 
-def _is_match(test: exp.Expr) -> bool:
-    return isinstance(test, exp.EQ) and all(isinstance(unwrap(side), exp.Column) for side in (test.left, test.right))
+async def _find_repeater(
+    measured: list[SourcePath], select: exp.Select, graph: JoinGraph, inspection: Inspection
+) -> SourcePath | None:
+    """Follow the joins away from the measured sources, to one that has several rows for a row of theirs."""
+    grouped = grouped_columns(select, graph)
+    pinned = graph.pinned(measured, grouped)
+    visited = pinned | graph.narrowed
+    while joined := [far for near, far in graph.equalities if near.source in pinned and far.source not in visited]:
+        path = joined[0].source
+        visited.add(path)
+        source = _source_at(path, select)
+        if source is None:
+            continue
+        names = {column.name for column in (*joined, *grouped) if column.source == path}
+        repeats = await _has_several_rows(source, sorted(names), select, inspection)
+        if repeats:
+            return path
+        if repeats is False:
+            pinned = graph.pinned({*pinned, path}, grouped)
+            visited |= pinned
+    return None
 
 
-def _origins(nodes: list[exp.Expr], usage: QueryFacts) -> Iterator[ColumnOrigin]:
-    return filter(None, (usage.scopes.origin(column) for node in nodes for column in node.find_all(exp.Column)))
+async def _has_several_rows(
+    source: exp.Expr, names: list[str], select: exp.Select, inspection: Inspection
+) -> bool | None:
+    """Whether a source has rows that agree in these columns, among those that meet the SELECT's conditions on it."""
+    if inspection.scopes.table_key(source):
+        offered = inspection.scopes.outputs(source).columns
+        for name in names:
+            column = offered[name].stored
+            if column and await inspection.probes.repeats(column) is False:
+                return False
+    key = [column_in(source, name) for name in names]
+    own_tests = [test.copy() for test in row_tests(select) if inspection.source_ids(test) == {id(source)}]
+    rows = exp.select("1").from_(source.copy()).where(*own_tests, *map(is_not_null, key), copy=False)
+    return await inspection.probes.finds_row(groups_with_several(rows, key), near=select)
 
 
-def _source(origin: ColumnOrigin) -> int:
-    return id(origin.path[0].source)
+def _is_unit_price(fanout: Fanout, inspection: Inspection) -> bool:
+    """Whether a total takes a catalog's figure once for each sale, as `sum(menu.price)` over sales is meant to."""
+    columns = inspection.value_columns(fanout.total)
+    if not columns or not fanout.repeater.is_table or defined_aggregates(fanout.total, fanout.select, inspection):
+        return False
+    for column in columns:
+        words = set(name_words(column.column))
+        if not words & _PRICE_WORDS or "total" in words:
+            return False
+    # An order has a date and a shipping cost, and its lines are no sales of it.
+    return _has_dates(fanout.repeater.name, inspection) or not _has_dates(fanout.counted.name, inspection)
+
+
+def _has_dates(table: str, inspection: Inspection) -> bool:
+    described = inspection.dataset.tables.get(table)
+    return described is not None and any(column.kind.is_time for column in described.columns)
+
+
+async def miscounts(inspection: Inspection) -> AsyncIterator[Finding]:
+    """Flag `count(*) AS orders` over order lines: a count headed by one table's name, of another's rows."""
+    for select in inspection.selects:
+        for projection in select.expressions:
+            count = unwrap(projection)
+            if not isinstance(count, exp.Count) or is_distinct(count) or not projection.alias:
+                continue
+            table = _table_named(projection.alias, inspection)
+            key = _key_of(table, select, inspection) if table else None
+            if not table or not key or _counts_rows_of(table, select, inspection):
+                continue
+            rows = rows_of(select, *call_tests(count), is_not_null(key))
+            if await inspection.probes.finds_row(groups_with_several(rows, [*grouping_of(select), key]), near=select):
+                text = f"The column {projection.alias} counts some rows of {table} more than once."
+                yield doubt(Check.MISCOUNT, text, f"count(DISTINCT {inspection.show(key)}) counts each once.")
+
+
+def _table_named(heading: str, inspection: Inspection) -> str | None:
+    """The table that a heading such as `orders`, `order_count` or `active_customers` says that it counts."""
+    words = [word for word in name_words(heading) if word not in _COUNTING_WORDS]
+    catalog = inspection.dataset.measures
+    names = {tuple(table.own_words): key for key, table in catalog.tables.by_key.items()}
+    for measure in catalog.measures:
+        if measure.is_count and not measure.aggregates[0].is_distinct:
+            names[tuple(name_words(measure.name))] = measure.aggregates[0].fact
+    match words:
+        case _ if tuple(words) in names:
+            return names[tuple(words)]
+        case [adjective, noun] if (adjective,) not in names and adjective not in ("per", "by"):
+            return names.get((noun,))
+    return None
+
+
+def _key_of(table: str, select: exp.Select, inspection: Inspection) -> exp.Column | None:
+    """The column of a SELECT that tells a table's rows apart: its key, or the one reference to that."""
+    key = inspection.dataset.measures.tables.key_column(table)
+    if key is None:
+        return None
+    if source := inspection.table_in(select, table):
+        return column_in(source, key.column)
+    references = list(_references_to(key, select, inspection))
+    return references[0] if len(references) == 1 else None
+
+
+def _references_to(key: ColumnRef, select: exp.Select, inspection: Inspection) -> Iterator[exp.Column]:
+    for join in inspection.schema.joins:
+        if join.one == key and (source := inspection.table_in(select, join.many.table)):
+            yield column_in(source, join.many.column)
+
+
+def _counts_rows_of(table: str, select: exp.Select, inspection: Inspection) -> bool:
+    """Whether the keys show that each of a table's rows is counted at most once in each group."""
+    source = inspection.table_in(select, table)
+    graph = inspection.graph(select)
+    return source is not None and graph.pinned([(id(source),)], grouped_columns(select, graph)) >= set(graph.sources)
+
+
+async def totals_of_totals(inspection: Inspection) -> AsyncIterator[Finding]:
+    """Flag figures that do not add up, and yet are added or averaged: distinct counts, and averages."""
+    for select in inspection.selects:
+        for outer in aggregates_in(select):
+            inner = inspection.computed(outer.this) if isinstance(outer, exp.Sum | exp.Avg) else None
+            inner_select = inner.parent_select if inner else None
+            if not inner or not inner_select or not grouping_of(inner_select):
+                continue
+            if isinstance(outer, exp.Avg) and isinstance(inner, exp.Avg):
+                text = "This is an average of averages, so a small group weighs as much as a large one."
+                yield note(Check.AVERAGE_OF_AVERAGES, text, "For the overall average, average the rows themselves.")
+            elif isinstance(outer, exp.Sum) and isinstance(inner, exp.Count) and is_distinct(inner):
+                value = inner.this.expressions[0]
+                if not grouping_of(select) and await _is_in_several_groups(value, inner_select, inspection):
+                    text = f"Counts of different {inspection.show(value)} are added up, and some are in more than one."
+                    yield doubt(Check.SUMMED_DISTINCT_COUNTS, text, "Count the different values once, over all rows.")
+
+
+async def _is_in_several_groups(value: exp.Expr, select: exp.Select, inspection: Inspection) -> bool:
+    rows = rows_of(select, is_not_null(value))
+    for key in grouping_of(select):
+        if await inspection.probes.finds_row(groups_with_several(rows, [value], key), near=select):
+            return True
+    return False

@@ -15,6 +15,14 @@ OPERATIONS = _ARITHMETIC | terms(
     """amount date day detail different distinct first hour information largest least month order other percent
     percentage quarter rank rate ratio time value week year"""
 )
+# They shape a query, but never call for a filter or a table of their own.
+PLAIN_WORDS = terms(
+    """above after along alphabetical alphabetically ascending before below between biggest both but calculate
+    common compute contain containing corresponding database descending display either equal every fewer fewest find
+    greater greatest higher id including larger less letter lower name named old older oldest ordered out over
+    overall respective row same smaller smallest sort sorted substring table together under unique
+    younger youngest"""
+)
 MOST_MEANINGS = 3
 _LAYERS = (["dim"], ["fact"], ["fct"], ["stg"], ["tbl"])
 

@@ -1,54 +1,42 @@
-"""Repairs in code, for mistakes that have exactly one reading. What they write passes the guard like any SQL."""
+"""Applies repairs to a query's text. MEASURE(name) stays a name in it, and a request stays a request."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from core.answers.repairs import clauses, joins, names, padding, subqueries, swaps
-from core.answers.repairs.nodes import Guess
-from core.answers.repairs.values import mend_values
-from core.answers.wording import Wording
-from core.sql.guard import parse
+from sqlglot import exp
 
-# Each changes the tree, and yields a note for the asker when it changes the meaning.
-FOR_FAILURES = (
-    names.mend_tables,
-    swaps.mend_swap,
-    names.mend_columns,
-    joins.mend_joins,
-    names.mend_ambiguity,
-    clauses.mend_partial_grouping,
-)
-FOR_ALL = (
-    joins.mend_joins,
-    joins.mend_absence,
-    clauses.mend_chains,
-    clauses.mend_single_values,
-    subqueries.mend_memberships,
-    subqueries.mend_correlation,
-    clauses.mend_grouping,
-    clauses.mend_counted_tests,
-    clauses.mend_repeats,
-    clauses.mend_division,
-    clauses.mend_last_day,
-    padding.mend_patterns,
-    padding.mend_padding,
-)
+from core.answers.repairs import arithmetic, names
+from core.measures.inline import parse_with_measures
+from core.measures.request import is_request
+from core.sql.schema import Schema
+
+# Each changes the tree, and yields a note for the reader when it changes the meaning.
+Repair = Callable[[exp.Expr, Schema], Iterator[str]]
+
+BEFORE_RUNNING = (arithmetic.mend_division, arithmetic.mend_last_day)
+AFTER_FINDING_NOTHING = (arithmetic.mend_single_day,)
+# The warehouse knows its dialect better than we do, so names are left alone until it has refused one.
+AFTER_FAILING = (names.mend_tables, names.mend_columns, names.mend_ambiguity)
 
 
 @dataclass(frozen=True)
 class Mended:
-    sql: str
+    """A query's text, and how it has been changed so far."""
+
+    text: str
     notes: tuple[str, ...] = ()
-    guesses: tuple[str, ...] = ()
+
+    def changed_to(self, text: str, notes: Iterable[str]) -> "Mended":
+        return Mended(text, tuple(dict.fromkeys([*self.notes, *notes])))
 
 
-async def mend(sql: str, wording: Wording, *, failed: bool) -> Mended:
-    """Names are touched only once the warehouse has refused them, since it knows its dialect better than we do."""
-    dialect = wording.schema.grant.dialect
-    tree = parse(sql, dialect)
+def mend(query: Mended, repairs: Iterable[Repair], schema: Schema) -> Mended:
+    """Apply repairs to SQL. Returns the very same query if none of them changed it."""
+    if is_request(query.text):
+        return query
+    dialect = schema.grant.dialect
+    tree = parse_with_measures(query.text, dialect)
     written = tree.sql(dialect)
-    notes = [note for repair in FOR_FAILURES * failed + FOR_ALL for note in repair(tree, wording)]
-    notes += await mend_values(tree, wording)
+    notes = [note for repair in repairs for note in repair(tree, schema)]
     mended = tree.sql(dialect)
-    guesses = tuple(str(note) for note in notes if isinstance(note, Guess))
-    sure = tuple(note for note in dict.fromkeys(notes) if note not in guesses)
-    return Mended(sql if mended == written else mended, sure, guesses)
+    return query if mended == written else query.changed_to(mended, notes)

@@ -1,25 +1,41 @@
 """Points a name that means nothing at the one table or column that it can mean."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from sqlglot import exp
 
-from core.answers.repairs.joins import equalities, relink
-from core.answers.repairs.nodes import identifier, spell, table_of
-from core.answers.wording import Wording
+from core.answers.checks.joins import how_to_join
+from core.answers.repairs.joins import add_table
+from core.answers.repairs.nodes import identifier, names_measure, spell, table_of
 from core.errors import QueryRefused
-from core.sql.guard import parse
-from core.sql.nodes import enclosing_queries, find_cte, source_name, sources
+from core.measures.inline import parse_with_measures
+from core.sql.nodes import conjuncts, enclosing_queries, find_cte, list_arg, source_name, sources, unwrap
 from core.sql.schema import ColumnRef, Schema
 from core.sql.scopes import Scopes
 from core.words import did_you_mean, name_words
 
-Found = tuple[exp.Expr, str]  # a source, perhaps not yet in the query, and one of its columns
 MOST_COLUMNS = 30
+MOST_TOLD = 5
 
 
-def mend_tables(tree: exp.Expr, wording: Wording) -> Iterator[str]:
-    grant = wording.schema.grant
+class _Candidate(NamedTuple):
+    """A column that a name may mean."""
+
+    source: exp.Expr  # Perhaps not yet in the query.
+    name: str
+
+
+class _Search(NamedTuple):
+    """Somewhere to look for a column."""
+
+    sources: Sequence[exp.Expr]
+    is_exact: bool  # By its very name, and no other form of it.
+
+
+def mend_tables(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+    """Read `customer` as `customers`."""
+    grant = schema.grant
     for table in list(tree.find_all(exp.Table)):
         written = table.name
         if not isinstance(table.this, exp.Identifier) or table.db or Scopes(grant).table_key(table):
@@ -33,125 +49,150 @@ def mend_tables(tree: exp.Expr, wording: Wording) -> Iterator[str]:
             yield f"There is no table {written}, so I read {spelt[0]}."
 
 
-def mend_columns(tree: exp.Expr, wording: Wording) -> Iterator[str]:
-    """Each change can give other names a meaning, so they are looked at afresh."""
-    tried: list[exp.Column] = []
+def mend_columns(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+    """Find each unknown column under another alias, in another form, or in a table that is not joined."""
+    tried: set[int] = set()
     while len(tried) < MOST_COLUMNS:
-        scopes = Scopes(wording.schema.grant)
-        unknown = (c for c in tree.find_all(exp.Column) if not any(c is t for t in tried) and scopes.is_unknown(c))
-        if (column := next(unknown, None)) is None:
+        scopes = Scopes(schema.grant)  # Each change can give other names a meaning.
+        column = next((each for each in _unknown_columns(tree, scopes) if id(each) not in tried), None)
+        if column is None:
             return
-        tried.append(column)
-        if isinstance(select := next(enclosing_queries(column), None), exp.Select):
-            yield from mend_column(column, select, scopes, wording)
+        tried.add(id(column))
+        select = next(enclosing_queries(column), None)
+        if isinstance(select, exp.Select):
+            yield from _mend_column(column, select, scopes, schema)
 
 
-def mend_column(column: exp.Column, select: exp.Select, scopes: Scopes, wording: Wording) -> Iterator[str]:
+def _unknown_columns(tree: exp.Expr, scopes: Scopes) -> Iterator[exp.Column]:
+    return (column for column in tree.find_all(exp.Column) if not names_measure(column) and scopes.is_unknown(column))
+
+
+def _mend_column(column: exp.Column, select: exp.Select, scopes: Scopes, schema: Schema) -> Iterator[str]:
     written = column.name
-    for group, exact in _searches(column, select, scopes, wording):
-        if found := [(source, name) for source in group for name in _called(written, source, scopes, exact)]:
-            break
-    else:
-        return
-    if not (chosen := _choose(found, select, scopes, wording)):
+    searches = _searches(column, select, scopes, schema)
+    found = next(filter(None, (_candidates(written, search, scopes) for search in searches)), [])
+    chosen = _choose(found, select, scopes, schema)
+    if chosen is None:
         return
     source, name = chosen
     table = scopes.table_key(source) or source_name(source)
     if isinstance(source, exp.Table) and source.parent is None:
-        if not (links := relink(select, wording.schema, wanted=source)):
+        joins = add_table(select, source, schema)
+        if not joins:
             return
-        yield f"{name} is in {table}, so I joined on {spell(links)}."
+        yield f"{name} is in {table}, so I joined on {spell(joins)}."
     if name.lower() != written.lower():
         yield f"There is no column {written}, so I read {table}.{name}."
     column.set("this", identifier(name))
     column.set("table", identifier(source_name(source)) if source_name(source) else None)
 
 
-def _searches(
-    column: exp.Column, select: exp.Select, scopes: Scopes, wording: Wording
-) -> Iterator[tuple[Sequence[exp.Expr], bool]]:
-    """Where to look for a column, likeliest first, and whether by its exact name."""
-    grant, read = scopes.grant, sources(select)
+def _searches(column: exp.Column, select: exp.Select, scopes: Scopes, schema: Schema) -> list[_Search]:
+    """Where to look for a column, the likeliest place first."""
+    read = sources(select)
     present = {key: source for source in read if (key := scopes.table_key(source))}
-    named = scopes.qualifier(column) if column.table else None
-    stated = scopes.table_key(exp.Table(this=identifier(column.table))) if column.table and not named else None
-    own = [named] if named else [present.get(stated) or table_of(stated, grant)] if stated else []
-    if own and any(column.parent is node for node in equalities(select)):
-        # Borrowing the other side's column would make the join always true. The keys decide instead.
-        yield from ((own, exact) for exact in (True, False) if own[0].parent)
-        return
-    absent = [table_of(key, grant) for key in wording.schema.near(present) if key not in present]
-    asked = [table for table in absent if scopes.table_key(table) in wording.tables]
-    likeliest: list[tuple[Sequence[exp.Expr], bool]] = [(own, True), (own, False), (read, True), (asked, True)]
-    yield from [*likeliest, (read, False), (absent, True), (absent, False)]
+    own = _qualifying_sources(column, present, scopes)
+    if column.find_ancestor(exp.Join, exp.Select) is not select:
+        # Borrowing the other side's column would make the join always true.
+        joined = [source for source in own if source.parent]
+        return [_Search(joined, is_exact=True), _Search(joined, is_exact=False)]
+    absent = [table_of(key, schema.grant) for key in schema.near(present) if key not in present]
+    return [_Search(group, is_exact) for group in (own, read, absent) for is_exact in (True, False)]
 
 
-def _choose(found: list[Found], select: exp.Select, scopes: Scopes, wording: Wording) -> Found | None:
-    """The only one, or the one in the table that the question names, or the nearest of those that hold one key."""
-    by_table = {scopes.table_key(source) or "": (source, name) for source, name in found}
-    if len(found) == 1 or len(by_table) < len(found):
-        return found[0] if len(found) == 1 else None
-    if len(asked := wording.tables & by_table.keys()) == 1:
-        return by_table[min(asked)]
-    keys = {wording.schema.identifies(ColumnRef(table, name)) for table, (_, name) in by_table.items()}
-    if len(keys) > 1 or None in keys:
-        return None
-    if found[0][0].parent:
+def _qualifying_sources(column: exp.Column, present: dict[str, exp.Expr], scopes: Scopes) -> list[exp.Expr]:
+    """What the name before a column's stands for: a source, or a table that has an alias or is not joined."""
+    if not column.table:
+        return []
+    if source := scopes.qualifier(column):
+        return [source]
+    key = scopes.table_key(exp.Table(this=identifier(column.table)))
+    return [present.get(key) or table_of(key, scopes.grant)] if key else []
+
+
+def _candidates(written: str, search: _Search, scopes: Scopes) -> list[_Candidate]:
+    return [
+        _Candidate(source, name)
+        for source in search.sources
+        for name in _columns_called(written, source, scopes, is_exact=search.is_exact)
+    ]
+
+
+def _choose(found: list[_Candidate], select: exp.Select, scopes: Scopes, schema: Schema) -> _Candidate | None:
+    """The only candidate, or the nearest of several that all hold one key."""
+    if len(found) == 1:
         return found[0]
-    way = wording.schema.join_path(filter(None, map(scopes.table_key, sources(select))), by_table)
-    return by_table[way[-1].far.table] if way else None
+    by_table = {scopes.table_key(each.source) or "": each for each in found}
+    keys = {schema.identifies(ColumnRef(table, each.name)) for table, each in by_table.items()}
+    if len(by_table) < len(found) or len(keys) != 1 or None in keys:
+        return None
+    if found[0].source.parent:
+        return found[0]
+    path = schema.join_path(filter(None, map(scopes.table_key, sources(select))), by_table)
+    return by_table[path[-1].far.table] if path else None
 
 
-def mend_ambiguity(tree: exp.Expr, wording: Wording) -> Iterator[str]:
-    """A bare name that several of the query's tables have."""
-    scopes = Scopes(wording.schema.grant)
+def mend_ambiguity(tree: exp.Expr, schema: Schema) -> Iterator[str]:
+    """Qualify a bare name that several tables have, where inner joins make it the same in all of them."""
+    scopes = Scopes(schema.grant)
     for column in list(tree.find_all(exp.Column)):
         select = next(enclosing_queries(column), None)
-        if column.table or not isinstance(select, exp.Select) or scopes.is_alias(column, select):
+        if column.table or names_measure(column) or not isinstance(select, exp.Select):
             continue
-        found = [(source, name) for source in sources(select) for name in _called(column.name, source, scopes, True)]
-        joined = [node for node in equalities(select) if node.left.name == node.right.name == column.name]
-        are_equal = len(joined) + 1 >= len(found) and not any(join.side for join in select.args.get("joins") or ())
-        if len(found) > 1 and (chosen := found[0] if are_equal else _choose(found, select, scopes, wording)):
-            column.set("table", identifier(source_name(chosen[0])))
-            if not are_equal:
-                yield f"Several tables have {column.name}, and I read that of {chosen[0].name}."
+        joins = list_arg(select, "joins")
+        if scopes.is_alias(column, select) or any(join.text("side") for join in joins):
+            continue
+        found = _candidates(column.name, _Search(sources(select), is_exact=True), scopes)
+        tests = [test for join in joins for test in conjuncts(join.args.get("on")) if isinstance(test, exp.EQ)]
+        equal = [test for test in tests if unwrap(test.left).name == unwrap(test.right).name == column.name]
+        if 1 < len(found) <= len(equal) + 1 and not column.find_ancestor(exp.Join):
+            column.set("table", identifier(source_name(found[0].source)))
+    yield from ()
 
 
-def _called(written: str, source: exp.Expr, scopes: Scopes, exact: bool) -> list[str]:
-    """Loosely, `customer_name` and `Name` are the same in a table of customers, and so are `sale_date` and
+def _columns_called(written: str, source: exp.Expr, scopes: Scopes, *, is_exact: bool) -> list[str]:
+    """A source's columns of this name.
+
+    Loosely, `customer_name` and `Name` are the same in a table of customers, and so are `sale_date` and
     `sale_date_time`. `net_amount` is never `amount`.
     """
     key = scopes.table_key(source)
     names = scopes.grant.tables[key].columns if key else list(scopes.outputs(source).columns)
-    if exact:
+    if is_exact:
         return [name for name in names if name.lower() == written.lower()]
-    own = set(name_words(scopes.grant.tables[key].name)) if key else set()
-    for without in ((), own):
+    table_words = set(name_words(scopes.grant.tables[key].name)) if key else set()
+    for without in ((), table_words):
         if alike := [name for name in names if _squashed(name, without) == _squashed(written, without)]:
             return alike
     return [name for name in names if name_words(name) == [*name_words(written), "time"] and "date" in name.lower()]
 
 
-def misplaced(sql: str, schema: Schema) -> str:
+def misplaced(sql: str, schema: Schema) -> list[str]:
     """For the model: the columns that are not where the query looks for them, and where they are."""
     try:
-        tree = parse(sql, schema.grant.dialect)
+        tree = parse_with_measures(sql, schema.grant.dialect)
     except QueryRefused:
+        return []
+    scopes = Scopes(schema.grant)
+    sentences = filter(None, (_whereabouts(column, scopes, schema) for column in _unknown_columns(tree, scopes)))
+    return list(dict.fromkeys(sentences))[:MOST_TOLD]
+
+
+def _whereabouts(column: exp.Column, scopes: Scopes, schema: Schema) -> str:
+    named = scopes.qualifier(column) if column.table else None
+    searched = [named] if named else sources(next(enclosing_queries(column), column))
+    read = list(filter(None, map(scopes.table_key, searched)))
+    if not read:
         return ""
-    scopes, found = Scopes(schema.grant), []
-    for column in filter(scopes.is_unknown, tree.find_all(exp.Column)):
-        named = scopes.qualifier(column) if column.table else None
-        read = list(
-            filter(None, map(scopes.table_key, [named] if named else sources(next(enclosing_queries(column), tree))))
-        )
-        holders = [key for key in schema.near(read) if _called(column.name, table_of(key, schema.grant), scopes, True)]
-        if holders:
-            found.append(f"{column.sql()} does not exist there: {column.name} is in {', '.join(holders[:5])}.")
-        elif read:
-            similar = did_you_mean(column.name, (name for key in read for name in schema.grant.tables[key].columns))
-            found.append(f"There is no column {column.name} in {' or '.join(read)}.{similar}")
-    return " ".join(list(dict.fromkeys(found))[:5])
+    tables = schema.grant.tables
+    holders = [key for key in schema.near(read) if column.name.lower() in map(str.lower, tables[key].columns)]
+    if not holders:
+        similar = did_you_mean(column.name, (name for key in read for name in tables[key].columns))
+        return f"There is no column {column.name} in {' or '.join(read)}.{similar}"
+    sentence = f"{column.sql()} does not exist there: {column.name} is in {', '.join(holders[:MOST_TOLD])}."
+    if len(holders) == 1 and holders[0] not in read:
+        return f"{sentence} {how_to_join(read[0], holders[0], schema)}"
+    return sentence
 
 
 def _squashed(name: str, without: Iterable[str] = ()) -> str:

@@ -6,11 +6,8 @@ from sqlglot import exp
 
 from core.sql.grant import Grant
 from core.sql.identifiers import needs_quotes
+from core.sql.nodes import call_name
 from core.sql.schema import JoinStep
-
-
-class Guess(str):
-    """A note on a repair that is only likely, so that the answer is unsure."""
 
 
 def identifier(name: str) -> exp.Identifier:
@@ -24,6 +21,11 @@ def column_of(source: str, name: str) -> exp.Column:
 def table_of(key: str, grant: Grant) -> exp.Table:
     table = grant.tables[key]
     return exp.Table(this=identifier(table.name), db=None if key == table.name else identifier(table.schema))
+
+
+def names_measure(column: exp.Column) -> bool:
+    """Whether this is the `revenue` of MEASURE(revenue), which only looks like a column."""
+    return call_name(column.parent) == "measure"
 
 
 def spell(links: Iterable[JoinStep]) -> str:

@@ -1,6 +1,7 @@
 """The pipeline from question to outcome, on real data with a scripted model."""
 
 import asyncio
+import re
 import sqlite3
 import time
 from datetime import UTC, datetime
@@ -117,14 +118,6 @@ async def test_a_statement_is_not_passed_off_as_a_question_back(engine, model):
     assert (await ask(engine, "Revenue?")).text == "Do you mean 2025 or 2026?"
 
 
-async def test_a_query_that_ignores_the_question_is_repaired_or_flagged(engine, model):
-    model.reply(COUNT, COUNT, COUNT, f"{COUNT} WHERE status = 'open'")
-    answer, _ = await engine.questions.ask(OPERATOR, "sales", "How many orders in 2025?")
-    assert [doubt.code for doubt in answer.outcome.doubts] == ["omitted-year"]
-    outcome = await ask(engine, "only open ones", conversation_id=answer.conversation)
-    assert (outcome.doubts, outcome.result.rows) == (answer.outcome.doubts, ((2,),))
-
-
 async def test_a_long_and_repetitive_query_is_not_cut(engine, model):
     pivot = ", ".join(f"count(*) FILTER (WHERE id = {number}) AS order_{number}" for number in range(250))
     model.respond = lambda body: Reply(f"SELECT {pivot} FROM orders"[: body["max_tokens"] * 3])
@@ -173,7 +166,8 @@ async def test_double_counting_that_is_not_repaired_is_flagged(engine, model, se
 
 
 async def test_a_value_in_the_wrong_case_is_not_a_confident_zero(engine, model):
-    model.reply(f"{COUNT} WHERE status = 'Paid'", f"{COUNT} WHERE status = 'done'")
+    done = f"{COUNT} WHERE status = 'done'"
+    model.reply(f"{COUNT} WHERE status = 'Paid'", done, done)
     assert (await ask(engine, "Paid orders")).result.rows == ((3,),)
     assert (await ask(engine, "Finished orders")).doubt_texts == ["No row of orders has status 'done'."]
 
@@ -335,3 +329,25 @@ async def test_a_question_does_not_wait_for_a_long_profile(engine, model, monkey
     await engine.parts.contexts.of(await engine.parts.datasets.of(await engine.spaces.get("sales")))
     await ask(engine, "Alpha mills?", prose=False)
     assert "'Alpha Mills'" in model.prompts[1]
+
+
+async def test_a_figure_from_the_model_s_memory_is_sent_back_for_a_query(engine, model):
+    model.reply("ABOUT: There are 731 orders.", COUNT)
+    assert (await ask(engine, "How many orders?", prose=False)).result.rows == ((5,),)
+
+
+@pytest.mark.parametrize(
+    ("question", "hinted"), [("Find nations", None), ("Asian ones", "Asia"), ("The nationnal one", "National Bank")]
+)
+async def test_only_a_likely_value_is_put_before_the_model(engine, shop, model, question, hinted):
+    shop.load("CREATE TABLE places AS SELECT unnest(['FIN', 'Asan', 'Asia', 'National Bank']) AS label")
+    await shop.apply(engine, tables={"places": {}}, examples=None)
+    model.reply("SELECT label FROM places")
+    await ask(engine, question, prose=False)
+    assert re.findall(r"label = '(.*?)'", model.requests[0]["messages"][-1]["content"]) == [hinted] * bool(hinted)
+
+
+async def test_a_lecture_on_something_else_is_declined(engine, model):
+    model.reply("ABOUT: Plants turn light into sugar.", "ABOUT: An order is one purchase.")
+    assert (await ask(engine, "What is the point of photosynthesis?")).status == "declined"
+    assert "one purchase" in (await ask(engine, "What is the meaning of an order?")).text

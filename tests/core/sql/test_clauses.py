@@ -1,9 +1,10 @@
 import pytest
 
 from core.sql.clauses import filters, row_limit, without_limit
-from core.sql.comparisons import compared_text, parameter_columns
+from core.sql.comparisons import compared_texts, parameter_columns
 from core.sql.grant import Grant
 from core.sql.results import Kind
+from core.sql.scopes import Scopes
 from tests.support.guard import TABLES, check, connect, run
 
 GRANT = Grant("duckdb", "UTC", TABLES)
@@ -76,7 +77,9 @@ def test_row_limit_and_the_query_without_it(sql, limit, rows_without):
     ],
 )
 def test_compared_text(sql, expected):
-    assert list(dict.fromkeys((*at, text.name) for at, text in compared_text(check(sql).tree, GRANT))) == expected
+    scopes = Scopes(GRANT)
+    compared = [(scopes.stored(subject), text.name) for subject, text in compared_texts(check(sql).tree)]
+    assert [(*column, text) for column, text in compared if column] == expected
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 import pytest
+from sqlglot import exp
 
-from core.sql.fanout import double_counted
+from core.sql.fanout import fanouts
 from core.sql.grant import Grant, GrantedTable
 from core.sql.guard import guard
+from core.sql.join_graph import JoinGraph
 from core.sql.schema import ColumnRef, JoinKey
+from core.sql.scopes import Scopes
 
 COLUMNS = {
     "customers": ("id", "region"),
@@ -29,7 +32,11 @@ PRODUCTS = "JOIN products r ON r.id = i.product_id"
 
 
 def verdict(sql, unique=UNIQUE, joins=JOINS):
-    return double_counted(guard(sql, GRANT), GRANT, unique, joins)
+    scopes = Scopes(GRANT)
+    for select in guard(sql, GRANT).tree.find_all(exp.Select):
+        for fanout in fanouts(select, JoinGraph(select, scopes, unique, joins), scopes):
+            return fanout.sentence
+    return None
 
 
 @pytest.mark.parametrize(
