@@ -57,7 +57,7 @@ class AnswerAccess:
         answer = await self.records.answer(click.answer)
         space = await self.spaces.open(click.actor, action, answer.space)
         conversation = await self.records.conversation(answer.conversation)
-        destination = await self.outbox.place_of(answer.message_key)
+        destination = await self.outbox.destination_of(answer.message_key)
         return OpenedAnswer(answer, conversation, space, destination)
 
     async def require_on_message(self, click: Click, action: Action = Action.ASK) -> OpenedAnswer:
@@ -102,7 +102,7 @@ class AnswerAccess:
         """
         if answer.flagged or actor == OPERATOR:
             return Action.READ_FEEDBACK
-        destination = await self.outbox.place_of(answer.message_key)
+        destination = await self.outbox.destination_of(answer.message_key)
         if destination is None or self.gate.is_dm(destination.channel):
             return Action.MONITOR
         if actor.id in await self.gate.directory.members(destination.channel):
@@ -119,7 +119,7 @@ class AnswerAccess:
             return True
         if actor.id != conversation.owner:
             return False
-        destination = await self.outbox.place_of(answer.message_key)
+        destination = await self.outbox.destination_of(answer.message_key)
         if destination is None:
             return False
         channel = await self.gate.directory.channel(destination.channel)
@@ -159,8 +159,19 @@ class AnswerAccess:
 
     async def outcome_for_prompt(self, answer: Answer, space: Space) -> Outcome | None:
         """The answer's outcome, if the model may be reminded of it."""
-        if answer.research and not space.spec.share_data_with_model:
-            return None  # A report is made of figures.
+        if await self.holds_data_kept_from_model(answer, space):
+            return None
         if not await self.may_see_result(space, answer):
             return None
         return answer.outcome
+
+    async def holds_data_kept_from_model(self, answer: Answer, space: Space) -> bool:
+        """Whether the space shows the model no data, and this answer's SQL or words may quote some.
+
+        A model that was shown stored values may have written `WHERE name = 'Alpha Mills'`, or asked back about it.
+        """
+        if space.spec.share_data_with_model:
+            return False
+        if answer.research:
+            return True  # A report is made of figures.
+        return await self.spaces.has_shared_data(space.name, since=await self.records.first_asked_at(answer))

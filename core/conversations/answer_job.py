@@ -133,7 +133,7 @@ class AnswerJob:
 
     async def _report_failure_privately(self, answer: Answer, outcome: Outcome) -> Outcome:
         """Tell the asker alone, since colleagues in the thread may only have been talking to each other."""
-        thread = await self.outbox.place_of(answer.message_key)
+        thread = await self.outbox.destination_of(answer.message_key)
         if thread is None:
             return outcome
         notice = Notice(f"If that was for me: {outcome.text}")

@@ -107,7 +107,7 @@ class Exports:
             answer = await self.records.answer(job.payload.answer)
         except NotFound:
             return
-        destination = await self.outbox.place_of(answer.message_key)
+        destination = await self.outbox.destination_of(answer.message_key)
         if destination is None or await self.outbox.was_added(_file_key(job)):
             return
         if destination.thread is None:
@@ -146,7 +146,7 @@ class Exports:
         """Say in the thread that Slack would not take the file."""
         with suppress(NotFound):
             answer = await self.records.answer(subject.answer)
-            if destination := await self.outbox.place_of(answer.message_key):
+            if destination := await self.outbox.destination_of(answer.message_key):
                 await self._report_failure(f"unshared:{subject.file}", destination, answer, error)
 
     async def _report_failure(self, key: str, destination: Destination, answer: Answer, error: Exception) -> None:

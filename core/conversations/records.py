@@ -16,7 +16,7 @@ from core.spaces.dataset import Space
 from core.spaces.provenance import Provenance
 from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.store.database import Record, Store, Transaction
-from core.store.tables import answers, conversations, messages
+from core.store.tables import answers, conversations, messages, scheduled
 
 RECALLED_ANSWERS = 8  # How far back the model is reminded of a conversation.
 HIGHEST_ID = 2**63 - 1
@@ -317,6 +317,21 @@ class Records:
         )
         row = await self._store.first(corrections.order_by(answers.c.id.desc()).limit(1))
         return _answer_from(row) if row else None
+
+    async def first_asked_at(self, answer: Answer) -> float:
+        """The earliest time at which any of an answer's SQL may have been written, or 0 if that is not known.
+
+        A correction starts from the SQL of an earlier version, and a schedule copies that of another answer.
+        """
+        if answer.origin is AnswerOrigin.SCHEDULED:
+            schedule = await self._store.first(select(scheduled.c.answer).filter_by(id=answer.scheduled))
+            source_id = schedule.answer if schedule else None
+        elif answer.origin in (AnswerOrigin.CORRECTION, AnswerOrigin.EDIT):
+            source_id = answer.regenerates
+        else:
+            return answer.created_at
+        source = await self._store.first(_LOAD_ANSWER, answer=source_id)
+        return await self.first_asked_at(_answer_from(source)) if source else 0
 
     async def has_pending(self, transaction: Transaction, conversation: str, **columns: Any) -> bool:
         """Whether a conversation has a pending answer with these values."""

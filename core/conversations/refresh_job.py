@@ -68,7 +68,7 @@ class RefreshJob:
             await self.answering.add_sentence(answer, work, outcome)
 
     async def _report_failure_privately(self, job: Job[RefreshAnswer], error: Exception) -> None:
-        thread = await self.outbox.place_of(message_key(job.payload.answer))
+        thread = await self.outbox.destination_of(message_key(job.payload.answer))
         if thread is None:
             return
         destination = replace(thread, only_for=job.payload.person)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, delete, exists, func, select
 
-from core.answers.outcome import Outcome, Status
+from core.answers.agent.findings import Finding, Research
+from core.answers.outcome import Doubt, Failure, Outcome, Query, Status
 from core.conversations.privacy import Privacy
-from core.conversations.records import Answer, Conversation, Records, ReviewState
+from core.conversations.records import Conversation, Records, ReviewState
 from core.conversations.uploads import Uploads
 from core.errors import NotFound
 from core.jobs.outbox import Outbox
@@ -18,6 +19,9 @@ DAY = 86400
 # For each tick, so that a first sweep of years does not hold up the other chores.
 BATCH = 500
 EXPIRED = "This result is no longer stored."
+EXPIRED_STEP = "This step's question is no longer stored."
+EXPIRED_REPAIR = "I changed what the model wrote, and how is no longer stored. Regenerate asks the question afresh."
+EXPIRED_DOUBT = Doubt("expired", "I had a doubt about this query, and why is no longer stored. Regenerate checks it.")
 
 
 @dataclass
@@ -81,10 +85,9 @@ class Retention:
         async with self.store.write() as transaction:
             if not await self.records.update_answer(transaction, answer.id, is_old, expired=True):
                 return  # It was refreshed just now.
-            await self.records.save_outcome(transaction, answer.id, _emptied(answer), expired=True)
-            if research := answer.research:
-                findings = tuple(replace(each, outcome=_without_data(each.outcome)) for each in research.findings)
-                await self.records.save_research(transaction, answer.id, replace(research, findings=findings))
+            await self.records.save_outcome(transaction, answer.id, _emptied(answer.outcome), expired=True)
+            if answer.research:
+                await self.records.save_research(transaction, answer.id, _emptied_research(answer.research))
 
 
 def _idle_since(moment: float) -> list[ColumnElement[bool]]:
@@ -103,17 +106,38 @@ def _idle_since(moment: float) -> list[ColumnElement[bool]]:
     return [conversations.c.created_at < moment, ~has_answer_in_use, ~has_recent_message, ~has_undecided_proposal]
 
 
-def _emptied(answer: Answer) -> Outcome:
-    """The answer's outcome, without anything that may come from the data."""
-    outcome = answer.outcome
-    if outcome.result:
-        return replace(_without_data(outcome), text=f"{EXPIRED} Refresh data runs its query again.")
-    is_report = answer.research is not None and outcome.status is Status.ANSWERED
-    if is_report or outcome.status is Status.FAILED:  # A warehouse's error may quote a value.
-        return _without_data(outcome)
-    return outcome
+def _emptied(outcome: Outcome) -> Outcome:
+    """The outcome without its result and without any words, since an error, a doubt or a note can quote a value.
+
+    It names what stays, so that a field that is added to `Outcome` expires unless it is added here too.
+    """
+    if outcome.status in (Status.PENDING, Status.IGNORED):
+        return Outcome(outcome.status, reads=outcome.reads)
+    return Outcome(
+        outcome.status,
+        text=f"{EXPIRED} Refresh data runs its query again." if outcome.result else EXPIRED,
+        query=_emptied_query(outcome.query) if outcome.query else None,
+        sql=outcome.sql,
+        confidence=outcome.confidence,
+        uploads=outcome.uploads,
+        reads=outcome.reads,
+        failure=Failure(outcome.failure.code, EXPIRED) if outcome.failure else None,
+    )
 
 
-def _without_data(outcome: Outcome) -> Outcome:
-    """Drop the result, and the words too, since they quote its figures."""
-    return replace(outcome, text=EXPIRED, result=None, chart=None, notes=())
+def _emptied_query(query: Query) -> Query:
+    """The query without the words of its repairs and doubts. A refresh must still say that it had them."""
+    if query.repairs:
+        query = replace(query, repairs=(EXPIRED_REPAIR,))
+    if query.doubts:
+        query = replace(query, doubts=(EXPIRED_DOUBT,))
+    return query
+
+
+def _emptied_research(research: Research) -> Research:
+    """The SQL of each step, and no more. The model words a step's question after it has seen the earlier results."""
+    findings = []
+    for finding in research.findings:
+        outcome = replace(_emptied(finding.outcome), text=EXPIRED)  # A step has no Refresh data.
+        findings.append(Finding(EXPIRED_STEP, outcome))
+    return Research(findings=tuple(findings))

@@ -64,7 +64,7 @@ class Uploads:
 
     async def channel_of(self, answer: Answer) -> str:
         """The channel of an answer's message. It is empty outside Slack."""
-        destination = await self.outbox.place_of(answer.message_key)
+        destination = await self.outbox.destination_of(answer.message_key)
         return destination.channel if destination else ""
 
     async def of(self, conversation: str) -> Sequence[Record]:

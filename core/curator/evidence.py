@@ -193,7 +193,7 @@ class Evidence:
         # An error can quote a value, and a comment a figure, so a space that shares no data gives neither.
         shares_data = space.spec.share_data_with_model
         lines = []
-        if outcome.sql:
+        if outcome.sql and not await self.answer_access.holds_data_kept_from_model(answer, space):
             lines.append(f"SQL: {_one_line(outcome.sql, LONGEST_SQL)}")
         if outcome.status is not Status.ANSWERED:
             explanation = outcome.text[:LONGEST_FAILURE] if shares_data else ""
@@ -208,7 +208,7 @@ class Evidence:
 
     async def _corrected_sql(self, answer: Answer, space: Space) -> str:
         correction = await self.records.correction_of(answer)
-        if correction and await self.answer_access.may_see_result(space, correction):
+        if correction and await self.answer_access.outcome_for_prompt(correction, space):
             return correction.outcome.sql or ""
         return ""
 

@@ -237,7 +237,7 @@ class Reviews:
             raise NotFound("That request no longer exists.")
         review = Review.of(row)
         answer = await self.records.answer(review.answer)
-        destination = await self.outbox.place_of(answer.message_key)
+        destination = await self.outbox.destination_of(answer.message_key)
         source = await self.gate.directory.channel(destination.channel) if destination else None
         thread = destination if source and not source.dm_with else None
 

@@ -254,9 +254,9 @@ class Outbox:
             await self._queue.add(transaction, job, priority=Priority.BACKGROUND)
 
     async def was_added(self, key: str) -> bool:
-        return await self.place_of(key) is not None
+        return await self.destination_of(key) is not None
 
-    async def place_of(self, key: str) -> Destination | None:
+    async def destination_of(self, key: str) -> Destination | None:
         """Where a message goes, or None if there is no such message."""
         row = await self._store.first(_LOAD, message=key)
         return Destination(row.channel, row.thread) if row else None

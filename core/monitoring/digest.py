@@ -203,7 +203,7 @@ class Digests:
     async def _may_quote(self, answer: int, exposed_in: str | None) -> bool:
         if exposed_in is None:
             return True
-        destination = await self.outbox.place_of(message_key(answer))
+        destination = await self.outbox.destination_of(message_key(answer))
         if destination is None:
             return False
         asked_in = await self.gate.directory.channel(destination.channel)

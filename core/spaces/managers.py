@@ -16,6 +16,7 @@ from core.store.database import Store, Transaction
 
 log = logging.getLogger(__name__)
 
+# Each DM takes calls that Slack limits to about 50 a minute, and a group of managers may have hundreds.
 MOST_DMS = 20
 
 
@@ -63,11 +64,12 @@ class Managers:
         await self.queue.add(transaction, job, priority=priority)
 
     async def deliver(self, job: Job[TellManagers]) -> None:
+        """Add the message to the outbox, once for each channel that is to get it."""
         stored = job.payload.subject
         address = ManagersSubject.model_validate(stored)
         subject = self.outbox.read_subject(stored["kind"], stored)
         spec = (await self.spaces.get(address.space)).spec
-        channels = job.payload.channels or await self.review_channel(spec) or await self.dms(spec)
+        channels = job.payload.channels or await self.review_channel(spec) or await self._dms_instead(spec)
         if not channels:
             log.warning("%s has no review channel that I can post in, and no manager to send a DM to.", spec.name)
         for channel in channels:
@@ -88,7 +90,8 @@ class Managers:
         """Send by DM what the review channel would not take."""
         if delivery.sent_version or self.gate.is_dm(delivery.channel):
             return  # They have had it, or this was the fallback.
-        if dms := await self.dms((await self.spaces.get(subject.space)).spec):
+        spec = (await self.spaces.get(subject.space)).spec
+        if dms := await self._dms_instead(spec):
             async with self.store.write() as transaction:
                 await self.tell(transaction, subject, dms)
 
@@ -102,7 +105,7 @@ class Managers:
         return source.public and not (await self.gate.directory.channel(channel)).external
 
     async def review_channel(self, spec: SpaceSpec) -> list[str]:
-        """Its id, if the bot may post there."""
+        """The review channel's id, in a list that is empty if the bot may not post there."""
         if spec.review_channel is None:
             return []
         if spec.review_channel.startswith("#"):
@@ -113,21 +116,56 @@ class Managers:
         return [each.id for each in found if each.joined and (spec.allow_shared_channels or not each.external)]
 
     async def people(self, spec: SpaceSpec) -> list[str]:
-        directory, named = self.gate.directory, []
-        for holder in spec.access.holders(Role.MANAGE):
-            if is_group(holder):
-                named += sorted(await directory.group(holder))
-            elif holder != EVERYONE:
-                named += filter(None, [await directory.with_email(holder) if "@" in holder else holder])
-        return [
-            id for id in list(dict.fromkeys(named))[:MOST_DMS] if await self.gate.allows(Actor(id), Action.REVIEW, spec)
-        ]
+        """The managers who get DMs."""
+        return await self._first_active(spec, MOST_DMS)
+
+    async def _first_active(self, spec: SpaceSpec, most: int) -> list[str]:
+        """The first active managers, in the order in which the space names them."""
+        active: list[str] = []
+        for person in await self._named_as_managers(spec):
+            if len(active) == most:
+                break
+            if await self.gate.allows(Actor(person), Action.REVIEW, spec):
+                active.append(person)
+        return active
 
     async def dms(self, spec: SpaceSpec) -> list[str]:
+        """The DM channel of each of `people`."""
         channels = []
         for person in await self.people(spec):
             try:
                 channels.append(await self.gate.directory.dm(person))
             except NoDirectMessages:
                 log.warning("Slack opens no DM with %s, a manager of %s.", person, spec.name)
+        return channels
+
+    async def _named_as_managers(self, spec: SpaceSpec) -> list[str]:
+        """The id of everyone whom the space makes a manager: by id, by email or through a group."""
+        directory = self.gate.directory
+        named = []
+        for holder in spec.access.holders(Role.MANAGE):
+            if is_group(holder):
+                named += sorted(await directory.group(holder))
+            elif "@" in holder:
+                if person := await directory.with_email(holder):
+                    named.append(person)
+            elif holder != EVERYONE:
+                named.append(holder)
+        return list(dict.fromkeys(named))
+
+    async def _dms_instead(self, spec: SpaceSpec) -> list[str]:
+        """The DMs that stand in for a review channel. If they leave managers out, those who get them are told."""
+        channels = await self.dms(spec)
+        if len(await self._first_active(spec, MOST_DMS + 1)) <= MOST_DMS:
+            return channels
+        text = (
+            f"{spec.name} has more than {MOST_DMS} managers, and only the first {MOST_DMS} get my direct messages. "
+            "To reach them all, choose a review channel with /askwell access, and invite me to it."
+        )
+        log.warning(text)
+        revision = (await self.spaces.get(spec.name)).revision  # Said once, and again when the space changes.
+        async with self.store.write() as transaction:
+            for channel in channels:
+                key = f"managers-left-out:{spec.name}:{revision}:{channel}"
+                await self.outbox.tell(transaction, key, Destination(channel), Notice(text))
         return channels

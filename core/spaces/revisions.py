@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, func, insert, select, update
 
 from core.access import OPERATOR, Action, Actor, Gate, Role
 from core.errors import AskwellError, BadInput, Conflict, NotFound
@@ -100,6 +100,17 @@ class Spaces:
     async def review_results(self, transaction: Transaction, name: str, before: int | None = None) -> None:
         """Queue the job that holds the results in Slack against the space's present rules."""
         await self._queue.add(transaction, ReviewResults(space=name, before=before), priority=Priority.BACKGROUND)
+
+    async def has_shared_data(self, name: str, since: float) -> bool:
+        """Whether `share_data_with_model` has been on at any moment since this one."""
+        of_space = revisions.c.space == name
+        in_force_then = select(func.max(revisions.c.number)).where(of_space, revisions.c.created_at < since)
+        is_later = revisions.c.number >= func.coalesce(in_force_then.scalar_subquery(), 0)
+        for row in await self._store.all(select(revisions.c.number).where(of_space, is_later)):
+            then = await self.at(name, row.number)
+            if then.spec.share_data_with_model:
+                return True
+        return False
 
     async def history(self, actor: Actor, name: str, since: int = 0, until: int = HIGHEST_REVISION) -> list[Revision]:
         """The revisions after `since`, the newest first."""

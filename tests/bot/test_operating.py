@@ -6,12 +6,14 @@ import logging
 import os
 import re
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
 from sqlalchemy import select
 
 from bot.logs import Formatter
+from core.answers.outcome import Confidence, Doubt
 from core.settings import Settings
 from core.store.tables import metadata
 from scripts.testbed.fakes.model import Reply
@@ -214,6 +216,36 @@ async def test_errors_that_quote_the_data_expire_too(bot, shop, setenv):
     assert "peculiar" in bot.aside() and "Could not convert" in await everything_stored(bot)
     await bot.pass_time(DAY + 1)
     assert "Could not convert" not in await everything_stored(bot)
+
+
+async def test_a_question_back_and_a_steps_question_expire_too(bot, model, setenv):
+    await restart(bot, setenv, result_days=1)
+    await bot.ask("Orders of the mill?", "CLARIFY: Do you mean Alpha Mills?")
+    model.respond = Analyst()
+    await bot.command(f"research {WHY}")
+    quoting = ("mean Alpha Mills", "Paulo place")
+    stored = await everything_stored(bot)
+    assert all(words in stored for words in quoting)
+    await bot.pass_time(DAY + 1)
+    stored = await everything_stored(bot)
+    assert [words for words in quoting if words in stored] == []
+
+
+async def test_the_words_of_doubts_and_repairs_expire_but_a_refresh_is_still_unsure(bot, setenv):
+    await restart(bot, setenv, result_days=1)
+    message = await bot.ask("How many orders?", COUNT)
+    (answer_id,) = await bot.answer_ids()
+    records = bot.engine.parts.records
+    outcome = (await records.answer(answer_id)).outcome
+    doubts = (Doubt("guessed-repair", "I looked for kumquat."),)
+    query = replace(outcome.query, repairs=("I read it as kumquat.",), doubts=doubts)
+    async with bot.engine.parts.store.write() as transaction:
+        await records.save_outcome(transaction, answer_id, replace(outcome, query=query, doubts=doubts))
+    await bot.pass_time(DAY + 1)
+    assert "kumquat" not in await everything_stored(bot)
+    await bot.click(message, "Refresh data")
+    refreshed = (await records.answer(answer_id)).outcome
+    assert refreshed.result.rows == ((5,),) and refreshed.confidence is Confidence.UNSURE
 
 
 async def test_an_undecided_proposal_keeps_its_conversation(bot, setenv):

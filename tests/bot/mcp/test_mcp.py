@@ -132,7 +132,7 @@ async def test_an_answer_is_withheld_if_the_rules_change_while_it_is_worked_out(
 
     model.respond = narrow
     async with assisting(ASKER) as assistant:
-        assert "Ask again" in await assistant.refused("ask", space="sales", question="Names?")
+        assert "Ask the question again" in await assistant.refused("ask", space="sales", question="Names?")
         assert (await assistant("ask", space="sales", question="Names?"))["rows"] == [["Alpha Mills"]]
 
 

@@ -1,15 +1,23 @@
 """A stored result is shown only to those who could read today all that it read."""
 
 import random
+from contextlib import aclosing
+from unittest.mock import AsyncMock
 
 import pytest
 
-from core.errors import BadInput
+from bot.mcp.tools import Tools
+from bot.tasks import Tasks
+from core.access import Actor
+from core.answers.agent.planning import PLANNER
+from core.answers.agent.report import RULES as REPORT_RULES
+from core.errors import AskwellError, BadInput
+from scripts.testbed.fakes.model import prompt_of
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT, EDITOR, MANAGER, SALES, SPACE, is_prose, sql_prompts
 from tests.support.activity import activity
 from tests.support.research import Analyst
 from tests.support.reviews import card, request
-from tests.support.scheduled import DAY, schedule
+from tests.support.scheduled import DAY, schedule, sent
 from tests.support.withholding import NAME_HIDDEN, NAMES, change, in_slack
 
 TABLES = SPACE["tables"]
@@ -114,6 +122,37 @@ async def test_a_report_is_not_recalled_to_a_model_that_is_shown_no_data(bot, sl
     assert "1,200" in report.text and "1,200" not in str(model.prompts)
 
 
+OF_THE_MILL = "SELECT count(*) FROM customers WHERE name = 'Alpha Mills'"
+
+
+@pytest.mark.parametrize("since", ["asked back", "answered", "refreshed", "regenerated", "scheduled"])
+async def test_what_the_model_wrote_while_it_saw_data_is_not_recalled_once_it_sees_none(bot, slack, model, since):
+    reply = "CLARIFY: Do you mean Alpha Mills?" if since == "asked back" else OF_THE_MILL
+    answer = await bot.ask("Is the mill a customer?", reply)
+    if since == "scheduled":
+        await schedule(bot, answer)
+    await change(bot, share_data_with_model=False)
+    model.requests.clear()
+    model.respond = lambda body: COUNT
+    if since == "refreshed":
+        await bot.click(answer, "Refresh data")
+    elif since == "regenerated":
+        await bot.click(answer, "Regenerate")
+    elif since == "scheduled":
+        await bot.pass_time(DAY)
+        (answer,) = sent(slack)
+
+    await bot.say("and how many orders?", channel=answer.channel, thread=answer)
+    assert "Is the mill a customer?" in model.prompts[-1] and "Alpha" not in str(model.prompts)
+
+
+async def test_what_the_model_wrote_while_it_saw_no_data_is_recalled(bot, model):
+    await change(bot, share_data_with_model=False)
+    answer = await bot.ask("How many large orders?", f"{COUNT} WHERE amount > 123")
+    await bot.say("and in all?", COUNT, thread=answer)
+    assert "amount > 123" in model.prompts[-1]
+
+
 async def test_more_answers_than_one_job_looks_at_are_all_withheld(bot, slack, monkeypatch):
     monkeypatch.setattr("core.conversations.withholding.ANSWERS_PER_JOB", 2)
     for _ in range(5):
@@ -204,31 +243,93 @@ async def on_every_surface(bot, slack, cli, rules):
     return "\n".join(seen)
 
 
+def answering_with(sql):
+    """A model that answers with this query. In agent mode it plans one step, and reports every value that it saw."""
+
+    def respond(body):
+        prompt, last = prompt_of(body), body["messages"][-1]["content"]
+        if REPORT_RULES in prompt:
+            return f"There is {' and '.join(sorted(values_in(last))) or 'nothing'} [1]."
+        if PLANNER in prompt:
+            return "DONE" if "Found so far" in last else "1. What is there?"
+        return "Nothing to add." if is_prose(body) else sql
+
+    return respond
+
+
+def values_in(text):
+    return {value for value in VALUES if value in text.lower()}
+
+
+class Assistant:
+    """MCP's tools, in this process. It keeps to one conversation, so that each question recalls the earlier ones."""
+
+    def __init__(self, engine, tasks):
+        self.tools = Tools(engine, Actor(EDITOR, is_assistant=True), tasks, ())
+        self.conversation = None
+
+    async def ask(self, question):
+        try:
+            answer = await self.tools.ask(AsyncMock(), "sales", question, self.conversation)
+        except AskwellError as error:
+            return str(error)
+        self.conversation = answer["conversation"]
+        return str(answer)
+
+    async def look_around(self, sql):
+        """All that it is told when it follows up, reads the outline and runs an earlier query itself."""
+        told = [await self.ask("and how many orders?"), await self.tools.describe_space("sales")]
+        try:
+            told.append(await self.tools.run_sql("sales", sql))
+        except AskwellError as error:
+            told.append(error)
+        return str(told)
+
+
+@pytest.fixture
+async def assistant(bot):
+    async with aclosing(Tasks()) as tasks:
+        yield Assistant(bot.engine, tasks)
+
+
 @pytest.mark.parametrize("seed", range(6))
 async def test_whatever_the_changes_no_withheld_value_is_on_any_surface_or_in_any_prompt(
-    bot, slack, model, shop, cli, seed
+    bot, slack, model, shop, cli, assistant, seed
 ):
     chance, rules, answers, ever_shown, ever_caught = random.Random(seed), Rules(), [], set(), set()
     shop.load(VAULT)
     await apply_if_accepted(bot, rules)
-    for _ in range(5):
+    for turn in range(5):
         for sql in chance.sample(QUERIES, 2):
-            model.respond = lambda body, sql=sql: "Nothing to add." if is_prose(body) else sql
+            model.respond = answering_with(sql)
             channel = slack.dm(ASKER) if rules.zone else chance.choice([SALES, slack.dm(ASKER)])
             answers.append(answer := await bot.ask("What is there?", channel=channel))
             if "Download CSV" in answer.buttons:
                 await bot.click(answer, "Download CSV")
                 await request(bot, answer)
-        ever_shown |= {value for value in VALUES if value in in_slack(slack).lower()}
+
+        # The last query also goes one of the other ways. They take turns, which keeps the test quick.
+        way = ("schedule", "agent mode", "MCP")[(seed + turn) % 3]
+        if way == "agent mode":
+            await bot.command("research What is there?", channel=channel)
+            answers.append(slack.bot_messages(channel)[-1])
+        elif way == "MCP":
+            ever_shown |= values_in(await assistant.ask("What is there?"))
+        elif "Schedule" in answer.buttons:
+            await schedule(bot, answer)
+            await bot.pass_time(DAY)
+        ever_shown |= values_in(in_slack(slack))
 
         rules.change(chance)
         await apply_if_accepted(bot, rules)
         model.requests.clear()
-        model.respond = lambda body: "Nothing to add." if is_prose(body) else COUNT
+        model.respond = answering_with(COUNT)
+        if way == "schedule":
+            await bot.pass_time(DAY)
         earlier = chance.choice(answers)
         user = chance.choice([ASKER, COLLEAGUE]) if earlier.channel == SALES else ASKER
         await bot.say("and how many orders?", user=user, channel=earlier.channel, thread=earlier)
-        seen = (await on_every_surface(bot, slack, cli, rules) + str(model.prompts)).lower()
-        assert {value for value in rules.withheld if value in seen} == set(), vars(rules)
+        seen = await assistant.look_around(sql) + await on_every_surface(bot, slack, cli, rules) + str(model.prompts)
+        assert values_in(seen) & rules.withheld == set(), vars(rules)
         ever_caught |= ever_shown & rules.withheld
     assert ever_caught, "This seed withholds nothing that was shown, so it tests nothing."

@@ -173,6 +173,20 @@ async def test_without_a_review_channel_to_post_in_the_card_goes_by_dm(bot, slac
     assert slack.bot_messages(REVIEWS) == [] and "Confirmed by" in card(slack, slack.dm(EDITOR)).text
 
 
+@pytest.mark.parametrize("most, is_anyone_left_out", [(1, True), (2, False)])
+async def test_those_who_get_cards_by_dm_are_told_once_if_others_do_not(
+    bot, slack, monkeypatch, most, is_anyone_left_out
+):
+    monkeypatch.setattr("core.spaces.managers.MOST_DMS", most)
+    gone = slack.add_user("U0GONE", deleted=True)
+    await bot.apply(review_channel=None, access={"ask": ["everyone"], "manage": [gone, MANAGER, EDITOR]})
+    await request(bot)
+    await request(bot, await bot.ask("How many are there?", COUNT))
+    notices = [message for message in bot.dms(MANAGER) if "only the first" in message.text]
+    assert len(bot.dms(MANAGER)) - len(notices) == 2
+    assert (len(notices), len(bot.dms(EDITOR))) == ((1, 0) if is_anyone_left_out else (0, 2))
+
+
 @pytest.mark.parametrize("reference", [REVIEWS, "#reviews"])
 async def test_no_card_goes_to_a_channel_that_outsiders_are_invited_to(bot, slack, reference):
     slack.channels[REVIEWS].invited_outsiders = True
