@@ -5,8 +5,10 @@ tables.py        the tables, and the joins that lead from one to another
 expressions.py   finds the columns behind the names in a piece of SQL
 definitions.py   sorts a space's definitions into measures, filters and dimensions
 calendar.py      weeks, quarters and fiscal years; periods.py reads "last month"
-plan.py          looks up every name in a request, and refuses what cannot be done safely
-parts.py         aggregates one fact table; compiler.py puts the parts together
+conditions.py    reads WHERE; many_side.py makes EXISTS of a condition on child rows
+plan.py          looks up every name in a request; refusals.py refuses what cannot be done safely
+parts.py         aggregates one fact table, with the joins of sources.py and the dates of dates.py
+compiler.py      puts the parts together, with names.py, empty_rows.py and figures.py
 reading.py       says in words what was computed
-inline.py        writes out MEASURE(name) in free SQL
+inline.py        writes out MEASURE(name) in free SQL, whose joins from_clause.py examines
 """

@@ -77,12 +77,15 @@ class Span:
         return Span(self.start, min(self.end, latest) if self.end else latest)
 
     def earlier_by(self, shift: Shift) -> "Span":
-        """The matching span before this one: 1 to 30 March, a month earlier, is all of February."""
+        """The matching span before this one: 1 to 30 March, a month earlier, is all of February.
+
+        Whole months match whole months. But 28 February 2025, a year earlier, does not take in the 29th.
+        """
         start = shift.before(self.start) if self.start else None
         if self.end is None:
             return Span(start, None)
-        ends_inside_a_month = self.end.day != 1 and is_midnight(self.end)
-        if shift.months and ends_inside_a_month:
+        is_whole_months = self.end.day == 1 and (self.start is None or is_start_of_month(self.start))
+        if shift.months and is_midnight(self.end) and not is_whole_months:
             # It is the last day that has a match, since a shorter month may lack the day after it.
             return Span(start, shift.before(self.end - ONE_DAY) + ONE_DAY)
         return Span(start, shift.before(self.end))

@@ -18,8 +18,14 @@ from core.measures.expressions import (
     with_names_marked,
 )
 from core.measures.formulas import Aggregate, Measure, aggregate_calls
-from core.sql.nodes import conjuncts, own_nodes, unwrap
+from core.sql.nodes import call_name, conjuncts, unwrap
+from core.sql.results import Kind
 from core.sql.schema import ColumnRef
+
+# The parts of a time that come round every week, as functions, as fields of EXTRACT, and as formats of strftime.
+_RECURRING = {"hour", "minute", "dow", "isodow", "dayofweek", "day_of_week", "weekday", "dayname", "time"}
+_RECURRING |= {"%h", "%w", "%u", "%a"}
+_BLANKS = ("", "0")
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,11 @@ class Condition:
         if not self.excludes:
             return self.test.operand
         return _negated(self.test.tree.copy()).sql(self.test.dialect)
+
+
+def as_written(test: Expression) -> Condition:
+    """A definition's own condition, which means just what its author wrote."""
+    return Condition(test.tree, test.tree, test, excludes=False, via=frozenset())
 
 
 def read_conditions(texts: Iterable[str], catalog: Catalog, facts: Collection[str]) -> list[Condition]:
@@ -77,6 +88,9 @@ def _condition(tree: exp.Expr, catalog: Catalog, facts: Collection[str]) -> Cond
     test = Expression(unwrap(resolved), catalog.dialect)
     if not test.columns:
         raise CannotCompile(f"The condition {test.sql} names no column.")
+    column = stored_column(test.tree)
+    if column and catalog.tables.column(column).kind is Kind.TEXT:
+        raise CannotCompile(f"{column} is no condition. Compare it with a value.")
     return Condition(written, positive, test, excludes, via)
 
 
@@ -99,7 +113,8 @@ def _with_full_names(tree: exp.Expr, catalog: Catalog, facts: Collection[str]) -
 def _without_negation(tree: exp.Expr) -> tuple[exp.Expr, bool]:
     """Turn `a <> 1` into `a = 1` and `NOT x` into `x`, and say whether there was a negation."""
     tree = unwrap(tree)
-    if isinstance(tree, exp.NEQ | exp.NullSafeNEQ) and not isinstance(tree.right, exp.Null):
+    if _leaves_out_a_value(tree):
+        assert isinstance(tree, exp.Binary)
         return exp.EQ(this=tree.left, expression=tree.right), True
     if isinstance(tree, exp.Like | exp.ILike) and tree.args.get("negate"):
         return type(tree)(this=tree.this, expression=tree.expression), True
@@ -109,12 +124,21 @@ def _without_negation(tree: exp.Expr) -> tuple[exp.Expr, bool]:
     return tree, False
 
 
+def _leaves_out_a_value(tree: exp.Expr) -> bool:
+    """Whether a test is like `coupon <> 'SPRING'`. But `coupon <> ''` and `discount <> 0` ask for having one."""
+    if isinstance(tree, exp.NullSafeNEQ):
+        return isinstance(tree.right, exp.Literal)
+    if not isinstance(tree, exp.NEQ) or isinstance(tree.right, exp.Null):
+        return False
+    return not (isinstance(tree.right, exp.Literal) and tree.right.name in _BLANKS)
+
+
 def _with_nested_exclusions(tree: exp.Expr) -> exp.Expr:
     """Make the exclusions inside an OR keep NULLs too."""
     tree = unwrap(tree)
     if isinstance(tree, exp.And | exp.Or):
-        sides = [exp.Paren(this=_with_nested_exclusions(side)) for side in (tree.left, tree.right)]
-        left, right = (side if isinstance(side.this, exp.Connector) else side.this for side in sides)
+        sides = [_with_nested_exclusions(side) for side in (tree.left, tree.right)]
+        left, right = (exp.Paren(this=side) if isinstance(side, exp.Connector) else side for side in sides)
         return type(tree)(this=left, expression=right)
     positive, excludes = _without_negation(tree)
     return _negated(_with_nested_exclusions(positive)) if excludes else tree
@@ -148,35 +172,64 @@ def _allowed_values(test: exp.Expr) -> _Values | None:
         return _Values(column, frozenset([False]))
     if not isinstance(test, exp.EQ | exp.In) or not (column := stored_column(test.this)):
         return None
+    values = _listed_values(test)
+    return _Values(column, values) if values else None
+
+
+def _listed_values(test: exp.Expr) -> frozenset[str | bool]:
+    """The values of `x = 1` or `x IN (1, 2)`. Empty for any other test."""
+    if not isinstance(test, exp.EQ | exp.In):
+        return frozenset()
     listed = [test.right] if isinstance(test, exp.EQ) else test.expressions
-    if not listed or not all(isinstance(each, exp.Literal | exp.Boolean) for each in listed):
-        return None
-    return _Values(column, frozenset(each.this for each in listed))
+    if not all(isinstance(each, exp.Literal | exp.Boolean) for each in listed):
+        return frozenset()
+    return frozenset(each.this for each in listed)
+
+
+def are_exclusive(one: Expression, other: Expression) -> bool:
+    """Whether no row can meet both tests, as with `category = 'Tea'` and `category = 'Coffee'`."""
+    values, other_values = _listed_values(one.tree), _listed_values(other.tree)
+    if not values or not other_values:
+        return False
+    return one.tree.this == other.tree.this and values.isdisjoint(other_values)
 
 
 def _rules_out(aggregate: Aggregate, wanted: _Values, excludes: bool) -> bool:
     for standing in aggregate.standing:
-        allowed = _allowed_values(standing.tree)
-        if allowed is None or allowed.column != wanted.column:
+        positive, standing_excludes = _without_negation(standing.tree.copy())
+        named = _allowed_values(positive)
+        if named is None or named.column != wanted.column:
             continue
-        if {type(value) for value in allowed.values} != {type(value) for value in wanted.values}:
+        if {type(value) for value in named.values} != {type(value) for value in wanted.values}:
             continue  # TRUE and 1 may be the same.
-        left = allowed.values - wanted.values if excludes else allowed.values & wanted.values
-        if not left:
+        if standing_excludes:
+            leaves_none = not excludes and wanted.values <= named.values
+        else:
+            leaves_none = named.values <= wanted.values if excludes else named.values.isdisjoint(wanted.values)
+        if leaves_none:
             return True
     return False
 
 
-def limits_time(condition: Condition, column: ColumnRef) -> bool:
-    """Whether a condition sets a bound on this date, as a period does."""
-    comparisons = (node for node in own_nodes(condition.test.tree) if isinstance(node, exp.Predicate))
-    return any(
-        stored_column(_without_cast(side)) == column and not isinstance(comparison, exp.Is)
-        for comparison in comparisons
-        if len(Expression(comparison, condition.test.dialect).columns) == 1
-        for side in comparison.iter_expressions()
-    )
+def follows_date(expression: Expression, time: ColumnRef) -> bool:
+    """Whether an expression tells earlier dates from later ones, as `year(ordered_at)` does.
+
+    The hour of the day does not, nor does the time from one column to another.
+    """
+    uses = [column for column in expression.tree.find_all(exp.Column) if stored_column(column) == time]
+    return any(_use_follows_date(use, time) for use in uses)
 
 
-def _without_cast(node: exp.Expr) -> exp.Expr:
-    return node.this if isinstance(node, exp.Cast) else node
+def _use_follows_date(node: exp.Expr, time: ColumnRef) -> bool:
+    while node.parent and not isinstance(node, exp.Predicate):
+        node = node.parent
+        if _is_recurring(node) or any(stored_column(each) != time for each in node.find_all(exp.Column)):
+            return False
+    return not isinstance(node, exp.Is)
+
+
+def _is_recurring(node: exp.Expr) -> bool:
+    if not isinstance(node, exp.Anonymous | exp.Extract):
+        return False
+    fields = [each.name.lower() for each in node.iter_expressions() if isinstance(each, exp.Literal | exp.Var)]
+    return not _RECURRING.isdisjoint([call_name(node), *fields])

@@ -8,6 +8,8 @@ from core.measures.tables import ColumnInfo
 from core.sql.identifiers import enclosed
 from core.sql.results import Kind
 
+_LENGTH_OF_MINUTE = len("2026-01-31 23:59")
+
 
 @dataclass(frozen=True)
 class _Templates:
@@ -54,7 +56,7 @@ _TEMPLATES = {
         month="date_sub(date({t}), INTERVAL (dayofmonth({t}) - 1) DAY)",
         quarter="date_add(makedate(year({t}), 1), INTERVAL (quarter({t}) - 1) QUARTER)",
         year="makedate(year({t}), 1)",
-        add="date_add({t}, INTERVAL {sign}{count} {unit})",
+        add="date_add({t}, INTERVAL {signed_count} {unit})",
         timestamp="CAST('{text}' AS DATETIME)",
         recurses=True,
     ),
@@ -64,7 +66,7 @@ _TEMPLATES = {
         month="date_trunc(date({t}), MONTH)",
         quarter="date_trunc(date({t}), QUARTER)",
         year="date_trunc(date({t}), YEAR)",
-        add="date_add({t}, INTERVAL {sign}{count} {unit})",
+        add="date_add({t}, INTERVAL {signed_count} {unit})",
         timestamp="CAST('{text}' AS DATETIME)",
     ),
 }
@@ -89,9 +91,20 @@ class DateWriter:
         return self._templates.recurses
 
     def local(self, sql: str, column: ColumnInfo) -> str:
-        """A column's time by the space's clocks. Only BigQuery has no session zone to see to that."""
-        if self._dialect == "bigquery" and column.type.upper().startswith("TIMESTAMP"):
-            return f"datetime({sql}, {enclosed(self._timezone, chr(39))})"
+        """A column's time by the space's clocks. On most engines, the session's zone sees to that."""
+        zone = enclosed(self._timezone, "'")
+        type_name = column.type.upper()
+        match self._dialect:
+            case "bigquery" if type_name.startswith("TIMESTAMP"):
+                return f"datetime({sql}, {zone})"
+            case "trino" if "WITH TIME ZONE" in type_name:  # Each value keeps the zone that it was written in.
+                return f"at_timezone({sql}, {zone})"
+            case "snowflake" if type_name.replace("_", "").startswith("TIMESTAMPTZ"):
+                return f"convert_timezone({zone}, {sql})"
+            case "sqlite" if column.kind is not Kind.DATE:
+                # It is text, which may have a T before its time, and a Z or an offset after it.
+                has_zone = f"substr({sql}, {_LENGTH_OF_MINUTE + 1}) GLOB '*[Z+-]*'"
+                return f"CASE WHEN {has_zone} THEN datetime({sql}, 'localtime') ELSE datetime({sql}) END"
         return sql
 
     def literal(self, moment: datetime) -> str:
@@ -99,37 +112,43 @@ class DateWriter:
             return self._templates.date.format(text=moment.date().isoformat())
         return self._templates.timestamp.format(text=moment.isoformat(" "))
 
-    def within(self, sql: str, span: Span) -> list[str]:
-        """The conditions that keep a time within a span. They leave the column bare, so an index can serve."""
+    def within(self, sql: str, column: ColumnInfo, span: Span) -> list[str]:
+        """The conditions that keep a time within a span. Where they can, they leave it bare, so an index can serve."""
+        is_bare = self._dialect != "sqlite"
+        time = sql if is_bare else self.local(sql, column)
         conditions = []
-        for operator, moment in ((">=", span.start), ("<", span.end)):
-            if moment is None:
-                continue
-            # SQLite compares text, in which a date and a time may be parted by a T.
-            time = f"datetime({sql})" if self._dialect == "sqlite" and not is_midnight(moment) else sql
-            conditions.append(f"{time} {operator} {self.literal(moment)}")
+        if span.start:
+            conditions.append(f"{time} >= {self._bound(span.start, column)}")
+        if span.end:
+            conditions.append(f"{time} < {self._bound(span.end, column)}")
         return conditions
 
-    def day(self, sql: str, column: ColumnInfo) -> str:
-        if column.kind is Kind.DATE and self._dialect != "sqlite":
-            return sql
-        return self._templates.day.format(t=sql)
+    def _bound(self, moment: datetime, column: ColumnInfo) -> str:
+        if self._dialect == "bigquery" and column.type.upper().startswith("TIMESTAMP"):  # It has no session zone.
+            zone = enclosed(self._timezone, "'")
+            return f"timestamp('{moment.isoformat(' ')}', {zone})"
+        return self.literal(moment)
 
     def start_of(self, grain: Grain, sql: str, column: ColumnInfo) -> str:
         """The first day of the period that holds a time."""
         templates = self._templates
+        time = self.local(sql, column)
+        is_a_date = column.kind is Kind.DATE and self._dialect != "sqlite"
+        day = time if is_a_date else templates.day.format(t=time)
         if grain is Grain.DAY:
-            return self.day(sql, column)
-        if grain is Grain.WEEK:
-            late = Grain.DAY.length * self._calendar.week_starts
-            moved = self.add(self.day(sql, column), late * -1) if late.duration else sql
-            return self.add(templates.week.format(t=moved), late)
+            return day
         if grain is Grain.MONTH:
-            return templates.month.format(t=sql)
-        template = templates.quarter if grain.length == Grain.QUARTER.length else templates.year
-        late = Shift(months=self._calendar.months_late(grain))
-        moved = self.add(templates.month.format(t=sql), late * -1) if late.months else sql
-        return self.add(template.format(t=moved), late)
+            return templates.month.format(t=time)
+
+        # A period that begins late is found by going back, truncating, and going forward again.
+        if grain is Grain.WEEK:
+            template, late, movable = templates.week, Grain.DAY.length * self._calendar.week_starts, day
+        else:
+            template = templates.quarter if grain.length == Grain.QUARTER.length else templates.year
+            late, movable = Shift(months=self._calendar.months_late(grain)), templates.month.format(t=time)
+        if late == Shift():
+            return template.format(t=time)
+        return self.add(template.format(t=self.add(movable, late * -1)), late)
 
     def add(self, sql: str, shift: Shift) -> str:
         """A date moved by whole months or days."""
@@ -137,9 +156,7 @@ class DateWriter:
         if not count:
             return sql
         sign = "-" if count < 0 else "+"
-        if sign == "+" and "INTERVAL {sign}" in self._templates.add:
-            sign = ""
-        return self._templates.add.format(t=sql, sign=sign, count=abs(count), unit=unit)
+        return self._templates.add.format(t=sql, sign=sign, count=abs(count), signed_count=count, unit=unit)
 
     def series(self, query_name: str, name: str, grain: Grain, first: str, last: str) -> str:
         """A query, to be called `query_name`, for the first day of each period from `first` to `last`."""

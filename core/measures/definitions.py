@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from core.errors import QueryRefused
 from core.measures.calendar import Calendar
-from core.measures.errors import CannotCompile, UnknownName
+from core.measures.errors import CannotCompile, UnknownColumn, UnknownName
 from core.measures.expressions import (
     Columns,
     Expression,
@@ -28,13 +28,15 @@ from core.measures.expressions import (
     replaced,
     stored_column,
 )
-from core.measures.formulas import Aggregate, Measure, aggregate_calls, leaf, split_filter
+from core.measures.formulas import Aggregate, Measure, aggregate_calls, chosen_values, leaf, split_filter
 from core.measures.tables import Tables
 from core.sql.nodes import conjuncts, own_nodes, unwrap
 from core.sql.results import Kind
 from core.sql.schema import ColumnRef
+from core.words import name_words
 
 _CONDITIONS = (exp.Predicate, exp.Connector, exp.Not, exp.Boolean)
+_DATE_WORDS = {"date", "dt", "day", "time", "timestamp", "ts", "at", "week", "month", "year", "period"}
 
 
 class Defined(Protocol):
@@ -86,7 +88,8 @@ class Catalog:
         self.definitions = {each.name: each for each in definitions}
         self._by_key = {name_key(word): each for each in self.definitions.values() for word in each.synonyms}
         self._by_key |= {name_key(name): each for name, each in self.definitions.items()}
-        self._by_name = {name.lower(): each for name, each in self.definitions.items()}
+        self._by_name = {word.lower(): each for each in self.definitions.values() for word in each.synonyms}
+        self._by_name |= {name.lower(): each for name, each in self.definitions.items()}
         self._read: dict[str, Measure | Term | QueryRefused] = {}
         self._reading: list[str] = []
 
@@ -114,6 +117,8 @@ class Catalog:
         if definition is None:
             return None
         outcome = self._outcome(definition)
+        if isinstance(outcome, UnknownColumn):  # It may be a hidden one, so it is not named.
+            raise CannotCompile(f"The definition of {definition.name} reads a column that is not available.")
         if isinstance(outcome, QueryRefused):
             raise CannotCompile(f"The definition of {definition.name} cannot be used. {outcome}")
         return outcome
@@ -153,22 +158,25 @@ class Catalog:
 
     def term_for(self, column: exp.Column) -> Term | None:
         """The filter or dimension that a bare name stands for. In its own definition, its name is a column's."""
-        if column.table:
-            return None
-        definition = self._by_name.get(column.name.lower()) or self._by_key.get(name_key(column.name))
+        return None if column.table else self.term(column.name)
+
+    def term(self, name: str) -> Term | None:
+        """The filter or dimension of this name. A column of just that name comes before a similar spelling."""
+        definition = self._by_name.get(name.lower())
+        if definition is None and not self.columns.has_exactly(name):
+            definition = self._by_key.get(name_key(name))
         if definition is None or definition.name in self._reading:
             return None
-        if self._reading and self.columns.called(column.name):
+        if self._reading and self.columns.called(name):
             return None  # A definition that was written against the tables keeps its meaning.
         outcome = self._outcome(definition)
         return outcome if isinstance(outcome, Term) else None
 
     def formula(self, name: str, tree: exp.Expr, definition: Defined | None = None) -> Measure:
         """Make a measure of SQL that holds aggregates, other measures, or both."""
-        aggregates: list[Aggregate] = []
-        for call in aggregate_calls(tree):
-            aggregates.append(self._aggregate(call.copy(), definition))
-            tree = replaced(tree, call, leaf(aggregates[-1]))
+        calls = aggregate_calls(tree)
+        for call, aggregate in zip(calls, self._aggregates(calls, self._home_of(tree), definition), strict=True):
+            tree = replaced(tree, call, leaf(aggregate))
         for node in list(own_nodes(tree)):
             if other := measure_named(node):
                 tree = replaced(tree, node, bracketed(self._part_of(self.measure(other), definition)))
@@ -219,7 +227,8 @@ class Catalog:
         if not expression.tables:
             raise CannotCompile("It reads no column.")
         column = stored_column(tree)
-        is_filter = self.tables.column(column).kind is Kind.BOOLEAN if column else isinstance(unwrap(tree), _CONDITIONS)
+        is_flag = column is not None and self.tables.column(column).kind is Kind.BOOLEAN
+        is_filter = is_flag or isinstance(unwrap(tree), _CONDITIONS)
         return Term(definition, expression, is_filter, via | self._via_of(definition))
 
     def _home_of(self, tree: exp.Expr) -> list[str]:
@@ -236,33 +245,57 @@ class Catalog:
     def _via_of(self, definition: Defined | None) -> frozenset[ColumnRef]:
         return frozenset(map(self.column_path, definition.via)) if definition else frozenset()
 
-    def _aggregate(self, node: exp.Expr, definition: Defined | None) -> Aggregate:
-        node, via = self.resolve(node, self._home_of(node))
-        call_tree, condition = split_filter(node)
-        call = Expression(call_tree, self.dialect)
-        standing = tuple(Expression(each, self.dialect) for each in conjuncts(condition))
-        aggregate = Aggregate(call, standing, fact="", via=via | self._via_of(definition))
+    def _aggregates(self, calls: list[exp.Expr], home: list[str], definition: Defined | None) -> list[Aggregate]:
+        """The aggregates for a definition's calls. In `sum(amount) / count(*)`, the count takes the sum's table."""
+        aggregates = [self._aggregate(call.copy(), home, definition) for call in calls]
+        facts = {each.fact for each in aggregates if each.fact}
+        if not facts:
+            facts = set(self.tables.by_key)
+        if not all(each.fact for each in aggregates) and len(facts) != 1:
+            raise CannotCompile("It names no table. Count a table's key, as in count(orders.id).")
+        return [self._with_time(replace(each, fact=each.fact or min(facts)), definition) for each in aggregates]
+
+    def _aggregate(self, node: exp.Expr, home: list[str], definition: Defined | None) -> Aggregate:
+        """One call, with no date yet. Its fact table is "" if it reads no column."""
+        node, via = self.resolve(node, self._home_of(node) or home)
+        values = [Expression(each.copy(), self.dialect) for each in chosen_values(node)]
+        call, condition = split_filter(node)
+        standing = tuple(Expression(each.pop(), self.dialect) for each in conjuncts(condition))
+        aggregate = Aggregate(Expression(call, self.dialect), standing, fact="", via=via | self._via_of(definition))
+        if not aggregate.tables:
+            return aggregate
         aggregate = replace(aggregate, fact=self._fact_of(aggregate))
-        for table in aggregate.tables:
-            if self.tables.reaches(aggregate.fact, table):
-                self.tables.path(aggregate.fact, table, aggregate.via)  # Raises if there are several.
-        return self._with_time(aggregate, definition)
+        if not aggregate.ignores_repeats:
+            self._require_plain_choice(aggregate, values)
+        self._require_joins(aggregate)
+        return aggregate
 
     def _fact_of(self, aggregate: Aggregate) -> str:
         """The table whose rows an aggregate takes, once each."""
-        tables = self.tables
+        fact = None
         # A distinct count is the same over any repeats, and "customers who paid" goes by the date of payment.
-        fact = tables.finest(aggregate.tables) if aggregate.ignores_repeats or not aggregate.call.tables else None
-        fact = fact or tables.finest(aggregate.call.tables)
-        if fact:
-            return fact
-        if aggregate.tables:
+        if aggregate.ignores_repeats or not aggregate.call.tables:
+            fact = self.tables.finest(aggregate.tables)
+        fact = fact or self.tables.finest(aggregate.call.tables)
+        if fact is None:
+            raise _unconnected(aggregate.tables)
+        return fact
+
+    def _require_plain_choice(self, aggregate: Aggregate, values: list[Expression]) -> None:
+        """Refuse `sum(CASE WHEN items.is_gift THEN orders.amount END)`: once for each order, or for each item?"""
+        summed = self.tables.finest({table for value in values for table in value.tables})
+        if summed and not all(self.tables.reaches(summed, table) for table in aggregate.tables):
             raise CannotCompile(
-                f"No many-to-one joins lead from one of these to the others: {_listed(aggregate.tables)}."
+                f"Its CASE picks rows of {summed} by another table, which may repeat them. "
+                "To count each row once, write the condition as FILTER (WHERE ...)."
             )
-        if len(tables.by_key) == 1:
-            return next(iter(tables.by_key))
-        raise CannotCompile("It names no table. Count a table's key, as in count(orders.id).")
+
+    def _require_joins(self, aggregate: Aggregate) -> None:
+        for table in aggregate.tables:
+            if self.tables.reaches(aggregate.fact, table):
+                self.tables.path(aggregate.fact, table, aggregate.via)  # Raises if there are several.
+            elif not self.tables.has_rows_for(aggregate.fact, table):
+                raise _unconnected([aggregate.fact, table])
 
     def _with_time(self, aggregate: Aggregate, definition: Defined | None) -> Aggregate:
         """Give an aggregate the date that its definition names, or else its table's."""
@@ -288,6 +321,9 @@ class Catalog:
         dates = [name for name, column in table.columns.items() if column.kind.is_time]
         if dates:
             return ColumnRef(fact, dates[0]) if len(dates) == 1 else None
+        own = [name for name in table.columns if not self.tables.is_reference(ColumnRef(fact, name))]
+        if any(_DATE_WORDS.intersection(name_words(name)) for name in own):
+            return None  # It seems to keep a date of its own, as text or as a number.
         parents = [parent for parent in self.tables.parents(fact) if self._has_dates(parent)]
         return self._time_of(parents[0]) if len(parents) == 1 else None
 
@@ -310,5 +346,5 @@ def can_hold_time(tables: Tables, column: ColumnRef) -> bool:
     return kind.is_time or (tables.dialect == "sqlite" and kind is Kind.TEXT)
 
 
-def _listed(tables: Collection[str]) -> str:
-    return ", ".join(sorted(tables))
+def _unconnected(tables: Collection[str]) -> CannotCompile:
+    return CannotCompile(f"No many-to-one joins lead from one of these to the others: {', '.join(sorted(tables))}.")

@@ -1,6 +1,6 @@
 """What a request can break measures down by: a defined dimension, a column, or the rows of a table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from core.measures.calendar import Grain
@@ -41,20 +41,32 @@ def grain_named(name: str) -> Grain | None:
 
 def find_dimension(name: str, catalog: Catalog, facts: Collection[str]) -> Dimension:
     """What a name in BY stands for: a definition first, then a column, then a table."""
-    name = name.strip()
-    bare = name.strip('"`')
-    defined = catalog.find(bare)
-    if isinstance(defined, Term):
-        return _defined(defined)
-    if not catalog.columns.called(bare):
-        tables = catalog.tables.called(bare)
-        if len(tables) == 1 and (rows := _rows_of(tables[0], catalog)):
-            return rows
-        if defined:
-            raise CannotCompile(f"{defined.name} is a measure, so nothing can be broken down by it.")
-    table, _, column = name.replace('"', "").replace("`", "").rpartition(".")
-    others = [each.name if each.identity is None else each.label for each in _named_dimensions(catalog, facts)]
-    return _of_column(catalog.columns.find(column, table, facts, [*others, *Grain]), catalog)
+    bare = name.strip().strip('"`')
+    table, _, column = name.strip().replace('"', "").replace("`", "").rpartition(".")
+    # `orders.status` is that column, although a dimension may be called "order status".
+    if not (table and catalog.columns.called(column, table)):
+        if term := catalog.term(bare):
+            return _defined(term)
+        if not catalog.columns.called(bare):
+            if rows := _rows_called(bare, catalog):
+                return rows
+            if measure := catalog.find(bare):
+                raise CannotCompile(f"{measure.name} is a measure, so nothing can be broken down by it.")
+    return _of_column(catalog.columns.find(column, table, facts, _suggestions(catalog, facts)), catalog)
+
+
+def _rows_called(name: str, catalog: Catalog) -> Dimension | None:
+    tables = catalog.tables.called(name)
+    exact = [table for table in tables if table.key == name]
+    tables = exact or tables
+    return _rows_of(tables[0], catalog) if len(tables) == 1 else None
+
+
+def _suggestions(catalog: Catalog, facts: Collection[str]) -> Iterator[str]:
+    """What BY takes besides columns. Nothing is worked out unless a name is unknown."""
+    for dimension in _named_dimensions(catalog, facts):
+        yield dimension.label if dimension.identity else dimension.name
+    yield from Grain
 
 
 def dimensions_for(catalog: Catalog, facts: Collection[str]) -> list[Dimension]:

@@ -29,3 +29,10 @@ class UnknownName(CannotCompile):
         else:
             advice = ""
         super().__init__(f"There is no {kind} called {name}.{advice}")
+
+
+class UnknownColumn(UnknownName):
+    """The name is of no column that this person may see."""
+
+    def __init__(self, name: str, known: Iterable[str]) -> None:
+        super().__init__("column or dimension", name, known)

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlglot import exp
 
-from core.measures.errors import CannotCompile, UnknownName
+from core.measures.errors import CannotCompile, UnknownColumn
 from core.measures.tables import Tables
 from core.sql.guard import parse
 from core.sql.nodes import call_name, enclosing_queries, has_only, source_name, sources, unwrap
@@ -16,6 +16,7 @@ from core.sql.schema import ColumnRef
 from core.words import name_words
 
 _REF = "column"  # The key under which a node keeps the stored column that it stands for.
+_KEYS_KEPT = 20_000
 _NEEDS_NO_BRACKETS = (exp.Column, exp.Literal, exp.Paren, exp.Case, exp.Cast, exp.Anonymous, exp.AggFunc, exp.Filter)
 
 
@@ -50,6 +51,7 @@ class Expression:
         return hash(self.sql)
 
 
+@lru_cache(maxsize=_KEYS_KEPT)
 def name_key(name: str) -> str:
     """The same for two spellings of a name: "Order_Items" and "order item"."""
     return " ".join(name_words(name))
@@ -88,7 +90,14 @@ def parse_expression(sql: str, dialect: str) -> exp.Expr:
     tree = unwrap(select.expressions[0])
     if isinstance(tree, exp.Tuple):
         raise CannotCompile(f"“{sql}” is not one SQL expression.")
-    return tree.pop()
+    return with_parameters_as_written(tree.pop())
+
+
+def with_parameters_as_written(tree: exp.Expr) -> exp.Expr:
+    """Make a tree write each parameter as `:name` again, and not with its dialect's own mark."""
+    for parameter in list(tree.find_all(exp.Placeholder)):
+        tree = replaced(tree, parameter, exp.Var(this=f":{parameter.name}"))
+    return tree
 
 
 def measure_named(node: exp.Expr) -> str | None:
@@ -139,11 +148,15 @@ class Columns:
                 return found
         return []
 
+    def has_exactly(self, name: str) -> bool:
+        """Whether some column has this very name, in any letter case."""
+        return name.lower() in self._by_name
+
     def find(self, name: str, table: str, facts: Collection[str], others: Iterable[str] = ()) -> ColumnRef:
         """The one column that a name means to measures of these fact tables. `others` are suggested if none does."""
         found = self.called(name, table)
         if not found:
-            raise UnknownName("column or dimension", f"{table}.{name}" if table else name, self._known(table, others))
+            raise UnknownColumn(f"{table}.{name}" if table else name, self._known(table, others))
         return self.nearest(found, facts)
 
     def nearest(self, found: list[ColumnRef], facts: Collection[str]) -> ColumnRef:
@@ -156,10 +169,8 @@ class Columns:
         return candidates[0]
 
     def _is_called(self, key: str, name: str) -> bool:
-        return name.lower() in (key.lower(), self._tables.by_key[key].name.lower(), ".".join(self._path(key)).lower())
-
-    def _path(self, key: str) -> tuple[str, ...]:
-        return self._tables.by_key[key].path
+        table = self._tables.by_key[key]
+        return name.lower() in (key.lower(), table.name.lower(), ".".join(table.path).lower())
 
     def _known(self, table: str, others: Iterable[str]) -> list[str]:
         refs = [ref for found in self._by_name.values() for ref in found]

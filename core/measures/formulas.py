@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from core.measures.expressions import Expression, replaced
+from core.measures.expressions import Expression, replaced, stored_column
 from core.sql.nodes import call_name, is_aggregate, own_nodes, unwrap
 from core.sql.schema import ColumnRef
 
@@ -18,6 +18,7 @@ _COUNTS = ("count", "count_if", "countif", "count_star", "approx_count_distinct"
 _ADDITIVE = ("sum", "total", "fsum", "count", "count_if", "countif", "count_star")
 _IGNORING_REPEATS = ("min", "max", "approx_count_distinct", "approx_distinct", "uniq", "bool_and", "bool_or")
 _AROUND_CALLS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls)
+_SKIPPING_NULLS = (exp.Sum, exp.Avg, exp.Count, exp.Min, exp.Max)
 _AGGREGATE = "aggregate"  # The key under which a formula's leaf keeps its aggregate.
 
 
@@ -59,6 +60,16 @@ class Aggregate:
     def adds_up(self) -> bool:
         """Whether its values for several groups add up to its value for them all."""
         return self.function in _ADDITIVE and not self.is_distinct
+
+    @property
+    def skips_blank_rows(self) -> bool:
+        """Whether it ignores a row of NULLs, as `sum(amount)` does and `count(*)` does not."""
+        call = self.call.tree
+        if not isinstance(call, _SKIPPING_NULLS):
+            return False
+        value = call.this.expressions[0] if isinstance(call.this, exp.Distinct) else call.this
+        column = stored_column(value) if value else None
+        return column is not None and column.table == self.fact
 
     @property
     def is_zero_without_rows(self) -> bool:
@@ -130,7 +141,8 @@ def aggregate_calls(tree: exp.Expr) -> list[exp.Expr]:
     """The aggregate calls of an expression, each with its FILTER and WITHIN GROUP."""
     calls = []
     for node in own_nodes(tree):
-        if is_aggregate(node):
+        is_scalar = isinstance(node, exp.Min | exp.Max) and node.expressions  # SQLite's max(a, b)
+        if is_aggregate(node) and not is_scalar:
             while isinstance(node.parent, _AROUND_CALLS) and node.arg_key == "this":
                 node = node.parent
             calls.append(node)
@@ -144,7 +156,7 @@ def split_filter(node: exp.Expr) -> tuple[exp.Expr, exp.Expr | None]:
     """
     if isinstance(node, exp.Filter):
         return node.this.pop(), node.expression.this.pop()
-    if not isinstance(node, exp.Sum | exp.Avg | exp.Count | exp.Min | exp.Max):
+    if not isinstance(node, _SKIPPING_NULLS):
         return node, None
     value = node.this
     if isinstance(value, exp.Distinct) and len(value.expressions) == 1:
@@ -157,6 +169,16 @@ def split_filter(node: exp.Expr) -> tuple[exp.Expr, exp.Expr | None]:
     condition = branch.this.pop()
     value.replace(branch.args["true"].pop())
     return node, condition
+
+
+def chosen_values(call: exp.Expr) -> list[exp.Expr]:
+    """What `sum(CASE WHEN paid THEN x ELSE 0 END)` may add up: x and 0. Empty unless a call takes a CASE."""
+    call = call.this if isinstance(call, exp.Filter) else call
+    case = unwrap(call.this) if isinstance(call, _SKIPPING_NULLS) and call.this else None
+    if not isinstance(case, exp.Case):
+        return []
+    values = [branch.args["true"] for branch in case.args["ifs"]]
+    return [*values, case.args.get("default") or exp.null()]
 
 
 def _is_linear(node: exp.Expr) -> bool:

@@ -16,7 +16,7 @@ from core.measures.formulas import Aggregate
 from core.measures.plan import Figure, Plan
 from core.measures.sources import Source
 from core.sql.dialects import DIALECTS
-from core.sql.schema import JoinKey
+from core.sql.schema import ColumnRef, JoinKey
 
 EARLIEST_LEAP_YEAR = 1972  # For a period with no start.
 _TAKING_CASE = (exp.Sum, exp.Avg, exp.Count, exp.Min, exp.Max)
@@ -63,13 +63,19 @@ class Part:
 
     @cached_property
     def _span(self) -> Span:
-        if self.figure is Figure.EARLIER and self.plan.shift:
-            return self.plan.scanned.earlier_by(self.plan.shift)
-        return self.plan.scanned
+        return self.plan.earlier if self.figure is Figure.EARLIER else self.plan.scanned
 
     def select(self) -> Select:
         source = self._new_source()
         first, *others = self.aggregates
+        for aggregate in self.aggregates:
+            source.join_as_defined(aggregate.tables, aggregate.via)
+        if first.time and (self.plan.is_dated or first.over_time):
+            source.join_as_defined([first.time.table], first.via)
+        for dimension in self.plan.dimensions:
+            if dimension.via:
+                source.join_as_defined(dimension.tables, dimension.via)
+
         shared = [test for test in first.standing if all(test in other.standing for other in others)]
         own = {each: source.standing(t for t in each.standing if t not in shared) for each in self.aggregates}
         where = source.standing(shared)
@@ -103,35 +109,36 @@ class Part:
                 groups.append(self._period_start(group, source))
         return groups + [source.value(each.identity) for each in self.plan.dimensions if each.identity]
 
-    def _time(self, source: Source) -> str:
+    @property
+    def _time(self) -> ColumnRef:
         time = self.aggregates[0].time
         assert time
-        return self._dates.local(source.column(time), self.catalog.tables.column(time))
+        return time
 
     def _period_start(self, grain: Grain, source: Source) -> str:
-        time = self.aggregates[0].time
-        assert time
-        return self._dates.start_of(grain, self._time(source), self.catalog.tables.column(time))
+        return self._dates.start_of(grain, source.column(self._time), self.catalog.tables.column(self._time))
+
+    def _within(self, span: Span, source: Source) -> list[str]:
+        return self._dates.within(source.column(self._time), self.catalog.tables.column(self._time), span)
 
     def _in_period(self, source: Source) -> list[str]:
         if self._span.is_all_time:
             return []
-        time = self._time(source)
-        conditions = self._dates.within(time, self._span)
+        conditions = self._within(self._span, source)
         if self.figure is Figure.EARLIER and self.plan.grain is Grain.DAY and self.plan.shift == Grain.YEAR.length:
             # No day follows 29 February by a year, and it must not be added to its neighbour.
             for day in _leap_days(self._span):
-                conditions.append(f"NOT ({' AND '.join(self._dates.within(time, Span(day, day + ONE_DAY)))})")
+                conditions.append(f"NOT ({' AND '.join(self._within(Span(day, day + ONE_DAY), source))})")
         return conditions
 
     def _on_balance_date(self, source: Source) -> str:
-        """Keep each period's last date that has rows. A request's conditions do not move that date.
+        """Keep each period's last date that has rows. No condition moves that date, not even a definition's own.
 
-        If they did, a region that closed in mid-month would keep its last balance.
+        If one did, a region that closed in mid-month would keep its last balance, and so would a debt that was paid.
         """
         aggregate = self.aggregates[0]
         dated = self._new_source()
-        where = dated.standing(aggregate.standing) + self._in_period(dated)
+        where = self._in_period(dated)
         pick = "max" if aggregate.over_time == "last" else "min"
         day = self._period_start(Grain.DAY, dated)
         by_period = f" GROUP BY {self._period_start(self.plan.grain, dated)}" if self.plan.grain else ""
@@ -160,8 +167,9 @@ def split_into_parts(plan: Plan, catalog: Catalog, joins_used: set[JoinKey]) -> 
 
 
 def needs_own_median(aggregate: Aggregate, dialect: str) -> bool:
-    """Whether an aggregate is `median(x)` on an engine that has no such function."""
-    return aggregate.function == "median" and "median" not in DIALECTS[dialect].functions
+    """Whether an aggregate is `median(x)` on an engine that has no such function, as most builds of SQLite."""
+    has_median = dialect != "sqlite" and "median" in DIALECTS[dialect].functions
+    return aggregate.function == "median" and not has_median
 
 
 def _rows_of(aggregate: Aggregate, dialect: str) -> object:
@@ -169,7 +177,7 @@ def _rows_of(aggregate: Aggregate, dialect: str) -> object:
     if needs_own_median(aggregate, dialect):
         return aggregate
     takes_filter = DIALECTS[dialect].has_filter or isinstance(aggregate.call.tree, _TAKING_CASE)
-    standing = frozenset(aggregate.standing) if aggregate.over_time or not takes_filter else None
+    standing = frozenset(aggregate.standing) if not takes_filter else None
     return aggregate.fact, aggregate.time, aggregate.via, aggregate.over_time, standing
 
 

@@ -25,6 +25,7 @@ from core.measures.calendar import (
 )
 from core.measures.errors import CannotCompile
 
+LONGEST_PERIOD = 100  # Characters.
 FORMS = "last month, this fiscal year, last 6 weeks, quarter to date, March 2026, Q1 of last year, or DATE to DATE"
 _ALL_TIME = ("", "all", "all time", "ever", "now", "latest", "current", "none")
 _MONTHS = {name.lower(): number for names in (month_name, month_abbr) for number, name in enumerate(names) if name}
@@ -41,6 +42,7 @@ _SPELLINGS = {
     r"\bwtd\b": "week to date",
     r"\b(?:fy|financial year)\b": "fiscal year",
     r"\bqtr": "quarter",
+    r"\bsept\b": "september",
     r"\b(?:past|previous|prior|trailing)\b": "last",
     r"\bcurrent(?= )": "this",
     r"\b(?:the|complete|full|whole|calendar) ": "",
@@ -77,6 +79,8 @@ def resolve_period(text: str, calendar: Calendar, today: date) -> Period:
 
 def find_period(text: str, calendar: Calendar, today: date) -> Period | None:
     """The dates of a period, or None if the whole text is not one."""
+    if len(text) > LONGEST_PERIOD:
+        return None
     phrase = _respelled(text)
     if phrase in _ALL_TIME:
         return Period(Span())
@@ -137,9 +141,11 @@ class _PeriodReader:
         return Period(Span(start, length.after(start)), length, grain.is_fiscal)
 
     def to_date(self, match: re.Match[str]) -> Period | None:
+        if " to " in match["whole"]:
+            return None
         period = self.read(f"this {match['whole']}") or self.read(match["whole"])
         tomorrow = self.today + ONE_DAY
-        if period is None or period.span.end is None:
+        if period is None or period.span.end is None or (period.span.start or self.today) > self.today:
             return None
         if period.span.end < tomorrow:
             return None  # "Last year to date" could end today, or a year ago today.
@@ -205,7 +211,7 @@ class _PeriodReader:
     def range(self, match: re.Match[str]) -> Period | None:
         """Both ends are included. In "March to May 2026", the year is March's too."""
         last = self._ends("today" if match["last"] == "now" else match["last"])
-        shared_year = re.search(r" \d{4}$", match["last"])
+        shared_year = re.search(r" (of )?((fy)?\d{4}|(last|this|next) (fiscal )?year)$", match["last"])
         first = self._ends(match["first"] + shared_year[0]) if shared_year else None
         first = first or self._ends(match["first"])
         if first is None or last is None:

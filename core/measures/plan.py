@@ -1,4 +1,4 @@
-"""Looks up every name in a request and works out its dates. What cannot be done safely is refused here."""
+"""Looks up every name in a request and works out its dates."""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ from enum import StrEnum
 
 from sqlglot import exp
 
-from core.measures.calendar import ONE_DAY, Grain, Shift, Span, midnight
-from core.measures.conditions import Condition, limits_time, read_conditions, require_no_contradiction
+from core.measures.calendar import ONE_DAY, Grain, Shift, Span, is_start_of_month, midnight
+from core.measures.conditions import Condition, read_conditions
 from core.measures.definitions import Catalog
 from core.measures.dimensions import Dimension, find_dimension, grain_named
 from core.measures.errors import CannotCompile
@@ -22,7 +22,8 @@ from core.measures.expressions import (
 )
 from core.measures.formulas import Aggregate, Measure, aggregate_calls
 from core.measures.periods import Period, resolve_period
-from core.measures.request import Comparison, MeasureRequest, Ranking, Window, WindowKind
+from core.measures.refusals import require_safe
+from core.measures.request import Comparison, MeasureRequest, Ranking, Window, split_outside_quotes
 from core.sql.identifiers import enclosed
 from core.sql.nodes import unwrap
 from core.sql.schema import ColumnRef
@@ -30,10 +31,10 @@ from core.words import stem
 
 MOST_MEASURES = 20
 MOST_DIMENSIONS = 12
-MOST_PERIODS = 1000  # That a query lists, so that empty ones show.
 WEEKS_IN_YEAR = 52
 _THRESHOLD = re.compile(
-    r"(?P<name>.+?)\s*(?P<operator><=|>=|<>|!=|<|>|=)\s*(?P<number>-?\d[\d,]*(\.\d+)?)\s*(?P<percent>%)?"
+    r"(?P<name>.+?)\s*(?P<operator><=|>=|<>|!=|<|>|=)\s*"
+    r"(?P<number>-?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?)\s*(?P<percent>%)?"
 )
 
 
@@ -79,6 +80,12 @@ class Threshold:
         number = self.number
         outcomes = {"<": number > 0, "<=": number >= 0, "=": number == 0, ">=": number <= 0, ">": number < 0}
         return outcomes.get(self.operator, number != 0)
+
+    def written_number(self, separator: str = "") -> str:
+        """Such as "1000" or "12.5%". A separator, if given, parts the thousands."""
+        if self.target.format == "percent":
+            return f"{(self.number * 100).normalize():{separator}f}%"
+        return f"{self.number:{separator}f}"
 
 
 @dataclass(frozen=True)
@@ -128,11 +135,60 @@ class Plan:
         return self.period.span
 
     @property
+    def is_dated(self) -> bool:
+        """Whether it matters which date each row has."""
+        return self.grain is not None or not self.span.is_all_time
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether it has a moving total or average."""
+        return bool(self.window and self.window.length)
+
+    @property
     def scanned(self) -> Span:
         """The period, and before it what the first moving figure needs."""
-        if self.window and self.window.length and self.grain and self.span.start:
-            return Span((self.grain.length * (self.window.length - 1)).before(self.span.start), self.span.end)
-        return self.span
+        if not (self.window and self.is_moving and self.grain and self.span.start):
+            return self.span
+        lead_in = self.grain.length * (self.window.length - 1)
+        return Span(lead_in.before(self.span.start), self.span.end)
+
+    @property
+    def earlier(self) -> Span:
+        """The time that a comparison's earlier values come from. With no comparison, it is `scanned`."""
+        span, shift = self.scanned, self.shift
+        if shift is None:
+            return span
+        earlier = span.earlier_by(shift)
+        if self.grain and self.grain.length.months and span.end and is_start_of_month(span.end):
+            return replace(earlier, end=shift.before(span.end))  # The last row's month is whole.
+        if self.grain is Grain.DAY and span.start and earlier.start and shift.after(earlier.start) < span.start:
+            return replace(earlier, start=earlier.start + ONE_DAY)  # No day comes a year before 29 February.
+        return earlier
+
+    @property
+    def targets(self) -> list[Target]:
+        """The figures of the result, in order: each measure, followed by what is worked out from it."""
+        figures = [Figure.VALUE]
+        if self.shift:
+            figures += [Figure.EARLIER, Figure.CHANGE, Figure.GROWTH]
+        if self.share_conditions:
+            figures.append(Figure.PART)
+        if self.share_conditions or self.request.share:
+            figures.append(Figure.SHARE)
+        if self.window:
+            figures.append(Figure.WINDOW)
+        return [Target(measure, figure) for measure in self.measures for figure in figures]
+
+    @property
+    def measure_whose_zeros_matter(self) -> Measure | None:
+        """The total by which a group with no rows could be the answer, as in `BOTTOM: 1` or `revenue < 100`."""
+        targets = [threshold.target for threshold in self.thresholds if threshold.is_met_by_zero]
+        if self.rank and self.rank.lowest:
+            targets.append(self.rank.target)
+        for target in targets:
+            if target.figure in (Figure.VALUE, Figure.SHARE) and target.measure.is_zero_without_rows:
+                return target.measure
+        return None
 
 
 def plan_request(request: MeasureRequest, catalog: Catalog, today: date) -> Plan:
@@ -140,22 +196,25 @@ def plan_request(request: MeasureRequest, catalog: Catalog, today: date) -> Plan
     request = _with_thresholds_moved(request, catalog)
     measures = list({each.name: each for each in (_measure(text, catalog) for text in request.measures)}.values())
     thresholds = [_threshold(text, request, measures, catalog) for text in request.having]
-    target = _target(request.ranking.by, request, measures, catalog) if request.ranking else None
+    ranking = _with_whole_name(request.ranking, measures, catalog) if request.ranking else None
+    target = _target(ranking.by, request, measures, catalog) if ranking else None
     facts = {fact for measure in measures for fact in measure.facts}
     by = _breakdown(request, catalog, facts)
     if len(measures) > MOST_MEASURES or len(by) > MOST_DIMENSIONS:
         raise CannotCompile(f"A request holds up to {MOST_MEASURES} measures and {MOST_DIMENSIONS} dimensions.")
     rank = None
-    if request.ranking and target:
-        per = _group(request.ranking.per, catalog, facts) if request.ranking.per else None
+    if ranking and target:
+        per = _group(ranking.per, catalog, facts) if ranking.per else None
         if per and per not in by:
             by.insert(0, per)
-        rank = Rank(request.ranking.count, request.ranking.lowest, target, per)
+        rank = Rank(ranking.count, ranking.lowest, target, per)
 
     conditions = read_conditions(request.where, catalog, facts)
     share_conditions = read_conditions(filter(None, [request.share_where]), catalog, facts)
     via = {catalog.column_path(path) for path in request.via}
-    via = via.union(*(each.via for each in (*conditions, *share_conditions, *by) if not isinstance(each, Grain)))
+    for each in (*conditions, *share_conditions, *by):
+        if not isinstance(each, Grain):
+            via |= each.via
     grain = next((each for each in by if isinstance(each, Grain)), None)
     period = _period(request, catalog, midnight(today), grain)
     plan = Plan(
@@ -171,7 +230,7 @@ def plan_request(request: MeasureRequest, catalog: Catalog, today: date) -> Plan
         rank=rank,
         today=midnight(today),
     )
-    _require_safe(plan, catalog)
+    require_safe(plan, catalog)
     return replace(plan, request=_in_full(plan, catalog))
 
 
@@ -182,9 +241,7 @@ def _measure(text: str, catalog: Catalog) -> Measure:
     """A measure by its name, or arithmetic on measures such as "spend / orders" or "spend per order"."""
     if not re.search(r"[-+*/()]|\sper\s", text) or _is_name(text, catalog):
         return catalog.measure(text.strip('"`'))
-    marked = with_names_marked(text, catalog.spellings(), lambda name: enclosed(name, '"'))
-    marked = re.sub(r'"[^"]*"|(?P<per>\sper\s)', lambda match: " / " if match["per"] else match[0], marked)
-    tree = parse_expression(marked, catalog.dialect)
+    tree = parse_expression(_as_sql(text, catalog), catalog.dialect)
     if aggregate_calls(tree) or tree.find(exp.Query, exp.Window):
         raise CannotCompile("MEASURE takes defined measures, and arithmetic on them. For anything else, write SQL.")
     for column in outer_columns(tree):
@@ -192,6 +249,15 @@ def _measure(text: str, catalog: Catalog) -> Measure:
     if name := measure_named(unwrap(tree)):
         return catalog.measure(name)
     return catalog.formula(_written_with_names(tree, catalog), tree)
+
+
+def _as_sql(arithmetic: str, catalog: Catalog) -> str:
+    """Turn `spend per active customer` into `"spend" / "active customer"`."""
+    operands = split_outside_quotes(arithmetic, r"\sper\s")
+    if len(operands) > 1 and all(re.fullmatch(r"[^\W\d][\w ]*", each) and catalog.find(each) for each in operands):
+        return " / ".join(enclosed(each, '"') for each in operands)
+    marked = with_names_marked(arithmetic, catalog.spellings(), lambda name: enclosed(name, '"'))
+    return " / ".join(split_outside_quotes(marked, r"\sper\s"))
 
 
 def _is_name(text: str, catalog: Catalog) -> bool:
@@ -215,6 +281,18 @@ def spoken_name(measure: Measure) -> str:
         return measure.name
     *first, last = simple_ratio[2].split()
     return " ".join([simple_ratio[1], "per", *first, stem(last)])
+
+
+def _with_whole_name(ranking: Ranking, measures: list[Measure], catalog: Catalog) -> Ranking:
+    """Read `3 by revenue per order` as a ranking by that measure, if there is one, and not within each order."""
+    if not (ranking.by and ranking.per):
+        return ranking
+    first, *others = re.split(" per ", ranking.per, flags=re.IGNORECASE)
+    by = f"{ranking.by} per {first}"
+    name = re.sub(r" (change|growth|share)$", "", by, flags=re.IGNORECASE)
+    if _is_name(name, catalog) or name.lower() in (spoken_name(measure).lower() for measure in measures):
+        return replace(ranking, by=by, per=" per ".join(others))
+    return ranking
 
 
 def _target(text: str, request: MeasureRequest, measures: list[Measure], catalog: Catalog) -> Target:
@@ -270,7 +348,11 @@ def _threshold(text: str, request: MeasureRequest, measures: list[Measure], cata
 
 
 def _group(name: str, catalog: Catalog, facts: set[str]) -> Dimension | Grain:
-    return grain_named(name) or find_dimension(name, catalog, facts)
+    """What a name in BY stands for. A dimension that the space calls "fiscal year" comes before the calendar's."""
+    grain = grain_named(name)
+    if grain and not catalog.term(name):
+        return grain
+    return find_dimension(name, catalog, facts)
 
 
 def _breakdown(request: MeasureRequest, catalog: Catalog, facts: set[str]) -> list[Dimension | Grain]:
@@ -281,9 +363,11 @@ def _period(request: MeasureRequest, catalog: Catalog, today: datetime, grain: G
     period = resolve_period(request.period, catalog.calendar, today)
     span = period.span
     has_begun = span.start is None or span.start <= today
-    if request.compare and has_begun:
-        span = span.until(today + ONE_DAY)  # An unfinished period is set against the same point of the earlier one.
-    if request.window and request.window.length and grain and span.start:
+    is_moving = bool(request.window and request.window.length)
+    if has_begun and (request.compare or is_moving):
+        # An unfinished period is set against the same point of the earlier one, and the future is not a row of zeros.
+        span = span.until(today + ONE_DAY)
+    if is_moving and grain and span.start:
         span = Span(catalog.calendar.start_of(grain, span.start), span.end)
     return replace(period, span=span)
 
@@ -303,79 +387,7 @@ def _shift(compare: Comparison | None, period: Period, grain: Grain | None) -> S
     return period.step or Shift(duration=span.end - span.start)
 
 
-# What is refused
-
-
-def _require_safe(plan: Plan, catalog: Catalog) -> None:
-    if sum(isinstance(each, Grain) for each in plan.by) > 1:
-        raise CannotCompile("A request can be broken down by one unit of time only.")
-    for measure in plan.measures:
-        for condition in (*plan.conditions, *plan.share_conditions):
-            require_no_contradiction(condition, measure)
-        for aggregate in measure.aggregates:
-            _require_dimensions(plan, measure, aggregate, catalog)
-            _require_time(plan, measure, aggregate)
-        _require_share(plan, measure)
-        _require_window(plan, measure, catalog)
-    if plan.rank and not plan.by:
-        raise CannotCompile("TOP and BOTTOM need a BY that says what to rank.")
-
-
-def _require_dimensions(plan: Plan, measure: Measure, aggregate: Aggregate, catalog: Catalog) -> None:
-    for dimension in plan.dimensions:
-        for table in dimension.tables:
-            if catalog.tables.reaches(aggregate.fact, table):
-                continue
-            if catalog.tables.has_rows_for(aggregate.fact, table):
-                reason = f"a row of {aggregate.fact} can have several, so it would be counted more than once"
-            else:
-                reason = f"no many-to-one join leads from {aggregate.fact} to {table}"
-            others = [each.name for each in catalog.measures if _can_split(each, table, catalog)]
-            advice = f" These can be: {', '.join(others[:5])}." if others else ""
-            raise CannotCompile(f"{measure.name} cannot be broken down by {dimension.label}: {reason}.{advice}")
-
-
-def _can_split(measure: Measure, table: str, catalog: Catalog) -> bool:
-    return all(catalog.tables.reaches(fact, table) for fact in measure.facts)
-
-
-def _require_time(plan: Plan, measure: Measure, aggregate: Aggregate) -> None:
-    if aggregate.time is None:
-        if plan.grain or not plan.span.is_all_time:
-            raise CannotCompile(
-                f"It is not known which date {measure.name} goes by. "
-                f"An editor can give it, or the table {aggregate.fact}, a `time`."
-            )
-        return
-    looks_beyond_period = plan.shift or aggregate.over_time or (plan.window and plan.window.length)
-    if looks_beyond_period and any(limits_time(condition, aggregate.time) for condition in plan.conditions):
-        raise CannotCompile(f"Give the dates as the period, and not as a condition on {aggregate.time}.")
-
-
-def _require_share(plan: Plan, measure: Measure) -> None:
-    if plan.share_conditions and not (measure.adds_up or measure.is_count):
-        raise CannotCompile(f"{measure.name} is no total or count, so it has no share.")
-    if not plan.request.share or plan.share_conditions:
-        return
-    if not plan.by:
-        raise CannotCompile("A share needs a BY that splits the total, or SHARE WHERE with the condition to meet.")
-    if not (measure.adds_up if plan.dimensions else measure.adds_up_over_time):
-        raise CannotCompile(f"The values of {measure.name} do not add up to a total, so they have no share of one.")
-
-
-def _require_window(plan: Plan, measure: Measure, catalog: Catalog) -> None:
-    window = plan.window
-    if window is None:
-        return
-    if plan.grain is None:
-        raise CannotCompile(f"A {window.kind} needs a unit of time in BY, such as month.")
-    if window.kind is not WindowKind.MOVING_AVERAGE and not measure.adds_up_over_time:
-        raise CannotCompile(f"The values of {measure.name} do not add up over time, so it has no {window.kind}.")
-    if not window.length:
-        return
-    start = plan.scanned.start
-    if start is None or catalog.calendar.count(plan.grain, start, plan.span.end or plan.today) > MOST_PERIODS:
-        raise CannotCompile(f"A {window.kind} needs a period, of at most {MOST_PERIODS:,} {plan.grain.spoken}s.")
+# The request as it is stored
 
 
 def _in_full(plan: Plan, catalog: Catalog) -> MeasureRequest:
@@ -390,9 +402,8 @@ def _in_full(plan: Plan, catalog: Catalog) -> MeasureRequest:
     ranking = None
     if rank := plan.rank:
         is_default = rank.target == Target(plan.measures[0])
-        ranking = Ranking(
-            rank.count, rank.lowest, "" if is_default else rank.target.name, name(rank.per) if rank.per else ""
-        )
+        by = "" if is_default else _stored_name(rank.target, plan, catalog)
+        ranking = Ranking(rank.count, rank.lowest, by, name(rank.per) if rank.per else "")
     shared = written(plan.share_conditions)
     return replace(
         plan.request,
@@ -401,13 +412,15 @@ def _in_full(plan: Plan, catalog: Catalog) -> MeasureRequest:
         where=tuple(tree.sql(catalog.dialect) for tree in written(plan.conditions)),
         period="" if plan.span.is_all_time else " ".join(plan.request.period.split()),
         share_where=exp.and_(*shared).sql(catalog.dialect) if shared else "",
-        having=tuple(_threshold_text(each) for each in plan.thresholds),
+        having=tuple(
+            f"{_stored_name(each.target, plan, catalog)} {each.operator} {each.written_number()}"
+            for each in plan.thresholds
+        ),
         ranking=ranking,
     )
 
 
-def _threshold_text(threshold: Threshold) -> str:
-    target = threshold.target
-    is_fraction = target.format == "percent"
-    number = f"{(threshold.number * 100).normalize():f}%" if is_fraction else f"{threshold.number:f}"
-    return f"{target.name} {threshold.operator} {number}"
+def _stored_name(target: Target, plan: Plan, catalog: Catalog) -> str:
+    """Such as "revenue growth", or just "growth" where the space has a measure of that longer name."""
+    is_taken = target.figure is not Figure.VALUE and _is_name(target.name, catalog)
+    return str(target.figure) if is_taken and target.measure is plan.measures[0] else target.name

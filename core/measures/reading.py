@@ -9,14 +9,15 @@ from core.measures.conditions import Condition
 from core.measures.definitions import Catalog
 from core.measures.dimensions import Dimension, column_label
 from core.measures.expressions import stored_column
-from core.measures.plan import Figure, Plan, Target, spoken_name
+from core.measures.many_side import ChildTest, child_tests
+from core.measures.plan import WEEKS_IN_YEAR, Figure, Plan, Rank, Target, spoken_name
 from core.measures.request import Comparison
 from core.phrases import capitalised
 from core.sql.nodes import unwrap
 from core.sql.results import Result
 
 _OPERATORS = {"=": "is", "<>": "is not", "<": "under", "<=": "at most", ">": "over", ">=": "at least"}
-_COMPARISONS = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+_COMPARISONS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 
 
 def reading_of(plan: Plan, catalog: Catalog) -> str:
@@ -24,30 +25,34 @@ def reading_of(plan: Plan, catalog: Catalog) -> str:
     pieces = [_and([spoken_name(measure) for measure in plan.measures])]
     if plan.by:
         pieces.append(f"by {_and([group_label(group) for group in plan.by])}")
-    pieces += [_condition(condition, plan, catalog) for condition in plan.conditions]
+    pieces += _conditions(plan.conditions, plan, catalog)
+    if plan.request.via:
+        pieces.append(f"via {_and([str(catalog.column_path(path)) for path in plan.request.via])}")
     pieces.append(period_label(plan, catalog.calendar))
     if plan.shift:
         pieces.append(f"against {earlier_label(plan, catalog.calendar)}")
     if plan.share_conditions:
-        pieces.append(f"share {_and([_condition(each, plan, catalog) for each in plan.share_conditions])}")
+        pieces.append(f"share {_and(_conditions(plan.share_conditions, plan, catalog))}")
     elif plan.request.share:
         pieces.append(f"share of each {plan.grain.spoken}" if plan.grain and plan.dimensions else "share of total")
     if plan.window and plan.grain:
         length = f"{plan.window.length}-{plan.grain.spoken} " if plan.window.length else ""
         pieces.append(f"{length}{plan.window.kind}")
     for threshold in plan.thresholds:
-        is_fraction = threshold.target.format == "percent"
-        number = f"{(threshold.number * 100).normalize():f}%" if is_fraction else f"{threshold.number:,f}"
+        number = threshold.written_number(",")
         pieces.append(f"only where {_target_label(threshold.target)} {_is(threshold.operator)} {number}")
-    if rank := plan.rank:
-        by = (
-            ""
-            if len(plan.measures) == 1 and rank.target.figure is Figure.VALUE
-            else f" by {_target_label(rank.target)}"
-        )
-        per = f" in each {group_label(rank.per)}" if rank.per else ""
-        pieces.append(f"{'bottom' if rank.lowest else 'top'} {rank.count}{by}{per}")
+    if plan.rank:
+        pieces.append(_rank_label(plan.rank, plan))
     return capitalised(", ".join(pieces))
+
+
+def _rank_label(rank: Rank, plan: Plan) -> str:
+    label = f"{'bottom' if rank.lowest else 'top'} {rank.count}"
+    if len(plan.measures) > 1 or rank.target.figure is not Figure.VALUE:
+        label += f" by {_target_label(rank.target)}"
+    if rank.per:
+        label += f" in each {group_label(rank.per)}"
+    return label
 
 
 def notes_on(plan: Plan, calendar: Calendar, result: Result) -> list[str]:
@@ -61,10 +66,23 @@ def notes_on(plan: Plan, calendar: Calendar, result: Result) -> list[str]:
             notes.append(
                 f"The balance in {spoken_name(measure)} is from the {balance.over_time} date{within} that has rows."
             )
-    if plan.grain or not plan.span.is_all_time:
-        borrowed = [each for each in plan.aggregates if each.time and each.time.table != each.fact]
-        notes += [f"The rows of {each.fact} are dated by {each.time}." for each in borrowed]
+    if plan.is_dated:
+        notes += _on_dates(plan)
+    is_fiscal = plan.period.is_fiscal or (plan.grain is not None and plan.grain.is_fiscal)
+    if is_fiscal and calendar.fiscal_year_starts == 1:
+        notes.append("This space's fiscal year begins in January. An editor can change that under `calendar`.")
     return list(dict.fromkeys(notes))
+
+
+def _on_dates(plan: Plan) -> list[str]:
+    """Name the dates that a reader may not expect: a parent's, or two different ones in a ratio."""
+    borrowed = [each for each in plan.aggregates if each.time and each.time.table != each.fact]
+    notes = [f"The rows of {each.fact} are dated by {each.time}." for each in borrowed]
+    for measure in plan.measures:
+        times = list(dict.fromkeys(str(each.time) for each in measure.aggregates))
+        if len(times) > 1 and not measure.adds_up:
+            notes.append(f"The parts of {spoken_name(measure)} go by their own dates: {_and(times)}.")
+    return notes
 
 
 def _on_partial_periods(plan: Plan, calendar: Calendar, result: Result) -> list[str]:
@@ -100,15 +118,18 @@ def period_label(plan: Plan, calendar: Calendar) -> str:
         return "latest" if is_latest else "all time"
     label = span_label(span, calendar, is_fiscal=plan.period.is_fiscal)
     goes_on = span.start is not None and span.end is not None and span.start <= plan.today < span.end - ONE_DAY
-    return f"{label} so far" if goes_on else label
+    ends_tonight = any(calendar.span_of(grain, plan.today) == span for grain in Grain)
+    return f"{label} so far" if goes_on or ends_tonight else label
 
 
 def earlier_label(plan: Plan, calendar: Calendar) -> str:
     """What a comparison is against, such as "November" or "the month before"."""
     assert plan.shift
     if plan.grain:
-        return "a year before" if plan.request.compare is Comparison.YEAR else f"the {plan.grain.spoken} before"
-    earlier = plan.span.earlier_by(plan.shift)
+        if plan.request.compare is Comparison.PREVIOUS:
+            return f"the {plan.grain.spoken} before"
+        return f"{WEEKS_IN_YEAR} weeks before" if plan.grain is Grain.WEEK else "a year before"
+    earlier = plan.earlier
     label = span_label(earlier, calendar, is_fiscal=plan.period.is_fiscal)
     assert plan.span.start and plan.span.end and earlier.start
     same_year = earlier.start.year == (plan.span.end - ONE_DAY).year
@@ -181,14 +202,31 @@ def _and(words: list[str], joiner: str = "and") -> str:
     return f"{', '.join(first)} {joiner} {last}" if first else last
 
 
-def _condition(condition: Condition, plan: Plan, catalog: Catalog) -> str:
-    """Such as "where region is North", "excluding coupon SPRING" or "with any items where category is Tea"."""
-    test = _test(condition.positive, catalog)
+def _conditions(conditions: tuple[Condition, ...], plan: Plan, catalog: Catalog) -> list[str]:
+    """Each condition in words. Those that are about the same child row are said together."""
+    tables = catalog.tables
     facts = sorted({aggregate.fact for aggregate in plan.aggregates})
-    beyond = [(f, t) for f in facts for t in sorted(condition.test.tables) if not catalog.tables.reaches(f, t)]
-    if beyond:
-        fact, table = beyond[0]
-        return f"for {fact} with {'no' if condition.excludes else 'any'} {table} where {test}"
+    phrases = []
+    for condition in conditions:
+        if all(tables.reaches(fact, table) for fact in facts for table in condition.test.tables):
+            phrases.append(_condition(condition, catalog))
+    for fact in facts:
+        via = plan.via.union(*(each.via for each in plan.aggregates if each.fact == fact))
+        phrases += [_child_test(fact, test, catalog) for test in child_tests(tables, fact, via, conditions)]
+    return phrases
+
+
+def _child_test(fact: str, test: ChildTest, catalog: Catalog) -> str:
+    """Such as "for orders with any items where category is Tea"."""
+    phrase = f"for {fact} with {'no' if test.excludes else 'any'} {test.child}"
+    if not test.conditions:
+        return phrase
+    return f"{phrase} where {_and([_test(each.positive, catalog) for each in test.conditions])}"
+
+
+def _condition(condition: Condition, catalog: Catalog) -> str:
+    """Such as "where region is North", or "except where coupon is SPRING"."""
+    test = _test(condition.positive, catalog)
     is_named = isinstance(condition.positive, exp.Column)
     if condition.excludes:
         return f"excluding {test}" if is_named else f"except where {test}"
@@ -200,11 +238,9 @@ def _test(tree: exp.Expr, catalog: Catalog) -> str:
     tree = unwrap(tree)
     if isinstance(tree, exp.Column):
         return _value(tree, catalog)
-    if isinstance(tree, exp.EQ) and _is_simple(tree.left, tree.right):
-        return f"{_value(tree.left, catalog)} is {_value(tree.right, catalog)}"
     if isinstance(tree, exp.In) and tree.expressions and _is_simple(tree.this, *tree.expressions):
         return f"{_value(tree.this, catalog)} is {_and([_value(each, catalog) for each in tree.expressions], 'or')}"
-    if isinstance(tree, exp.LT | exp.LTE | exp.GT | exp.GTE) and _is_simple(tree.left, tree.right):
+    if isinstance(tree, exp.Binary) and type(tree) in _COMPARISONS and _is_simple(tree.left, tree.right):
         return f"{_value(tree.left, catalog)} {_is(_COMPARISONS[type(tree)])} {_value(tree.right, catalog)}"
     is_negated = isinstance(tree, exp.Not)
     null_test = unwrap(tree.this) if is_negated else tree
@@ -222,6 +258,6 @@ def _value(node: exp.Expr, catalog: Catalog) -> str:
     if isinstance(node, exp.Boolean):
         return str(node.this).lower()
     if not isinstance(node, exp.Column) or not node.table:
-        return node.name
+        return node.name or "blank"
     column = stored_column(catalog.resolve(node.copy())[0])
     return column_label(column, catalog) if column else node.name

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from core.measures.errors import CannotCompile
+from core.sql.identifiers import enclosed
 
 MOST_CHARACTERS = 4000
 _KEYS = "MEASURES?|BY|WHERE|PERIOD|COMPARE|SHARE WHERE|SHOW|HAVING|TOP|BOTTOM|VIA"
@@ -108,7 +109,16 @@ class MeasureRequest:
 def _as_one_item(name: str) -> str:
     """A name in a form that is read back as one, although it holds a comma or a colon."""
     is_several = len(split_outside_quotes(name, "[,:]")) > 1
-    return f'"{name}"' if is_several else name
+    return enclosed(name, '"') if is_several else name
+
+
+def _items(line: str) -> list[str]:
+    """The names in a line, without the quotes that `_as_one_item` gave them."""
+    items = []
+    for item in split_outside_quotes(line, ","):
+        bare = item[1:-1].replace('""', '"')
+        items.append(bare if _as_one_item(bare) == item else item)
+    return items
 
 
 def is_request(text: str) -> bool:
@@ -124,7 +134,7 @@ def parse_request(text: str) -> MeasureRequest:
     ends = [*(key.start() for key in keys[1:]), len(text)]
     request = MeasureRequest(())
     for key, end in zip(keys, ends, strict=False):
-        value = text[key.end() : end].strip().rstrip(";,").strip()
+        value = _bare(text[key.end() : end])
         if value.lower() not in _NOTHING:
             request = _with_line(request, key["key"].upper(), value)
     if not request.measures:
@@ -155,23 +165,34 @@ def request_from(
         period = f"{first_day} to {last_day}"
     elif first_day or last_day:
         period = f"from {first_day}" if first_day else f"until {last_day}"
-    request = MeasureRequest(tuple(measures), tuple(by), tuple(where), period or "", via=tuple(via))
-    lines = [("COMPARE", compare), ("TOP", top), ("BOTTOM", bottom), ("SHARE WHERE", share_where)]
+    request = MeasureRequest(_trimmed(measures), _trimmed(by), _trimmed(where), via=_trimmed(via))
+    lines = [("PERIOD", period), ("COMPARE", compare), ("TOP", top), ("BOTTOM", bottom), ("SHARE WHERE", share_where)]
     lines += [("SHOW", each) for each in show]
     lines += [("HAVING", each) for each in having]
     for key, value in lines:
-        if value:
-            request = _with_line(request, key, str(value))
+        text = "" if value is None else _bare(str(value))
+        if text.lower() not in _NOTHING:
+            request = _with_line(request, key, text)
     if not request.measures:
         raise CannotCompile("Name at least one measure.")
+    if parse_request(str(request)) != request:  # It is stored as text, where a value must not become a line.
+        raise CannotCompile("A value has an open quote or bracket, or a word such as TOP: outside quotes.")
     return request
+
+
+def _trimmed(values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(_bare, values)))
+
+
+def _bare(value: str) -> str:
+    return value.strip().rstrip(";,").strip()
 
 
 def split_outside_quotes(text: str, separator: str) -> list[str]:
     """Split at a pattern, except inside quotes or brackets."""
     pieces = []
     start = depth = 0
-    for match in re.finditer(rf"{_QUOTED}|[()]|(?P<separator>{separator})", text, re.IGNORECASE):
+    for match in re.finditer(rf"(?<!\w)(?:{_QUOTED})|[()]|(?P<separator>{separator})", text, re.IGNORECASE):
         if match[0] in "()":
             depth += 1 if match[0] == "(" else -1
         elif match["separator"] and depth == 0:
@@ -184,9 +205,9 @@ def split_outside_quotes(text: str, separator: str) -> list[str]:
 def _with_line(request: MeasureRequest, key: str, value: str) -> MeasureRequest:
     match key:
         case "MEASURE" | "MEASURES":
-            return replace(request, measures=(*request.measures, *split_outside_quotes(value, ",")))
+            return replace(request, measures=(*request.measures, *_items(value)))
         case "BY":
-            return replace(request, by=(*request.by, *split_outside_quotes(value, ",")))
+            return replace(request, by=(*request.by, *_items(value)))
         case "VIA":
             return replace(request, via=(*request.via, *split_outside_quotes(value, ",")))
         case "WHERE":

@@ -1,11 +1,11 @@
 """The FROM and WHERE of a query on one fact table. Joins only ever go to the "one" side, so no row is repeated."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from core.measures.conditions import Condition
+from core.measures.conditions import Condition, as_written
 from core.measures.errors import CannotCompile
 from core.measures.expressions import Expression
+from core.measures.many_side import ChildTest, child_tests
 from core.measures.tables import Path, Tables
 from core.sql.schema import ColumnRef, JoinKey
 
@@ -37,6 +37,12 @@ class Source:
         for table in sorted(tables):
             self._follow(self._tables.path(self.fact, table, self._via))
 
+    def join_as_defined(self, tables: Iterable[str], via: Collection[ColumnRef]) -> None:
+        """Join the parents that a definition reads by its own `via`, so that a request's cannot change its meaning."""
+        for table in sorted(tables):
+            if self.reaches([table]):
+                self._follow(self._tables.path(self.fact, table, via))
+
     def column(self, ref: ColumnRef) -> str:
         self.join([ref.table])
         return self._tables.column_sql(ref)
@@ -48,23 +54,17 @@ class Source:
 
     def standing(self, conditions: Iterable[Expression]) -> list[str]:
         """The SQL for a definition's own conditions, which mean just what their author wrote."""
-        return self.where(Condition(test.tree, test.tree, test, False, frozenset()) for test in conditions)
+        return self.where(map(as_written, conditions))
 
     def where(self, conditions: Iterable[Condition]) -> list[str]:
         """The SQL for conditions. Those on the "many" side ask whether such a row exists."""
+        conditions = list(conditions)
         written = []
-        on_children: defaultdict[Path, list[list[Expression]]] = defaultdict(list)
         for condition in conditions:
             if self.reaches(condition.test.tables):
                 self.join(condition.test.tables)
                 written.append(condition.sql)
-            elif condition.excludes:
-                written.append(f"NOT {self._exists(self._way_back(condition.test), [condition.test])}")
-            else:
-                _add_to_a_group(on_children[self._way_back(condition.test)], condition.test)
-        for path, groups in on_children.items():
-            written += [self._exists(path, tests) for tests in groups]
-        return written
+        return written + [self._exists(test) for test in child_tests(self._tables, self.fact, self._via, conditions)]
 
     def _follow(self, path: Path) -> None:
         for join in path:
@@ -74,39 +74,18 @@ class Source:
                 )
             self._used.add(join)
 
-    def _way_back(self, test: Expression) -> Path:
-        """The joins to the fact table from the table whose rows a condition is about."""
-        tables = self._tables
-        beyond = [table for table in test.tables if not tables.reaches(self.fact, table)]
-        children = [child for child in tables.children(self.fact) if all(tables.reaches(child, t) for t in beyond)]
-        if not children:
-            raise CannotCompile(f"The rows of {self.fact} cannot be filtered by {test.sql}: no join leads there.")
-        # Of items and item_notes, which both lead to products, it is the items that have a product.
-        children = [each for each in children if not any(o != each and tables.reaches(each, o) for o in children)]
-        paths = [tables.path(child, self.fact, self._via) for child in children]
-        return tables.choose(paths, self._via, f"from {self.fact} to {beyond[0]}")
-
-    def _exists(self, way_back: Path, tests: list[Expression]) -> str:
-        *inner_joins, link = way_back
-        child = Source(self._tables, way_back[0].many.table, self._via, self._used)
+    def _exists(self, test: ChildTest) -> str:
+        *inner_joins, link = test.way_back
+        read = {table for condition in test.conditions for table in condition.test.tables}
+        own = {table for table in read if self.reaches([table])}
+        self.join(own)
+        child = Source(self._tables, test.child, self._via, self._used)
         child._follow(tuple(inner_joins))
-        for test in tests:
-            child.join(table for table in test.tables if not self.reaches([table]))
-            self.join(table for table in test.tables if self.reaches([table]))
-        if self.fact in child._joins:
-            raise CannotCompile(f"The rows of {self.fact} cannot be filtered by {tests[0].sql} in one way only.")
+        child.join(read - own)
+        if {self.fact, *own} & child._joins.keys():
+            raise CannotCompile(f"The rows of {self.fact} cannot be filtered by those of {test.child} in one way only.")
+
         belongs = f"{self._tables.column_sql(link.many)} = {self._tables.column_sql(link.one)}"
-        return f"EXISTS (SELECT 1 FROM {child.sql} WHERE {' AND '.join([belongs, *(test.operand for test in tests)])})"
-
-
-def _add_to_a_group(groups: list[list[Expression]], test: Expression) -> None:
-    """Conditions are about the same row, unless no row could meet both: an order with tea, and with coffee."""
-    for group in groups:
-        if not any(_are_exclusive(test, other) for other in group):
-            group.append(test)
-            return
-    groups.append([test])
-
-
-def _are_exclusive(one: Expression, other: Expression) -> bool:
-    return one.columns == other.columns and {one.tree.key, other.tree.key} <= {"eq", "in"}
+        where = " AND ".join([belongs, *(condition.test.operand for condition in test.conditions)])
+        keyword = "NOT EXISTS" if test.excludes else "EXISTS"
+        return f"{keyword} (SELECT 1 FROM {child.sql} WHERE {where})"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from core.measures.errors import CannotCompile
 from core.sql.identifiers import needs_quotes
@@ -87,13 +87,18 @@ class Tables:
                 if join not in self._rank and join.many.table != join.one.table:
                     self._rank[join] = rank
                     self._leaving[join.many.table].append(join)
+        self._referred_to: dict[str, ColumnRef] = {}  # By table, the column that the most trusted join leads to.
+        for join in self._rank:
+            self._referred_to.setdefault(join.one.table, join.one)
         self._paths: dict[str, dict[str, list[Path]]] = {}
+        self._keywords = _keywords_of(dialect)
 
         names = Counter(table.name.lower() for table in self.by_key.values())
         self.aliases = {
             key: table.name if names[table.name.lower()] == 1 else "_".join(table.path)
             for key, table in self.by_key.items()
         }
+        self.names_in_use = {*self.aliases.values(), *names}
 
     def column(self, ref: ColumnRef) -> ColumnInfo:
         return self.by_key[ref.table].columns[ref.column]
@@ -114,7 +119,8 @@ class Tables:
 
     def identifier(self, name: str) -> exp.Identifier:
         """A name, in quotes unless every engine would read it the same without."""
-        return exp.to_identifier(name, quoted=needs_quotes(name) or name != name.lower())
+        is_plain = name == name.lower() and not needs_quotes(name) and name not in self._keywords
+        return exp.to_identifier(name, quoted=not is_plain)
 
     def name_sql(self, name: str) -> str:
         return self.identifier(name).sql(self.dialect)
@@ -159,7 +165,10 @@ class Tables:
 
     def finest(self, tables: Collection[str]) -> str | None:
         """The one of these tables that reaches all the others: items, among items, orders and products."""
-        return next((start for start in sorted(tables) if all(self.reaches(start, goal) for goal in tables)), None)
+        for start in sorted(tables):
+            if all(self.reaches(start, goal) for goal in tables):
+                return start
+        return None
 
     def path(self, start: str, goal: str, via: Collection[ColumnRef] = ()) -> Path:
         """The joins from `start` to `goal`, which it must reach. Raises if there are several ways."""
@@ -174,7 +183,8 @@ class Tables:
         if len(candidates) == 1:
             return candidates[0]
         shared = set.intersection(*map(set, candidates))
-        choices = dict.fromkeys(str(next((j for j in path if j not in shared), path[0]).many) for path in candidates)
+        forks = [next((join for join in path if join not in shared), path[0]) for path in candidates]
+        choices = dict.fromkeys(fork.many for fork in forks)
         raise CannotCompile(
             f"There are several ways {between}, and they may give different figures. "
             f"Say which is meant: {' or '.join(f'via {choice}' for choice in choices)}."
@@ -182,17 +192,18 @@ class Tables:
 
     def key_column(self, table: str) -> ColumnRef | None:
         """The one column that tells a table's rows apart, if it has such a column."""
-        joined = [join.one for join in self._rank if join.one.table == table]
+        if table in self._referred_to:
+            return self._referred_to[table]
         info = self.by_key[table]
-        declared = [ColumnRef(table, *key) for key in info.unique if len(key) == 1 and key[0] in info.columns]
-        return next(iter([*joined, *declared]), None)
+        declared = [ColumnRef(table, *key) for key in info.unique if len(key) == 1]
+        return next((key for key in declared if key.column in info.columns), None)
 
     def is_reference(self, column: ColumnRef) -> bool:
         """Whether a column holds the key of another table."""
         return any(join.many == column for join in self._leaving[column.table])
 
     def is_referred_to(self, table: str) -> bool:
-        return any(join.one.table == table for join in self._rank)
+        return table in self._referred_to
 
     def is_known_unique(self, column: ColumnRef) -> bool:
         """Whether the database itself keeps a column from repeating."""
@@ -218,3 +229,11 @@ class Tables:
             frontier = longer
         self._paths[start] = found
         return found
+
+
+def _keywords_of(dialect: str) -> set[str]:
+    """The words that a dialect's parser may take for something other than a name. Those of types are safe."""
+    known = Dialect.get_or_raise(dialect)
+    types = known.parser_class.TYPE_TOKENS
+    words = {word.lower() for word, token in known.tokenizer_class.KEYWORDS.items() if token not in types}
+    return words | {"interval"}

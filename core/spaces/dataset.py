@@ -21,13 +21,14 @@ from core.measures.inline import may_use_measures, write_out_measures
 from core.measures.request import is_request, parse_request
 from core.spaces.file_notes import file_faults
 from core.spaces.links import foreign_key_joins, guessed_joins
-from core.spaces.measure_catalog import MeasureQuery, measure_catalog
+from core.spaces.measure_catalog import MeasureQuery, dates_kept_as_text, measure_catalog
 from core.spaces.row_access import RowFilters, filtered_tables
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.spaces.tracing import with_lineage
 from core.spaces.view_rules import TRUST, ViewRules
 from core.spaces.visible_tables import VisibleTables
 from core.spaces.zones import LOAD_ZONES, changes_offset, needs_zone_tables
+from core.sql.dialects import DIALECTS
 from core.sql.grant import Checked, Grant, Parameter
 from core.sql.guard import Forbidden, guard, parse
 from core.sql.identifiers import written_name
@@ -130,6 +131,7 @@ class Dataset:
         self.clock: Callable[[], float] = time.time
         self._audit = audit
         self._repeats: dict[ColumnRef, bool] = {}  # For the "one" side of each join that has been looked at.
+        self._readable_dates: set[ColumnRef] = set()
 
         revealed = space.visibility.revealed
         hidden = {column for column in space.spec.hidden_columns if str(column) not in revealed}
@@ -238,6 +240,7 @@ class Dataset:
             await self._require_same_views(query)
         if isinstance(query, MeasureQuery):
             await self._require_unique_parents(query.joins)
+            await self._require_readable_dates(dates_kept_as_text(query))
         if self._audit:
             await self._audit.record(self.space.name, purpose, query.tree.sql(query.dialect))
         try:
@@ -256,9 +259,20 @@ class Dataset:
                     "An editor must mend the join, or the data."
                 )
 
+    async def _require_readable_dates(self, columns: set[ColumnRef]) -> None:
+        """Refuse dates that SQLite keeps as numbers, or as text such as 31/01/2026. They would be in no period."""
+        for column in sorted(columns - self._readable_dates):
+            name = self.quoted(column.column)
+            is_odd = f"{name} <> '' AND (datetime({name}) IS NULL OR substr({name}, 5, 1) <> '-')"
+            probe = self.check(f"SELECT 1 FROM {self.quoted_table(column.table)} WHERE {is_odd} LIMIT 1")
+            if (await self.warehouse.run(probe, 1)).rows:
+                raise CannotCompile(f"Some values of {column} are not dates written as 2026-01-31. Use SQL instead.")
+            self._readable_dates.add(column)
+
     async def repeats(self, column: ColumnRef) -> bool:
         """Whether a value appears twice in a column. The data is asked once, unless a key rules it out."""
-        if self.schema.is_unique(column):
+        keys_are_enforced = DIALECTS[self.grant.dialect].is_proven  # Snowflake and the like only record theirs.
+        if keys_are_enforced and self.schema.is_unique(column):
             return False
         if column not in self._repeats:
             name = self.quoted(column.column)

@@ -11,9 +11,11 @@ from core.measures.definitions import Catalog
 from core.measures.plan import Plan
 from core.measures.tables import ColumnInfo, TableInfo, Tables
 from core.spaces.spec import ColumnSpec, SpaceSpec, TableSpec
+from core.sql.dialects import DIALECTS
 from core.sql.grant import Checked
-from core.sql.schema import JoinKey, Schema
+from core.sql.schema import ColumnRef, JoinKey, Schema
 from core.warehouse.base import Table
+from core.words import name_words
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,32 @@ def plan_of(query: Checked) -> Plan | None:
     return query.compiled.plan if isinstance(query, MeasureQuery) and query.compiled else None
 
 
+def dates_kept_as_text(query: Checked) -> set[ColumnRef]:
+    """The columns that a compiled query reads as dates, on an engine where they could hold anything."""
+    plan = plan_of(query)
+    if plan is None or DIALECTS[query.dialect].has_dates:
+        return set()
+    return {each.time for each in plan.aggregates if each.time and (plan.is_dated or each.over_time)}
+
+
 def measure_catalog(spec: SpaceSpec, tables: Mapping[str, Table], schema: Schema) -> Catalog:
     """The space's definitions over its visible tables."""
     infos = [_table_info(table, spec.tables[key]) for key, table in tables.items()]
     listed = [join.key for join in spec.joins if join.key in schema.declared]
-    # A guess from names is good enough only where the database itself keeps the other side unique.
-    guessed = [join for join in schema.guessed if schema.is_unique(join.one)]
+    guessed = [join for join in schema.guessed if _is_surely_a_key(join.one, tables[join.one.table])]
     joins: list[Collection[JoinKey]] = [listed, schema.declared, guessed]
     calendar = Calendar(spec.calendar.fiscal_year_starts, WEEKDAYS.index(spec.calendar.week_starts))
     return Catalog(Tables(schema.grant.dialect, infos, joins), spec.definitions, calendar, spec.timezone)
+
+
+def _is_surely_a_key(column: ColumnRef, table: Table) -> bool:
+    """Whether a join that was guessed from names may lead to a column. Its data is checked before any use.
+
+    Files and views declare no keys, so there the name must say so: `id` or `customer_id` in customers.
+    """
+    if (column.column,) in table.unique:
+        return True
+    return name_words(column.column) in (["id"], [*name_words(table.name), "id"])
 
 
 def _table_info(table: Table, spec: TableSpec) -> TableInfo:
