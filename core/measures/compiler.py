@@ -5,7 +5,8 @@ again, which keeps NULL groups together and needs no full join. Formulas come af
 and windows (figures.py), and last the ranking. A step that a request does not need is left out.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from core.measures.names import AGGREGATED, ColumnNames, Output, Steps, aliased
 from core.measures.parts import Part, Select, split_into_parts
 from core.measures.plan import Figure, Plan, Rank, Target, plan_request
 from core.measures.request import MeasureRequest
+from core.sql.grant import Parameter
 from core.sql.schema import JoinKey
 
 __all__ = ["Compiled", "Output", "compile_request"]
@@ -34,9 +36,19 @@ class Compiled:
     joins: frozenset[JoinKey]  # Each would repeat rows if its "one" side were not unique.
 
 
-def compile_request(request: MeasureRequest, catalog: Catalog, today: date) -> Compiled:
-    """Raises `CannotCompile` with the reason. `today` is by the space's own clocks."""
-    return _Compiler(plan_request(request, catalog, today), catalog).compile()
+def compile_request(
+    request: MeasureRequest, catalog: Catalog, today: date, parameters: Mapping[str, Parameter] | None = None
+) -> Compiled:
+    """Write a request's query, or raise `CannotCompile` with the reason. `today` is by the space's own clocks.
+
+    The query keeps each `:name`. The values in `parameters` are only for its reading.
+    """
+    plan = plan_request(request, catalog, today)
+    if parameters:
+        conditions = tuple(each.said_with(parameters) for each in plan.conditions)
+        share_conditions = tuple(each.said_with(parameters) for each in plan.share_conditions)
+        plan = replace(plan, conditions=conditions, share_conditions=share_conditions)
+    return _Compiler(plan, catalog).compile()
 
 
 class _Totals(NamedTuple):

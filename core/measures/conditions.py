@@ -1,7 +1,7 @@
 """A request's conditions: what they read, and how they treat missing values and the "many" side."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -18,6 +18,7 @@ from core.measures.expressions import (
     with_names_marked,
 )
 from core.measures.formulas import Aggregate, Measure, aggregate_calls
+from core.sql.grant import Parameter
 from core.sql.nodes import call_name, conjuncts, unwrap
 from core.sql.results import Kind
 from core.sql.schema import ColumnRef
@@ -44,6 +45,14 @@ class Condition:
         if not self.excludes:
             return self.test.operand
         return _negated(self.test.tree.copy()).sql(self.test.dialect)
+
+    def said_with(self, parameters: Mapping[str, Parameter]) -> "Condition":
+        """The same condition, whose reading gives each parameter's value in place of its `:name`."""
+        positive = self.positive.copy()
+        for node in list(positive.find_all(exp.Var)):
+            if node.name.startswith(":"):
+                node.replace(exp.Literal.string(parameters.get(node.name.removeprefix(":"))))
+        return replace(self, positive=positive)
 
 
 def as_written(test: Expression) -> Condition:

@@ -36,8 +36,9 @@ _TEMPLATES = {
     "duckdb": _Templates(series=_GENERATE_SERIES),
     "postgres": _Templates(series=_GENERATE_SERIES),
     "trino": _Templates(
-        series="SELECT moment AS {name} FROM UNNEST("
-        "sequence(least({first}, {last}), {last}, INTERVAL '{count}' {unit})) AS series (moment)"
+        # The ends have a query of their own, since a subquery inside UNNEST cannot see the WITH clause.
+        series="SELECT moment AS {name} FROM (SELECT {first} AS earliest, {last} AS latest) AS ends CROSS JOIN "
+        "UNNEST(sequence(least(earliest, latest), latest, INTERVAL '{count}' {unit})) AS series (moment)"
     ),
     "sqlite": _Templates(
         day="date({t})",

@@ -166,7 +166,7 @@ class Dataset:
         """
         compiled = None
         if is_request(sql):
-            compiled = compile_request(parse_request(sql), self.measures, self.today)
+            compiled = compile_request(parse_request(sql), self.measures, self.today, parameters)
             sql, joins = compiled.sql, compiled.joins
         elif may_use_measures(sql) and "measure" not in self.grant.functions:
             sql, joins = write_out_measures(sql, self.measures)

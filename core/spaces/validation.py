@@ -8,6 +8,7 @@ from core.access import visibility_of
 from core.errors import BadInput, OverLimit, QueryError, QueryRefused
 from core.measures.compiler import compile_request
 from core.measures.definitions import Term
+from core.measures.errors import CannotCompile
 from core.measures.formulas import Measure
 from core.measures.inline import may_use_measures
 from core.measures.request import MeasureRequest
@@ -49,12 +50,15 @@ async def check_definition(definition: Definition, dataset: Dataset) -> None:
     catalog = dataset.measures
     problem = catalog.problems.get(definition.name)
     if problem is None:
-        await dataset.try_out(_query_using(catalog.find(definition.name), dataset))
-    elif definition.time or definition.over_time or definition.via or may_use_measures(definition.sql):
+        try:
+            await dataset.try_out(_query_using(catalog.find(definition.name), dataset))
+            return
+        except CannotCompile as error:
+            problem = str(error)
+    if definition.time or definition.over_time or definition.via or may_use_measures(definition.sql):
         raise BadInput(problem)
-    else:
-        # It can still be a hint to the model, as `cautions` says.
-        await dataset.try_out(definition_query(definition, dataset))
+    # It can still be a hint to the model.
+    await dataset.try_out(definition_query(definition, dataset))
 
 
 def _query_using(defined: Measure | Term | None, dataset: Dataset) -> str:
