@@ -13,6 +13,7 @@ from typing import NamedTuple
 from core.measures.arithmetic import formula_sql
 from core.measures.definitions import Catalog
 from core.measures.dimensions import Dimension
+from core.measures.early_totals import quickest_select
 from core.measures.empty_rows import EmptyRows
 from core.measures.figures import DerivedFigures
 from core.measures.formulas import Aggregate
@@ -90,7 +91,7 @@ class _Compiler:
         parts = split_into_parts(self._plan, self._catalog, self._joins)
         if len(parts) > 1 or self._empty_rows.are_needed:
             return self._stacked(parts)
-        select = parts[0].select()
+        select = quickest_select(parts[0])
         values = {(aggregate, Figure.VALUE): sql for aggregate, sql in select.values.items()}
         return _Totals(select, values, is_stacked=False)
 
@@ -101,7 +102,7 @@ class _Compiler:
         step_of_column = {}
         steps = []
         for part in parts:
-            select = part.select()
+            select = quickest_select(part)
             ending = AGGREGATED[part.figure]
             names = [new_names.new_sql(self._name_for(aggregate), ending) for aggregate in select.values]
             columns = aliased([*select.groups, *select.values.values()], [*self._names.groups, *names])

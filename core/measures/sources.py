@@ -22,13 +22,22 @@ class Source:
 
     @property
     def sql(self) -> str:
-        """What follows FROM. The joins are outer ones, so a row whose parent is missing still counts."""
+        """What follows FROM."""
+        return self._tables.table_sql(self.fact) + self.joins_sql
+
+    @property
+    def joins_sql(self) -> str:
+        """The joins. They are outer ones, so a row whose parent is missing still counts."""
         tables = self._tables
-        joins = [
+        return "".join(
             f" LEFT JOIN {tables.table_sql(table)} ON {tables.column_sql(join.many)} = {tables.column_sql(join.one)}"
             for table, join in self._joins.items()
-        ]
-        return tables.table_sql(self.fact) + "".join(joins)
+        )
+
+    @property
+    def first_joins(self) -> list[JoinKey]:
+        """The joins that start at the fact table itself."""
+        return [join for join in self._joins.values() if join.many.table == self.fact]
 
     def reaches(self, tables: Iterable[str]) -> bool:
         return all(self._tables.reaches(self.fact, table) for table in tables)
