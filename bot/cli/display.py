@@ -14,10 +14,11 @@ from bot.documents import answer_document
 from bot.phrases import row_total
 from core.answers.agent.findings import Research
 from core.answers.outcome import Confidence, Outcome, Status
+from core.answers.presenting.formats import formatted_rows
+from core.answers.presenting.titles import title_of
 from core.llm import Budget
 from core.phrases import shortened
 from core.sql.results import Result
-from core.sql.values import display
 
 MOST_ROWS = 40
 LONGEST_CELL = 200
@@ -82,11 +83,10 @@ def _show_table(console: Console, result: Result) -> None:
     columns = result.columns[:most_columns]
     table = Table(box=box.ROUNDED, border_style="dim")
     for column in columns:
-        heading = Text(escape_controls(column.name))
+        heading = Text(escape_controls(title_of(column)))
         table.add_column(heading, justify="right" if column.kind.is_number else "left", overflow="fold")
-    for row in result.rows[:MOST_ROWS]:
-        texts = [shortened(display(cell, column), LONGEST_CELL) for cell, column in zip(row, columns, strict=False)]
-        table.add_row(*(Text(escape_controls(text)) for text in texts))
+    for texts in formatted_rows(columns, result.rows[:MOST_ROWS]):
+        table.add_row(*(Text(escape_controls(shortened(text, LONGEST_CELL))) for text in texts))
     console.print(table)
 
     if len(result.rows) > MOST_ROWS:

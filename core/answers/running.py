@@ -9,8 +9,9 @@ from core.answers.checks.inspection import Inspection
 from core.answers.checks.look_ahead import SortedRows, look_ahead
 from core.answers.outcome import Confidence, Doubt, Doubts, Outcome, Query, Status
 from core.answers.presenting.charts import choose_chart
-from core.answers.presenting.facts import describe
+from core.answers.presenting.meanings import with_meanings
 from core.answers.presenting.reading import how_read
+from core.answers.presenting.summary import summarise
 from core.answers.prompting.contexts import Contexts
 from core.answers.verified import bind, saved_example
 from core.errors import QueryError
@@ -81,9 +82,10 @@ def _outcome(
     dataset: Dataset, query: Query, checked: Checked, result: Result, doubts: Doubts, found_notes: list[str]
 ) -> Outcome:
     plan = plan_of(checked)
+    result = with_meanings(result, checked, dataset)
     return Outcome(
         Status.ANSWERED,
-        text=describe(result, checked),
+        text=summarise(result, checked, dataset),
         query=query,
         sql=checked.display,
         result=result,

@@ -25,14 +25,14 @@ def reading_of(plan: Plan, catalog: Catalog) -> str:
     pieces = [_and([spoken_name(measure) for measure in plan.measures])]
     if plan.by:
         pieces.append(f"by {_and([group_label(group) for group in plan.by])}")
-    pieces += _conditions(plan.conditions, plan, catalog)
+    pieces += condition_labels(plan.conditions, plan, catalog)
     if plan.request.via:
         pieces.append(f"via {_and([str(catalog.column_path(path)) for path in plan.request.via])}")
     pieces.append(period_label(plan, catalog.calendar))
     if plan.shift:
         pieces.append(f"against {earlier_label(plan, catalog.calendar)}")
     if plan.share_conditions:
-        pieces.append(f"share {_and(_conditions(plan.share_conditions, plan, catalog))}")
+        pieces.append(f"share {_and(condition_labels(plan.share_conditions, plan, catalog))}")
     elif plan.request.share:
         pieces.append(f"share of each {plan.grain.spoken}" if plan.grain and plan.dimensions else "share of total")
     if plan.window and plan.grain:
@@ -202,7 +202,7 @@ def _and(words: list[str], joiner: str = "and") -> str:
     return f"{', '.join(first)} {joiner} {last}" if first else last
 
 
-def _conditions(conditions: tuple[Condition, ...], plan: Plan, catalog: Catalog) -> list[str]:
+def condition_labels(conditions: tuple[Condition, ...], plan: Plan, catalog: Catalog) -> list[str]:
     """Each condition in words. Those that are about the same child row are said together."""
     tables = catalog.tables
     facts = sorted({aggregate.fact for aggregate in plan.aggregates})

@@ -29,12 +29,40 @@ class Kind(StrEnum):
         return self in (Kind.DATE, Kind.TIMESTAMP)
 
 
+class Purpose(StrEnum):
+    """What a column is in its result for."""
+
+    LABEL = "label"  # It says what a row is.
+    POSITION = "position"  # It numbers the rows.
+    MEASURE = "measure"
+    EARLIER = "earlier"  # A measure in the period that it is set against.
+    CHANGE = "change"
+    GROWTH = "growth"  # A change as a percentage.
+    DERIVED = "derived"  # A measure's share, or its running or moving figure.
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What is known of a column beyond its type. It decides how cells are shown, and never changes one."""
+
+    format: str = ""  # A currency code, a unit of time such as "month", or one that formats.py names.
+    title: str = ""  # Empty if its name will do.
+    purpose: Purpose | None = None
+    is_subject: bool = False  # It is the measure that was asked for.
+    adds_up: bool = False  # Its rows add up to a whole.
+    against: str = ""  # The period of an earlier value, such as "November".
+    fiscal_year_starts: int = 1
+    unfinished: Cell = None  # The period that is not over yet.
+    cut: tuple[Cell, ...] = ()  # The periods that the query covers only in part.
+
+
 @dataclass(frozen=True)
 class Heading:
     """One column of a result."""
 
     name: str
     kind: Kind
+    meaning: Meaning = Meaning()
 
 
 @dataclass(frozen=True)

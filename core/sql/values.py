@@ -18,6 +18,8 @@ _FRACTION = re.compile(r"-?\d+\.\d+", re.ASCII)
 
 # These are matched against a column's name as lower-case words.
 _CODE = re.compile(r"^id\b|\b(ids?|key|code|no|nr|number|ref|sku|ean|upc|isbn|zip|zipcode|postcode|phone|port)$")
+_JOINED_ID = re.compile(r"\w{2,}id$")  # As in "userid".
+_ENDS_LIKE_ID = re.compile(r"(aid|alid|bid|grid|oid|luid|quid|acid|olid|apid|ipid|brid|umid|ovid|igid|amid|drid)$")
 _PERIOD = re.compile(r"\b(date|month|week|quarter|period|yyyymm|yyyymmdd)$")
 _QUANTITY = re.compile(r"\b(count|sum|avg|total|n|num|of|per|by|last|this|next|prev|previous|prior|current|to)\b")
 _YEAR = re.compile(r"\b(year|yr|y|fy|yyyy|cohort|vintage|season|année|annee|año|ano|anno|jahr|jaar|år|rok|год)\b|年")
@@ -30,6 +32,8 @@ _PLACES = 2
 _FINE_PLACES = 4
 _ALWAYS_FINE_BELOW = 100
 _NEVER_FINE_FROM = 1e9
+_WHOLES = (1, 100)  # An uptime of 0.99996 is not 1.
+_MOST_PLACES = 12
 
 
 def to_cell(value: object) -> Cell:
@@ -95,7 +99,7 @@ def _kind(value: object) -> Kind:
 
 
 def display(cell: Cell, column: Heading) -> str:
-    """A cell as a person wants to read it: 1234.56789 is "1,234.57", and the year 2024 is "2024".
+    """A cell alone, as whoever writes SQL reads it: 1234.56789 is "1,234.57", and the year 2024 is "2024".
 
     The text is never empty, and is not escaped for any front end.
     """
@@ -103,14 +107,14 @@ def display(cell: Cell, column: Heading) -> str:
         return _display_text(cell, column)
     if cell is None or isinstance(cell, bool):
         return exact_text(cell)
-    separator = _separator(cell, column)
+    separator = thousands_separator(cell, column)
     return _rounded(cell, separator) if isinstance(cell, float) else format(cell, separator)
 
 
 def _display_text(text: str, column: Heading) -> str:
     if column.kind.is_number and _FRACTION.fullmatch(text):
         number = Decimal(text)
-        return format(number, _separator(number, column) + "f")
+        return format(number, thousands_separator(number, column) + "f")
     if column.kind is Kind.TIMESTAMP and (moment := _MOMENT.fullmatch(text)):
         return _display_timestamp(*moment.groups(""))
     if not any(character.isprintable() and not character.isspace() for character in text):
@@ -133,7 +137,10 @@ def _rounded(number: float, separator: str) -> str:
         return "0"
     if not _NO_EXPONENT_FROM <= size < _NO_EXPONENT_UNTIL:
         return f"{number:.{_SIGNIFICANT_DIGITS}g}"
-    return f"{number:{separator}.{_decimal_places(size)}f}".rstrip("0").rstrip(".")
+    places = _decimal_places(size)
+    while places < _MOST_PLACES and round(size, places) in _WHOLES:
+        places += 1
+    return f"{number:{separator}.{places}f}".rstrip("0").rstrip(".")
 
 
 def _decimal_places(size: float) -> int:
@@ -147,12 +154,12 @@ def _decimal_places(size: float) -> int:
     return _FINE_PLACES if is_short else _PLACES
 
 
-def _separator(number: int | float | Decimal, column: Heading) -> str:
+def thousands_separator(number: int | float | Decimal, column: Heading) -> str:
     """The thousands separator: none for a number that only names something, such as order 10452."""
     words = _words(column.name)
     is_year = _YEARS_FROM <= number < _YEARS_UNTIL and _YEAR.search(words)
     is_period = _PERIOD.search(words) and not _QUANTITY.search(words)
-    if is_year or is_period or holds_codes(column.name) or not column.kind.is_number:
+    if is_year or is_period or names_identifier(column.name) or not column.kind.is_number:
         return ""
     return ","
 
@@ -161,6 +168,14 @@ def holds_codes(name: str) -> bool:
     """Whether a column's name says that it identifies things: `order_id` does, `count(order_id)` does not."""
     words = _words(name)
     return bool(_CODE.search(words)) and not _QUANTITY.search(words)
+
+
+def names_identifier(name: str) -> bool:
+    """Like `holds_codes`, but it also knows `userid` from `paid`."""
+    words = _words(name)
+    if _JOINED_ID.search(words) and not _ENDS_LIKE_ID.search(words):
+        return not _QUANTITY.search(words)
+    return holds_codes(name)
 
 
 @lru_cache(maxsize=1024)

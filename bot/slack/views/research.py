@@ -68,4 +68,4 @@ def queries_view(research: Research) -> Block:
 def _result_and_sql(outcome: Outcome, room: int) -> list[Block]:
     assert outcome.result and outcome.sql
     half = room // 2
-    return [*preview_blocks(outcome.result, half), code_block(shortened(outcome.sql, half), "sql")]
+    return [*preview_blocks(outcome.result, half, formatted=True), code_block(shortened(outcome.sql, half), "sql")]

@@ -6,7 +6,9 @@ from rich.cells import cell_len
 
 from bot.phrases import row_total
 from bot.slack.blocks import Block, code_block, note
-from core.answers.presenting.shape import number
+from core.answers.presenting.formats import formatted_rows, number
+from core.answers.presenting.times import grain_of, period_of
+from core.answers.presenting.titles import title_of
 from core.phrases import shortened
 from core.sql.results import Cell, Heading, Kind, Result
 from core.sql.values import display
@@ -67,17 +69,25 @@ class ShownTable:
         return " ".join(sentences)
 
 
-def fit_table(result: Result, most_rows: int = MOST_ROWS) -> ShownTable:
-    """Keep as many columns and rows of a result as a message holds."""
+def fit_table(result: Result, most_rows: int = MOST_ROWS, *, formatted: bool = True) -> ShownTable:
+    """Keep as many columns and rows of a result as a message holds.
+
+    Unless it is `formatted`, names and values are the query's own, for someone who is checking its SQL.
+    """
     columns = result.columns[:MOST_COLUMNS]
-    headings = [shortened(column.name, LONGEST_HEADING) if column.name.strip() else "(unnamed)" for column in columns]
+    if formatted:
+        titles = [title_of(column) for column in columns]
+        texts = formatted_rows(columns, result.rows[:most_rows])
+    else:
+        titles = [column.name for column in columns]
+        texts = [list(map(display, row, columns)) for row in result.rows[:most_rows]]
+    headings = [shortened(title, LONGEST_HEADING) if title.strip() else "(unnamed)" for title in titles]
     room = MOST_CHARACTERS - len("".join(headings))
     longest_cell = min(LONGEST_CELL, room // len(columns))  # So that one row always fits.
 
     rows = []
     has_shortened_cells = False
-    for row in result.rows[:most_rows]:
-        whole = [display(cell, column) for cell, column in zip(row, columns, strict=False)]
+    for whole in texts:
         shown = [shortened(text, longest_cell) for text in whole]
         room -= len("".join(shown))
         if room < 0:
@@ -117,7 +127,9 @@ def table_as_text(table: ShownTable, room: int) -> tuple[str, int]:
     return "\n".join(lines), len(lines[1:])
 
 
-def preview_blocks(result: Result, room: int = PREVIEW_CHARACTERS, total_rows: int | None = None) -> list[Block]:
+def preview_blocks(
+    result: Result, room: int = PREVIEW_CHARACTERS, total_rows: int | None = None, *, formatted: bool = False
+) -> list[Block]:
     """The top left of a result as text, for modals, which take no table.
 
     Give `total_rows` if the result is itself only the start of a longer one.
@@ -125,7 +137,7 @@ def preview_blocks(result: Result, room: int = PREVIEW_CHARACTERS, total_rows: i
     if not result.rows:
         return [note("No rows.")]
     corner = replace(result, columns=result.columns[:PREVIEW_COLUMNS], rows=result.rows[:PREVIEW_ROWS])
-    text, shown_rows = table_as_text(fit_table(corner), room)
+    text, shown_rows = table_as_text(fit_table(corner, formatted=formatted), room)
     total_rows = total_rows or len(result.rows)
 
     parts = []
@@ -143,7 +155,9 @@ def _text_cell(text: str) -> Block:
 
 
 def _sortable_cell(text: str, cell: Cell, column: Heading) -> Block:
-    """A cell that shows its text, but sorts by its number if it has one."""
+    """A cell that shows its text, but sorts by its number or its date if it has one."""
+    if grain_of(column) and (period := period_of(cell, column)):
+        return {"type": "raw_number", "value": period.start.toordinal(), "text": text}
     value = number(cell) if column.kind.is_number else None
     if value is None:
         return _text_cell(text)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.answers.presenting.shape import Shape, number, shape_of
+from core.answers.presenting.formats import number
+from core.answers.presenting.shape import Shape, shape_of
 from core.sql.results import Cell, Result
 from core.sql.values import display
 

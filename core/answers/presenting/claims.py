@@ -6,7 +6,8 @@ from decimal import Decimal
 
 from core.answers.periods import dates, falls_in, named_periods, periods_hold, without_dates
 from core.answers.presenting.figures import Figure, figures
-from core.answers.presenting.shape import number, shape_of
+from core.answers.presenting.formats import number
+from core.answers.presenting.shape import shape_of
 from core.sql.results import Result
 from core.words import terms
 

@@ -4,7 +4,6 @@ import re
 
 from core.answers.outcome import Outcome, Request
 from core.answers.presenting.claims import supported
-from core.answers.presenting.facts import extremes
 from core.answers.presenting.shape import as_text
 from core.errors import AskwellError
 from core.llm import ModelSession, Turn, estimate_tokens
@@ -40,8 +39,6 @@ async def write_prose(session: ModelSession, dataset: Dataset, request: Request,
     partial = len(result.rows) > MOST_ROWS or estimate_tokens(rows) > MOST_TOKENS
     if partial:
         # The first rows say nothing true about the rest, so the model only puts code's findings into words.
-        if not extremes(result):
-            return None
         rows = outcome.text
     asked = request.all_asked[-1000:]
     query = dataset.check(outcome.sql)

@@ -5,6 +5,10 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
+from core.answers.presenting.spans import query_span, span_of
+from core.answers.presenting.titles import in_words
+from core.measures.expressions import stored_column
+from core.measures.reading import span_label
 from core.phrases import shortened
 from core.spaces.dataset import Dataset
 from core.sql.clauses import conditions, row_limit
@@ -15,6 +19,7 @@ from core.words import spoken
 
 LONGEST_LINE = 500
 LONGEST_PART = 140
+LONGEST_FORMULA = 50  # A longer one goes by the name that the query gives it.
 MOST_PARTS = 5
 MOST_DEPTH = 12
 _BETWEEN_TWO: dict[type[exp.Expr], str] = {
@@ -43,6 +48,7 @@ _SEEN_THROUGH = ("round", "lower", "upper", "nullif", "coalesce", "cast")
 
 
 def how_read(query: Checked, dataset: Dataset) -> str:
+    """Such as "Read as: total amount by region; from orders; where status is 'paid'; period: December 2026"."""
     teller = _Teller(query, dataset)
     tell = _steps if _has_steps(query.tree) else _query
     if not teller.tables(query.tree) or not (text := tell(query.tree, teller)):
@@ -54,6 +60,25 @@ def how_read(query: Checked, dataset: Dataset) -> str:
     return f"Read as: {shortened(text, LONGEST_LINE)}."
 
 
+def narrowing(query: Checked, dataset: Dataset) -> list[str]:
+    """The conditions without which a figure would be misread, such as "region is 'North'".
+
+    It leaves out a period that `query_span` knows, and what the space's own measures filter by anyway.
+    """
+    teller = _Teller(query, dataset)
+    has_span = query_span(query, dataset) is not None
+    standing = [
+        test.tree for measure in dataset.measures.measures for each in measure.aggregates for test in each.standing
+    ]
+    usual = [(stored_column(test.left), test.right) for test in standing if isinstance(test, exp.EQ)]
+    texts = []
+    for test in conditions(query.tree):
+        is_usual = isinstance(test, exp.EQ) and (teller.scopes.stored(test.left), test.right) in usual
+        if not (is_usual or _is_optional(test) or (has_span and teller.is_about_time(test))):
+            texts.append(teller.say(test))
+    return list(dict.fromkeys(texts))
+
+
 def _has_steps(tree: exp.Expr) -> bool:
     """Then no one measure or filter is true of the whole query."""
     derived = [*tree.find_all(exp.CTE), *(n for n in tree.find_all(exp.Subquery) if isinstance(n.parent, _SOURCES))]
@@ -62,11 +87,15 @@ def _has_steps(tree: exp.Expr) -> bool:
 
 
 def _steps(tree: exp.Expr, teller: "_Teller") -> str:
-    filters = teller.listed(conditions(tree))
-    return (
-        f"several steps, which the SQL shows; from {teller.tables(tree)}"
-        + f"; filters on the way: {filters}" * bool(filters)
-    )
+    text = f"several steps, which the SQL shows; from {teller.tables(tree)}"
+    tests = conditions(tree)
+    periods = [test for test in tests if teller.is_about_time(test)]
+    filters = [teller.say(test) for test in tests if test not in periods]
+    for select in tree.find_all(exp.Select, bfs=False):
+        filters.append(teller.period([test for test in periods if test.parent_select is select]))
+    if listed := _joined(filter(None, filters), ", "):
+        text += f"; filters on the way: {listed}"
+    return text
 
 
 def _is_optional(test: exp.Expr) -> bool:
@@ -84,15 +113,16 @@ def _query(tree: exp.Expr, teller: "_Teller") -> str:
     if not isinstance(tree, exp.Select):
         return ""
     groups = group_keys(tree) if tree.args.get("group") else []
-    shown = [node for node in map(unwrap, tree.expressions) if node not in groups]
+    shown = [teller.output(node) for node in tree.expressions if unwrap(node) not in groups]
+    grouped = _joined((teller.group(key, tree) for key in groups), ", ")
     tests = [test for test in conditions(tree) if not _is_optional(test)]
     periods = [test for test in tests if teller.is_about_time(test)]
     parts = {
-        "": teller.listed(shown or groups) + (f" by {teller.listed(groups)}" if groups and shown else ""),
+        "": " by ".join(filter(None, [_joined(shown, ", "), grouped])),
         "from ": teller.tables(tree),
         "matched where ": teller.listed(filter(_is_optional, conditions(tree)), " and "),
         "where ": teller.listed((test for test in tests if test not in periods), " and "),
-        "period: ": teller.listed(periods, " and "),
+        "period: ": teller.period(periods),
     }
     return "; ".join(label + text for label, text in parts.items() if text) + "".join(reversed(later))
 
@@ -100,6 +130,24 @@ def _query(tree: exp.Expr, teller: "_Teller") -> str:
 class _Teller:
     def __init__(self, query: Checked, dataset: Dataset) -> None:
         self.dialect, self.kinds, self.scopes = query.dialect, dataset.schema.kinds, Scopes(dataset.grant)
+        self.dataset = dataset
+
+    def output(self, projection: exp.Expr) -> str:
+        """A column of the result: its formula if that is short, and else its name."""
+        formula = self.say(projection)
+        is_hard = len(formula) > LONGEST_FORMULA or projection.find(exp.Window)
+        return in_words(projection.alias) if projection.alias and is_hard else formula
+
+    def group(self, key: exp.Expr, select: exp.Select) -> str:
+        return self.output(next((each for each in select.expressions if unwrap(each) == key), key))
+
+    def period(self, tests: list[exp.Expr]) -> str:
+        """Conditions on time, such as "December 2026 (by ordered at)" if their dates can be worked out."""
+        span = span_of(tests, self.scopes, self.dataset)
+        if span is None:
+            return self.listed(tests, " and ")
+        (column,) = self.scopes.stored_in(*tests)
+        return f"{span_label(span, self.dataset.measures.calendar)} (by {spoken(column.column)})"
 
     def tables(self, node: exp.Expr) -> str:
         keys = filter(None, map(self.scopes.table_key, node.find_all(exp.Table, bfs=False)))

@@ -1,16 +1,30 @@
 """Which columns of a result say what a row is, and which measure it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
+from itertools import pairwise
 
-from core.sql.results import Cell, Heading, Kind, Result, Row
-from core.sql.values import display, holds_codes
+from core.answers.presenting.formats import ID, MONTH_OF_YEAR, QUARTER_OF_YEAR, ColumnFormat, number
+from core.answers.presenting.times import MONTHS, YEARS, calendar_order, grain_of, place_among
+from core.answers.presenting.titles import noun_of
+from core.phrases import shortened
+from core.sql.results import Cell, Heading, Kind, Purpose, Result, Row
+from core.sql.values import display, names_identifier
 from core.words import spoken
 
 PERIOD_WORDS = {"year", "yr", "quarter", "month", "week", "day", "date", "hour", "weekday", "period"}
+POSITION_WORDS = {"step", "stage", "position", "pos", "order", "sort", "seq", "sequence", "index", "idx", "place", "rn"}
 MOST_WORDS_IN_PERIOD_NAME = 2
-LONGEST_CELL_FOR_MODEL = 80
+MOST_NAMING_COLUMNS = 3
+FEWEST_PERIOD_COLUMNS = 3
+FEWEST_FUNNEL_STEPS = 3
+LONGEST_NAME = 80
+
+_AGE = re.compile(r"(m|w|d|month|week|day|period) ?\d+( pct| retention)?|\d{1,2}")  # As in a cohort's `month_3`.
+_DATED = re.compile(r"\bq[1-4]\b|\b(19|20)\d\d\b")
+_SAYS_AGE = re.compile(r"\b(since|after|offset|age|tenure)\b|\b(month|week|period) (n|no|num|number|index)$")
 
 
 @dataclass(frozen=True)
@@ -23,38 +37,127 @@ class Shape:
     labels: tuple[int, ...]
     periods: tuple[int, ...]
     measures: tuple[int, ...]
+    naming: tuple[int, ...]  # The first few labels that tell the rows apart.
+    subject: int | None  # The measure that was asked for.
 
 
 def shape_of(result: Result) -> Shape:
-    """Sort a result's columns by their types and names. Ids and ranks are labels only when nothing else is."""
+    """Sort a result's columns. An id or a position is never a measure, and is a label only if one is needed."""
     labels = []
-    periods = []
     measures = []
     identifiers = []
     for index, column in enumerate(result.columns):
-        is_period = _is_period(column)
-        if is_period:
-            periods.append(index)
-        if holds_codes(column.name) or _last_word(column) == "rank":
+        if _is_identifier(result, index):
             identifiers.append(index)
-        elif column.kind.is_number and not is_period:
+        elif _is_measure(column):
             measures.append(index)
         else:
             labels.append(index)
-    return Shape(tuple(labels or identifiers), tuple(periods), tuple(measures))
+    if not labels or not tells_rows_apart(result, labels):
+        labels = sorted([*labels, *identifiers[:1]])
+    periods = [index for index in labels if is_period(result.columns[index])]
+    asked_for = [index for index in measures if result.columns[index].meaning.is_subject]
+    subject = next(iter(asked_for or measures), None)
+    return Shape(tuple(labels), tuple(periods), tuple(measures), _naming(result, labels), subject)
 
 
-def number(cell: Cell) -> Decimal | None:
-    """A cell as a finite number, or None if it is not one."""
-    try:
-        value = Decimal(str(cell))
-    except InvalidOperation:
+def tells_rows_apart(result: Result, columns: Sequence[int]) -> bool:
+    return len({tuple(row[index] for index in columns) for row in result.rows}) == len(result.rows)
+
+
+def is_period(column: Heading) -> bool:
+    """Whether a column holds times. `order_month` does, but `orders_per_month` and `revenue_last_year` do not."""
+    if column.kind.is_time or grain_of(column) or column.meaning.format in (MONTH_OF_YEAR, QUARTER_OF_YEAR):
+        return True
+    if column.meaning.purpose not in (None, Purpose.LABEL):
+        return False
+    words = spoken(column.name).split()
+    if column.kind not in (Kind.INTEGER, Kind.TEXT) or not 0 < len(words) <= MOST_WORDS_IN_PERIOD_NAME:
+        return False
+    if words[-1] == "name":
+        words.pop()
+    return bool(words) and words[-1] in PERIOD_WORDS and {"this", "last", "per"}.isdisjoint(words)
+
+
+def is_age(column: Heading) -> bool:
+    """Whether a column counts the periods since a cohort began, as `months_since_signup` does."""
+    return column.kind is Kind.INTEGER and _SAYS_AGE.search(spoken(column.name)) is not None
+
+
+def row_name(result: Result, shape: Shape, row: Row) -> str:
+    """What a row is called in a sentence, such as "North" or "North / web"."""
+    return " / ".join(cell_name(row[index], result.columns[index]) for index in shape.naming)
+
+
+def cell_name(cell: Cell, column: Heading) -> str:
+    """A label in a sentence. One that says nothing by itself has its column's name: "store 3", "no segment"."""
+    if cell is None:
+        return f"no {noun_of(column)}"
+    text = shortened(ColumnFormat(column, [cell]).label(cell), LONGEST_NAME)
+    if isinstance(cell, bool):
+        return f"{noun_of(column)} = {text.lower()}"
+    is_year = is_period(column) and text.isdecimal() and int(text) in YEARS
+    if is_year or any(character.isalpha() for character in text) or column.kind.is_time:
+        return text
+    return f"{noun_of(column)} {text}"
+
+
+def values_of(result: Result, index: int) -> list[Decimal | None]:
+    """A column's numbers, row by row."""
+    return [number(row[index]) for row in result.rows]
+
+
+def timeline(result: Result, shape: Shape) -> list[Row] | None:
+    """The rows from first to last, if each is one period."""
+    if len(shape.naming) != 1 or shape.naming[0] not in shape.periods or len(result.rows) < 2:
         return None
-    return value if value.is_finite() else None
+    (index,) = shape.naming
+    column = result.columns[index]
+    order = calendar_order([row[index] for row in result.rows], column)
+    goes_round = column.kind is not Kind.DATE and {"weekday", "hour", "day"} & set(spoken(column.name).split())
+    if order is None or (goes_round and not column.kind.is_time) or not tells_rows_apart(result, [index]):
+        return None
+    by_period = {row[index]: row for row in result.rows}
+    return [by_period[cell] for cell in order]
+
+
+def period_columns(result: Result, shape: Shape) -> tuple[int, ...]:
+    """The measures that are each one period of the same thing, as `jan, feb, mar` or `month_0, month_1` are."""
+    stems: dict[str, list[int]] = {}
+    for index in shape.measures:
+        name = spoken(result.columns[index].name)
+        if _AGE.fullmatch(name):
+            stems.setdefault("age", []).append(index)
+            continue
+        rest = [word for word in _DATED.sub("", name).split() if place_among(word, MONTHS) is None]
+        if rest != name.split():
+            stems.setdefault(re.sub(r"[\d\W]", "", "".join(rest)), []).append(index)
+    longest = max(stems.values(), key=len, default=[])
+    return tuple(longest) if len(longest) >= FEWEST_PERIOD_COLUMNS else ()
+
+
+def are_ages(result: Result, columns: Sequence[int]) -> bool:
+    """Whether some columns are the periods since a cohort began."""
+    return bool(columns) and all(_AGE.fullmatch(spoken(result.columns[index].name)) for index in columns)
+
+
+def funnel_measure(result: Result, shape: Shape) -> int | None:
+    """The count of a funnel: rows that are called steps or stages, in their own order, each smaller than the last."""
+    words = {word for column in result.columns for word in spoken(column.name).split()}
+    counts = [index for index in shape.measures if result.columns[index].kind is Kind.INTEGER]
+    if not counts or len(result.rows) < FEWEST_FUNNEL_STEPS or len(shape.naming) != 1:
+        return None
+    # Deals by stage, largest first, are each in one stage only.
+    is_ranking = result.columns[counts[0]].meaning.is_subject or result.columns[counts[0]].meaning.adds_up
+    if not words & {"step", "funnel"} and ("stage" not in words or is_ranking):
+        return None
+    values = [value for value in values_of(result, counts[0]) if value is not None]
+    narrows = all(earlier >= later >= 0 for earlier, later in pairwise(values))
+    return counts[0] if len(values) == len(result.rows) and narrows and values[0] > 0 else None
 
 
 def as_text(columns: Sequence[Heading], rows: Sequence[Row]) -> str:
-    """Rows for a model to read: a line for the columns' names, and one for each row."""
+    """Rows for a model that writes SQL: a line for the columns' names, and one for each row."""
     lines = [_line([column.name for column in columns])]
     for row in rows:
         lines.append(_line([display(cell, column) for cell, column in zip(row, columns, strict=True)]))
@@ -62,19 +165,35 @@ def as_text(columns: Sequence[Heading], rows: Sequence[Row]) -> str:
 
 
 def _line(cells: list[str]) -> str:
-    return " | ".join(" ".join(cell.split())[:LONGEST_CELL_FOR_MODEL] for cell in cells)
+    return " | ".join(" ".join(cell.split())[:LONGEST_NAME] for cell in cells)
 
 
-def _is_period(column: Heading) -> bool:
-    """Whether a column holds times. `order_month` does, but `orders_per_month` and `revenue_last_year` do not."""
-    if column.kind.is_time:
+def _is_measure(column: Heading) -> bool:
+    if not column.kind.is_number or column.meaning.purpose is Purpose.LABEL or is_period(column):
+        return False
+    return column.meaning.purpose is not None or not is_age(column)
+
+
+def _is_identifier(result: Result, index: int) -> bool:
+    """Whether a column only identifies or numbers the rows."""
+    column = result.columns[index]
+    meaning = column.meaning
+    if meaning.purpose is Purpose.POSITION or meaning.format == ID:
         return True
-    if column.kind not in (Kind.INTEGER, Kind.TEXT) or _last_word(column) not in PERIOD_WORDS:
+    if meaning.title or meaning.purpose is Purpose.MEASURE or is_age(column):
         return False
     words = spoken(column.name).split()
-    return len(words) <= MOST_WORDS_IN_PERIOD_NAME and {"this", "last", "per"}.isdisjoint(words)
+    if names_identifier(column.name) or words[-1:] == ["rank"]:
+        return True
+    if column.kind is not Kind.INTEGER or POSITION_WORDS.isdisjoint(words):
+        return False
+    cells = {row[index] for row in result.rows}
+    return any(cells == set(range(first, first + len(cells))) for first in (0, 1))
 
 
-def _last_word(column: Heading) -> str:
-    _, _, last = spoken(column.name).rpartition(" ")
-    return last
+def _naming(result: Result, labels: list[int]) -> tuple[int, ...]:
+    varying = [index for index in labels if len({row[index] for row in result.rows}) > 1] or labels
+    for count in range(1, MOST_NAMING_COLUMNS):
+        if tells_rows_apart(result, varying[:count]):
+            return tuple(varying[:count])
+    return tuple(varying[:MOST_NAMING_COLUMNS])

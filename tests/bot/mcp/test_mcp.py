@@ -294,7 +294,7 @@ async def test_a_manager_sees_the_question_in_slack(bot, slack, monkeypatch):
         await assistant("ask", space="sales", question="How many customers do we have?")
     await bot.click(await bot.home(MANAGER), "Activity", MANAGER)
     opened = await bot.open(slack.home(MANAGER), "Open", MANAGER)
-    assert "asker@example.com" in opened.text and "the asker@" not in opened.text and "Customers: 3" in opened.text
+    assert "asker@example.com" in opened.text and "the asker@" not in opened.text and "3 customers" in opened.text
 
 
 async def test_it_leaves_slacks_jobs_to_the_bot(bot, slack, model):

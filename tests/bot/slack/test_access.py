@@ -145,7 +145,7 @@ async def test_groups_on_a_plan_without_them_grant_nothing(bot, slack):
 
 async def test_a_column_hidden_after_the_answer_stays_out_of_its_csv(bot, slack):
     answer = await bot.ask("Everything about customers", "SELECT * FROM customers")
-    assert answer.table[0] == ["id", "name", "region"]
+    assert answer.table[0] == ["ID", "Name", "Region"]
     hidden = {"card_number": {"hidden": True}, "name": {"hidden": True}}
     await bot.apply(tables={"customers": {"columns": hidden}}, examples=None)
     await bot.click(answer, "Download CSV")  # Before its message is rewritten.

@@ -26,16 +26,16 @@ from tests.support.queries import daily
 
 CASES = [json.loads(line) for line in (paths.CASES / "values.jsonl").read_text().splitlines()]
 CELLS = {
-    "decimal_exact": [["12,345,678,901,234,567.89", "19.90", "0.0000000000"]],
+    "decimal_exact": [["12,345,678,901,234,567.89", "19.90", "0"]],
     "big_integers": [["9007199254740993", "170,141,183,460,469,231,731,687,303,715,884,105,727"]],
     "float_noise_and_extremes": [["0.3", "1.23e-07", "1.5e+300"]],
-    "nan_and_infinity": [["NaN", "Infinity", "-Infinity", "NULL"]],
+    "nan_and_infinity": [["NaN", "Infinity", "-Infinity", "–"]],
     "uuid": [["123e4567-e89b-12d3-a456-426614174000"]],
     "intervals": [["01:30:00", "-02:00:00", "1 year 2 months"]],
     "timestamp_with_zone": [["2024-02-29 15:30:00+00:00"]],
     "date_time_and_naive_timestamp": [["2024-02-29", "23:59:59", "2024-03-01 00:30:00"]],
     "nested_values": [["[1,null,3]", '{"price":"1.50","day":"2024-01-02"}', '{"2024-01-02":1}']],
-    "booleans": [["true", "false", "NULL"]],
+    "booleans": [["Yes", "No", "–"]],
     "awkward_headers": [["1", "2", "3", "4", "5"]],
     "slack_mentions": [["<!channel>"], ["<@U00000000>"], ["<!subteam^S00000000>"], ["@here"]],
     "spreadsheet_formulas": [["=1+1", "-5"], ["+1+1", "-6"], ["-1+1", "-7"], ["@SUM(1,1)", "-8"]],
@@ -45,7 +45,7 @@ CELLS = {
     "long_only_after_escaping": [[("<&>" * 100)[:299] + "…"]],
     "very_wide": [[str(number) for number in range(1, 21)]],
     "empty_result": [],
-    "aggregate_over_nothing": [["NULL"]],
+    "aggregate_over_nothing": [["–"]],
 }
 SAYS = {
     "awkward_headers": "<!here>",

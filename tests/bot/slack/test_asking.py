@@ -24,7 +24,7 @@ async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, s
 
     sql.set()
     await slack.until(lambda: answer.table)
-    assert answer.table == [["region", "revenue"], ["São Paulo", "1,200.00"], ["North", "310.50"], ["South", "50.25"]]
+    assert answer.table == [["Region", "Revenue"], ["São Paulo", "1,200.00"], ["North", "310.50"], ["South", "50.25"]]
     assert "leads" not in answer.text
 
     prose.set()
@@ -48,7 +48,7 @@ async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, s
 
 async def test_a_verified_question_needs_no_model(bot, model):
     answer = await bot.ask("how many orders came from north")
-    assert answer.table == [["n"], ["3"]] and "Verified" in answer.text
+    assert answer.table == [["Count"], ["3"]] and "Verified" in answer.text
     assert model.requests == []
 
 
@@ -64,7 +64,7 @@ async def test_retries_and_edits_give_one_answer(bot, slack, model):
 async def test_the_askers_reply_is_a_follow_up(bot, slack, model):
     question = await bot.say("How many orders?", COUNT)
     await bot.say("only 2025", f"{COUNT} WHERE year(ordered_at) = 2025", thread=question, mention=False)
-    assert slack.replies(question)[1].table == [["orders"], ["2"]]
+    assert slack.replies(question)[1].table == [["Orders"], ["2"]]
     assert "How many orders?" in sql_prompts(model)[1] and "COUNT(*) AS orders" in sql_prompts(model)[1]
 
     await bot.say("revenue by region", BY_REGION)
@@ -150,7 +150,7 @@ async def test_a_question_typed_under_the_samples_needs_no_mention(bot, slack):
 async def test_the_first_dm_offers_samples(bot, slack):
     first = await bot.ask("How many orders?", COUNT, channel=slack.dm(ASKER))
     second = await bot.ask("How many orders?", COUNT, channel=slack.dm(ASKER))
-    assert first.table == second.table == [["orders"], ["5"]]
+    assert first.table == second.table == [["Orders"], ["5"]]
     assert "How many customers" in first.text and "How many customers" not in second.text
 
 

@@ -61,7 +61,7 @@ async def test_a_failing_model_gives_a_short_true_message(bot, model, status, sa
 async def test_the_table_stands_when_the_prose_fails(bot, model):
     model.respond = lambda body: Reply(status=401) if is_prose(body) else COUNT
     answer = await bot.ask("How many orders?")
-    assert answer.table[1] == ["5"] and "Orders: 5." in answer.text
+    assert answer.table[1] == ["5"] and "There are 5 orders." in answer.text
 
 
 async def test_missing_data_is_reported_without_its_path(bot, shop):
@@ -226,7 +226,7 @@ async def test_a_reply_that_overtakes_the_question_is_answered_once_that_arrives
     clock.advance(60)
     await slack.redeliver(question)
     await bot.settle()
-    assert [answer.table[0] for answer in slack.replies(question)] == [["orders"], ["region", "revenue"]]
+    assert [answer.table[0] for answer in slack.replies(question)] == [["Orders"], ["Region", "Revenue"]]
 
 
 async def test_a_reply_to_a_post_that_was_lost_is_answered_once_that_is_found(bot, slack, model):

@@ -180,7 +180,10 @@ async def test_prose_is_kept_only_when_it_holds(engine, model, prose, kept):
     with_prose(model, prose)
     model.reply(BY_REGION)
     outcome = await ask(engine, "Revenue by region")
-    by_code = "Of these 3 rows, revenue is highest for São Paulo (1,200.00) and lowest for South (50.25)."
+    by_code = (
+        "São Paulo has the highest revenue, at 1,200 (76.9% of the total), followed by North (310.50). "
+        "The lowest is South (50.25)."
+    )
     assert outcome.text == (prose if kept else by_code) and len(outcome.result.rows) == 3
 
 
@@ -188,7 +191,7 @@ async def test_prose_about_a_long_result_is_written_from_all_of_it(engine, model
     with_prose(model, "The highest is shop-24 with 240.")
     model.reply("SELECT 'shop-' || n AS shop, n * 10 AS sold FROM range(60) t(n), orders WHERE id = 1 ORDER BY n")
     outcome = await ask(engine, "Sales by shop, for order 1")
-    assert "highest for shop-59 (590)" in outcome.text and "shop-59" in model.prompts[1]
+    assert "shop-59 has the highest sold" in outcome.text and "shop-59" in model.prompts[1]
 
 
 @pytest.mark.parametrize(

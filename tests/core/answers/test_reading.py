@@ -14,9 +14,9 @@ from scripts.testbed.harness import BY_REGION, COUNT
             "total amount by region; from orders, customers; first 2 by total amount, highest first",
         ),
         (
-            f"{COUNT} WHERE (status = 'open' OR amount >= 100) AND ordered_at >= current_date - INTERVAL 30 DAY",
+            f"{COUNT} WHERE (status = 'open' OR amount >= 100) AND ordered_at >= DATE '2026-03-31' - INTERVAL 30 DAY",
             "count of orders; from orders; where (status is 'open' or amount is at least 100); "
-            "period: ordered at is from today − 30 day",
+            "period: from 1 March 2026 (by ordered at)",
         ),
         (
             "WITH big AS (SELECT amount * 2 AS n FROM orders WHERE status NOT IN ('open')) SELECT avg(n) FROM big",

@@ -39,7 +39,7 @@ async def test_dig_deeper_shows_progress_and_can_be_stopped(bot, slack, model):
     await slack.click(COLLEAGUE, message, "Stop")
     await slack.until(lambda: slack.ephemerals(COLLEAGUE))
     await bot.click(message, "Stop")
-    assert "I was stopped" in message.text and "highest for São Paulo (1,200.00)" in message.text
+    assert "I was stopped" in message.text and "São Paulo has the highest revenue" in message.text
 
 
 async def test_after_a_restart_it_goes_on_from_its_findings(bot, slack, model):
@@ -66,14 +66,14 @@ async def test_after_a_restart_it_goes_on_from_its_findings(bot, slack, model):
         ("Revenue in the East was 1,200.00 [1].", "What is revenue by region?"),
         ("North fell by 310.50 [1].", "What is revenue by region?"),
         ("Revenue fell because a competitor cut prices [1].", "What is revenue by region?"),
-        ("Prices were raised by 15% [1]. So that is why.", "What is revenue by region? Of these 3 rows"),
-        (Reply(status=401), "What is revenue by region? Of these 3 rows"),
+        ("Prices were raised by 15% [1]. So that is why.", "What is revenue by region? São Paulo has"),
+        (Reply(status=401), "What is revenue by region? São Paulo has"),
     ],
 )
 async def test_every_figure_in_a_report_cites_the_query_that_holds_it(cli, sales, model, report, shown):
     model.respond = Analyst(report)
     printed = await cli.json("ask", "sales", WHY, "--agent")
-    assert printed["text"].startswith(shown) and "%" not in printed["text"] and "South made" not in printed["text"]
+    assert printed["text"].startswith(shown) and "40%" not in printed["text"] and "South made" not in printed["text"]
     assert [step["rows"][0] for step in printed["steps"]] == [["São Paulo", "1200.00"], [1]]
 
 
@@ -90,7 +90,7 @@ async def test_hitting_a_bound_gives_what_was_found(cli, sales, model, setenv, s
     setenv(setting)
     model.respond = Analyst(**{"How many orders did São Paulo place?": second_step})
     printed = await cli.json("ask", "sales", WHY, "--agent")
-    assert "1,200.00" in printed["text"] and (says or "limit of 2 queries") in printed["notes"][-1]
+    assert "1,200" in printed["text"] and (says or "limit of 2 queries") in printed["notes"][-1]
 
 
 async def test_its_queries_pass_the_guard(cli, sales, model):

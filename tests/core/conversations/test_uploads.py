@@ -119,7 +119,7 @@ async def test_it_takes_the_place_of_no_table_and_the_rules_still_hold(bot, slac
     (read,) = bot.dms()
     assert slack.bot_messages(SALES) == [] and "table customers_file:" in read.text
     sql = "SELECT c.* FROM customers c JOIN allowed USING (region) JOIN customers_file USING (region)"
-    assert (await follow_up(bot, read, sql)).table == [["id", "name", "region"], ["2", "O'Beta & Sons", "South"]]
+    assert (await follow_up(bot, read, sql)).table == [["ID", "Name", "Region"], ["2", "O'Beta & Sons", "South"]]
 
 
 async def test_what_is_shared_by_dm_does_not_reach_the_channel_that_the_conversation_came_from(bot, model):

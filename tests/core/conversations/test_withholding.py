@@ -58,7 +58,7 @@ async def test_it_comes_back_when_the_column_does_and_can_be_asked_again_meanwhi
     model.requests.clear()
     model.reply("SELECT id FROM customers")
     await bot.click(answer, "Regenerate")
-    assert slack.replies(answer)[0].table[0] == ["id"] and "Alpha" not in str(model.prompts)
+    assert slack.replies(answer)[0].table[0] == ["ID"] and "Alpha" not in str(model.prompts)
 
     await change(bot, tables=TABLES | {"customers": {"columns": {"name": {}, "card_number": {"hidden": True}}}})
     assert "Alpha" in answer.text and "Alpha" in card(slack).text

@@ -28,7 +28,7 @@ async def test_a_wrong_answer_becomes_a_right_one_for_everybody(bot, slack, mode
     assert "Review requested" in wrong.text
     for part in (ASKER, QUESTION, "Open orders are not sales.", "COUNT(*)", "Waiting for a manager", "Thread"):
         assert part in card(slack).text
-    assert card(slack).table == [["orders"], ["5"]]
+    assert card(slack).table == [["Orders"], ["5"]]
 
     await bot.click(card(slack), "Claim", MANAGER)
     assert "Claimed by" in card(slack).text and "Claimed by" in (await bot.home()).text
@@ -202,7 +202,7 @@ async def test_where_others_can_read_a_card_holds_no_results_and_nothing_from_dm
     await request(bot)
     await request(bot, await bot.ask("A secret question", COUNT, channel=slack.dm(ASKER)))
     public, from_dm = slack.bot_messages(channel)
-    assert QUESTION in public.text and not public.table and "Orders: 5" not in public.text and not public.code
+    assert QUESTION in public.text and not public.table and "5 orders" not in public.text and not public.code
     assert "secret" not in str(from_dm.payload) and ASKER not in str(from_dm.payload)
 
     for label in ("Open conversation", "Correct it", "Comment", "Confirm", "Claim"):

@@ -126,7 +126,7 @@ async def test_a_follow_up_that_overtakes_its_question_is_answered_after_it(bot,
     await slack.redeliver(first, retry=0)
     await overtaking
     await bot.settle()
-    assert [answer.table[0] for answer in slack.replies(first)] == [["orders"], ["region", "revenue"]]
+    assert [answer.table[0] for answer in slack.replies(first)] == [["Orders"], ["Region", "Revenue"]]
     assert "How many orders?" in sql_prompts(model)[1]
 
 
@@ -135,7 +135,7 @@ async def test_answers_keep_their_order_when_the_first_post_fails(bot, slack, mo
     model.reply(COUNT, BY_REGION)
     first = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
     await bot.say("And revenue by region?", thread=first)
-    assert [answer.table[0] for answer in slack.replies(first)] == [["orders"], ["region", "revenue"]]
+    assert [answer.table[0] for answer in slack.replies(first)] == [["Orders"], ["Region", "Revenue"]]
 
 
 async def test_two_replicas_send_one_digest(bot, other, slack, clock):

@@ -88,7 +88,7 @@ async def test_the_command_line_gives_the_same(bot, cli):
         COLLEAGUE,
         "declined",
         1,
-        "Orders: 5.",
+        "There are 5 orders.",
     )
     rows = list(csv.DictReader(io.StringIO((await cli("activity", "sales", "--csv", "--rating", "down")).stdout)))
     assert [row["question"] for row in rows] == ["'=How many orders?"]

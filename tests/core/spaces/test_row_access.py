@@ -247,4 +247,4 @@ async def test_hiding_a_column_withholds_earlier_answers_from_monitoring(bot):
     await ask(bot, ASKER, "How many?", COUNT)
     await bot.apply(tables=SPACE["tables"] | {"customers": {"columns": {"name": {"hidden": True}}}})
     home = await activity(bot)
-    assert "Orders: 5" in home.text and "Alpha" not in home.text + (await bot.open(home, "Open", MANAGER, nth=1)).text
+    assert "5 orders" in home.text and "Alpha" not in home.text + (await bot.open(home, "Open", MANAGER, nth=1)).text

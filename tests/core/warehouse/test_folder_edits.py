@@ -33,11 +33,11 @@ async def test_columns_keep_their_names_and_stay_hidden_when_the_header_is_respe
     await apply(bot)
     for header in ("SKU,Units,UNIT_COST", "Sku , units,Unit Cost", "sku,units,unitcost"):
         (data / "stock.csv").write_text(STOCK.replace("sku,units,unit_cost", header))
-        assert (await ask(bot, "SELECT * FROM stock")).table == [["sku", "units"], ["A", "100"], ["B", "250"]]
+        assert (await ask(bot, "SELECT * FROM stock")).table == [["SKU", "Units"], ["A", "100"], ["B", "250"]]
         for name in ("unit_cost", header.split(",")[-1]):
             assert "7.77" not in (await ask(bot, f'SELECT "{name}" FROM stock')).text
     await apply(bot, description="The same file applies again.")
-    assert (await ask(bot, "SELECT * FROM stock")).table[0] == ["sku", "units"]
+    assert (await ask(bot, "SELECT * FROM stock")).table[0] == ["SKU", "Units"]
     assert "7.77" not in str(model.requests)
 
 
@@ -45,7 +45,7 @@ async def test_a_name_that_could_be_a_hidden_column_is_not_taken_for_a_visible_o
     (data / "stock.csv").write_text("sku,unitcost,unit_cost\nA,1,7.77\n")
     await apply(bot)
     (data / "stock.csv").write_text("sku,Unit Cost\nA,7.77\n")
-    assert (await ask(bot, "SELECT * FROM stock")).table == [["sku"], ["A"]]
+    assert (await ask(bot, "SELECT * FROM stock")).table == [["SKU"], ["A"]]
 
 
 async def test_a_row_filter_holds_when_its_column_is_respelled(bot, data):
