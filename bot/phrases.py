@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+FROM_DEFINITIONS = "From the space's definitions"
+
 
 def row_total(count: int, *, truncated: bool) -> str:
     """How many rows a result has: "1,000", or "more than 1,000" if it was cut off there."""

@@ -9,6 +9,7 @@ from core.audit import Audit
 from core.benchmarks.evaluations import Evaluations
 from core.benchmarks.questions import BenchmarkQuestions
 from core.benchmarks.runs import Runs
+from core.conversations.adjusting import Adjusting
 from core.conversations.answer_access import AnswerAccess
 from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
@@ -45,6 +46,7 @@ class ConversationServices:
     overviews: Overviews
     access: AnswerAccess
     buttons: Buttons
+    adjusting: Adjusting
     privacy: Privacy
 
 
@@ -113,7 +115,13 @@ class Engine:
         self.spaces = parts.spaces
         self.schedules = parts.scheduled
         self.conversations = ConversationServices(
-            parts.intake, parts.choices, parts.overviews, parts.answer_access, parts.buttons, parts.privacy
+            parts.intake,
+            parts.choices,
+            parts.overviews,
+            parts.answer_access,
+            parts.buttons,
+            parts.adjusting,
+            parts.privacy,
         )
         self.feedback = FeedbackServices(parts.ratings, parts.comments, parts.reviews, parts.corrections)
         self.editing = EditingServices(SpaceFiles(parts.datasets), parts.teaching, parts.audience)

@@ -17,6 +17,7 @@ from core.benchmarks.scheduled import ScheduledRuns
 from core.benchmarks.trial_runner import ReportDrop, RunTrial, ShowRunProgress, TrialRunner
 from core.benchmarks.trials import Examiner
 from core.benchmarks.truth import read_truth
+from core.conversations.adjusting import AdjustAnswer, Adjusting
 from core.conversations.answer_access import AnswerAccess
 from core.conversations.answer_job import AnswerJob
 from core.conversations.answer_message import AnswerMessages
@@ -186,6 +187,9 @@ class Parts:
             self.exports,
         )
         self.buttons = Buttons(store, queue, gate, self.quotas, records, access, self.question_queue, self.exports)
+        self.adjusting = Adjusting(
+            store, queue, outbox, self.once, self.quotas, pipeline, records, access, self.exports, self.stops
+        )
         self.privacy = Privacy(store, outbox, gate, records, access, self.events)
         self.retention = Retention(self.settings, store, outbox, records, self.privacy, self.uploads)
 
@@ -227,7 +231,7 @@ class Parts:
         self.overviews = Overviews(store, gate, spaces, self.samples, self.choices)
         self.file_job = FileJob(self.pipeline, records, self.answering, attachments, self.upload_reader)
         self.answer_messages = AnswerMessages(
-            store, outbox, gate, spaces, records, self.withholder, self.scheduled_sender.report_unposted
+            store, outbox, gate, spaces, records, self.withholder, self.adjusting, self.scheduled_sender.report_unposted
         )
         self.welcome_messages = WelcomeMessages(spaces, self.samples)
         inbox = Inbox(store, self.queue)
@@ -322,6 +326,7 @@ class Parts:
         register(ResearchQuestion, self.answer_job.run, slots=4, last_resort=give_up)
         register(ReadFiles, self.file_job.run, slots=2, last_resort=give_up)
         register(RefreshAnswer, self.refresh_job.run, slots=8, lends=True)
+        register(AdjustAnswer, self.adjusting.run, slots=8)
         register(SendScheduled, self.scheduled_sender.send, slots=4, lends=True)
         register(ReviewResults, self.withholder.review_answers, slots=1)
         register(ExportAnswer, self.exports.export, slots=2)

@@ -87,15 +87,15 @@ def edit(proposal: int, fields: Annotated[list[str], typer.Argument(metavar="FIE
     """Change a proposal, and test it again."""
     from core.access import OPERATOR
     from core.errors import BadInput
-    from core.spaces.entries import Entry
+    from core.spaces.entries import FIELDS, Entry
 
     async def work(engine: "Engine") -> None:
         entry = (await engine.curator.proposals.get(OPERATOR, proposal)).entry
         edited = dict(entry.fields)
         for assignment in fields:
             name, _, text = assignment.partition("=")
-            if name not in entry.fields:
-                raise BadInput(f"Its fields are: {', '.join(entry.fields)}.")
+            if name not in FIELDS[entry.topic]:
+                raise BadInput(f"Its fields are: {', '.join(FIELDS[entry.topic])}.")
             edited[name] = text
         await engine.curator.proposals.edit(OPERATOR, proposal, Entry(entry.topic, edited))
         _print_proposal(await engine.curator.proposals.test(proposal))

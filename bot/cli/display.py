@@ -11,7 +11,7 @@ from rich.text import Text
 
 from bot.cli.running import escape_controls
 from bot.documents import answer_document
-from bot.phrases import row_total
+from bot.phrases import FROM_DEFINITIONS, row_total
 from core.answers.agent.findings import Research
 from core.answers.outcome import Confidence, Outcome, Status
 from core.answers.presenting.formats import formatted_rows
@@ -58,7 +58,8 @@ def show_words(console: Console, outcome: Outcome) -> None:
     if outcome.doubts:
         say(console, f"I am not sure of this one. {' '.join(outcome.doubt_texts)}", "bold yellow")
     say(console, outcome.text, _sentence_style(outcome))
-    for note in (outcome.reading, *outcome.notes):
+    reading = f"{FROM_DEFINITIONS}: {outcome.reading}" if outcome.is_from_measures else outcome.reading
+    for note in (reading, *outcome.notes):
         if note:
             say(console, note, "dim")
     if outcome.confidence is Confidence.VERIFIED:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict, dataclass, field
 from itertools import count
-from typing import Annotated
+from typing import Annotated, Literal
 
 from mcp.server.mcpserver import Context
 from pydantic import Field
@@ -19,6 +19,7 @@ from core.answers.outcome import Status
 from core.benchmarks.runs import RunPlan
 from core.engine import Engine
 from core.errors import AskwellError
+from core.measures.request import request_from
 from core.spaces.dataset import MAX_ROWS
 
 ROWS = 100
@@ -27,6 +28,17 @@ WAIT_SECONDS = 40  # Many clients give up on a call after a minute.
 Tool = Callable[..., Coroutine[None, None, Document]]
 MaxRows = Annotated[int, Field(ge=1, le=MAX_ROWS, description="The most rows to return. Fewer come if they are long.")]
 Offset = Annotated[int, Field(ge=0, description="The next_offset of a reply that was truncated.")]
+Names = Annotated[tuple[str, ...], Field(min_length=1, description="Measures, or arithmetic such as spend / orders.")]
+By = Annotated[tuple[str, ...], Field(description="Dimensions, and at most one grain, as list_measures gives them.")]
+Where = Annotated[tuple[str, ...], Field(description="SQL conditions, or names of filters. All must hold.")]
+Period = Annotated[str | None, Field(description="Such as last month, year to date, Q1 2026 or last 6 weeks.")]
+Day = Annotated[str | None, Field(description="As 2026-03-31, in place of the period. The day is included.")]
+Compare = Annotated[Literal["previous", "year"] | None, Field(description="Against the period, or a year, before.")]
+Rank = Annotated[int | None, Field(ge=1, le=99_999, description="Keep this many rows, and all that tie with the last.")]
+Show = Annotated[tuple[str, ...], Field(description="share, running total, moving average N or moving total N.")]
+ShareWhere = Annotated[str | None, Field(description="Adds the share of each measure that meets this condition.")]
+Having = Annotated[tuple[str, ...], Field(description="Conditions on measures, such as revenue > 1000.")]
+Via = Annotated[tuple[str, ...], Field(description="The columns to join through, where there are several ways.")]
 Wait = Annotated[float, Field(ge=1, le=3600, description="How long to wait for the run to end before replying.")]
 
 
@@ -43,6 +55,7 @@ class Tools:
     @property
     def reading(self) -> list[Tool]:
         data: list[Tool] = [self.list_spaces, self.describe_space, self.ask, self.run_sql]
+        data += [self.list_measures, self.run_measures]
         return [*data, self.list_benchmark_runs, self.get_benchmark_run]
 
     @property
@@ -107,6 +120,54 @@ class Tools:
     async def run_sql(self, space: str, sql: str, max_rows: MaxRows = ROWS) -> Document:
         """Run one read-only query on the tables that describe_space lists, in the dialect that it gives."""
         return bounded_answer(answer_document(await self.engine.questions.run_sql(self.actor, space, sql)), max_rows)
+
+    async def list_measures(
+        self,
+        space: str,
+        containing: Annotated[str, Field(description="Only measures with this in a name or a synonym.")] = "",
+        offset: Offset = 0,
+    ) -> Document:
+        """List a space's defined measures, each with what it can be broken down by, and its named filters."""
+        catalog = (await self.engine.questions.dataset(self.actor, space)).measures
+        once = {} if offset else with_short_lists(outline.terms(catalog))
+        return once | page("measures", outline.measures(catalog, containing), offset)
+
+    async def run_measures(
+        self,
+        space: str,
+        measures: Names,
+        by: By = (),
+        where: Where = (),
+        period: Period = None,
+        first_day: Day = None,
+        last_day: Day = None,
+        compare: Compare = None,
+        top: Rank = None,
+        bottom: Rank = None,
+        show: Show = (),
+        share_where: ShareWhere = None,
+        having: Having = (),
+        via: Via = (),
+        max_rows: MaxRows = ROWS,
+    ) -> Document:
+        """Work out measures exactly as the space defines them, with no model. `reading` says what was computed."""
+        request = request_from(
+            measures,
+            by=by,
+            where=where,
+            period=period,
+            first_day=first_day,
+            last_day=last_day,
+            compare=compare,
+            top=top,
+            bottom=bottom,
+            show=show,
+            share_where=share_where,
+            having=having,
+            via=via,
+        )
+        outcome = await self.engine.questions.run_measures(self.actor, space, request)
+        return bounded_answer(answer_document(outcome), max_rows) | {"reading": outcome.reading}
 
     async def list_benchmark_runs(self, space: str) -> Document:
         """List a space's latest benchmark runs, the newest first."""

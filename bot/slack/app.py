@@ -22,6 +22,7 @@ from bot.slack.listeners import (
     curator,
     feedback,
     home,
+    measures,
     questions,
     reviews,
     scheduled,
@@ -32,7 +33,20 @@ from core.engine import Chat, Engine
 from core.settings import Settings
 
 # Only the first listener that matches runs, and `questions` takes every message.
-LISTENERS = (channels, questions, commands, answers, scheduled, feedback, reviews, teaching, benchmarks, curator, home)
+LISTENERS = (
+    channels,
+    questions,
+    commands,
+    answers,
+    measures,
+    scheduled,
+    feedback,
+    reviews,
+    teaching,
+    benchmarks,
+    curator,
+    home,
+)
 
 # Bolt warns at every start that it ignores the SLACK_BOT_TOKEN which we hand it ourselves.
 bolt_log = logging.getLogger("askwell.bolt")

@@ -2,6 +2,8 @@
 
 from enum import StrEnum, auto
 
+STAMP_PREFIX = "stamp:"  # Begins the id of the block that holds an answer's stamp.
+
 
 class ActionId(StrEnum):
     """Says which listener gets a click. A form has the id of the button that opens it.
@@ -27,6 +29,8 @@ class ActionId(StrEnum):
     OTHER_SPACES = auto()
     SCHEDULE = auto()
     UNSCHEDULE = auto()
+    ADJUST = auto()  # A menu that changes an answer from measures.
+    DEFINITIONS = auto()
 
     # An asker's feedback, and their conversation
     APPROVE = auto()
@@ -51,6 +55,7 @@ class ActionId(StrEnum):
     ENTRIES = auto()
     EDIT_ENTRY = auto()
     REMOVE_ENTRY = auto()
+    PREVIEW_DEFINITION = auto()
     HISTORY = auto()
     REVERT = auto()
     ACCESS = auto()

@@ -90,6 +90,7 @@ class Query:
     doubts: Doubts | None = None  # Besides those that each run looks for. None if no model wrote the query.
     exact_texts: tuple[str, ...] = ()  # Its texts that the asker put in quotes, so meant letter for letter.
     quotes: Reads = NOTHING  # What the earlier answers read, if it repeats a value of theirs.
+    adjusted_from: str = ""  # The request that was asked for, if someone has since changed it with the menus.
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,14 @@ class Outcome:
         if self.query.example:
             return Source.SAVED
         return Source.MEASURES if is_request(self.query.sql) else Source.SQL
+
+    @property
+    def is_from_measures(self) -> bool:
+        """Whether it is the result of a request for measures, be that a saved one or not."""
+        query = self.query
+        if query is None or query.arguments or self.status is not Status.ANSWERED:
+            return False
+        return is_request(query.sql)
 
     @property
     def sql_to_save(self) -> str | None:

@@ -1,5 +1,6 @@
 """Says in a few sentences how the model's query differs from the truth's."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,7 +9,9 @@ from typing import Self
 from sqlglot import exp
 
 from core.benchmarks.canonical import CanonicalQuery, canonical_queries, has_aggregate, is_aggregate
+from core.measures.plan import Plan
 from core.phrases import listed, shortened
+from core.spaces.measure_catalog import plan_of
 from core.sql.grant import Checked
 from core.sql.nodes import conjuncts, unwrap
 
@@ -52,6 +55,9 @@ PartFinder = Callable[[CanonicalQuery], Iterable[str]]  # Lists the parts of one
 
 def differences(truth_query: Checked, model_query: Checked) -> tuple[Difference, ...]:
     """Compare two queries part by part. Empty only when nothing but aliases, letter case and layout differs."""
+    truth_plan, model_plan = plan_of(truth_query), plan_of(model_query)
+    if truth_plan and model_plan:
+        return () if truth_query.sql == model_query.sql else _between_requests(truth_plan, model_plan)
     truth, model = canonical_queries(truth_query, model_query)
     found: dict[PartFinder, Difference] = {}
     for parts_of, verb in _VERBS.items():
@@ -65,6 +71,28 @@ def differences(truth_query: Checked, model_query: Checked) -> tuple[Difference,
         return ()
     sentence = _contrast("sorts by", _sort_order(truth, truth.tree), _sort_order(model, model.tree))
     return (Difference(DifferenceKind.OTHER, sentence or _OTHERWISE),)
+
+
+def _between_requests(truth: Plan, model: Plan) -> tuple[Difference, ...]:
+    """Compare two requests for measures line by line, which says more than their SQL would."""
+    in_truth, in_model = _lines_by_key(truth), _lines_by_key(model)
+    if truth.span == model.span:
+        in_truth.pop("PERIOD", None)  # "Last month" and "December" may be the same.
+        in_model.pop("PERIOD", None)
+    found = []
+    for key in dict.fromkeys([*in_truth, *in_model]):
+        if sentence := _contrast("has", in_truth[key], in_model[key]):
+            kind = DifferenceKind.FILTERS if key in ("WHERE", "PERIOD") else DifferenceKind.OTHER
+            found.append(Difference(kind, sentence))
+    return tuple(found[:_MOST_DIFFERENCES])
+
+
+def _lines_by_key(plan: Plan) -> defaultdict[str, list[str]]:
+    lines = defaultdict(list)
+    for line in str(plan.request).splitlines():
+        key, _, _ = line.partition(":")
+        lines[key].append(line)
+    return lines
 
 
 def _kind_of(parts_of: PartFinder, truth: CanonicalQuery, model: CanonicalQuery) -> DifferenceKind:

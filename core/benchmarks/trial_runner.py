@@ -167,7 +167,7 @@ class TrialRunner:
             "grade": verdict.grade,
             "first_grade": verdict.grade,
             "reason": verdict.brief,
-            "sql": graded.sql,
+            "sql": graded.request or graded.sql,  # Unlike its SQL, a request can become a truth that lasts.
             "is_example": graded.is_example,
             "fingerprint": graded.fingerprint,
             "seconds": graded.seconds,

@@ -77,6 +77,7 @@ class GradedAnswer:
     fingerprint: str | None = None
     differences: tuple[Difference, ...] = ()
     met_limit: bool = False  # A query was stopped at a limit, so asking again may give another grade.
+    request: str | None = None  # The request for measures that `sql` was compiled from.
 
     @property
     def is_good(self) -> bool:
@@ -146,6 +147,7 @@ class Examiner:
             seconds=seconds,
             tokens=work.session.budget.tokens,
             sql=outcome.sql,
+            request=outcome.sql_to_save if outcome.is_from_measures else None,
             is_example=await self._is_example(question, dataset),
             fingerprint=results_fingerprint,
             differences=_differences_worth_telling(verdict, truth, model),
@@ -193,7 +195,7 @@ class Examiner:
 
 
 def _is_sql_of_an_example(sql: str, dataset: Dataset) -> bool:
-    return any(is_same_sql(sql, example.sql, dataset.grant.dialect) for example in dataset.spec.examples)
+    return any(is_same_sql(sql, example.sql, dataset) for example in dataset.spec.examples)
 
 
 async def _run_truth(sql: str, dataset: Dataset) -> QueryRun:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from core.access import OPERATOR, Action, Actor, Gate
 from core.answers.outcome import Exchange, Outcome, Status
 from core.conversations.records import Answer, Conversation, Records
-from core.errors import NotAllowed
+from core.errors import Conflict, NotAllowed
 from core.jobs.outbox import Destination, Outbox
 from core.spaces.dataset import Space
 from core.spaces.provenance import ResultAccess
@@ -25,6 +25,7 @@ class Click:
     actor: Actor
     answer: int
     channel: str | None = None  # None in the Home tab.
+    saw: str | None = None  # The stamp of the answer that they were looking at, if menus can change that one.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class AnswerAccess:
         """Load an answer, checking the person's role alone. The caller must decide what of it may be shown."""
         answer = await self.records.answer(click.answer)
         space = await self.spaces.open(click.actor, action, answer.space)
+        if click.saw and click.saw.startswith(f"{answer.id}:") and click.saw != answer.stamp:
+            raise Conflict("That answer has just been changed with its menus. Look at it again first.")
         conversation = await self.records.conversation(answer.conversation)
         destination = await self.outbox.destination_of(answer.message_key)
         return OpenedAnswer(answer, conversation, space, destination)

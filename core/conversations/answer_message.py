@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from core.access import Gate
 from core.answers.outcome import Status
+from core.conversations.adjusting import Adjusting
+from core.conversations.measure_menus import Menu
 from core.conversations.payloads import AnswerSubject
 from core.conversations.records import Answer, Records
 from core.conversations.withholding import AnswerWithholder
@@ -22,6 +24,7 @@ class AnswerMessage:
     answer: Answer
     repeat_question: bool
     private: bool | None = None  # Said only in a DM.
+    menus: tuple[Menu, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class AnswerMessages:
     spaces: Spaces
     records: Records
     withholder: AnswerWithholder
+    adjusting: Adjusting
     report_unsent_schedule: Callable[[Answer, Undeliverable], Awaitable[None]]
 
     async def load(self, subject: AnswerSubject, delivery: Delivery) -> AnswerMessage | WithheldAnswer | None:
@@ -65,7 +69,8 @@ class AnswerMessages:
             and not answer.withheld
             and await self.withholder.readers_may_see(space, answer.asker, delivery.channel, answer.provenance)
         ):
-            return AnswerMessage(answer, subject.repeat_question, private)
+            readers = await self.withholder.as_readers_see(space, answer.asker, delivery.channel)
+            return AnswerMessage(answer, subject.repeat_question, private, await self.adjusting.menus(answer, readers))
         return WithheldAnswer(answer.id, space.name, private, may_show_here)
 
     async def report_undeliverable(self, subject: AnswerSubject, delivery: Delivery, error: Undeliverable) -> None:

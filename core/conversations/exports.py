@@ -92,7 +92,7 @@ class Exports:
     async def submit(self, transaction: Transaction, actor: Actor, answer_id: int) -> bool:
         """Queue an export, to run with this person's rights. False if one of this answer is queued already."""
         job = ExportAnswer(answer=answer_id, person=actor.id)
-        return await self.queue.add(transaction, job, key=f"export:{answer_id}", priority=Priority.BACKGROUND)
+        return await self.queue.add(transaction, job, key=export_key(answer_id), priority=Priority.BACKGROUND)
 
     async def submit_if_cut(
         self, transaction: Transaction, actor: Actor, answer_id: int, result: Result | None
@@ -190,6 +190,11 @@ def _file_key(job: Job[ExportAnswer]) -> str:
 
 def _no_csv(error: Exception) -> Notice:
     return Notice(f"There is no CSV. {explain(without_data(error))}")
+
+
+def export_key(answer_id: int) -> str:
+    """The queue's key for an answer's export."""
+    return f"export:{answer_id}"
 
 
 def _file_name(question: str) -> str:

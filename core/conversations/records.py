@@ -1,5 +1,6 @@
 """Conversations and their answers, as stored."""
 
+import hashlib
 import secrets
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
@@ -73,7 +74,7 @@ class Answer:
     provenance: Provenance
     origin: AnswerOrigin = AnswerOrigin.ASKED
     author: str | None = None  # Who wrote the SQL of a correction or an edit.
-    note: str = ""
+    note: str = ""  # That author's note, how often a schedule sends it, or its `first_question`.
     review_state: ReviewState = ReviewState.NONE
     reviewer: str | None = None
     ups: int = 0
@@ -92,6 +93,22 @@ class Answer:
     def reads_upload(self) -> bool:
         """Whether it rests on a shared file, so that it means nothing outside its conversation."""
         return self.origin is AnswerOrigin.FILE or bool(self.outcome.uploads)
+
+    @property
+    def is_from_measures(self) -> bool:
+        """Whether it shows the result of a request for the space's measures, so that menus can change it."""
+        return self.outcome.is_from_measures and not self.reads_upload
+
+    @property
+    def first_question(self) -> str:
+        """What was asked, if the menus have since changed this answer in place. Otherwise it is empty."""
+        return self.note if self.origin is AnswerOrigin.ASKED else ""
+
+    @property
+    def stamp(self) -> str:
+        """Its id and a digest of its query, such as "7:3fa81c09". It changes when the menus change the answer."""
+        text = self.outcome.query.sql if self.outcome.query else ""
+        return f"{self.id}:{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
     @property
     def message_key(self) -> str:

@@ -35,9 +35,13 @@ class AnswerWithholder:
 
         Raises Unavailable when only the data can tell, and it is out of reach.
         """
-        if self.gate.is_dm(channel):
-            space = space.restricted_to(await self.gate.visibility(Actor(asker), space.spec))
-        return await self.results.decide(space, provenance)
+        return await self.results.decide(await self.as_readers_see(space, asker, channel), provenance)
+
+    async def as_readers_see(self, space: Space, asker: str, channel: str) -> Space:
+        """The space as those who read a message may see it."""
+        if not self.gate.is_dm(channel):
+            return space
+        return space.restricted_to(await self.gate.visibility(Actor(asker), space.spec))
 
     async def review_answers(self, job: Job[ReviewResults]) -> None:
         """Look at one page of a space's answers, the newest first, and queue a job for the next page."""

@@ -193,8 +193,8 @@ class Evidence:
         # An error can quote a value, and a comment a figure, so a space that shares no data gives neither.
         shares_data = space.spec.share_data_with_model
         lines = []
-        if outcome.sql and not await self.answer_access.holds_data_kept_from_model(answer, space):
-            lines.append(f"SQL: {_one_line(outcome.sql, LONGEST_SQL)}")
+        if outcome.sql_to_save and not await self.answer_access.holds_data_kept_from_model(answer, space):
+            lines.append(f"SQL: {_one_line(outcome.sql_to_save, LONGEST_SQL)}")
         if outcome.status is not Status.ANSWERED:
             explanation = outcome.text[:LONGEST_FAILURE] if shares_data else ""
             lines.append(f"Outcome: {outcome.status}. {explanation}")
@@ -209,7 +209,7 @@ class Evidence:
     async def _corrected_sql(self, answer: Answer, space: Space) -> str:
         correction = await self.records.correction_of(answer)
         if correction and await self.answer_access.outcome_for_prompt(correction, space):
-            return correction.outcome.sql or ""
+            return correction.outcome.sql_to_save or ""
         return ""
 
 

@@ -79,7 +79,7 @@ def clashing_examples(dataset: Dataset) -> list[CheckupFinding]:
     by_sql = defaultdict(list)
     for example in dataset.spec.examples:
         by_question[gist(example.question)].append(example)
-        by_sql[sql_identity(example.sql, dataset.grant.dialect)].append(example)
+        by_sql[sql_identity(example.sql, dataset)].append(example)
 
     findings = []
     for examples in by_question.values():

@@ -17,11 +17,13 @@ Reply with lines of these forms and no others. End each line with the numbers of
 FINDING: a common topic, a recurring problem or a cause that several misses share
 INSTRUCTION: a general rule that would have prevented the mistake
 DEFINITION: a term => its SQL expression
+DEFINITION: a measure => its aggregate, or a formula of MEASURE(name)s; format: USD or percent; time: table.date_column
 SYNONYM: table.column => a word that people use for it
 DESCRIPTION: table.column => what it holds
 JOIN: many_table.column => one_table.column
-EXAMPLE: a question => its SQL
+EXAMPLE: a question => its SQL, which may use MEASURE(name)
 REMOVE: C1
+A measure's keys are optional. There are also `over_time: last` for a balance, and `via: table.column` to pick a join.
 To reword an entry of the context, put its number first: C2 INSTRUCTION: the new wording
 Propose at most {most} changes. Prefer a general rule or definition to an example."""
 TASKS = {
@@ -40,6 +42,7 @@ SAMPLE_REPLY = (
     "FINDING: Any delay is counted as a late flight [1]\n"
     "INSTRUCTION: A flight is late only when flights.delay > 15. [1]"
 )
+MEASURE_KEYS = ("format", "time", "over_time", "via")  # They may follow a definition's SQL, each after a semicolon.
 CHANGEABLE_TOPICS = (Topic.INSTRUCTIONS, Topic.DEFINITIONS, Topic.EXAMPLES, Topic.JOINS)
 
 
@@ -90,7 +93,8 @@ def curator_prompt(
 
 
 def _as_line(entry: Entry) -> str:
-    """Such as "DEFINITION: takings => sum(orders.amount)"."""
+    """Such as "DEFINITION: takings => sum(orders.amount); format: USD"."""
     keyword = next(keyword for keyword, form in FORMS.items() if form.topic is entry.topic)
     values = [" ".join(entry.fields[name].split()) for name in FORMS[keyword].fields]
-    return f"{keyword}: {' => '.join(values)}"
+    keys = [f"{name}: {entry.fields[name]}" for name in MEASURE_KEYS if entry.fields.get(name)]
+    return "; ".join([f"{keyword}: {' => '.join(values)}", *keys])

@@ -17,11 +17,11 @@ from core.jobs.outbox import Delivery, Destination, Notice, Outbox
 from core.jobs.payloads import JobPayload, MessageSubject
 from core.jobs.queue import Job, Later, Priority, Queue
 from core.spaces.dataset import Space
-from core.spaces.entries import Entry, entries, with_entry
+from core.spaces.entries import Entry
 from core.spaces.provenance import ResultAccess
 from core.spaces.revisions import Spaces
 from core.spaces.spec import SpaceSpec
-from core.spaces.teaching import CHANGED, Lesson, Teaching
+from core.spaces.teaching import Lesson, Teaching
 from core.store.database import Record, Store, Transaction
 from core.store.ids import could_be_serial
 from core.store.tables import analyses, messages, proposals
@@ -113,7 +113,7 @@ class Proposals:
     async def edit(self, actor: Actor, id: int, new: Entry) -> None:
         """Replace the entry that a proposal adds. It must then be tested again."""
         proposal = await self.get(actor, id)
-        if new == proposal.change.old:
+        if proposal.change.old and new.id == proposal.change.old.id:
             raise BadInput("That is how it reads already. Reject the proposal instead.")
         change = replace(proposal.change, new=new, effect=None)
         await self._draft(actor, proposal.space, change)
@@ -136,7 +136,7 @@ class Proposals:
                 sifted.repeated += 1
                 continue
             try:
-                await self._draft(author, space.name, change)
+                await self._draft(author, space.name, change, must_compile=True)
             except (BadInput, Conflict):
                 sifted.unsound += 1
                 continue
@@ -247,15 +247,15 @@ class Proposals:
             return False
         return await self.results.allows(space, proposal.provenance)
 
-    async def _draft(self, actor: Actor, name: str, change: ProposedChange) -> tuple[Space, SpaceSpec]:
+    async def _draft(
+        self, actor: Actor, name: str, change: ProposedChange, *, must_compile: bool = False
+    ) -> tuple[Space, SpaceSpec]:
         """The space as it is, and its spec with the change made. Raises if the change does not fit."""
         if change.new:
             replaced = change.old.id if change.old else None
-            return await self.teaching.draft(actor, name, [Lesson(change.new, replaced)])
-        space = await self.spaces.open(actor, Action.TEACH, name)
-        if change.old is None or change.old not in entries(space.spec, change.old.topic):
-            raise Conflict(CHANGED)
-        return space, with_entry(space.spec, change.old.topic, change.old, None)
+            return await self.teaching.draft(actor, name, [Lesson(change.new, replaced, must_compile=must_compile)])
+        assert change.old
+        return await self.teaching.draft_removal(actor, name, change.old.topic, change.old.id)
 
     async def _change_state(
         self, proposal: Proposal, expected: ProposalState, state: ProposalState, **columns: Any

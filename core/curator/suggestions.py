@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from core.curator.evidence import EvidenceItem
-from core.curator.prompt import FORMS, SAMPLE_REPLY, LineForm
+from core.curator.prompt import FORMS, MEASURE_KEYS, SAMPLE_REPLY, LineForm
 from core.curator.proposal import ProposedChange
 from core.curator.report import Claim
 from core.llm import Reply
-from core.spaces.entries import FIELDS, Entry, entries
+from core.spaces.entries import FIELDS, Entry, Topic, entries
 from core.spaces.spec import SpaceSpec
 from core.words import terms, words
 
@@ -24,6 +24,7 @@ _OPENING = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _CITATIONS = re.compile(r"(?<![\w\]])\[\d+(?:,\s*\d+)*\](?:,? *\[\d+(?:,\s*\d+)*\])*\.?[ \t\r]*$", re.MULTILINE)
+_LAST_KEY = re.compile(rf"[;\n]\s*(?P<key>{'|'.join(MEASURE_KEYS)}):(?P<value>[^;\n']*);?\s*\Z", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 
 
@@ -144,12 +145,16 @@ def _numbered_entry(number: int, context: Sequence[Entry]) -> Entry | None:
 
 
 def _read_fields(text: str, form: LineForm) -> dict[str, str] | None:
-    """Split "takings => sum(amount)" into its fields. None unless each has words, and no two are the same."""
+    """Split "takings => sum(amount); format: USD" into its fields. None unless the main ones have words, and differ."""
+    keys = {}
+    while form.topic is Topic.DEFINITIONS and (last := _LAST_KEY.search(text)):
+        keys[last["key"].lower()] = last["value"].strip(" `.\r")
+        text = text[: last.start()].rstrip("; \r\n")
     values = [value.strip(" `\r\n") for value in text.split("=>", len(form.fields) - 1)]
     distinct = {value for value in values if words(value)}
     if len(distinct) != len(form.fields):
         return None
-    return dict(zip(form.fields, values, strict=True))
+    return dict(zip(form.fields, values, strict=True)) | keys
 
 
 def _is_parroted(statement: _Statement) -> bool:

@@ -12,7 +12,7 @@ from core.benchmarks.trials import Examiner, GradedAnswer
 from core.curator.effect import Effect, UnjudgedAnswer
 from core.curator.evidence import EvidenceItem
 from core.curator.proposal import ProposedChange
-from core.spaces.dataset import Space
+from core.spaces.dataset import Dataset, Space
 from core.spaces.entries import Entry, Topic
 from core.words import gist
 
@@ -73,9 +73,9 @@ class ProposalTester:
         after = await _gather([self._ask(draft, question) for question in questions])
         results = list(map(_BeforeAndAfter, questions, before, after))
 
-        dialect = (await self.examiner.datasets.of(space)).grant.dialect
+        dataset = await self.examiner.datasets.of(space)
         judged = [result for result in results if result.is_judged]
-        copied = [result for result in judged if result.is_fixed and _holds_answer(change.new, result, dialect)]
+        copied = [result for result in judged if result.is_fixed and _holds_answer(change.new, result, dataset)]
         flipped = [result for result in judged if (result.is_fixed or result.is_broken) and result not in copied]
         steady = await self._flipped_again(space, draft, flipped)
         return Effect(
@@ -150,7 +150,7 @@ async def _gather(asking: Sequence[Coroutine[Any, Any, GradedAnswer]]) -> list[G
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _holds_answer(entry: Entry | None, result: _BeforeAndAfter, dialect: str) -> bool:
+def _holds_answer(entry: Entry | None, result: _BeforeAndAfter, dataset: Dataset) -> bool:
     """Whether a new entry gives away the answer to a benchmark question, rather than teaching something."""
     wordings = result.asked.benchmark_wordings
     if entry is None or not wordings:
@@ -158,6 +158,6 @@ def _holds_answer(entry: Entry | None, result: _BeforeAndAfter, dialect: str) ->
     answers = [sql for sql in (result.asked.truth, result.after.sql) if sql]
     if entry.topic is not Topic.EXAMPLES:
         return any(text_holds_sql(" ".join(entry.fields.values()), sql) for sql in answers)
-    has_same_sql = any(is_same_sql(entry.fields["sql"], sql, dialect) for sql in answers)
+    has_same_sql = any(is_same_sql(entry.fields["sql"], sql, dataset) for sql in answers)
     has_same_question = gist(entry.title) in map(gist, wordings)
     return has_same_sql or has_same_question or result.after.is_example

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlglot import exp
 
 from core.answers.verified import match_example
-from core.conversations.records import PROVENANCE_COLUMNS, ReviewState, provenance_of
+from core.conversations.records import PROVENANCE_COLUMNS, Records, ReviewState, provenance_of
 from core.curator.faults import CheckupFinding, Level
 from core.errors import QueryError
 from core.spaces.dataset import Dataset
@@ -28,14 +28,14 @@ MOST_QUERIES = 10
 async def worth_saving(store: Store, results: ResultAccess, dataset: Dataset) -> list[CheckupFinding]:
     """Suggest joins and queries to save. A rating of correct counts as one approval, and so does a confirmation."""
     approvals = Counter[str]()  # By SQL.
-    question_of = {}
+    example_of = {}
     for answer in await _approved_answers(store, dataset.space.name):
         if not await results.allows(dataset.space, provenance_of(answer)):
             continue
         approvals[answer.sql] += answer.ups
         if answer.verdict == ReviewState.CONFIRMED:
             approvals[answer.sql] += 1
-        question_of[answer.sql] = answer.question
+        example_of[answer.sql] = answer
 
     suggestions = []
     join_approvals = await asyncio.to_thread(_approvals_by_join, approvals, dataset)
@@ -43,9 +43,12 @@ async def worth_saving(store: Store, results: ResultAccess, dataset: Dataset) ->
         if count >= FEWEST_APPROVALS:
             suggestions.append(CheckupFinding(f"A join worth saving, from approved answers: {join}", Level.SUGGESTION))
     for sql, count in approvals.most_common(MOST_QUERIES):
-        if count >= FEWEST_APPROVALS and not await match_example(question_of[sql], dataset):
-            text = f"A query worth saving, approved {count} times: {question_of[sql]}"
-            suggestions.append(CheckupFinding(text, Level.SUGGESTION, detail=sql))
+        answer = example_of[sql]
+        if count >= FEWEST_APPROVALS and not await match_example(answer.question, dataset):
+            text = f"A query worth saving, approved {count} times: {answer.question}"
+            # A request's SQL has the dates of its day, so it is the request that should be saved.
+            to_save = (await Records(store).answer(answer.id)).outcome.sql_to_save
+            suggestions.append(CheckupFinding(text, Level.SUGGESTION, detail=to_save or sql))
     return suggestions
 
 
@@ -53,7 +56,7 @@ async def _approved_answers(store: Store, space: str) -> Sequence[Record]:
     is_liked = (answers.c.rating == "up") & (answers.c.verdict == ReviewState.NONE)
     is_confirmed = answers.c.verdict == ReviewState.CONFIRMED
     return await store.all(
-        select(answers.c.question, answers.c.ups, answers.c.verdict, *PROVENANCE_COLUMNS)
+        select(answers.c.id, answers.c.question, answers.c.ups, answers.c.verdict, *PROVENANCE_COLUMNS)
         .join_from(answers, conversations)
         .where(
             answers.c.space == space,

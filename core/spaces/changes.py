@@ -55,6 +55,12 @@ def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:
     return [Change(what, old.get(what), new.get(what)) for what in old | new if old.get(what) != new.get(what)]
 
 
+def _field_line(name: str, value: object) -> str:
+    """Such as "synonyms: sales, turnover"."""
+    text = ", ".join(value) if isinstance(value, list) else str(value)
+    return f"{name}: {text}"
+
+
 def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
     """Flatten a spec into texts by name, such as {"tables.orders": "listed", "timezone": "UTC"}."""
     facts: dict[str, str] = {}
@@ -72,7 +78,9 @@ def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
         elif what in TITLES:
             for entry in value:
                 title = entry.pop(TITLES[what])
-                facts[f"{what}: {title}"] = "\n".join(f"{name}: {text}" for name, text in entry.items()) or "listed"
+                facts[f"{what}: {title}"] = (
+                    "\n".join(_field_line(name, text) for name, text in entry.items()) or "listed"
+                )
         elif isinstance(value, list):
             entries = (" → ".join(entry.values()) if isinstance(entry, dict) else entry for entry in value)
             facts |= {f"{what}: {entry}": "listed" for entry in entries}

@@ -150,7 +150,11 @@ class Dataset:
 
     def with_spec(self, spec: SpaceSpec) -> "Dataset":
         """The same data, as a draft of the space would see it."""
-        return Dataset(replace(self.space, spec=spec), self.warehouse, self.catalog.values(), self.version)
+        draft = Dataset(
+            replace(self.space, spec=spec), self.warehouse, self.catalog.values(), self.version, self._audit
+        )
+        draft.clock = self.clock
+        return draft
 
     async def traced(self) -> "Dataset":
         """The same dataset, once the views and functions that its space now lists have been read."""

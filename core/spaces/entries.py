@@ -35,14 +35,16 @@ class Topic(StrEnum):
 FIELDS = {
     Topic.INSTRUCTIONS: ("text",),
     Topic.EXAMPLES: ("question", "sql", "parameters"),
-    Topic.DEFINITIONS: ("name", "sql", "description", "synonyms"),
-    Topic.DESCRIPTIONS: ("target", "description", "synonyms"),
+    Topic.DEFINITIONS: ("name", "sql", "description", "synonyms", "format", "time", "over_time", "via"),
+    Topic.DESCRIPTIONS: ("target", "description", "synonyms", "format", "time"),
     Topic.JOINS: ("from", "to"),
     Topic.SAMPLES: ("text",),
     Topic.BENCHMARKS: ("question", "mode", "sql", "note", "phrasings"),
 }
+# Entries had none of these in version 0.2, whose buttons and proposals still hold their ids.
+_LATER_FIELDS = ("format", "time", "over_time", "via")
 # The fields that hold a list, each with the pattern that parts its items.
-_SEPARATORS = {"synonyms": "[,\n]", "phrasings": "\n", "parameters": "[,\n]"}
+_SEPARATORS = {"synonyms": "[,\n]", "phrasings": "\n", "parameters": "[,\n]", "via": "[,\n]"}
 
 # One piece of context as a space file has it: a line of text, or a mapping.
 SpecItem = str | dict[str, Any]
@@ -67,7 +69,8 @@ class Entry:
     @property
     def id(self) -> str:
         """A digest of its content, so that nobody overwrites an edit that they have not seen."""
-        content = [self.fields.get(name, "") for name in FIELDS[self.topic]]
+        content = [self.fields.get(name, "") for name in FIELDS[self.topic] if name not in _LATER_FIELDS]
+        content += [f"{name}: {self.fields[name]}" for name in _LATER_FIELDS if self.fields.get(name)]
         return hashlib.sha256(repr(content).encode()).hexdigest()[:12]
 
 
@@ -126,15 +129,21 @@ def _with_description_entry(spec: SpaceSpec, old: Entry | None, new: Entry | Non
 
 
 def _with_description(spec: SpaceSpec, path: str, about: Mapping[str, Any]) -> SpaceSpec:
-    """Set the description and the synonyms of `orders` or of `orders.amount`."""
+    """Set the description, the synonyms, and the `time` of `orders` or the `format` of `orders.amount`."""
     words = {"description": about.get("description", ""), "synonyms": tuple(about.get("synonyms", ()))}
     if path in spec.tables:
-        return spec.changed(tables=spec.tables | {path: spec.tables[path].model_copy(update=words)})
+        if about.get("format"):
+            raise BadField("format", "Only a column has a format.")
+        table = spec.tables[path].model_copy(update=words | {"time": about.get("time", "")})
+        return spec.changed(tables=spec.tables | {path: table})
+    if about.get("time"):
+        raise BadField("time", "Only a table has a date that its measures go by.")
     # The longest, since a table's key may itself hold a dot.
     key = max((key for key in spec.tables if path.startswith(f"{key}.")), key=len)
     name = path.removeprefix(f"{key}.")
     table = spec.tables[key]
-    column = table.columns.get(name, ColumnSpec()).model_copy(update=words)
+    earlier = table.columns.get(name, ColumnSpec())
+    column = ColumnSpec.model_validate(dict(earlier) | words | {"format": about.get("format", "")})
     table = table.model_copy(update={"columns": table.columns | {name: column}})
     return spec.changed(tables=spec.tables | {key: table})
 
@@ -144,9 +153,9 @@ def _spec_items(spec: SpaceSpec, topic: Topic) -> list[SpecItem]:
         return [line for line in spec.instructions.split("\n") if line.strip()]
     if topic is Topic.DESCRIPTIONS:
         return [
-            {"target": path, "description": about.description, "synonyms": about.synonyms}
+            {"target": path, **described}
             for path, about in _tables_and_shown_columns(spec)
-            if about.description or about.synonyms
+            if (described := about.model_dump(include=set(FIELDS[topic]), exclude_defaults=True))
         ]
     return [item if isinstance(item, str) else item.model_dump() for item in getattr(spec, topic.value)]
 
@@ -165,10 +174,11 @@ def _to_entry(topic: Topic, item: SpecItem) -> Entry:
     lists_as_text = {
         "synonyms": "\n".join(item.get("synonyms", ())),
         "phrasings": "\n".join(item.get("phrasings", ())),
+        "via": ", ".join(item.get("via", ())),
         "parameters": ", ".join(f"{name}: {kind}" for name, kind in item.get("parameters", {}).items()),
     }
     texts = item | lists_as_text
-    return Entry(topic, {name: texts[name] for name in FIELDS[topic]})
+    return Entry(topic, {name: texts.get(name) or "" for name in FIELDS[topic]})
 
 
 def _to_spec_item(entry: Entry) -> SpecItem:

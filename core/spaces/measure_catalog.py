@@ -46,7 +46,9 @@ def measure_catalog(spec: SpaceSpec, tables: Mapping[str, Table], schema: Schema
     guessed = [join for join in schema.guessed if _is_surely_a_key(join.one, tables[join.one.table])]
     joins: list[Collection[JoinKey]] = [listed, schema.declared, guessed]
     calendar = Calendar(spec.calendar.fiscal_year_starts, WEEKDAYS.index(spec.calendar.week_starts))
-    return Catalog(Tables(schema.grant.dialect, infos, joins), spec.definitions, calendar, spec.timezone)
+    catalog = Catalog(Tables(schema.grant.dialect, infos, joins), spec.definitions, calendar, spec.timezone)
+    _ = catalog.problems  # This reads every definition. After that, threads can share the catalog.
+    return catalog
 
 
 def _is_surely_a_key(column: ColumnRef, table: Table) -> bool:

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from core.access import Visibility
 from core.errors import AskwellError, NotAllowed, QueryError
+from core.measures.request import is_request
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
 from core.spaces.revisions import Spaces
@@ -75,7 +76,7 @@ class ResultAccess:
         """None when it may have quoted anything."""
         if provenance.reads:
             return None if provenance.reads.anything else provenance.reads
-        if not provenance.sql:
+        if not provenance.sql or is_request(provenance.sql):
             return None
         dialect = self.datasets.warehouse(then.spec.data, then.spec.timezone).dialect
         return _reads_in(provenance.sql, then, dialect)

@@ -9,14 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from sqlglot import exp
-
 from core.access import Visibility
 from core.errors import AskwellError, OverLimit, Unavailable
+from core.measures.request import MeasureRequest
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
-from core.spaces.spec import Definition
-from core.spaces.validation import definition_query
 from core.sql.results import Kind
 from core.words import spoken, terms
 
@@ -110,23 +107,10 @@ def _candidates(dataset: Dataset) -> Iterator[_Candidate]:
     for example in dataset.spec.examples:
         if not example.placeholders:
             yield _Candidate(example.question, example.sql)
-    for definition in dataset.spec.definitions[:MOST_FROM_DEFINITIONS]:
-        if candidate := _total_of(definition, dataset):
-            yield candidate
+    for measure in dataset.measures.measures[:MOST_FROM_DEFINITIONS]:
+        yield _Candidate(f"What is the overall {spoken(measure.name)}?", str(MeasureRequest((measure.name,))))
     for key in dataset.tables:
         yield _count_of(key, dataset)
-
-
-def _total_of(definition: Definition, dataset: Dataset) -> _Candidate | None:
-    """A question such as "What is the overall revenue?", if the definition aggregates a single table."""
-    try:
-        sql = definition_query(definition, dataset)
-        tree = dataset.check(sql).tree
-    except AskwellError:
-        return None
-    if not tree.find(exp.AggFunc) or tree.find(exp.Join):
-        return None
-    return _Candidate(f"What is the overall {spoken(definition.name)}?", sql)
 
 
 def _count_of(key: str, dataset: Dataset) -> _Candidate:

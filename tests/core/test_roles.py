@@ -9,6 +9,7 @@ from core.answers.outcome import Query
 from core.benchmarks.grades import Grade
 from core.benchmarks.runs import RunPlan
 from core.conversations.answer_access import Click
+from core.conversations.measure_menus import MenuKind
 from core.conversations.records import ReviewState
 from core.curator.analyses import Inquiry
 from core.curator.evidence import AnalysisKind
@@ -43,6 +44,8 @@ ACTIONS = {
     "intake.offer_others": (OWNER, "waiting", 1),
     "overviews.of": (ASK,),
     **{f"buttons.{name}": (ASK,) for name in ("download", "as_csv_text", "regenerate", "dig_deeper", "refresh")},
+    "adjusting.definitions": (ASK,),
+    "adjusting.pick": (ASK, MenuKind.PERIOD, "0"),
     "scheduled.options": (ASK,),
     "scheduled.add": (ASK, ScheduleSettings("Orders", "mon", "09:00")),
     "scheduled.mine": (NOBODY,),
@@ -85,6 +88,8 @@ ACTIONS = {
     "teaching.entries": (EDIT, "sales", Topic.EXAMPLES),
     "teaching.entry": (EDIT, "sales", Topic.EXAMPLES, "0"),
     "teaching.remove": (EDIT, "sales", Topic.EXAMPLES, "0"),
+    "teaching.draft_removal": (EDIT, "sales", Topic.EXAMPLES, "0"),
+    "teaching.preview": (EDIT, "sales", Lesson(Entry(Topic.DEFINITIONS, {"name": "n", "sql": "count(orders.id)"}))),
     "teaching.draft": (EDIT, "sales", [LESSON]),
     "teaching.teach": (EDIT, "sales", LESSON),
     "audience.of": (MANAGE, "sales"),

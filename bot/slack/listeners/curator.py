@@ -55,7 +55,8 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_click_show(ActionId.EDIT_PROPOSAL)
     async def on_edit(interaction: Interaction) -> Block:
         proposal = await engine.curator.proposals.get(interaction.actor, await proposal_id(interaction))
-        state = {"old": True, "proposal": proposal.button_id}
+        old = proposal.change.old
+        state = {"space": proposal.space, "old": old.id if old else None, "proposal": proposal.button_id}
         return entry_form(proposal.entry, state, form_id=ActionId.EDIT_PROPOSAL, submit="Test it")
 
     @dispatcher.on_submit(ActionId.EDIT_PROPOSAL)

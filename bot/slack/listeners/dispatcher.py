@@ -214,9 +214,11 @@ def done_view(text: str) -> Block:
 
 
 def _with_origin(view: Block, interaction: Interaction) -> Block:
-    """The same modal, remembering the channel or the Home tab that it was opened from."""
+    """The same modal, remembering the channel, the answer or the Home tab that it was opened from."""
     state = json.loads(view["private_metadata"])
     state["channel"] = interaction.channel
+    if interaction.stamp:
+        state["stamp"] = interaction.stamp
     if "home" in interaction.state:
         state["home"] = interaction.state["home"]
     return view | {"private_metadata": json.dumps(state)}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from bot.slack.forms import entered
-from bot.slack.ids import ActionId
+from bot.slack.ids import STAMP_PREFIX, ActionId
 from core.access import Actor
 from core.conversations.answer_access import Click
 
@@ -73,7 +73,15 @@ class Interaction:
         return str(thread) if thread else None
 
     @property
+    def stamp(self) -> str | None:
+        """The stamp of the answer that was clicked or, in a modal, that this was opened from."""
+        for block in self.body.get("message", {}).get("blocks", ()):
+            if block.get("block_id", "").startswith(STAMP_PREFIX):
+                return str(block["block_id"]).removeprefix(STAMP_PREFIX)
+        return self.state.get("stamp")
+
+    @property
     def click(self) -> Click:
         """Who acted on which answer. A button's value starts with the answer's id, and a form's state has it."""
         answer_id, _, _ = self.value.partition(":")
-        return Click(self.actor, int(answer_id or self.state["answer"]), self.channel)
+        return Click(self.actor, int(answer_id or self.state["answer"]), self.channel, self.stamp)

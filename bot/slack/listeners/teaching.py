@@ -3,13 +3,15 @@
 import re
 
 from bot.slack.blocks import Block
+from bot.slack.forms import with_status
 from bot.slack.ids import ActionId
 from bot.slack.listeners.dispatcher import Dispatcher, done_view
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views import teaching
 from bot.slack.views.access import ROLES, SWITCHES, access_form
+from bot.slack.views.measures import preview_text
 from core.access import Action, Actor
-from core.spaces.entries import FIELDS, Entry, Topic, noun
+from core.spaces.entries import Entry, Topic, noun
 from core.spaces.teaching import Lesson
 
 
@@ -36,8 +38,7 @@ async def access_view(dispatcher: Dispatcher, actor: Actor, space: str) -> Block
 
 def typed_entry(interaction: Interaction) -> Entry:
     """The entry that an entry's form now holds."""
-    topic = Topic(interaction.state["topic"])
-    return Entry(topic, {name: interaction.fields[name] for name in FIELDS[topic]})
+    return teaching.entry_in_form(Topic(interaction.state["topic"]), interaction.fields)
 
 
 def register(dispatcher: Dispatcher) -> None:
@@ -82,6 +83,12 @@ def register(dispatcher: Dispatcher) -> None:
         if state.get("from_answer"):
             return done_view(confirmation)
         return await entries_view(dispatcher, interaction.actor, space.name, entry.topic, confirmation=confirmation)
+
+    @dispatcher.on_click_show(ActionId.PREVIEW_DEFINITION)
+    async def on_preview(interaction: Interaction) -> Block:
+        lesson = Lesson(typed_entry(interaction), interaction.state["old"])
+        preview = await engine.editing.teaching.preview(interaction.actor, interaction.state["space"], lesson)
+        return with_status(interaction.view, preview_text(preview), under=teaching.PREVIEW_BLOCK_ID)
 
     @dispatcher.on_click_show(ActionId.REMOVE_ENTRY)
     async def on_remove(interaction: Interaction) -> Block:

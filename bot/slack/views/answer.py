@@ -1,5 +1,6 @@
 """The one message that holds an answer, from its placeholder to its final state."""
 
+from bot.phrases import FROM_DEFINITIONS
 from bot.slack.blocks import (
     Block,
     RenderedMessage,
@@ -24,11 +25,12 @@ from bot.slack.blocks import (
 from bot.slack.ids import ActionId
 from bot.slack.text import escape, join_nonempty, local_time, mention
 from bot.slack.views.chart import chart_blocks, chart_title, plot_of
+from bot.slack.views.measures import menu_blocks, source_block
 from bot.slack.views.research import cited_blocks, progress_blocks
 from bot.slack.views.samples import MOST_SUGGESTIONS, sample_blocks
 from bot.slack.views.scheduled import unschedule_button
 from bot.slack.views.table import ShownTable, fit_table, table_as_text, table_block
-from core.answers.outcome import Confidence, Outcome, Status
+from core.answers.outcome import Confidence, Outcome, Source, Status
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.conversations.records import Answer, AnswerOrigin, ReviewState
 from core.errors import FailureCode
@@ -68,8 +70,9 @@ def answer_message(message: AnswerMessage, chart_file: str | None = None) -> Ren
     blocks = [
         *_question(message),
         *_banner(answer),
-        *_words_and_table(outcome, table),
+        *_words_and_table(answer, table),
         *_chart(outcome, chart_file),
+        *menu_blocks(answer.id, message.menus),
         *_queries(answer),
         *action_rows(_controls(answer, table)),
         *_invitation_to_respond(answer),
@@ -147,7 +150,8 @@ def _banner(answer: Answer) -> list[Block]:
     return blocks
 
 
-def _words_and_table(outcome: Outcome, table: ShownTable | None) -> list[Block]:
+def _words_and_table(answer: Answer, table: ShownTable | None) -> list[Block]:
+    outcome = answer.outcome
     blocks = []
     if outcome.doubts:
         blocks.append(paragraph(span(_warning(outcome), LONGEST_WARNING, bold=True)))
@@ -155,7 +159,9 @@ def _words_and_table(outcome: Outcome, table: ShownTable | None) -> list[Block]:
     blocks.append(paragraph(span(outcome.text, longest)))
     if table:
         blocks.append(table_block(table))
-    if outcome.reading:
+    if answer.is_from_measures:
+        blocks.append(source_block(answer))
+    elif outcome.reading:
         blocks.append(note(outcome.reading))
     if notes := join_nonempty(" ", table.omissions if table else "", *outcome.notes):
         blocks.append(note(notes))
@@ -250,6 +256,8 @@ def _source_of_query(outcome: Outcome) -> str:
         return f"✅ Verified: {outcome.verified_by}"
     if query and query.example:
         return "⚠️ An editor has since changed or removed this saved query, so ask again"
+    if outcome.source is Source.MEASURES:
+        return ""  # That is said beside its reading.
     if query and query.doubts is None:  # No model wrote it.
         return "Query checked by a person"
     return "Query written by AI"
@@ -292,6 +300,8 @@ def _warning(outcome: Outcome) -> str:
 
 def _as_plain_text(outcome: Outcome, summary: str, table: ShownTable | None) -> str:
     parts = [shortened(summary, LONGEST_PLAIN_SUMMARY), *outcome.notes]
+    if outcome.is_from_measures:
+        parts.insert(1, f"{FROM_DEFINITIONS}: {outcome.reading}")
     if table:
         text, row_count = table_as_text(table, LONGEST_PLAIN_TABLE)
         parts.append(f"```\n{text}\n```")

@@ -69,6 +69,8 @@ FIELD_CAPTIONS = {
     "synonyms": Caption("Synonyms", "One a line, or with commas between."),
     "from": Caption("From", "The many side, such as orders.customer_id."),
     "to": Caption("To", "The one side, such as customers.id."),
+    "format": Caption("Format", "A currency code such as USD, or percent (of a fraction), integer or id."),
+    "via": Caption("Join through", "Only if there are several ways to a table. Such as: flights.origin_id"),
     "note": Caption("Evaluation note", "For agent mode: what a good report must say."),
     "phrasings": Caption("Other phrasings", "One a line. They share the truth."),
 }
@@ -77,11 +79,24 @@ FIELD_CAPTIONS_IN_TOPIC = {
     (Topic.INSTRUCTIONS, "text"): Caption("Instruction", "Such as: The fiscal year starts on 1 February."),
     (Topic.SAMPLES, "text"): Caption("Question"),
     (Topic.EXAMPLES, "question"): Caption("Question", "For a parameter, write {region} here and :region in the SQL."),
-    (Topic.DEFINITIONS, "sql"): Caption("SQL", "An expression, such as sum(orders.amount)."),
+    (Topic.DEFINITIONS, "sql"): Caption(
+        "SQL", 'Such as sum(orders.amount), MEASURE(revenue) / MEASURE("order count"), or orders.amount >= 1000.'
+    ),
+    (Topic.DEFINITIONS, "time"): Caption("Goes by", "A measure's date, if not its table's: orders.paid_at"),
+    (Topic.DESCRIPTIONS, "time"): Caption("Goes by", "For a table: the date that its measures go by."),
+    (Topic.DESCRIPTIONS, "format"): Caption("Format", "For a column: such as USD, percent, integer or id."),
     (Topic.BENCHMARKS, "sql"): Caption("Truth SQL", "For chat mode. To use a saved query: verified('its question')."),
 }
 MULTILINE_FIELDS = ("sql", "note", "phrasings", "description")
 MODES = {"chat": "Chat: its result is compared with the truth's", "agent": "Agent: a judge reads its report"}
+NO_BALANCE = "no"  # Slack takes no option with an empty value.
+OVER_TIME = {
+    NO_BALANCE: "Not a balance",
+    "last": "Balance on the last date",
+    "first": "Balance on the first date",
+}
+LABELLED_FIELDS = ("format", "time", "over_time", "via")  # In a list, their values alone would say too little.
+PREVIEW_BLOCK_ID = "preview"
 
 
 # Lists
@@ -132,7 +147,8 @@ def _first_page(space: str, topic: Topic) -> str:
 def _entry_row(space: str, entry: Entry) -> Block:
     _, *later_fields = FIELDS[entry.topic]
     # A join's `to` is already in its title.
-    values = [" ".join(entry.fields[name].split()) for name in later_fields if name not in ("to", "mode")]
+    shown = [name for name in later_fields if entry.fields[name] and name not in ("to", "mode")]
+    values = [f"{name}: {entry.fields[name]}" if name in LABELLED_FIELDS else entry.fields[name] for name in shown]
     details = escape_line(join_nonempty(" · ", *values), LONGEST_ENTRY_DETAILS)
     title = escape_line(entry.title, LONGEST_ENTRY_TITLE)
     text = f"*{title}*\n{details}" if details else title
@@ -167,15 +183,28 @@ def entry_form(
         blocks += _field_blocks(entry, name)
         if name == "sql":
             blocks += _under_sql(entry.topic, result)
+    if entry.topic is Topic.DEFINITIONS:
+        (row,) = action_rows([button("Preview", ActionId.PREVIEW_DEFINITION, "-")])
+        blocks.append(row | {"block_id": PREVIEW_BLOCK_ID})
     verb = "Edit" if state["old"] else "Add"
     state = {**state, "topic": entry.topic}
     return forms.form(form_id, f"{verb} {noun(entry.topic)}", submit, blocks, **state)
+
+
+def entry_in_form(topic: Topic, fields: Mapping[str, Any]) -> Entry:
+    """The entry that a form holds. One that an earlier version opened lacks some fields."""
+    typed = {name: fields[name] for name in FIELDS[topic] if name in fields}
+    if typed.get("over_time") == NO_BALANCE:
+        typed["over_time"] = ""
+    return Entry(topic, typed)
 
 
 def _field_blocks(entry: Entry, name: str) -> list[Block]:
     value = entry.fields.get(name, "")
     if name == "mode":
         return [forms.radio_buttons(name, "Mode", MODES, value or "chat")]
+    if name == "over_time":
+        return [forms.field("Over time", select(name, OVER_TIME, value or NO_BALANCE))]
     caption = FIELD_CAPTIONS_IN_TOPIC.get((entry.topic, name)) or FIELD_CAPTIONS.get(name) or Caption(name.title())
     optional = not _is_required(entry.topic, name)
     if name in MULTILINE_FIELDS or entry.topic is Topic.INSTRUCTIONS:
@@ -236,7 +265,11 @@ def _revision_blocks(space: str, revision: Revision, *, is_latest: bool) -> list
 
 def _as_diff(change: Change) -> str:
     lines = [shortened(str(change), LONGEST_CHANGE)]
-    for sign, value in (("-", change.before), ("+", change.after)):
+    before = (change.before or "").splitlines()
+    after = (change.after or "").splitlines()
+    # Only the lines that differ, or a long query would hide a change of format after it.
+    for sign, own, others in (("-", before, after), ("+", after, before)):
+        value = " ".join(line for line in own if line not in others)
         if value and value != "listed":
             lines.append(f"  {sign} {shortened(' '.join(value.split()), LONGEST_CHANGED_VALUE)}")
     return "\n".join(lines)

@@ -6,6 +6,7 @@ import sys
 import pytest
 import yaml
 
+from bot.demo.chat import PLAIN_QUESTIONS
 from bot.manifests import MANIFESTS
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, BY_REGION, COUNT, SALES, SPACE, is_prose, sql_prompts
@@ -81,6 +82,12 @@ async def test_slack_and_the_command_line_send_the_same_prompt(bot, cli, model):
     await cli("ask", "sales", "Orders in the north?")
     in_slack, in_terminal = sql_prompts(model)
     assert in_slack == in_terminal
+
+
+def test_the_demo_answers_the_plain_questions_that_it_shows_with_no_model():
+    typed = "\n".join(PLAIN_QUESTIONS)
+    printed = subprocess.run([*ASKWELL, "demo"], input=typed, capture_output=True, text=True, check=True)
+    assert printed.stdout.count("From the space's definitions") == len(PLAIN_QUESTIONS), printed.stdout
 
 
 def test_the_demo_answers_all_its_verified_questions_with_no_model():

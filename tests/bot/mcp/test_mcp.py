@@ -18,6 +18,7 @@ from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, SPACE
 from scripts.testbed.serving import ASKWELL
 from tests.support import paths
+from tests.support.measures import DEFINITIONS
 from tests.support.research import Analyst
 from tests.support.row_access import NAMES, region
 
@@ -90,6 +91,20 @@ async def test_an_editor_learns_and_reads_only_what_they_may(sales, engine, shop
     assert {"name": "customer_id", "type": "INTEGER", "references": "customers.id"} in tables["orders"]["columns"]
     assert tables["orders"]["only_some_rows"] and "only_some_rows" not in tables["items"]
     assert [entry["user"] for entry in await cli.json("audit", "sales")][-2:] == [EDITOR, EDITOR]
+
+
+async def test_an_asker_lists_and_runs_measures_on_their_own_rows(engine, shop, model):
+    await shop.apply(engine, access=NAMED, definitions=DEFINITIONS, row_access=[region([ASKER], "North")])
+    async with assisting(ASKER) as assistant:
+        listed = await assistant("list_measures", space="sales", containing="REVENUE")
+        ran = await assistant("run_measures", space="sales", measures=["revenue"], by=["region"], period="2025")
+        hidden = await assistant.refused("run_measures", space="sales", measures=["revenue"], by=["card_number"])
+        unknown = await assistant.refused("run_measures", space="sales", measures=["revenu"])
+    revenue, per_order = listed["measures"]
+    assert {"customers.region", "orders.status"} <= set(revenue["by"]) and "month" in revenue["grains"]
+    assert per_order["made_of"] == ["revenue", "order count"] and listed["filters"][0]["name"] == "large order"
+    assert "card_number" not in str(listed) and "There is no column" in hidden and "nearest are: revenue" in unknown
+    assert (ran["rows"], ran["reading"]) == ([["North", "300.50"]], "Revenue, by region, 2025") and not model.requests
 
 
 async def test_an_asker_can_only_ask(sales, engine, shop, cli, model):

@@ -11,7 +11,7 @@ ENTRIES = {
     "Examples": ({"Question": "Paid orders?", "SQL": PAID}, "Paid orders?", "Question"),
     "Definitions": (
         {"Name": "takings", "SQL": "sum(orders.amount)", "Synonyms": "turnover"},
-        "takings / turnover",
+        "also called turnover",
         "Name",
     ),
     "Descriptions and synonyms": (
