@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from core.access import Directory, Gate
 from core.answers.pipeline import Pipeline
+from core.answers.presenting.meanings import with_meanings
 from core.answers.prompting.contexts import Contexts
 from core.answers.running import QueryRunner
 from core.audit import Audit
@@ -132,7 +133,7 @@ class Parts:
         self.results = ResultAccess(self.spaces, self.datasets)
         self.managers = Managers(self.store, self.queue, self.outbox, self.gate, self.spaces)
         self.redaction = Redaction(self.store, self.queue, self.outbox, self.gate, self.spaces)
-        self.teaching = Teaching(self.spaces, self.datasets, read_truth)
+        self.teaching = Teaching(self.spaces, self.datasets, read_truth, with_meanings)
         self.audience = Audience(self.gate, self.spaces, self.managers, self.channel_names)
 
     def _build_pipeline(self) -> None:

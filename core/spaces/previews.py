@@ -8,6 +8,7 @@ from core.measures.reading import reading_of
 from core.measures.request import MeasureRequest
 from core.spaces.dataset import Dataset
 from core.spaces.measure_catalog import plan_of
+from core.sql.grant import Checked
 from core.sql.results import Result
 
 PERIOD = "last month"
@@ -20,6 +21,7 @@ class Preview:
 
     text: str
     result: Result | None = None
+    query: Checked | None = None
 
 
 async def preview_definition(name: str, dataset: Dataset) -> Preview:
@@ -53,4 +55,4 @@ async def _run(request: MeasureRequest, dataset: Dataset) -> Preview:
     reading = reading_of(plan, dataset.measures)
     if dataset.space.visibility.filters:
         reading += ", in the rows that you may see"
-    return Preview(reading, await dataset.run(checked, MOST_ROWS))
+    return Preview(reading, await dataset.run(checked, MOST_ROWS), checked)

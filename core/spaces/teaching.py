@@ -17,12 +17,15 @@ from core.spaces.revisions import Spaces
 from core.spaces.spec import Definition, SpaceSpec
 from core.spaces.validation import check_definition
 from core.sql.grant import Checked
+from core.sql.results import Result
 
 CHANGED = "Someone has changed or removed that since you opened it. Look at the list again."
 MOST_NAMED = 5  # Of what a change would break.
 
 # Checks a benchmark's SQL. It is passed in, because benchmarks are a layer above spaces.
 TruthReader = Callable[[str, Dataset], Awaitable[Checked]]
+# Gives a result's columns their formats. It is passed in too, from the answers' layer.
+FormatFinder = Callable[[Result, Checked, Dataset], Result]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Teaching:
     spaces: Spaces
     datasets: Datasets
     read_truth: TruthReader
+    with_meanings: FormatFinder
 
     async def entries(self, actor: Actor, name: str, topic: Topic) -> list[Entry]:
         space = await self.spaces.open(actor, Action.READ_SPACE, name)
@@ -67,11 +71,14 @@ class Teaching:
     async def preview(self, actor: Actor, name: str, lesson: Lesson) -> Preview:
         """Check a definition and work out what it gives, without saving it."""
         space, spec = await self.draft(actor, name, [lesson])
-        dataset = await self.datasets.of(_as_for_everyone(space))
+        draft = (await self.datasets.of(_as_for_everyone(space))).with_spec(spec)
         try:
-            return await preview_definition(lesson.new.title, dataset.with_spec(spec))
+            preview = await preview_definition(lesson.new.title, draft)
         except (QueryError, OverLimit) as error:
             raise BadField("sql", capitalised(str(error))) from None
+        if preview.result is None or preview.query is None:
+            return preview
+        return replace(preview, result=self.with_meanings(preview.result, preview.query, draft))
 
     async def teach(self, actor: Actor, name: str, *lessons: Lesson) -> Space:
         """Check the lessons and save them all as one revision."""

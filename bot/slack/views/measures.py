@@ -20,13 +20,13 @@ from bot.slack.blocks import (
 )
 from bot.slack.ids import STAMP_PREFIX, ActionId
 from bot.slack.text import DOT, escape, escape_line, join_nonempty
+from core.answers.presenting.formats import formatted_rows
 from core.conversations.adjusting import DefinitionsUsed
 from core.conversations.measure_menus import Menu, MenuKind
 from core.conversations.records import Answer
 from core.phrases import capitalised, listed
 from core.spaces.measure_descriptions import DescribedDefinition
 from core.spaces.previews import Preview
-from core.sql.values import display
 
 LONGEST_READING = 1500
 LONGEST_FIRST_QUESTION = 200
@@ -104,14 +104,11 @@ def _details(definition: DescribedDefinition) -> str:
 
 
 def preview_text(preview: Preview) -> str:
-    """Such as "Revenue, December 2026: 1,200.00", or a line for each group."""
+    """Such as "Revenue, December 2026: $1,200.00", or a line for each group."""
     result = preview.result
     if result is None:
         return preview.text
-    lines = [
-        ": ".join(display(cell, column) for cell, column in zip(row, result.columns, strict=True))
-        for row in result.rows
-    ]
+    lines = [": ".join(row) for row in formatted_rows(result.columns, result.rows)]
     if len(result.columns) == 1:
         return f"{preview.text}: {' '.join(lines)}"
     if result.truncated:

@@ -14,7 +14,7 @@ from tests.support.reviews import request as request_review
 from tests.support.scheduled import schedule
 
 BY_REGION = "MEASURE: revenue BY: region"
-ALL_TIME = [["region", "revenue"], ["São Paulo", "1,200.00"], ["North", "300.50"]]
+ALL_TIME = [["Region", "Revenue"], ["São Paulo", "€1,200.00"], ["North", "€300.50"]]
 
 
 @pytest.fixture(autouse=True)
@@ -26,11 +26,6 @@ def options(message, menu):
     return next((control.options for control in message.controls if control.is_called(menu)), None)
 
 
-def figures(message):
-    """The table, whatever sign its amounts have."""
-    return [[cell.replace("€", "") for cell in row] for row in message.table]
-
-
 async def pick(bot, message, menu, choice, user=ASKER):
     await bot.slack.select(user, message, menu, choice)
     await bot.settle()
@@ -39,13 +34,13 @@ async def pick(bot, message, menu, choice, user=ASKER):
 async def test_menus_change_the_answer_in_place_with_no_model(bot, slack, model):
     answer = await ask_for_measures(bot, BY_REGION)
     assert "Revenue, by region, all time" in answer.text and "From the space's definitions" in answer.text
-    assert figures(answer) == ALL_TIME and options(answer, "Comparison") is None
+    assert answer.table == ALL_TIME and options(answer, "Comparison") is None
     calls = len(model.requests)
 
     await pick(bot, answer, "Period", "Last month")
     await pick(bot, answer, "Breakdown", "No breakdown")
     await pick(bot, answer, "Comparison", "Against the period before")
-    assert "Revenue, March 2026, against February" in answer.text and figures(answer)[1][0] == "1,200.00"
+    assert "Revenue, March 2026, against February" in answer.text and answer.table[1][0] == "€1,200.00"
     assert "changed from “How did we do?”" in answer.text and "Verified" not in answer.text
     assert slack.bot_messages() == [answer] and len(model.requests) == calls
 
@@ -76,7 +71,7 @@ async def test_what_was_first_asked_for_stays_on_offer(bot):
     answer = await ask_for_measures(bot, "MEASURE: revenue PERIOD: February 2025")
     await pick(bot, answer, "Period", "All time")
     await pick(bot, answer, "Period", "February 2025")
-    assert figures(answer)[1] == ["200.00"]
+    assert answer.table[1] == ["€200.00"]
 
 
 async def test_only_what_works_and_may_be_seen_is_offered(bot, slack):
@@ -109,7 +104,7 @@ async def test_an_answer_that_something_refers_to_stays_as_it_is(bot, slack, ref
     await refer_to(bot, answer)
     await pick(bot, answer, "Period", "Last year")
     new = slack.replies(answer)[-1]
-    assert figures(answer) == ALL_TIME and figures(new)[1:] == [["North", "300.50"]]
+    assert answer.table == ALL_TIME and new.table[1:] == [["North", "€300.50"]]
     assert "asked: Revenue, by region, last year" in new.text and "👍" not in new.text
 
 
@@ -120,7 +115,7 @@ async def test_a_colleague_gets_an_answer_of_their_own_and_a_guest_none(bot, sla
 
     await pick(bot, answer, "Period", "Last year", COLLEAGUE)
     (theirs,) = slack.replies(answer)
-    assert figures(answer) == ALL_TIME and f"<@{COLLEAGUE}> asked" in theirs.text
+    assert answer.table == ALL_TIME and f"<@{COLLEAGUE}> asked" in theirs.text
     assert answer.entered == {}  # Its menu is back at "All time".
     await pick(bot, theirs, "Breakdown", "By status", COLLEAGUE)
     assert slack.replies(answer) == [theirs] and "by status, 2025" in theirs.text

@@ -41,7 +41,7 @@ async def test_a_measure_is_previewed_and_then_saved(bot, slack):
     form = await bot.open(await open_topic(bot, "Definitions"), "Add", EDITOR)
     slack.fill(EDITOR, {"Name": "booked", "SQL": "sum(orders.amount)", "Format": "EUR"})
     await bot.open(form, "Preview", EDITOR)
-    assert "Booked, March 2026" in form.text and "1,250.25" in form.text
+    assert "Booked, March 2026: €1,250.25" in form.text
 
     slack.fill(EDITOR, {"SQL": "sum(orders.amount) FILTER (WHERE orders.id < 3)"})
     await bot.open(form, "Preview", EDITOR)
