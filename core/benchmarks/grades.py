@@ -29,6 +29,7 @@ class GradeCode(Enum):
     # The queries, or their results, were compared.
     SAME_SQL = auto()
     SAME_RESULT = auto()
+    ACCEPTED_NEAR_MISS = auto()
     EMPTY_RESULT = auto()
     EMPTY_TRUTH = auto()
     EXTRA_COLUMNS = auto()
@@ -46,6 +47,13 @@ class GradeCode(Enum):
     JUDGE_UNREADABLE = auto()
     JUDGE_PASSED = auto()
     JUDGE_FAILED = auto()
+
+
+class NearMiss(StrEnum):
+    """A way to differ from the truth and still be right. The values are what a space's `benchmark_accepts` lists."""
+
+    ROUNDING = "rounding"
+    EXTRA_COLUMNS = "extra_columns"
 
 
 class Caveat(Enum):

@@ -1,11 +1,13 @@
 """Grades a chat answer against the truth, and says why. Pure."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from core.benchmarks.grades import Grade, GradeCode, GradeResult
+from core.benchmarks.grades import Grade, GradeCode, GradeResult, NearMiss
+from core.benchmarks.near_misses import near_misses
 from core.benchmarks.result_comparison import ResultComparison
 from core.benchmarks.same_sql import is_written_alike
 from core.phrases import shortened
@@ -13,6 +15,7 @@ from core.sql.grant import Checked
 from core.sql.results import Cell, Result
 
 _LONGEST_ERROR = 300
+_MAY_BE_NEAR = (GradeCode.EXTRA_COLUMNS, GradeCode.VALUE_DIFFERS, GradeCode.ROWS_DIFFER)
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,11 @@ class QueryRun:
     met_limit: bool = False  # The error is a limit of time or memory, which may pass.
 
 
-def grade(truth: QueryRun, model: QueryRun) -> GradeResult:
-    """Grade the model's query. A fault of the model's is bad, and a fault of the truth's needs review."""
+def grade(truth: QueryRun, model: QueryRun, accepted: Collection[str] = ()) -> GradeResult:
+    """Grade the model's query. A fault of the model's is bad, and a fault of the truth's needs review.
+
+    `accepted` has the near misses that the space counts as good.
+    """
     if truth.met_limit and (model.error or model.query):
         # A lock or a busy warehouse stops any query, so this says nothing about the truth or the model.
         reason = f"This could not be graded, since the truth SQL was stopped at a limit. {_error_line(truth)}"
@@ -44,7 +50,19 @@ def grade(truth: QueryRun, model: QueryRun) -> GradeResult:
         raise ValueError("Queries that differ must be run before they are graded.")
     # A pivot makes column names out of values.
     names_are_data = any(query.tree.find(exp.Pivot) for query in (truth.query, model.query))
-    return ResultComparison(truth.query, truth.result, model.result, names_are_data).grade()
+    verdict = ResultComparison(truth.query, truth.result, model.result, names_are_data).grade()
+    if verdict.code in _MAY_BE_NEAR and (ways := near_misses(truth.result, model.result)):
+        return _grade_near_miss(verdict, ways, accepted)
+    return verdict
+
+
+def _grade_near_miss(verdict: GradeResult, ways: frozenset[NearMiss], accepted: Collection[str]) -> GradeResult:
+    difference = " and ".join(way.replace("_", " ") for way in NearMiss if way in ways)
+    if ways.issubset(accepted):
+        reason = f"The same as the truth apart from {difference}, which this space accepts."
+        return GradeResult(Grade.GOOD, GradeCode.ACCEPTED_NEAR_MISS, reason)
+    remark = f"It differs only in {difference}. `benchmark_accepts` can allow that."
+    return replace(verdict, reason=f"{verdict.reason} {remark}", brief=f"{verdict.brief} {remark}")
 
 
 def fingerprint(truth: Result, model: Result) -> str:

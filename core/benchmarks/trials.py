@@ -137,7 +137,7 @@ class Examiner:
         async with self._grading_slots:
             model = await _whole_answer(outcome, dataset)
             truth = await _run_truth(truth_sql, dataset)
-            verdict = await asyncio.to_thread(grade, truth, model)
+            verdict = await asyncio.to_thread(grade, truth, model, space.spec.benchmark_accepts)
             results_fingerprint = await asyncio.to_thread(_fingerprint_of, truth, model)
         verdict = _grade_if_rows_closed(truth, space, dataset) or verdict
         answer_met_limit = not outcome.result and outcome.failed_with(FailureCode.OVER_LIMIT)

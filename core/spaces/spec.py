@@ -24,6 +24,7 @@ CONTEXT_PARTS = (
     "examples",
     "sample_questions",
     "benchmarks",
+    "benchmark_accepts",
 )
 
 
@@ -275,6 +276,7 @@ class SpaceSpec(Part):
     examples: tuple[Example, ...] = ()
     sample_questions: Annotated[tuple[Question, ...], OneOrMore] = ()
     benchmarks: Annotated[tuple[Benchmark, ...], AfterValidator(_few_and_distinct)] = ()
+    benchmark_accepts: Annotated[tuple[Literal["rounding", "extra_columns"], ...], OneOrMore] = ()
     benchmark_schedule: RunTime | None = None
     private_conversations: bool = False
     share_data_with_model: bool = True
