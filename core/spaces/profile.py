@@ -25,6 +25,17 @@ class ColumnSample:
     values: tuple[str, ...]  # the most frequent first
     complete: bool  # The column has no others.
     repeats: bool = True  # as categories do, and names do not
+    holds_json: bool = False
+
+
+@dataclass(frozen=True)
+class KeySample:
+    """A key found inside a JSON, struct or map column."""
+
+    table: str
+    column: str
+    path: tuple[str, ...]  # ("size", "unit") in {"size": {"unit": "cm"}}
+    values: tuple[str, ...]  # The texts seen under it, if they are few and repeat. It may have others.
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class Profile:
     version: str  # of the data
     fresh_until: float  # Until then it serves even if the data has changed.
     samples: tuple[ColumnSample, ...]
+    keys: tuple[KeySample, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,9 @@ class ValueIndex:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.samples = {(sample.table, sample.column): sample for sample in profile.samples}
+        self.keys: dict[ColumnRef, list[KeySample]] = {}
+        for key in profile.keys:
+            self.keys.setdefault(ColumnRef(key.table, key.column), []).append(key)
         self._by_phrase: defaultdict[tuple[str, ...], list[StoredValue]] = defaultdict(list)
         self._by_word: defaultdict[str, list[StoredValue]] = defaultdict(list)
         self._words_by_initial: defaultdict[str, list[str]] = defaultdict(list)

@@ -3,8 +3,10 @@
 import asyncio
 import hashlib
 import logging
+import re
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
@@ -13,9 +15,10 @@ from sqlalchemy import select
 from core.access import Visibility, acting
 from core.errors import OverLimit, QueryError
 from core.spaces.dataset import Dataset
-from core.spaces.profile import ColumnSample, Profile, ValueIndex
+from core.spaces.nested import key_samples
+from core.spaces.profile import ColumnSample, KeySample, Profile, ValueIndex
 from core.spaces.uploads import DatasetWithUploads
-from core.sql.results import Kind
+from core.sql.results import Cell, Kind
 from core.store.database import Store
 from core.store.tables import profiles
 
@@ -25,11 +28,14 @@ MOST_VALUES = 5000  # of one column
 LONGEST_VALUE = 80
 COLUMNS_PER_QUERY = 25
 MOST_SPELLINGS = 10
+NESTED_CELLS = 200  # read from each JSON or struct column, to learn its keys
+PROFILE_FORMAT = 2  # A stored profile of an earlier one is made again.
 MIN_ROWS_PER_CATEGORY = 2  # on average, for a column's values to count as repeating
 REST_FACTOR = 20  # Data that changes all day is sampled for at most a twentieth of the time.
 QUICK_SAMPLING_SECONDS = 0.2  # Sampling that takes no longer than this needs no rest.
 PATIENCE_SECONDS = 1  # How long a question waits for new values when there are old ones.
 
+_NESTED_TYPE = re.compile(r"(JSON|STRUCT|MAP|ROW|VARIANT|OBJECT)(?!.*\]$)", re.IGNORECASE)
 _PROFILE = TypeAdapter(Profile)
 
 CacheKey = tuple[str, Visibility]  # a `Space.cache_key`
@@ -87,7 +93,7 @@ class Profiles:
         key = dataset.space.cache_key
         if key not in self._scopes or self._scopes[key].dataset is not dataset:
             columns = {name: table.columns for name, table in dataset.grant.tables.items()}
-            readable = dataset.spec.data, dataset.space.visibility, columns
+            readable = PROFILE_FORMAT, dataset.spec.data, dataset.space.visibility, columns
             self._scopes[key] = _KnownScope(dataset, _digest(readable))
         return self._scopes[key].scope
 
@@ -114,9 +120,10 @@ class Profiles:
         samples = []
         for table in dataset.tables:
             samples += await _sample(dataset, table)
+        keys = await _sample_keys(dataset, dataset.tables, samples)
         seconds = time.monotonic() - began
         rest = seconds * REST_FACTOR if seconds > QUICK_SAMPLING_SECONDS else 0
-        return Profile(scope, dataset.version, self._store.now() + rest, tuple(samples))
+        return Profile(scope, dataset.version, self._store.now() + rest, tuple(samples), tuple(keys))
 
 
 async def stored_spellings(dataset: Dataset, table: str, column: str, text: str) -> list[str]:
@@ -145,12 +152,40 @@ async def _with_uploads(dataset: DatasetWithUploads, base: ValueIndex | None) ->
 async def _index_uploads(dataset: DatasetWithUploads, base: ValueIndex | None) -> ValueIndex:
     acting.set(None)
     samples = []
-    for upload in dataset.space.uploads:
-        if not upload.table.problem:
-            samples += await _sample(dataset, upload.table.key)
+    tables = [upload.table.key for upload in dataset.space.uploads if not upload.table.problem]
+    for table in tables:
+        samples += await _sample(dataset, table)
+    keys = await _sample_keys(dataset, tables, samples)
     if base:
         samples += base.profile.samples
-    return await asyncio.to_thread(ValueIndex, Profile(scope="", version="", fresh_until=0, samples=tuple(samples)))
+        keys += base.profile.keys
+    profile = Profile(scope="", version="", fresh_until=0, samples=tuple(samples), keys=tuple(keys))
+    return await asyncio.to_thread(ValueIndex, profile)
+
+
+async def _sample_keys(dataset: Dataset, tables: Iterable[str], samples: list[ColumnSample]) -> list[KeySample]:
+    """Find the keys inside these tables' nested columns, and inside text columns that hold JSON."""
+    if not dataset.warehouse.sampled_rows:
+        return []
+    json_texts = {(sample.table, sample.column) for sample in samples if sample.holds_json}
+    keys = []
+    for table in tables:
+        for column in dataset.tables[table].columns:
+            if _NESTED_TYPE.match(column.type) or (table, column.name) in json_texts:
+                keys += key_samples(table, column.name, await _some_cells(dataset, table, column.name))
+    return keys
+
+
+async def _some_cells(dataset: Dataset, table: str, column: str) -> list[Cell]:
+    source = dataset.quoted_table(table)
+    rows = f"SELECT {dataset.quoted(column)} AS v FROM {source} LIMIT {dataset.warehouse.sampled_rows}"
+    sql = f"SELECT v FROM ({rows}) AS sampled WHERE v IS NOT NULL LIMIT {NESTED_CELLS}"
+    try:
+        result = await dataset.run(dataset.check(sql), NESTED_CELLS)
+    except (QueryError, OverLimit):
+        log.warning("The keys of a column of %s could not be sampled, so the model is not told them.", table)
+        return []
+    return [cell for (cell,) in result.rows]
 
 
 async def _sample(dataset: Dataset, table: str) -> list[ColumnSample]:
@@ -190,7 +225,8 @@ def _column_sample(table: str, column: str, counts: dict[str | None, int], saw_e
     values = tuple(value for value in by_frequency if len(value) <= LONGEST_VALUE)
     complete = saw_every_value and len(values) == len(not_null)
     repeats = sum(not_null.values()) >= MIN_ROWS_PER_CATEGORY * len(not_null)
-    return ColumnSample(table, column, values, complete, repeats)
+    holds_json = any(value.startswith("{") for value in by_frequency[:1])
+    return ColumnSample(table, column, values, complete, repeats, holds_json)
 
 
 def _frequent_values(dataset: Dataset, table: str, column: str, position: int) -> str:

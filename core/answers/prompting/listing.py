@@ -58,8 +58,17 @@ class Listing:
         # "Unique identifier for each order" adds nothing to `orders.id`.
         description = description if terms(description) - terms(key, column.name) - _FILLER else ""
         synonyms = self.dataset.column_spec(key, column.name).synonyms
-        about = _remark(description, _also(synonyms), self._values(key, column))
+        about = _remark(description, _also(synonyms), self._keys(key, column) or self._values(key, column))
         return f"{written_name(column.name)} {_TYPES.get(column.kind, column.type)},{about}"
+
+    def _keys(self, key: str, column: Column) -> str:
+        """What is inside a JSON or struct column: "keys: carrier ('Slow', 'Swift'), size.unit"."""
+        found = self.values.keys.get(ColumnRef(key, column.name), []) if self.values else []
+        described = []
+        for each in found:
+            values = f" ({', '.join(map(literal, each.values))})" if each.values else ""
+            described.append(".".join(map(written_name, each.path)) + values)
+        return f"keys: {', '.join(described)}" if described else ""
 
     def _values(self, key: str, column: Column) -> str:
         """All the values of a category, or one of a column whose format has to be known."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.testbed.harness import COUNT, SPACE
+from scripts.testbed.harness import COUNT, SPACE, ask
 from tests.support.checks import codes, tried
 
 PARCELS = """
@@ -23,6 +23,16 @@ async def parcels(engine, shop):
     shop.load(PARCELS)
     await shop.apply(engine, tables=SPACE["tables"] | {"parcels": {}}, definitions=DEFINITIONS)
     return engine
+
+
+@pytest.mark.parametrize("shares", [True, False])
+async def test_the_model_sees_the_keys_inside_a_column_where_it_may_see_data(engine, shop, model, shares):
+    shop.load(f"""{PARCELS}; CREATE TABLE events AS SELECT '{{"plan": "pro"}}' AS payload FROM range(2)""")
+    await shop.apply(engine, tables={"parcels": {}, "events": {}}, examples=None, share_data_with_model=shares)
+    model.reply("SELECT count(*) FROM parcels")
+    await ask(engine, "How many went out?", prose=False)
+    for told in ("city ('Lyon', 'Porto')", "carrier ('Slow', 'Swift'), size.unit, fragile", "keys: plan ('pro')"):
+        assert (told in model.prompts[0]) is shares
 
 
 async def test_a_value_inside_a_struct_or_json_is_respelled(parcels):
