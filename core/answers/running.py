@@ -63,8 +63,8 @@ class QueryRunner:
         findings = await examine(Inspection(checked, dataset, result, context.values, sorted_rows, query.exact_texts))
         found = [Doubt(finding.code.value, finding.text) for finding in findings if finding.is_doubt]
         notes = [finding.text for finding in findings if not finding.is_doubt]
-        doubts = tuple(dict.fromkeys([*query.doubts, *found]))
-        return Examined(_outcome(dataset, query, checked, result, doubts, notes), findings)
+        by_text = {doubt.text: doubt for doubt in (*query.doubts, *found)}  # An earlier release stored some of them.
+        return Examined(_outcome(dataset, query, checked, result, tuple(by_text.values()), notes), findings)
 
 
 async def _run_past_limit(dataset: Dataset, checked: Checked) -> tuple[Result, SortedRows | None]:

@@ -78,6 +78,12 @@ def _counted_table(call: exp.Expr, taken: set[ColumnRef], select: exp.Select, in
     return None
 
 
+def _is_headed_as(measure: Measure, call: exp.Expr) -> bool:
+    """Whether the query gives a call's column the measure's name."""
+    alias = call.find_ancestor(exp.Alias)
+    return alias is not None and name_key(alias.alias) == name_key(measure.name)
+
+
 def _defined_calls(inspection: Inspection) -> Iterator[tuple[exp.Select, exp.Expr, list[DefinedAggregate]]]:
     for select in inspection.selects:
         windowed = [node.this for node in own_nodes(select) if isinstance(node, exp.Window)]
@@ -119,9 +125,8 @@ def _binds(condition: Expression, defined: DefinedAggregate, call: exp.Expr, ins
     if not aggregate.is_count:
         return True
     catalog = inspection.dataset.measures
-    alias = call.find_ancestor(exp.Alias)
-    names = [" ".join(catalog.tables.by_key[aggregate.fact].own_words), alias.alias if alias else ""]
-    if name_key(defined.measure.name) in map(name_key, names):
+    table_name = " ".join(catalog.tables.by_key[aggregate.fact].own_words)
+    if name_key(defined.measure.name) == table_name or _is_headed_as(defined.measure, call):
         return True
     others = {each for measure in catalog.measures for each in measure.aggregates if each.fact == aggregate.fact}
     shared = [each for each in others if condition in each.standing]
@@ -233,9 +238,14 @@ async def other_dates(inspection: Inspection) -> AsyncIterator[Finding]:
             column = inspection.scopes.stored(used)
             if not column or not _dates_events(column, defined[0].aggregate, inspection):
                 continue
+            # A row's other dates, such as when a ticket was resolved, mark events of their own.
+            is_own_event = column.table == defined[0].aggregate.fact and not _is_headed_as(defined[0].measure, call)
+            if is_own_event and defined[0].aggregate.is_count:
+                continue
             if await _differ(used, time, select, inspection):
                 text = f"This space dates {defined[0].measure.name} by {time}, but the query goes by {column}."
-                yield doubt(Check.OTHER_DATE, text, f"Use {time}, unless the other date was asked for.")
+                report = note if is_own_event else doubt
+                yield report(Check.OTHER_DATE, text, f"Use {time}, unless the other date was asked for.")
                 break
 
 

@@ -82,21 +82,29 @@ async def _fanouts_by_data(select: exp.Select, graph: JoinGraph, inspection: Ins
         if not isinstance(total, exp.Sum | exp.Avg) or is_distinct(total) or not inspection.value_columns(total):
             continue
         measured = graph.sources_of(total)
-        if any(path not in graph.sources for path in measured):
+        if not measured or any(path not in graph.sources for path in measured):
             continue
         if isinstance(total, exp.Avg) and graph.pinned(fixed=grouped).issuperset(measured):
             continue  # The average of one repeated value is that value.
-        if repeater := await _find_repeater(measured, select, graph, inspection):
-            return [Fanout.of(total, select, measured, graph.sources[repeater], graph, inspection.scopes)]
+        # In `price * quantity`, it is enough that one of the two tables has each of its rows taken once.
+        finest_first = sorted(measured, key=lambda path: -len(graph.pinned([path])))
+        repeaters = []
+        for path in finest_first:
+            repeater = await _find_repeater(path, select, graph, inspection)
+            if repeater is None:
+                break
+            repeaters.append(graph.sources[repeater])
+        else:
+            return [Fanout.of(total, select, finest_first[:1], repeaters[0], graph, inspection.scopes)]
     return []
 
 
 async def _find_repeater(
-    measured: list[SourcePath], select: exp.Select, graph: JoinGraph, inspection: Inspection
+    start: SourcePath, select: exp.Select, graph: JoinGraph, inspection: Inspection
 ) -> SourcePath | None:
-    """Follow the joins away from the measured sources, to one that has several rows for a row of theirs."""
+    """Follow the joins away from one source, to another that has several rows for one of its own."""
     grouped = grouped_columns(select, graph)
-    pinned = graph.pinned(measured, grouped)
+    pinned = graph.pinned([start], grouped)
     visited = pinned | graph.narrowed
     while joined := [far for near, far in graph.equalities if near.source in pinned and far.source not in visited]:
         path = joined[0].source

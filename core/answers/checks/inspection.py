@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from core.answers.checks.look_ahead import SortedRows
 from core.answers.checks.probes import Probes
-from core.answers.checks.selects import aggregates_in, column_in, row_tests
+from core.answers.checks.selects import aggregates_in, column_in, joins_of, row_tests
 from core.phrases import shortened
 from core.spaces.dataset import Dataset
 from core.spaces.profile import ValueIndex
@@ -109,7 +109,7 @@ class Inspection:
             columns = [side for side in map(unwrap, test.iter_expressions()) if isinstance(side, exp.Column)]
             if isinstance(test, exp.EQ | exp.NullSafeEQ) and len(columns) == 2:
                 pairs.append([self.scopes.origin(column) for column in columns])
-        for join in list_arg(select, "joins"):
+        for join in joins_of(select):
             for name in (each.name.lower() for each in list_arg(join, "using")):
                 holders = (outputs.columns.get(name) for outputs in self.scopes.outputs_in(select))
                 pairs.append([next(filter(None, holders), None), self.scopes.outputs(join.this).columns.get(name)])

@@ -7,7 +7,8 @@ from sqlglot import exp
 
 from core.answers.checks.findings import Check, Finding, doubt, note
 from core.answers.checks.inspection import Inspection, is_blank
-from core.sql.nodes import list_arg, own_nodes, passes_rows, sources
+from core.answers.checks.selects import joins_of
+from core.sql.nodes import own_nodes, passes_rows, sources
 from core.sql.schema import ColumnRef, JoinStep, Schema
 
 
@@ -25,11 +26,11 @@ async def keyless_joins(inspection: Inspection) -> AsyncIterator[Finding]:
             yield doubt(Check.KEYLESS_JOIN, text, how_to_join(near.table, far.table, schema))
 
 
-def _compared_columns(inspection: Inspection) -> Iterator[JoinStep]:
+def _compared_columns(inspection: Inspection, *, with_exclusions: bool = True) -> Iterator[JoinStep]:
     pairs = [(test.left, test.right) for test in inspection.tree.find_all(exp.EQ)]
     for test in inspection.tree.find_all(exp.In):
         inner = test.args["query"].unnest() if test.args.get("query") else None
-        if isinstance(inner, exp.Select):
+        if isinstance(inner, exp.Select) and (with_exclusions or not isinstance(test.parent, exp.Not)):
             pairs.append((test.this, inner.expressions[0]))
     for pair in pairs:
         left, right = map(inspection.scopes.stored, pair)
@@ -49,7 +50,7 @@ async def unjoined_tables(inspection: Inspection) -> AsyncIterator[Finding]:
     """Flag `FROM orders, customers` with no condition between the two."""
     for select in inspection.selects:
         tables = [source for source in sources(select) if inspection.scopes.table_key(source)]
-        joins = list_arg(select, "joins")
+        joins = joins_of(select)
         if len(tables) < 2 or any(join.method or join.args.get("using") or join.kind == "CROSS" for join in joins):
             continue
         tied: set[int] = set()
@@ -72,7 +73,7 @@ async def empty_joins(inspection: Inspection) -> AsyncIterator[Finding]:
         return
     schema = inspection.schema
     declared = {frozenset(join) for join in schema.declared}
-    for near, far in dict.fromkeys(_compared_columns(inspection)):
+    for near, far in dict.fromkeys(_compared_columns(inspection, with_exclusions=False)):
         if near.table == far.table or frozenset([near, far]) in declared or schema.cannot_match(near, far):
             continue
         values = inspection.probes.table(far.table).select(_column(far), append=False)

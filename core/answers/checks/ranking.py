@@ -78,7 +78,7 @@ def _cut_tie(select: exp.Select, rows: SortedRows, inspection: Inspection) -> It
     place = "first" if rows.kept[0].keys[:ranked_by] == last_place else "last"
     text = f"{more} {verb} for {place} place, but the query keeps only {len(rows.kept):,}."
     if select is not inspection.tree:
-        text = f"One step of the query keeps its first {counted(len(rows.kept), 'row')}, and {more.lower()} {verb}."
+        text = f"One step of the query keeps only {counted(len(rows.kept), 'row')}, although {more.lower()} {verb}."
     is_chance = ranked_by == len(keys)
     yield Finding(Check.CUT_TIE, text, is_doubt=False, feedback=_KEEP_TIES if is_chance else "")
 

@@ -4,7 +4,11 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from core.sql.nodes import conjuncts, group_keys, is_aggregate, list_arg, own_nodes, source_name, unwrap
+from core.sql.nodes import conjuncts, group_keys, is_aggregate, own_nodes, source_name, unwrap
+
+
+def joins_of(select: exp.Select) -> list[exp.Join]:
+    return select.args.get("joins") or []
 
 
 def where_tests(select: exp.Expr) -> list[exp.Expr]:
@@ -15,7 +19,7 @@ def where_tests(select: exp.Expr) -> list[exp.Expr]:
 
 def row_tests(select: exp.Select) -> list[exp.Expr]:
     """The conditions of a SELECT's joins, and of its WHERE."""
-    tests = [test for join in list_arg(select, "joins") for test in conjuncts(join.args.get("on"))]
+    tests = [test for join in joins_of(select) for test in conjuncts(join.args.get("on"))]
     return tests + where_tests(select)
 
 
@@ -82,7 +86,7 @@ def rows_of(select: exp.Select, *tests: exp.Expr, without: exp.Expr | None = Non
     rows = exp.select("1")
     if from_clause := select.args.get("from_"):
         rows.set("from_", from_clause.copy())
-    rows.set("joins", [join.copy() for join in list_arg(select, "joins")])
+    rows.set("joins", [join.copy() for join in joins_of(select)])
     kept = [test for test in where_tests(select) if test is not without]
     return rows.where(*(test.copy() for test in (*kept, *tests)), copy=False)
 

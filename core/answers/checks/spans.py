@@ -45,7 +45,7 @@ def part_of(node: exp.Expr) -> str:
     node = _without_cast(node)
     name = call_name(node)
     if isinstance(node, exp.Extract):
-        return node.this.name.lower()
+        return str(node.this.name.lower())
     if name == "date_part" and node.expressions:
         return str(node.expressions[0].name.lower())
     if name == "strftime":

@@ -11,13 +11,14 @@ from core.answers.checks.selects import (
     aggregates_in,
     grouping_of,
     groups_with_several,
+    joins_of,
     null_test,
     rows_of,
     where_tests,
 )
 from core.sql.calls import calls_listed
 from core.sql.fanout import undetermined
-from core.sql.nodes import list_arg, sources, unwrap
+from core.sql.nodes import sources, unwrap
 
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE)
 _NOT_NUMBERS = ("Infinity", "-Infinity", "NaN")
@@ -62,7 +63,7 @@ def _seeks_unmatched(test: exp.Expr, select: exp.Select, inspection: Inspection)
     """Whether a test wants NULL in a column that the SELECT joins on, or in a key, and all its joins are inner."""
     subject = null_test(test)
     column = inspection.scopes.stored(subject) if subject else None
-    joins = list_arg(select, "joins")
+    joins = joins_of(select)
     if not subject or not column or not joins or any(join.side for join in joins):
         return False
     source = inspection.source_of(subject)

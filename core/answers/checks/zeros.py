@@ -14,12 +14,13 @@ from core.answers.checks.selects import (
     grouping_of,
     is_distinct,
     is_not_null,
+    joins_of,
     null_test,
     row_tests,
     rows_of,
     where_tests,
 )
-from core.sql.nodes import body_of, call_name, conjuncts, list_arg, own_nodes, projected, sources, unwrap
+from core.sql.nodes import body_of, call_name, conjuncts, own_nodes, projected, sources, unwrap
 from core.sql.schema import ColumnRef
 
 _KEEP_THEM = "If they count, LEFT JOIN the other table and put its conditions in the ON clause."
@@ -135,7 +136,9 @@ def _sought_low(select: exp.Select) -> list[exp.Expr]:
     having = select.args.get("having")
     for test in conjuncts(having.this if having else None):
         is_none = isinstance(test, exp.EQ) and test.right.name == "0"
-        if is_none or (isinstance(test, exp.LT | exp.LTE) and test.right.is_number and test.right.name != "0"):
+        is_few = isinstance(test, exp.LT | exp.LTE) and test.right.is_number and test.right.name != "0"
+        # `count(*) FILTER (WHERE late) = 0` picks among those that have rows, and is written so on purpose.
+        if (is_none or is_few) and not any(map(call_tests, aggregates_in(projected(test.this, select)))):
             figures.append(test.this)
     return [projected(figure, select) for figure in figures]
 
@@ -208,7 +211,7 @@ async def dropped_groups(inspection: Inspection) -> AsyncIterator[Finding]:
     Sales by city, joined to costs by city, lose the city that has costs and no sales.
     """
     for select in inspection.selects:
-        joins = list_arg(select, "joins")
+        joins = joins_of(select)
         if len(joins) != 1 or joins[0].side or joins[0].kind not in ("", "INNER"):
             continue
         matches = [match for match in inspection.matches(select) if match.far.source is joins[0].this]

@@ -2,8 +2,9 @@
 
 from sqlglot import exp
 
+from core.answers.checks.selects import joins_of
 from core.answers.repairs.nodes import column_of, identifier, names_measure, table_of
-from core.sql.nodes import list_arg, own_nodes, source_name, sources
+from core.sql.nodes import own_nodes, source_name, sources
 from core.sql.schema import JoinStep, Schema
 from core.sql.scopes import Scopes
 
@@ -15,7 +16,7 @@ def add_table(select: exp.Select, wanted: exp.Table, schema: Schema) -> list[Joi
     """
     scopes = Scopes(schema.grant)
     read = {key: source for source in sources(select) if (key := scopes.table_key(source))}
-    joins = list_arg(select, "joins")
+    joins = joins_of(select)
     if len(read) != len(joins) + 1 or not all(map(_is_plain, joins)):
         return None
     goal = scopes.table_key(wanted) or ""
@@ -34,13 +35,9 @@ def add_table(select: exp.Select, wanted: exp.Table, schema: Schema) -> list[Joi
     return path
 
 
-def _is_plain(join: exp.Expr) -> bool:
-    has_condition = bool(join.args.get("on") or join.args.get("using")) and not join.args.get("method")
-    return (
-        has_condition
-        and join.text("side").upper() in ("", "LEFT")
-        and join.text("kind").upper() in ("", "INNER", "OUTER")
-    )
+def _is_plain(join: exp.Join) -> bool:
+    has_condition = bool(join.args.get("on") or join.args.get("using")) and not join.method
+    return has_condition and join.side in ("", "LEFT") and join.kind in ("", "INNER", "OUTER")
 
 
 def _qualify(select: exp.Select, scopes: Scopes, new_names: set[str]) -> None:

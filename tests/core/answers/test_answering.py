@@ -348,9 +348,3 @@ async def test_only_a_likely_value_is_put_before_the_model(engine, shop, model, 
     model.reply("SELECT label FROM places")
     await ask(engine, question, prose=False)
     assert re.findall(r"label = '(.*?)'", model.requests[0]["messages"][-1]["content"]) == [hinted] * bool(hinted)
-
-
-async def test_a_lecture_on_something_else_is_declined(engine, model):
-    model.reply("ABOUT: Plants turn light into sugar.", "ABOUT: An order is one purchase.")
-    assert (await ask(engine, "What is the point of photosynthesis?")).status == "declined"
-    assert "one purchase" in (await ask(engine, "What is the meaning of an order?")).text

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -134,6 +135,7 @@ SOUND = [
     f"SELECT name {JOINED} WHERE region <> 'North' GROUP BY 1 ORDER BY count(*) LIMIT 2",
     """SELECT name FROM customers c LEFT JOIN orders o ON o.customer_id = c.id
     GROUP BY 1 ORDER BY count(o.id) LIMIT 1""",
+    f"SELECT name {JOINED} GROUP BY 1 HAVING count(*) FILTER (WHERE status = 'open') = 0",
     "SELECT region FROM customers ORDER BY region LIMIT 1",
     "SELECT * FROM orders ORDER BY amount DESC LIMIT 1",
     "SELECT sum(back) FROM refunds WHERE month(refunded_at) = 3 AND year(refunded_at) = 2026",
@@ -148,42 +150,43 @@ SOUND = [
 
 @pytest.fixture
 async def stocked(engine, shop, caplog):
+    """Tries a query on the shop with more tables, and with definitions."""
     shop.load(MORE_DATA)
     tables = SPACE["tables"] | {name: {} for name in ("refunds", "stock", "menu", "meals", "rates")}
-    await shop.apply(engine, tables=tables, joins=JOINS, definitions=DEFINITIONS)
-    yield engine
+    await shop.apply(engine, name="stocked", tables=tables, joins=JOINS, definitions=DEFINITIONS)
+    yield partial(tried, engine, space="stocked")
     assert not [record for record in caplog.get_records("call") if "could not run" in record.message]
 
 
 async def test_each_fault_is_doubted_under_its_own_code(stocked):
-    found = [(code, codes(await tried(stocked, sql)), sql) for code, sql in DOUBTED]
+    found = [(code, codes(await stocked(sql)), sql) for code, sql in DOUBTED]
     assert [(raised, sql) for code, raised, sql in found if raised != [code]] == []
 
 
 async def test_what_leaves_an_answer_standing_is_a_note(stocked):
     for text, sql in NOTED:
-        outcome = (await tried(stocked, sql, "Top 2")).outcome
+        outcome = (await stocked(sql, "Top 2")).outcome
         assert not outcome.doubts and text in " ".join(outcome.notes), sql
 
 
 async def test_a_sound_query_runs_as_written_with_nothing_to_say(stocked):
     for sql in SOUND:
-        attempt = await tried(stocked, sql, "Top 2")
+        attempt = await stocked(sql, "Top 2")
         assert (attempt.outcome.doubts, attempt.feedback) == ((), ()), sql
         assert attempt.outcome.query.sql == sql
 
 
 async def test_an_exclusion_may_let_in_more_than_the_standing_filter(stocked, shop):
     shop.load("INSERT INTO orders VALUES (6, 1, 9, 'void', '2026-05-01', NULL)")
-    assert codes(await tried(stocked, "SELECT sum(amount) FROM orders WHERE status <> 'open'")) == ["standing-filter"]
+    assert codes(await stocked("SELECT sum(amount) FROM orders WHERE status <> 'open'")) == ["standing-filter"]
 
 
 async def test_this_year_so_far_against_a_whole_year(stocked, clock):
     clock.set(datetime(2026, 3, 10, tzinfo=UTC))
     now, before = (f"count(*) FILTER (WHERE year(ordered_at) = {year})" for year in (2026, 2025))
-    beside = (await tried(stocked, f"SELECT {now}, {before} FROM orders")).outcome
+    beside = (await stocked(f"SELECT {now}, {before} FROM orders")).outcome
     assert (beside.doubts, beside.notes) == ((), ("2026 is not over yet, but is set beside a whole year.",))
-    assert codes(await tried(stocked, f"SELECT {now} / {before} FROM orders")) == ["unfinished-period"]
+    assert codes(await stocked(f"SELECT {now} / {before} FROM orders")) == ["unfinished-period"]
 
 
 async def test_a_join_that_the_space_calls_many_to_one_is_held_against_the_data(engine, shop):
@@ -192,6 +195,16 @@ async def test_a_join_that_the_space_calls_many_to_one_is_held_against_the_data(
     await shop.apply(engine, tables=SPACE["tables"] | {"teams": {}}, joins=joins)
     sql = "SELECT sum(amount) FROM orders JOIN teams ON customer = customer_id"
     assert codes(await tried(engine, sql)) == ["join-fanout"]
+
+
+async def test_a_row_s_other_date_is_doubted_only_under_the_measure_s_name(engine, shop):
+    shop.load("CREATE TABLE bills AS SELECT 9 AS total, DATE '2025-12-20' AS issued, DATE '2026-01-20' AS due")
+    definitions = [{"name": "billings", "sql": "sum(bills.total)"}]
+    await shop.apply(engine, tables={"bills": {"time": "issued"}}, definitions=definitions, examples=None)
+    by_due = "SELECT sum(total) AS {} FROM bills WHERE year(due) = 2026"
+    noted = (await tried(engine, by_due.format("falling_due"))).outcome
+    assert not noted.doubts and "dates billings by bills.issued" in noted.notes[0]
+    assert codes(await tried(engine, by_due.format("billings"))) == ["other-date"]
 
 
 async def test_slips_that_sqlite_lets_pass(engine, shop):

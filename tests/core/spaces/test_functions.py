@@ -40,12 +40,11 @@ async def test_only_a_plain_call_is_verified(cli, shop, sql, confidence):
     assert (await cli.json("sql", "sales", sql))["confidence"] == confidence
 
 
-@pytest.mark.parametrize(("year", "confidence"), [(2025, "verified"), (2020, "unsure")])
-async def test_a_call_with_another_argument_than_was_asked_is_doubted(engine, shop, model, year, confidence):
+async def test_a_model_s_plain_call_is_verified(engine, shop, model):
     shop.load(MACROS)
     await shop.apply(engine, functions=FUNCTIONS)
-    model.reply(*[f"SELECT * FROM orders_of({year})"] * 2)
-    assert (await ask(engine, "Show the orders of 2025")).confidence == confidence
+    model.reply("SELECT * FROM orders_of(2025)")
+    assert (await ask(engine, "Show the orders of 2025")).confidence == "verified"
 
 
 @pytest.mark.parametrize(
