@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Literal
+from enum import Enum
 
 import yaml
 from rich.console import Console
@@ -21,30 +21,42 @@ from core.errors import AskwellError
 from core.llm import NO_MODEL
 from core.phrases import counted
 from core.settings import Settings
+from core.spaces.dataset import Space
 from core.spaces.file import SpaceFile
 from core.spaces.spec import SpaceSpec
 from core.spaces.validation import mistakes
 
-MARKS = {"ok": ("✓", "green"), "caution": ("!", "yellow"), "fault": ("✗", "red")}
+
+class Level(Enum):
+    """How a check came out. The value is the mark that is printed."""
+
+    OK = "✓"
+    CAUTION = "!"
+    FAULT = "✗"
+
+
+COLOURS = {Level.OK: "", Level.CAUTION: "yellow", Level.FAULT: "red"}
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     """The result of one check."""
 
-    level: Literal["ok", "caution", "fault"]
+    level: Level
     text: str
 
 
 async def report(settings: Settings) -> bool:
     """Print the result of every check. Returns whether all is well."""
-    console, faults = Console(), 0
+    console = Console()
+    faults = 0
     async for diagnosis in examine(settings):
-        mark, colour = MARKS[diagnosis.level]
-        say(console, f"{mark} " + diagnosis.text.replace("\n", "\n  "), "" if diagnosis.level == "ok" else colour)
-        if diagnosis.level == "fault":
+        indented = diagnosis.text.replace("\n", "\n  ")
+        say(console, f"{diagnosis.level.value} {indented}", COLOURS[diagnosis.level])
+        if diagnosis.level is Level.FAULT:
             faults += 1
-    say(console, f"\n{counted(faults, 'fault')} to mend." if faults else "\nAll is well.", "bold")
+    verdict = f"{counted(faults, 'fault')} to mend." if faults else "All is well."
+    say(console, f"\n{verdict}", "bold")
     return not faults
 
 
@@ -62,71 +74,69 @@ async def examine(settings: Settings) -> AsyncIterator[Diagnosis]:
                 async for diagnosis in checks:
                     yield diagnosis
             except AskwellError as error:
-                yield Diagnosis("fault", str(error))
+                yield Diagnosis(Level.FAULT, str(error))
 
 
 async def _check_state_and_spaces(
     engine: Engine, stack: AsyncExitStack, specs: list[SpaceSpec]
 ) -> AsyncIterator[Diagnosis]:
+    """Open the engine on `stack`, and add each space to `specs`, for the checks that follow."""
     require_lasting_state(engine.settings)
     await stack.enter_async_context(engine)
-    yield Diagnosis(
-        "ok", f"State: {f'SQLite in {engine.settings.home}' if engine.operations.state_is_sqlite else 'PostgreSQL'}"
-    )
+    state = f"SQLite in {engine.settings.home}" if engine.operations.state_is_sqlite else "PostgreSQL"
+    yield Diagnosis(Level.OK, f"State: {state}")
+
     spaces = {space.name: space for space in await engine.spaces.all()}
     for path in engine.settings.space_files():
         try:
             file = SpaceFile(path)
+            # A file that is about to be applied is checked in place of the stored space.
             spaces[file.spec.name] = await engine.spaces.preview(file)
         except AskwellError as error:
-            yield Diagnosis("fault", str(error))
+            yield Diagnosis(Level.FAULT, str(error))
     if not spaces:
         advice = "Run `askwell space init DATA > space.yaml`, edit the file, then `askwell space apply space.yaml`."
-        yield Diagnosis("fault", f"There is no space yet. {advice}")
-    for name, space in spaces.items():
+        yield Diagnosis(Level.FAULT, f"There is no space yet. {advice}")
+    for space in spaces.values():
         specs.append(space.spec)
-        try:
-            dataset = await engine.operations.dataset(space)
-            found = await mistakes(dataset)
-        except AskwellError as error:
-            yield Diagnosis("fault", f"Space {name}: {error} Restore the data, or correct `data` and apply the file.")
-            continue
-        for mistake in found:
-            yield Diagnosis("fault", f"Space {name}: {mistake} Mend the data, or correct the file and apply it.")
-        if not found:
-            yield Diagnosis("ok", f"Space {name}: its tables and saved queries all run")
-        for caution in dataset.cautions():
-            yield Diagnosis("caution", caution)
+        for diagnosis in await _check_space(engine, space):
+            yield diagnosis
+
+
+async def _check_space(engine: Engine, space: Space) -> list[Diagnosis]:
+    """Check that a space's data can be read, and that its saved queries run."""
+    subject = f"Space {space.name}"
+    try:
+        dataset = await engine.operations.dataset(space)
+        found = await mistakes(dataset)
+    except AskwellError as error:
+        return [Diagnosis(Level.FAULT, f"{subject}: {error} Restore the data, or correct `data` and apply the file.")]
+    advice = "Mend the data, or correct the file and apply it."
+    diagnoses = [Diagnosis(Level.FAULT, f"{subject}: {mistake} {advice}") for mistake in found]
+    if not found:
+        diagnoses.append(Diagnosis(Level.OK, f"{subject}: its tables and saved queries all run"))
+    diagnoses += [Diagnosis(Level.CAUTION, caution) for caution in dataset.cautions()]
+    return diagnoses
 
 
 async def _check_model(engine: Engine) -> AsyncIterator[Diagnosis]:
     if not engine.operations.has_model:
-        yield Diagnosis("fault", NO_MODEL)
+        yield Diagnosis(Level.FAULT, NO_MODEL)
         return
     try:
         await engine.operations.try_model()
     except AskwellError as error:
-        yield Diagnosis("fault", f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL.")
+        yield Diagnosis(Level.FAULT, f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL.")
     else:
-        yield Diagnosis("ok", f"Model: {engine.settings.askwell_model} replies")
+        yield Diagnosis(Level.OK, f"Model: {engine.settings.askwell_model} replies")
 
 
 async def _check_slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Diagnosis]:
-    settings = engine.settings
-    async with SlackApi(settings) as api:
+    async with SlackApi(engine.settings) as api:
         me = await Installation.of(api)
-        yield Diagnosis("ok", f"Slack: the bot token works, for {me.url}")
-        try:
-            await require_transport(settings, api)
-            yield Diagnosis("ok", f"Slack: set up for {'Socket Mode' if settings.slack_app_token else 'signed HTTP'}")
-        except AskwellError as error:
-            yield Diagnosis("fault", str(error))
-        needed = yaml.safe_load((MANIFESTS / "slack-socket.yaml").read_bytes())["oauth_config"]["scopes"]["bot"]
-        if missing := [scope for scope in needed if scope not in me.scopes]:
-            advice = "Add them under OAuth & Permissions, then reinstall the app."
-            yield Diagnosis("fault", f"Slack: the app lacks these scopes: {', '.join(missing)}. {advice}")
-        else:
-            yield Diagnosis("ok", "Slack: the app has every scope that it needs")
+        yield Diagnosis(Level.OK, f"Slack: the bot token works, for {me.url}")
+        yield await _check_transport(engine.settings, api)
+        yield _check_scopes(me)
         yield await _check_blocks(api, me)
         directory = SlackDirectory(api, me)
         joined = await directory.joined_channels()
@@ -134,46 +144,70 @@ async def _check_slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[
             pins = await engine.operations.pinned_channels(spec)
             for reference in filter(None, [*spec.channels, spec.review_channel]):
                 yield _check_channel(spec, reference, pins.get(reference.lower()), joined)
-            for holder in dict.fromkeys(
-                [*spec.access.holders(Role.ASK), *(who for rule in spec.row_access for who in rule.who)]
-            ):
+            for holder in _people_and_groups(spec):
                 if not await _exists(directory, holder):
-                    yield Diagnosis(
-                        "fault", f"Space {spec.name}: Slack has no active {holder}. Correct it in the file."
-                    )
+                    advice = "Correct it in the file."
+                    yield Diagnosis(Level.FAULT, f"Space {spec.name}: Slack has no active {holder}. {advice}")
+
+
+async def _check_transport(settings: Settings, api: SlackApi) -> Diagnosis:
+    try:
+        await require_transport(settings, api)
+    except AskwellError as error:
+        return Diagnosis(Level.FAULT, str(error))
+    transport = "Socket Mode" if settings.slack_app_token else "signed HTTP"
+    return Diagnosis(Level.OK, f"Slack: set up for {transport}")
+
+
+def _check_scopes(me: Installation) -> Diagnosis:
+    manifest = yaml.safe_load((MANIFESTS / "slack-socket.yaml").read_bytes())
+    missing = [scope for scope in manifest["oauth_config"]["scopes"]["bot"] if scope not in me.scopes]
+    if not missing:
+        return Diagnosis(Level.OK, "Slack: the app has every scope that it needs")
+    advice = "Add them under OAuth & Permissions, then reinstall the app."
+    return Diagnosis(Level.FAULT, f"Slack: the app lacks these scopes: {', '.join(missing)}. {advice}")
 
 
 async def _check_blocks(api: SlackApi, me: Installation) -> Diagnosis:
+    """Have Slack validate a specimen of each kind of message and form."""
     for name, field, payload in specimens(me):
         try:
             await api.call("blocks.validate", **{field: json.dumps(payload)})
         except SlackRefused as refusal:
             return Diagnosis(
-                "fault",
+                Level.FAULT,
                 f"Slack does not accept {name} ({refusal.slack_code} {refusal.details}). Such messages go out as plain "
                 "text. Upgrade Askwell, and report this line if it remains.",
             )
-    return Diagnosis("ok", "Slack: it accepts our blocks")
+    return Diagnosis(Level.OK, "Slack: it accepts our blocks")
 
 
 def _check_channel(spec: SpaceSpec, reference: str, pinned: str | None, joined: Sequence[Channel]) -> Diagnosis:
-    """`pinned` is the id of the channel that a #name was first found to be."""
+    """Check that the bot is in a channel. `pinned` is the id of the channel that a #name was first found to be."""
     wanted = (pinned or reference).lower()
     channel = next((each for each in joined if wanted in (each.id.lower(), f"#{each.name}")), None)
     if pinned and (channel is None or f"#{channel.name}" != reference.lower()):
         now = f"is now #{channel.name}" if channel else "the bot is no longer in"
         advice = "Put the id of the channel that you mean in its place."
         return Diagnosis(
-            "caution" if channel else "fault",
+            Level.CAUTION if channel else Level.FAULT,
             f"Space {spec.name}: {reference} stands for {pinned}, which {now}. {advice}",
         )
     if channel is None:
         advice = "Check its name, then type /invite @Askwell there."
-        return Diagnosis("fault", f"Space {spec.name}: the bot is not in {reference}. {advice}")
+        return Diagnosis(Level.FAULT, f"Space {spec.name}: the bot is not in {reference}. {advice}")
     if channel.external and not spec.allow_shared_channels:
         advice = "Answers go by DM unless the space has `allow_shared_channels: true`."
-        return Diagnosis("caution", f"Space {spec.name}: #{channel.name} is shared with another company. {advice}")
-    return Diagnosis("ok", f"Space {spec.name}: the bot is in #{channel.name}")
+        return Diagnosis(Level.CAUTION, f"Space {spec.name}: #{channel.name} is shared with another company. {advice}")
+    return Diagnosis(Level.OK, f"Space {spec.name}: the bot is in #{channel.name}")
+
+
+def _people_and_groups(spec: SpaceSpec) -> list[str]:
+    """All whom a space names, in its roles and its row rules, each once."""
+    named = list(spec.access.holders(Role.ASK))
+    for rule in spec.row_access:
+        named += rule.who
+    return list(dict.fromkeys(named))
 
 
 async def _exists(directory: SlackDirectory, holder: str) -> bool:

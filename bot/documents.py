@@ -5,7 +5,7 @@ from typing import Any
 
 from core.answers.agent.findings import Research
 from core.answers.outcome import Outcome
-from core.benchmarks.scores import Comparison, Evaluation, Trial
+from core.benchmarks.scores import Evaluation, RunComparison, Trial
 from core.llm import Budget
 from core.sql.results import Result
 
@@ -54,7 +54,7 @@ def _table_fields(outcome: Outcome) -> Document:
     return {"sql": outcome.sql, "columns": names, "rows": result.rows, "truncated": result.truncated}
 
 
-def _comparison_document(comparison: Comparison) -> Document:
+def _comparison_document(comparison: RunComparison) -> Document:
     return {
         "run": comparison.earlier.id,
         "fixed": comparison.fixed,

@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 
 from aiohttp import web
@@ -38,21 +39,30 @@ class Health:
     api: SlackApi
     socket: AsyncBaseSocketModeClient | None = None
     _token_works: bool = True
-    _next_check: float = 0
+    _next_slack_check: float = 0
     _next_write_check: float = 0
     _scratch_fault: str | None = None
 
     async def healthz(self, _: web.Request) -> web.Response:
-        down = [part for part, up in (await self._check()).items() if not up]
-        lines = [f"cannot reach: {', '.join(down)}"] if down else []
-        lines += [f"cannot write: {part} ({fault})" for part, fault in self._write_faults().items() if fault]
-        return web.Response(status=503, text="\n".join(lines)) if lines else web.Response(text="ok")
+        """Reply "ok", or else 503 with a line for each fault."""
+        reached = await self._check()
+        lines = []
+        if down := [part for part, is_up in reached.items() if not is_up]:
+            lines.append(f"cannot reach: {', '.join(down)}")
+        for part, fault in self._write_faults().items():
+            if fault:
+                lines.append(f"cannot write: {part} ({fault})")
+        if lines:
+            return web.Response(status=HTTPStatus.SERVICE_UNAVAILABLE, text="\n".join(lines))
+        return web.Response(text="ok")
 
     async def metrics(self, _: web.Request) -> web.Response:
+        """Reply with every metric, in Prometheus's format."""
         reached = await self._check()
         faults = self._write_faults()
         for part in reached.keys() | faults.keys():
-            metrics.UP.labels(part).set(reached.get(part, True) and not faults.get(part))
+            is_up = reached.get(part, True) and not faults.get(part)
+            metrics.UP.labels(part).set(is_up)
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def check_scratch(self) -> None:
@@ -81,10 +91,12 @@ class Health:
             await asyncio.gather(_works(self.engine.operations.try_writing), _works(self.check_scratch))
 
     async def _reaches_slack(self) -> bool:
-        if time.monotonic() >= self._next_check:
-            self._next_check = time.monotonic() + SLACK_CHECK_SECONDS
+        if time.monotonic() >= self._next_slack_check:
+            self._next_slack_check = time.monotonic() + SLACK_CHECK_SECONDS
             self._token_works = await _works(lambda: self.api.call("auth.test"))
-        return self._token_works and (self.socket is None or await self.socket.is_connected())
+        if not self._token_works:
+            return False
+        return self.socket is None or await self.socket.is_connected()
 
 
 def _try_writing_in(folder: Path) -> str | None:
@@ -101,8 +113,9 @@ def _try_writing_in(folder: Path) -> str | None:
 
 
 async def _works(probe: Callable[[], Awaitable[object]]) -> bool:
+    """Whether a call ends in time and without failing."""
     try:
-        with suppress(Later):  # To be told to slow down is to be heard.
+        with suppress(Later):  # A rate limit shows that Slack can be reached.
             await asyncio.wait_for(probe(), PATIENCE_SECONDS)
     except (AskwellError, TimeoutError):
         return False

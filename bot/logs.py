@@ -12,8 +12,13 @@ from core.errors import Unavailable
 from core.settings import Settings
 
 OURS = ("askwell", "bot", "core")
-CREDENTIALS = re.compile(r"(?<=://)[^/\s]*(?=@)|(?<=password=)[^&\s]+|\b(?:xox[a-z]|xapp)-[\w-]{8,}")
+CREDENTIALS = re.compile(
+    r"(?<=://)[^/\s]*(?=@)"  # a URL's user and password
+    r"|(?<=password=)[^&\s]+"
+    r"|\b(?:xox[a-z]|xapp)-[\w-]{8,}"  # Slack's tokens
+)
 OPENING_WORDS = re.compile(r"[A-Za-z ._-]*")
+LONGEST_OPENING = 80
 SHORTEST_SECRET = 6  # Local model servers take keys such as "x", which are no secret.
 
 
@@ -41,7 +46,8 @@ class Formatter(logging.Formatter):
             "logger": record.name,
             "message": self._redact(_message(record)),
         }
-        if record.exc_info and (error := record.exc_info[1]):
+        _, error, _ = record.exc_info or (None, None, None)
+        if error:
             entry["error"] = self._redact(_trace(error))
         if self._as_json:
             return json.dumps(entry)
@@ -54,23 +60,35 @@ class Formatter(logging.Formatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    """Libraries quote payloads, SQL and errors, so of their messages only the opening words are kept."""
-    if record.name.partition(".")[0] in OURS and record.name != "askwell.bolt":
+    """A record's message. A library's is cut to its opening words, since it may quote a payload, SQL or an error."""
+    package, _, _ = record.name.partition(".")
+    if package in OURS and record.name != "askwell.bolt":
         return record.getMessage()
-    opening = OPENING_WORDS.match(str(record.msg))
-    return f"{opening[0].strip()[:80] if opening else ''} ({record.name}, {record.filename}:{record.lineno})".strip()
+    found = OPENING_WORDS.match(str(record.msg))
+    opening = found.group().strip()[:LONGEST_OPENING] if found else ""
+    return f"{opening} ({record.name}, {record.filename}:{record.lineno})".strip()
 
 
 def _trace(error: BaseException) -> str:
-    """Where it happened and of what type. An exception's own words may quote a row or a query's parameters."""
+    """The traceback of an error and of all that led to it, the first cause first."""
     chain: list[BaseException] = []
     cause: BaseException | None = error
     while cause and cause not in chain:
         chain.append(cause)
-        cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)
-    return "\nWhich led to:\n".join(
-        "".join(traceback.format_tb(each.__traceback__))
-        + f"{type(each).__module__}.{type(each).__qualname__}"
-        + (f": {each}" if isinstance(each, Unavailable) else "")
-        for each in reversed(chain)
-    )
+        cause = _cause_of(cause)
+    return "\nWhich led to:\n".join(map(_place_and_type, reversed(chain)))
+
+
+def _cause_of(error: BaseException) -> BaseException | None:
+    if error.__cause__:
+        return error.__cause__
+    return None if error.__suppress_context__ else error.__context__
+
+
+def _place_and_type(error: BaseException) -> str:
+    """Describe an error without its own words, which may quote a row or a query's parameters."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    name = f"{type(error).__module__}.{type(error).__qualname__}"
+    if isinstance(error, Unavailable):  # Its words are always ours.
+        return f"{frames}{name}: {error}"
+    return f"{frames}{name}"

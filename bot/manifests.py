@@ -2,4 +2,4 @@
 
 from pathlib import Path
 
-MANIFESTS = Path(__file__).parents[1] / "manifests"
+MANIFESTS = Path(__file__).parent.parent / "manifests"

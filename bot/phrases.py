@@ -1,7 +1,9 @@
-"""Wording that more than one front end uses."""
+"""Wording that more than one front end uses. Grammar, such as plurals and lists, is in core/phrases.py."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+
+from core.phrases import at_most
 
 FROM_DEFINITIONS = "From the space's definitions"
 
@@ -13,9 +15,7 @@ def row_total(count: int, *, truncated: bool) -> str:
 
 def first_few(lines: Sequence[str], most: int) -> list[str]:
     """The first lines of a list, followed by one such as "and 3 more" if any are left out."""
-    if len(lines) <= most:
-        return list(lines)
-    return [*lines[:most], f"and {len(lines) - most} more"]
+    return at_most(lines, most, before_count="and ")
 
 
 def utc_time(timestamp: float) -> str:

@@ -8,6 +8,8 @@ import signal
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 from aiohttp import web
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
@@ -20,25 +22,37 @@ from bot.slack.listeners.dispatcher import ACK_SECONDS, Dispatcher
 from core.engine import Engine
 from core.errors import AskwellError, BadInput, Conflict
 from core.settings import Settings
+from core.spaces.dataset import Space
 from core.spaces.file import SpaceFile
 
 log = logging.getLogger("askwell")
 
 GRACE_SECONDS = 10
-# The variable by which each host is known, and whether it offers lasting disks.
-WIPING_HOSTS = {
-    "Heroku": ("DYNO", False),
-    "Cloud Run": ("K_SERVICE", False),
-    "App Engine": ("GAE_APPLICATION", False),
-    "Scalingo": ("SCALINGO_APPLICATION_ID", False),
-    "Railway": ("RAILWAY_ENVIRONMENT_NAME", True),
-    "Render": ("RENDER", True),
-    "Fly.io": ("FLY_APP_NAME", True),
-    "Koyeb": ("KOYEB_APP_NAME", True),
-}
+
+
+@dataclass(frozen=True)
+class WipingHost:
+    """A hosting service that wipes its disk at every restart."""
+
+    name: str
+    variable: str  # It sets this in the environment.
+    offers_disks: bool = False  # A lasting one can be attached.
+
+
+WIPING_HOSTS = (
+    WipingHost("Heroku", "DYNO"),
+    WipingHost("Cloud Run", "K_SERVICE"),
+    WipingHost("App Engine", "GAE_APPLICATION"),
+    WipingHost("Scalingo", "SCALINGO_APPLICATION_ID"),
+    WipingHost("Railway", "RAILWAY_ENVIRONMENT_NAME", offers_disks=True),
+    WipingHost("Render", "RENDER", offers_disks=True),
+    WipingHost("Fly.io", "FLY_APP_NAME", offers_disks=True),
+    WipingHost("Koyeb", "KOYEB_APP_NAME", offers_disks=True),
+)
 
 
 async def serve(settings: Settings) -> None:
+    """Run until SIGINT or SIGTERM."""
     start_logging(settings)
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -65,7 +79,8 @@ async def running(
         health = Health(engine, dispatcher.api)
         # The scratch folder is checked at every tick, so that the log has a fault though nobody asks.
         await stack.enter_async_context(engine.operations.serving(grace_seconds, health.check_scratch))
-        stack.callback(asyncio.create_task(_warm_up(engine)).cancel)
+        warming_up = asyncio.create_task(_warm_up(engine))
+        stack.callback(warming_up.cancel)
         await _listen(dispatcher, health, settings, stack)
         yield engine
 
@@ -74,17 +89,24 @@ def require_lasting_state(settings: Settings) -> None:
     """Refuse to keep the state in SQLite on a host that wipes its disk."""
     if settings.database_url:
         return
-    for host, (sign, disk) in WIPING_HOSTS.items():
-        if os.environ.get(sign) and not (disk and _on_attached_disk(settings)):
-            volume = " Or attach a disk and put ASKWELL_HOME on it." if disk else ""
-            raise BadInput(
-                f"{host} wipes its disk at every restart, which would lose the spaces and conversations kept in "
-                f"SQLite. Add a PostgreSQL database and set DATABASE_URL.{volume}"
-            )
+    for host in WIPING_HOSTS:
+        if not os.environ.get(host.variable):
+            continue
+        if host.offers_disks and _on_attached_disk(settings):
+            continue
+        advice = "Add a PostgreSQL database and set DATABASE_URL."
+        if host.offers_disks:
+            advice += " Or attach a disk and put ASKWELL_HOME on it."
+        raise BadInput(
+            f"{host.name} wipes its disk at every restart, which would lose the spaces and conversations kept in "
+            f"SQLite. {advice}"
+        )
 
 
 def _on_attached_disk(settings: Settings) -> bool:
-    return any(folder.is_mount() for folder in [settings.home, *settings.home.parents][:-1])
+    """Whether ASKWELL_HOME is on a mount other than the root."""
+    *below_root, _root = settings.home, *settings.home.parents
+    return any(folder.is_mount() for folder in below_root)
 
 
 async def require_transport(settings: Settings, api: SlackApi) -> None:
@@ -107,17 +129,23 @@ async def apply_folder(engine: Engine) -> None:
     """Apply the configured space files. One that fails is logged, and its stored space is kept."""
     for path in engine.settings.space_files():
         try:
-            try:
-                space, _ = await engine.spaces.apply_file(SpaceFile(path))
-            except Conflict:  # A replica that started with us may have stored this very file.
-                space, _ = await engine.spaces.apply_file(SpaceFile(path))
+            space = await _apply(engine, path)
         except AskwellError as error:
             log.error("%s was not applied, and the stored space is kept.\n%s", path.name, error)
         else:
             log.info("%s is at revision %d", space.name, space.revision)
 
 
+async def _apply(engine: Engine, path: Path) -> Space:
+    try:
+        space, _ = await engine.spaces.apply_file(SpaceFile(path))
+    except Conflict:  # A replica that started with us may have stored this very file.
+        space, _ = await engine.spaces.apply_file(SpaceFile(path))
+    return space
+
+
 async def _warm_up(engine: Engine) -> None:
+    """Read each space's schema and values now, so that its first question need not wait for them."""
     for space in await engine.spaces.all():
         try:
             dataset = await engine.operations.dataset(space)
@@ -129,6 +157,7 @@ async def _warm_up(engine: Engine) -> None:
 
 
 async def _listen(dispatcher: Dispatcher, health: Health, settings: Settings, stack: AsyncExitStack) -> None:
+    """Connect to Slack, and open the ports that the settings ask for. `stack` closes them."""
     socket = None
     if settings.slack_app_token:
         socket = AsyncSocketModeHandler(dispatcher.app, settings.slack_app_token.get_secret_value())
@@ -149,6 +178,7 @@ async def _listen(dispatcher: Dispatcher, health: Health, settings: Settings, st
 
 
 async def _open_port(site: web.Application, host: str | None, port: int, setting: str, stack: AsyncExitStack) -> None:
+    """Serve a site. `setting` is the one to name if the port is taken."""
     runner = web.AppRunner(site, access_log=None, shutdown_timeout=ACK_SECONDS)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)

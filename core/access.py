@@ -157,6 +157,8 @@ class Directory(Protocol):
 
 
 class RoleHolders(Protocol):
+    """A space's `access`: who has which role."""
+
     def holders(self, role: Role) -> Sequence[str]:
         """The users, emails and groups that are given this role or a higher one."""
 
@@ -179,6 +181,8 @@ class SpacePolicy(Protocol):
 
 
 class NamedChannels(Protocol):
+    """Knows which channel each #name in a space was pinned to."""
+
     async def stands_for(self, space: SpacePolicy, name: str, channel: Channel) -> bool:
         """Whether this is the channel that the space means by its #name."""
 

@@ -21,9 +21,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def at_most(items: Sequence[str], most: int, *, before_count: str = "") -> list[str]:
+    """The first items, followed by one such as "3 more" if any are left out."""
+    if len(items) <= most:
+        return list(items)
+    return [*items[:most], f"{before_count}{len(items) - most:,} more"]
+
+
 def listed(items: Sequence[str], most: int) -> str:
     """Name up to `most` items in a sentence: "a, b and c", or "a, b and 3 more". There must be at least one."""
-    if len(items) > most:
-        items = [*items[:most], f"{len(items) - most:,} more"]
-    *first, last = items
+    *first, last = at_most(items, most)
     return f"{', '.join(first)} and {last}" if first else last

@@ -26,7 +26,7 @@ from core.conversations.answering import Answering
 from core.conversations.attachments import Attachments, FileHost
 from core.conversations.buttons import Buttons
 from core.conversations.choices import Choices
-from core.conversations.dispatching import Dispatcher
+from core.conversations.dispatching import MessageDispatcher
 from core.conversations.events import Events
 from core.conversations.exports import ExportAnswer, Exports, FileSubject
 from core.conversations.file_job import FileJob
@@ -248,7 +248,7 @@ class Parts:
             self.intake,
             self.question_queue,
             attachments,
-            Dispatcher(store, outbox, records, inbox, self.question_queue, attachments),
+            MessageDispatcher(store, outbox, records, inbox, self.question_queue, attachments),
             self.comments.relay,
         )
 

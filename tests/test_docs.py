@@ -12,7 +12,7 @@ from bot.mcp.tools import Tools
 from bot.slack.listeners import benchmarks, commands
 from core.settings import Settings
 from core.spaces.file import SpaceFile
-from core.spaces.spec import Part
+from core.spaces.spec import SpecPart
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -74,7 +74,7 @@ def test_every_mcp_tool_is_documented():
 
 
 def test_every_key_of_a_space_file_is_documented():
-    fields = (each for part in Part.__subclasses__() for each in part.model_fields.items())
+    fields = (each for part in SpecPart.__subclasses__() for each in part.model_fields.items())
     assert missing(f"{field.alias or name}:" for name, field in fields) == []
 
 

@@ -41,10 +41,12 @@ async def chat(settings: Settings) -> None:
     home = settings.home / "demo"
     async with Engine(settings.model_copy(update={"askwell_home": home, "database_url": None})) as engine:
         with console.status("Building the sample company"):
-            space, _ = await engine.spaces.apply_file(SpaceFile(await asyncio.to_thread(_lay_out, home)), force=True)
+            path = await asyncio.to_thread(_lay_out, home)
+            space, _ = await engine.spaces.apply_file(SpaceFile(path), force=True)
         menu = [example.question for example in space.spec.examples if not example.placeholders]
         dataset = await engine.operations.dataset(space)
         _introduce(console, engine, dataset, menu)
+        by_number = {str(number): question for number, question in enumerate(menu, 1)}
         conversation = None
         while (typed := _read()) not in (None, "/quit", "quit", "exit"):
             if typed in ("/help", "help", "?"):
@@ -52,7 +54,7 @@ async def chat(settings: Settings) -> None:
             elif typed == "/new":
                 conversation = None
             elif typed:
-                question = dict(zip(map(str, range(1, len(menu) + 1)), menu, strict=True)).get(typed, typed)
+                question = by_number.get(typed, typed)
                 if question != typed or not sys.stdin.isatty():
                     say(console, question, "cyan")
                 # A verified question stands alone, and is recognised only at the start of a conversation.
@@ -62,7 +64,9 @@ async def chat(settings: Settings) -> None:
 
 
 def _lay_out(home: Path) -> Path:
-    today, data = datetime.now(UTC).date(), home / "demo.duckdb"
+    """Build the company, unless that was done today, and return the path of its space file."""
+    today = datetime.now(UTC).date()
+    data = home / "demo.duckdb"
     if not data.exists() or datetime.fromtimestamp(data.stat().st_mtime, UTC).date() != today:
         build_company(data, today)
     return Path(shutil.copyfile(MANIFESTS / "demo-space.yaml", home / "demo-space.yaml"))
@@ -90,6 +94,7 @@ def _introduce(console: Console, engine: Engine, dataset: Dataset, menu: list[st
 
 
 def _read() -> str | None:
+    """The next line that is typed, or None at Ctrl-C or the end of the input."""
     # Nothing else runs while we wait, and asyncio's own handler would swallow Ctrl-C here.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -102,6 +107,8 @@ def _read() -> str | None:
 
 
 async def _ask(console: Console, engine: Engine, space: Space, question: str, conversation: str | None) -> str | None:
+    """Ask a question and show its answer. Returns the conversation that the next one goes on with."""
+
     def show(outcome: Outcome) -> None:
         show_result(console, outcome)
 

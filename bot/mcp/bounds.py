@@ -9,11 +9,13 @@ from bot.documents import Document
 from bot.phrases import row_total
 
 ROOM = 40_000  # characters for the rows, tables or results of one reply
+ROOM_FOR_A_LIST = ROOM // 4  # for each other list that comes with them
 # The engine's notes point to a file that only Slack and the command line offer.
 _ABOUT_CSV = re.compile(r" ?The (full result is in the CSV|CSV has no such limit)\.")
 
 
 def compact(value: object) -> str:
+    """JSON with no spaces, as the assistant gets it."""
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
@@ -35,25 +37,33 @@ def bounded_answer(answer: Document, most_rows: int) -> Document:
 def page(name: str, items: Sequence[Any], offset: int) -> Document:
     """As many items from `offset` as fit, under `name`. It has at least one, so that paging always moves on."""
     end = offset + max(1, _how_many_fit(items[offset:], ROOM))
-    return {name: items[offset:end], "truncated": end < len(items), "next_offset": end if end < len(items) else None}
+    has_more = end < len(items)
+    return {name: items[offset:end], "truncated": has_more, "next_offset": end if has_more else None}
 
 
 def with_short_lists(document: Document) -> Document:
     """Cut the lists that come with a page. Each that is cut gets a count of what was left out."""
     short = {}
     for name, value in document.items():
-        short[name] = with_short_lists(value) if isinstance(value, dict) else value
-        if isinstance(value, list | tuple) and (kept := _how_many_fit(value, ROOM // 4)) < len(value):
-            short |= {name: value[:kept], f"{name}_left_out": len(value) - kept}
+        short[name] = value
+        if isinstance(value, dict):
+            short[name] = with_short_lists(value)
+        elif isinstance(value, list | tuple):
+            kept = _how_many_fit(value, ROOM_FOR_A_LIST)
+            if kept < len(value):
+                short[name] = value[:kept]
+                short[f"{name}_left_out"] = len(value) - kept
     return short
 
 
 def _with_fewer_rows(table: Document, most: int, room: int) -> Document:
-    kept = _how_many_fit(table["rows"][:most], room)
-    return table | {"rows": table["rows"][:kept], "truncated": table["truncated"] or kept < len(table["rows"])}
+    rows = table["rows"]
+    kept = _how_many_fit(rows[:most], room)
+    return table | {"rows": rows[:kept], "truncated": table["truncated"] or kept < len(rows)}
 
 
 def _how_many_fit(items: Sequence[Any], room: int) -> int:
+    """How many of the first items take no more than `room` characters of JSON."""
     for count, item in enumerate(items):
         room -= len(compact(item)) + len(",")
         if room < 0:

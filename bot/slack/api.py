@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from yarl import URL
 
 from bot.slack.limits import Limit, RateLimits
 from core import metrics
-from core.errors import BadInput, Unavailable, too_large
+from core.errors import AskwellError, BadInput, Unavailable, too_large
 from core.jobs.outbox import Undeliverable
 from core.jobs.queue import Later
 from core.jobs.slots import in_background, slot_lent
@@ -34,7 +35,7 @@ COMPLETE_RETRY_SECONDS = 0.5
 PAGE_SIZE = 999
 # How long the pages of a list that broke off are kept for the next attempt.
 RESUME_SECONDS = 300
-RECHECK_SECONDS = 1
+RECHECK_SECONDS = 1  # How often background work looks whether a rate limit has passed.
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 ADVICE = {
     "not_in_channel": "I am not in that channel.",
@@ -61,7 +62,8 @@ class _Listing:
     """A list that is being read page by page."""
 
     items: list[Any] = field(default_factory=list)
-    cursor: str | None = None  # of the next page; empty after the last
+    cursor: str | None = None  # of the next page
+    is_complete: bool = False
     read_at: float = 0
 
 
@@ -97,9 +99,10 @@ class SlackApi:
         limit = Limit(method, arguments["channel"] if method == "chat.postMessage" else None)
         if wait := self._limits.admit(limit, background=in_background()):
             raise Later(wait)
+        given = {name: value for name, value in arguments.items() if value is not None}
         outcome = "failed"
         try:
-            response = await self._call(method, token, {k: v for k, v in arguments.items() if v is not None})
+            response = await self._call(method, token, given)
             outcome = "ok"
             return response
         except Later as later:
@@ -116,16 +119,7 @@ class SlackApi:
                 return await self.client.api_call(method, json=given)
             return await self.client.api_call(method, data=given, params={"token": token} if token else None)
         except SlackApiError as error:
-            response = error.response
-            if not isinstance(response, AsyncSlackResponse):
-                raise Unavailable(UNREACHABLE) from None
-            if response.status_code == 429:
-                raise Later(float(response.headers.get("Retry-After", 1))) from None
-            body = response.data if isinstance(response.data, dict) else {}
-            if response.status_code >= 500 or body.get("error", "internal_error") in PASSING_ERRORS:
-                raise Unavailable(UNREACHABLE) from None
-            details = body.get("response_metadata", {}).get("messages") or body.get("errors") or ""
-            raise SlackRefused(body["error"], str(details)) from None
+            raise _failure_of(error.response) from None
         except (aiohttp.ClientError, TimeoutError):
             raise Unavailable(UNREACHABLE) from None
 
@@ -133,11 +127,12 @@ class SlackApi:
         """Call a method that only reads. Background work waits out a rate limit here, and so keeps its place."""
         if not in_background():
             return await self.call(method, **arguments)
-        line = self._waiting_in_background[method]  # In turns, or a long sweep could take every call that comes free.
-        if not line.locked():
+        # They wait in turn, or a long sweep could take every call that comes free.
+        turn = self._waiting_in_background[method]
+        if not turn.locked():
             with suppress(Later):
                 return await self.call(method, **arguments)
-        async with slot_lent(), line:
+        async with slot_lent(), turn:
             while True:
                 with suppress(Later):
                     return await self.call(method, **arguments)
@@ -146,22 +141,27 @@ class SlackApi:
     async def pages(self, method: str, field: str, **arguments: Any) -> AsyncIterator[Any]:
         """Every item of a paged list. After a rate limit or an outage, the same request goes on from that page."""
         request = repr((method, arguments))
-        oldest = self._clock() - RESUME_SECONDS
-        self._broken_off = {key: each for key, each in self._broken_off.items() if each.read_at > oldest}
-        listing = self._broken_off.pop(request, _Listing())
+        listing = self._resume(request)
         for item in listing.items:
             yield item
-        while listing.cursor != "":
+        while not listing.is_complete:
             try:
                 response = await self.read(method, limit=PAGE_SIZE, cursor=listing.cursor, **arguments)
             except Unavailable:
                 self._broken_off[request] = listing
                 raise
             listing.items += response[field]
-            listing.cursor = (response["response_metadata"] or {}).get("next_cursor") or ""
+            listing.cursor = (response["response_metadata"] or {}).get("next_cursor")
+            listing.is_complete = not listing.cursor
             listing.read_at = self._clock()
             for item in response[field]:
                 yield item
+
+    def _resume(self, request: str) -> _Listing:
+        """What was read of a list before it broke off, if that was lately. Otherwise an empty listing."""
+        oldest = self._clock() - RESUME_SECONDS
+        self._broken_off = {key: each for key, each in self._broken_off.items() if each.read_at > oldest}
+        return self._broken_off.pop(request, _Listing())
 
     async def stage(self, content: Path | bytes, filename: str) -> str:
         """Send a file's bytes and return its id. Nobody can see it until `complete`, and Slack drops it without.
@@ -201,24 +201,19 @@ class SlackApi:
 
     async def download(self, url: str, most_bytes: int) -> bytes:
         """Fetch a shared file. The token goes only to Slack's own hosts, so redirects are not followed."""
-        target, own = URL(url), (*FILE_HOSTS, URL(self.client.base_url).origin())
-        if not target.absolute or target.origin() not in own:
+        target = URL(url)
+        slack_hosts = (*FILE_HOSTS, URL(self.client.base_url).origin())
+        if not target.absolute or target.origin() not in slack_hosts:
             raise BadInput("That file is not stored in Slack. Upload it from your computer.")
         headers = {"Authorization": f"Bearer {self.client.token}"}
         patience = aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS, sock_connect=CALL_SECONDS, sock_read=CALL_SECONDS)
         try:
             async with self._http.get(url, headers=headers, allow_redirects=False, timeout=patience) as response:
-                if response.status >= 500 or response.status == 429:
-                    raise Unavailable(UNREACHABLE)
-                if response.status == 404:
-                    raise BadInput("That file is no longer in Slack.")
-                # Slack answers a missing scope with its login page.
-                if response.status != 200 or response.content_type == "text/html":
-                    raise BadInput("That file was withheld by Slack. The app needs the files:read scope.")
+                _require_file(response)
                 try:
                     await response.content.readexactly(most_bytes + 1)
-                except asyncio.IncompleteReadError as whole:
-                    return whole.partial
+                except asyncio.IncompleteReadError as ended:  # It ended within the limit.
+                    return ended.partial
         except (aiohttp.ClientError, TimeoutError):
             raise Unavailable(UNREACHABLE) from None
         raise too_large(most_bytes)
@@ -230,3 +225,28 @@ class SlackApi:
                 pass
         except (aiohttp.ClientError, TimeoutError):
             raise Unavailable("The upload to Slack failed. Try again in a moment.") from None
+
+
+def _failure_of(response: object) -> AskwellError:
+    """Sort the reply to a failed call into wait, try again and give up."""
+    if not isinstance(response, AsyncSlackResponse):
+        return Unavailable(UNREACHABLE)
+    if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        return Later(float(response.headers.get("Retry-After", 1)))
+    body = response.data if isinstance(response.data, dict) else {}
+    code = body.get("error", "internal_error")
+    if response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR or code in PASSING_ERRORS:
+        return Unavailable(UNREACHABLE)
+    details = body.get("response_metadata", {}).get("messages") or body.get("errors") or ""
+    return SlackRefused(code, str(details))
+
+
+def _require_file(response: aiohttp.ClientResponse) -> None:
+    """Raise unless the reply to a download holds the file."""
+    if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR or response.status == HTTPStatus.TOO_MANY_REQUESTS:
+        raise Unavailable(UNREACHABLE)
+    if response.status == HTTPStatus.NOT_FOUND:
+        raise BadInput("That file is no longer in Slack.")
+    # Slack answers a missing scope with its login page.
+    if response.status != HTTPStatus.OK or response.content_type == "text/html":
+        raise BadInput("That file was withheld by Slack. The app needs the files:read scope.")

@@ -39,13 +39,15 @@ SETTLE_SECONDS = 2
 # Marks, among a message's files, one that Slack may or may not have completed.
 IN_DOUBT = "in doubt: "
 CHART_FILE = "chart.png"
+NO_UNFURLING: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
 
 
 class SlackSender:
     """Posts, updates and removes messages and files for the outbox."""
 
     def __init__(self, api: SlackApi, installation: Installation) -> None:
-        self._api, self._installation = api, installation
+        self._api = api
+        self._installation = installation
 
     async def send(self, message: Message, content: object) -> str | None:
         """Make Slack show a message's content, or remove it for None. Returns the message's timestamp, if any."""
@@ -61,7 +63,7 @@ class SlackSender:
             await self._share(message, content)
             return None
         if isinstance(content, WithheldAnswer) and message.files:
-            await self._remove(message, None)  # Its charts.
+            await self._remove(message, ts=None)  # Its charts.
             message.files.clear()
             await message.note_files()
         plot = _plot_for_png(content)
@@ -80,21 +82,34 @@ class SlackSender:
         try:
             return await self._write_blocks(message, ts, rendered)
         except SlackRefused as refusal:
-            if ts and refusal.slack_code not in BLOCK_ERRORS | GONE_ERRORS:
-                # The message cannot be changed, so it is replaced rather than left saying that work goes on.
-                replacement = await self.write(message, None, rendered)
-                with suppress(AskwellError):
-                    await self._remove(replace(message, files={}), ts)
-                return replacement
-            if refusal.slack_code not in BLOCK_ERRORS:
-                raise
-            where = re.findall(r"json-pointer:([\w/]+)", refusal.details)  # The rest may quote a cell.
-            log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.slack_code, " ".join(where))
-            marker = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
-            marked = {} if message.destination.only_for else {"metadata": marker}
-            return await self._post_or_update(message, ts, text=_plain(rendered), **marked)
+            if refusal.slack_code in BLOCK_ERRORS:
+                return await self._write_plain(message, ts, rendered, refusal)
+            if ts and refusal.slack_code not in GONE_ERRORS:
+                return await self._post_in_place_of(message, ts, rendered)
+            raise
+
+    async def _write_plain(
+        self, message: Message, ts: str | None, rendered: RenderedMessage, refusal: SlackRefused
+    ) -> str | None:
+        """Send as plain text a message whose blocks Slack has refused."""
+        where = re.findall(r"json-pointer:([\w/]+)", refusal.details)  # The rest may quote a cell.
+        log.warning("Slack refused the blocks of %s: %s %s", message.key, refusal.slack_code, " ".join(where))
+        text = escape_message_text(rendered.plain or rendered.summary, LONGEST_PLAIN)
+        if message.destination.only_for:
+            return await self._post_or_update(message, ts, text=text)
+        # With no block to carry the marker, the metadata does.
+        metadata = {"event_type": "askwell_message", "event_payload": {"id": _marker(message)}}
+        return await self._post_or_update(message, ts, text=text, metadata=metadata)
+
+    async def _post_in_place_of(self, message: Message, ts: str, rendered: RenderedMessage) -> str | None:
+        """Replace a message that cannot be changed, rather than leave it saying that work goes on."""
+        new_ts = await self.write(message, None, rendered)
+        with suppress(AskwellError):
+            await self._remove(replace(message, files={}), ts)
+        return new_ts
 
     def _render(self, content: object) -> RenderedMessage:
+        """The content as blocks, or else an apology."""
         try:
             return render(content, self._installation)
         except Exception as error:
@@ -103,12 +118,13 @@ class SlackSender:
     async def _send_with_png(self, message: Message, ts: str | None, content: AnswerMessage, plot: Plot) -> str | None:
         """Send an answer whose chart must be uploaded: within the message if possible, and else beside it."""
         name = "chart:" + hashlib.sha256(repr(plot).encode()).hexdigest()[:16]
-        table_is_up = message.sent_version > 1
-        if name not in message.files and not table_is_up:
+        was_uploaded = name in message.files
+        table_is_up = message.sent_version > 1  # Version 1 is the placeholder.
+        if not was_uploaded and not table_is_up:
             ts = await self.write(message, ts, answer_message(content))
+
         try:
             png = await asyncio.to_thread(png_chart, plot)
-            waits = IMAGE_WAITS if name not in message.files else (0, *IMAGE_WAITS)
             await self._upload_png(message, name, png)
         except Later:
             if table_is_up:  # The words need not wait for the picture.
@@ -116,29 +132,42 @@ class SlackSender:
             raise
         except (AskwellError, ValueError) as error:
             log.warning("The chart of %s is left out", message.key, exc_info=error)
-            return await self.write(message, ts, answer_message(content)) if table_is_up else ts
+            if table_is_up:
+                return await self.write(message, ts, answer_message(content))
+            return ts
+
+        waits = (0, *IMAGE_WAITS) if was_uploaded else IMAGE_WAITS
         for seconds in waits:
             await asyncio.sleep(seconds)
             with suppress(SlackRefused):
                 return await self._write_blocks(message, ts, answer_message(content, message.files[name]))
+
         ts = await self.write(message, ts, answer_message(content))
-        sharing = {"channel_id": message.destination.channel, "thread_ts": message.destination.thread or ts}
+        await self._share_png_beside(message, ts, f"shared {name}", png)
+        return ts
+
+    async def _share_png_beside(self, message: Message, ts: str | None, name: str, png: bytes) -> None:
+        """Share a chart as a file in the message's thread, since Slack would not show it within the message."""
+        destination = message.destination
+        thread = destination.thread or ts
         try:
-            await self._upload_png(message, f"shared {name}", png, **sharing)
+            await self._upload_png(message, name, png, channel_id=destination.channel, thread_ts=thread)
         except Later:
             raise
         except AskwellError as error:
             log.warning("The chart of %s is left out", message.key, exc_info=error)
-        return ts
 
     async def _share(self, message: Message, file: StagedFile) -> None:
+        """Share a staged file, unless an earlier attempt did."""
         if file.name in message.files:
             return
-        destination, comment = message.destination, escape_message_text(file.comment, LONGEST_SUMMARY)
+        destination = message.destination
+        comment = escape_message_text(file.comment, LONGEST_SUMMARY)
         sharing = {"channel_id": destination.channel, "thread_ts": destination.thread, "initial_comment": comment}
         await self._complete(message, file.name, file.id, file.name, **sharing)
 
     async def _upload_png(self, message: Message, name: str, png: bytes, **sharing: Any) -> None:
+        """Upload a chart, unless an earlier attempt did. With `sharing` it is also posted as a file."""
         if name in message.files:
             return
         file = message.files.get(IN_DOUBT + name) or await self._api.stage(png, CHART_FILE)
@@ -156,9 +185,8 @@ class SlackSender:
     async def _write_blocks(self, message: Message, ts: str | None, rendered: RenderedMessage) -> str | None:
         first, *rest = rendered.blocks
         blocks = [first | {"block_id": _marker(message)}, *rest]
-        return await self._post_or_update(
-            message, ts, text=escape_message_text(rendered.summary, LONGEST_SUMMARY), blocks=blocks
-        )
+        summary = escape_message_text(rendered.summary, LONGEST_SUMMARY)
+        return await self._post_or_update(message, ts, text=summary, blocks=blocks)
 
     async def _post_or_update(self, message: Message, ts: str | None, **content: Any) -> str | None:
         destination = message.destination
@@ -171,30 +199,40 @@ class SlackSender:
                 "chat.postEphemeral", user=destination.only_for, thread_ts=destination.thread, **content
             )
             return None
-        quiet: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
+        return await self._post(message, content)
+
+    async def _post(self, message: Message, content: dict[str, Any]) -> str:
+        """Post a new message, and leave a note for the next attempt of how long it may still take to appear."""
         await message.note_post(CALL_SECONDS)  # If we die now, Slack may still be working on it.
+        thread = message.destination.thread
         try:
-            return str(
-                (await self._api.call("chat.postMessage", thread_ts=destination.thread, **quiet, **content))["ts"]
-            )
-        except (Unavailable, SlackRefused) as error:
-            await message.note_post(None if isinstance(error, Later | SlackRefused) else SETTLE_SECONDS)
+            posted = await self._api.call("chat.postMessage", thread_ts=thread, **NO_UNFURLING, **content)
+        except (Later, SlackRefused):
+            await message.note_post(None)  # It was surely not posted.
             raise
+        except Unavailable:
+            await message.note_post(SETTLE_SECONDS)
+            raise
+        return str(posted["ts"])
 
     async def _find_earlier_post(self, message: Message) -> str | None:
         """Look for a post that landed although its reply never reached us. Returns its timestamp."""
-        destination, marker = message.destination, _marker(message)
-        method = "conversations.replies" if destination.thread else "conversations.history"
-        since = {"oldest": f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}", "include_all_metadata": "true"}
-        async for posted in self._api.pages(
-            method, "messages", channel=destination.channel, ts=destination.thread, **since
-        ):
-            ours = (
-                posted.get("bot_id") == self._installation.bot_id or posted.get("user") == self._installation.bot_user
-            )
-            if ours and marker in repr([posted.get("blocks", ())[:1], posted.get("metadata")]):
+        destination = message.destination
+        posts = self._api.pages(
+            "conversations.replies" if destination.thread else "conversations.history",
+            "messages",
+            channel=destination.channel,
+            ts=destination.thread,
+            oldest=f"{message.created_at - CLOCK_SKEW_SECONDS:.6f}",
+            include_all_metadata="true",
+        )
+        async for posted in posts:
+            if self._is_ours(posted) and _carries_marker(posted, message):
                 return str(posted["ts"])
         return None
+
+    def _is_ours(self, posted: dict[str, Any]) -> bool:
+        return posted.get("bot_id") == self._installation.bot_id or posted.get("user") == self._installation.bot_user
 
     async def _remove(self, message: Message, ts: str | None) -> None:
         """Delete a message's files, and with `ts` the message itself. A refusal is raised once all are tried."""
@@ -230,5 +268,7 @@ def _marker(message: Message) -> str:
     return hashlib.sha256(f"{message.key} {message.created_at}".encode()).hexdigest()[:24]
 
 
-def _plain(rendered: RenderedMessage) -> str:
-    return escape_message_text(rendered.plain or rendered.summary, LONGEST_PLAIN)
+def _carries_marker(posted: dict[str, Any], message: Message) -> bool:
+    """Whether a post has the message's marker, in its first block or in its metadata."""
+    first_block = posted.get("blocks", ())[:1]
+    return _marker(message) in repr([first_block, posted.get("metadata")])

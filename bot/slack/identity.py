@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from bot.slack.api import SlackApi, SlackRefused
 from core.access import Channel, Membership, NoDirectMessages, Person
@@ -15,8 +15,17 @@ CACHE_SECONDS = 60
 DM_CACHE_SECONDS = 86400  # Whose a DM is never changes.
 PAGED = ("conversations.members", "users.conversations")
 CHANNEL_TYPES = "public_channel,private_channel"
-OUT_OF_REACH = {"missing_scope", "plan_upgrade_required", "paid_teams_only", "user_not_visible", "user_disabled"}
-OUT_OF_REACH |= {"cannot_dm_bot", "not_in_channel", "method_not_supported_for_channel_type"}
+# Refusals that say "not for you to see" rather than "something is wrong".
+OUT_OF_REACH = {
+    "cannot_dm_bot",
+    "method_not_supported_for_channel_type",
+    "missing_scope",
+    "not_in_channel",
+    "paid_teams_only",
+    "plan_upgrade_required",
+    "user_disabled",
+    "user_not_visible",
+}
 MOST_CACHED = 20_000
 
 
@@ -33,6 +42,7 @@ class Installation:
 
     @classmethod
     async def of(cls, api: SlackApi) -> Self:
+        """Ask Slack whose token this is."""
         try:
             me = await api.call("auth.test")
         except SlackRefused as refusal:
@@ -48,6 +58,13 @@ class Installation:
         return f"{self.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}?thread_ts={ts}&cid={channel}"
 
 
+class _LookUp(NamedTuple):
+    """What a reply is cached by, such as ("users.info", "U0123456789")."""
+
+    method: str
+    argument: str
+
+
 @dataclass(frozen=True)
 class _Known:
     """A cached reply, and when it expires."""
@@ -60,27 +77,32 @@ class SlackDirectory:
     """The engine's `Directory`: people, groups and channels, looked up in Slack."""
 
     def __init__(self, api: SlackApi, home: Installation, clock: Callable[[], float] = time.time) -> None:
-        self._api, self._home, self._clock = api, home, clock
-        # Both go by the method and its first argument.
-        self._cache: dict[tuple[str, str], _Known] = {}
-        self._fetching: dict[tuple[str, str], asyncio.Task[Any]] = {}
-        self._seen_shared: dict[str, float] = {}
+        self._api = api
+        self._home = home
+        self._clock = clock
+        self._cache: dict[_LookUp, _Known] = {}
+        self._fetching: dict[_LookUp, asyncio.Task[Any]] = {}
+        self._seen_shared: dict[str, float] = {}  # Until when an event's word that a channel is shared holds.
 
     async def person(self, id: str) -> Person:
         user = await self._look_up("users.info", "user", user=id)
         if not user or user.get("deleted") or user.get("is_bot"):
             return Person(Membership.NONE)
-        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
-        colleague = user.get("team_id") == self._home.team or (enterprise and enterprise == self._home.enterprise)
-        if user.get("is_stranger") or not colleague:
+        if user.get("is_stranger") or not self._is_colleague(user):
             return Person(Membership.OUTSIDER)
-        guest = user.get("is_restricted") or user.get("is_ultra_restricted")
-        return Person(Membership.GUEST if guest else Membership.MEMBER, user.get("profile", {}).get("email") or "")
+        email = user.get("profile", {}).get("email") or ""
+        if user.get("is_restricted") or user.get("is_ultra_restricted"):
+            return Person(Membership.GUEST, email)
+        return Person(Membership.MEMBER, email)
 
     async def group(self, name: str) -> frozenset[str]:
         groups = await self._look_up("usergroups.list", "usergroups", include_users="true") or ()
-        named = (group for group in groups if name == group["id"] or name.lower() == f"@{group['handle']}")
-        return frozenset(user for group in named if not group.get("date_delete") for user in group.get("users", ()))
+        members: set[str] = set()
+        for group in groups:
+            is_named = name == group["id"] or name.lower() == f"@{group['handle']}"
+            if is_named and not group.get("date_delete"):
+                members.update(group.get("users", ()))
+        return frozenset(members)
 
     async def channel(self, id: str) -> Channel:
         info = await self._look_up("conversations.info", "channel", channel=id)
@@ -103,7 +125,8 @@ class SlackDirectory:
 
     async def joined_channels(self) -> Sequence[Channel]:
         listed = await self._look_up("users.conversations", "channels", types=CHANNEL_TYPES) or ()
-        return [channel for each in listed if (channel := self._described(each, joined=True)).joined]
+        channels = [self._described(info, joined=True) for info in listed]
+        return [channel for channel in channels if channel.joined]  # An archived one is not.
 
     async def with_email(self, email: str) -> str | None:
         user = await self._look_up("users.lookupByEmail", "user", email=email)
@@ -113,16 +136,24 @@ class SlackDirectory:
         """An event is newer than the cache: it proves that the bot is in the channel, and says if it is shared."""
         if shared:
             self._seen_shared[channel] = self._clock() + CACHE_SECONDS
-        if known := self._cache.get(("conversations.info", channel)):
+        key = _LookUp("conversations.info", channel)
+        if known := self._cache.get(key):
             info = known.value or {}
             if not info.get("is_member") and not info.get("is_im"):
-                del self._cache["conversations.info", channel]
+                del self._cache[key]
 
     def forget(self, channel: str) -> None:
         """An event says that the channel or its members have changed."""
-        self._cache.pop(("conversations.info", channel), None)
-        self._cache.pop(("conversations.members", channel), None)
-        self._cache.pop(("users.conversations", CHANNEL_TYPES), None)
+        self._cache.pop(_LookUp("conversations.info", channel), None)
+        self._cache.pop(_LookUp("conversations.members", channel), None)
+        self._cache.pop(_LookUp("users.conversations", CHANNEL_TYPES), None)
+
+    def _is_colleague(self, user: dict[str, Any]) -> bool:
+        """Whether a user is of this workspace, or of another in the same Enterprise Grid."""
+        if user.get("team_id") == self._home.team:
+            return True
+        enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+        return bool(enterprise) and enterprise == self._home.enterprise
 
     def _described(self, info: dict[str, Any], *, joined: bool) -> Channel:
         shared = info.get("is_ext_shared") or info.get("is_pending_ext_shared")
@@ -136,7 +167,8 @@ class SlackDirectory:
 
     async def _look_up(self, method: str, field: str, **argument: str) -> Any:
         """Get one field of a reply, or None if Slack has no such thing. Look-ups at one time share a call."""
-        key = method, next(iter(argument.values()))
+        (value,) = argument.values()
+        key = _LookUp(method, value)
         if self._knows(key):
             return self._cache[key].value
         if in_background():  # It may wait for minutes, so no question must share its call.
@@ -146,16 +178,21 @@ class SlackDirectory:
             self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
         return await asyncio.shield(self._fetching[key])
 
-    async def _fetch(self, key: tuple[str, str], field: str, argument: dict[str, str]) -> Any:
-        method, _ = key
-        value = await self._ask_slack(method, field, argument)
-        is_dm = method == "conversations.info" and value and value.get("is_im")
+    async def _fetch(self, key: _LookUp, field: str, argument: dict[str, str]) -> Any:
+        """Ask Slack, and cache the reply."""
+        value = await self._ask_slack(key.method, field, argument)
+        is_dm = key.method == "conversations.info" and value and value.get("is_im")
         self._remember(key, value, DM_CACHE_SECONDS if is_dm else CACHE_SECONDS)
-        if method == "users.conversations":  # It says of each channel what conversations.info would.
-            for info in value or ():
-                if not self._knows(("conversations.info", info["id"])):
-                    self._remember(("conversations.info", info["id"]), info | {"is_member": True}, CACHE_SECONDS)
+        if key.method == "users.conversations" and value:
+            self._remember_joined(value)
         return value
+
+    def _remember_joined(self, channels: Sequence[dict[str, Any]]) -> None:
+        """Cache each of the bot's channels, since their list says of each what conversations.info would."""
+        for info in channels:
+            key = _LookUp("conversations.info", info["id"])
+            if not self._knows(key):
+                self._remember(key, info | {"is_member": True}, CACHE_SECONDS)
 
     async def _ask_slack(self, method: str, field: str, argument: dict[str, str]) -> Any:
         try:
@@ -169,10 +206,10 @@ class SlackDirectory:
                 f"Slack would not tell me who is here ({refusal.slack_code}). Try again in a moment."
             ) from None
 
-    def _knows(self, key: tuple[str, str]) -> bool:
+    def _knows(self, key: _LookUp) -> bool:
         return key in self._cache and self._cache[key].until > self._clock()
 
-    def _remember(self, key: tuple[str, str], value: Any, seconds: float) -> None:
+    def _remember(self, key: _LookUp, value: Any, seconds: float) -> None:
         if len(self._cache) >= MOST_CACHED:
             self._cache.clear()
         self._cache[key] = _Known(value, self._clock() + seconds)

@@ -8,7 +8,7 @@ from core.access import OPERATOR, Action, Actor, Visibility
 from core.benchmarks.grades import Grade
 from core.benchmarks.run_comparison import compare_with_earlier
 from core.benchmarks.run_records import RunRecords, run_message_key
-from core.benchmarks.scores import Comparison, Evaluation, Run, RunStatus, Trial
+from core.benchmarks.scores import Evaluation, Run, RunComparison, RunStatus, Trial
 from core.benchmarks.trials import TrialExcerpt
 from core.errors import BadInput, Conflict, NotAllowed, NotFound
 from core.jobs.outbox import Delivery, Outbox
@@ -42,7 +42,7 @@ class RunMessage:
     """What a run's message shows. Anyone in the channel may read it, so the rest is behind a checked button."""
 
     run: Run
-    comparison: Comparison | None
+    comparison: RunComparison | None
     is_alert: bool = False
 
 

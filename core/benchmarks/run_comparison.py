@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from core.benchmarks.run_records import RunRecords
-from core.benchmarks.scores import SCHEDULER, Comparison, Run, RunStatus, Trial, steadily_good
+from core.benchmarks.scores import SCHEDULER, Run, RunComparison, RunStatus, Trial, steadily_good
 from core.spaces.changes import changes
 from core.spaces.revisions import Spaces
 from core.store.tables import runs, trials
@@ -14,7 +14,7 @@ COMPARABLE_SHARE = 0.8  # An earlier run is comparable when it asked this share 
 
 async def compare_with_earlier(
     run: Run, run_trials: Sequence[Trial], records: RunRecords, spaces: Spaces
-) -> Comparison | None:
+) -> RunComparison | None:
     """Compare a run with the latest one that read the same rows and asked most of the same questions."""
     good_now = steadily_good(run_trials)
     for earlier in await _candidates(run, records):
@@ -29,7 +29,7 @@ async def compare_with_earlier(
         if not shared or len(shared) < COMPARABLE_SHARE * len(could_have_asked):
             continue
         spec_now = (await spaces.at(run.space, run.revision)).spec
-        return Comparison(
+        return RunComparison(
             earlier=earlier,
             fixed=tuple(question for question in shared if good_now[question] and not good_then[question]),
             broke=tuple(question for question in shared if good_then[question] and not good_now[question]),

@@ -113,7 +113,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RunComparison:
     """How a run differs from an earlier one."""
 
     earlier: Run
@@ -136,7 +136,7 @@ class Evaluation:
 
     run: Run
     trials: tuple[Trial, ...]
-    comparison: Comparison | None
+    comparison: RunComparison | None
 
     @property
     def without_examples(self) -> Score | None:
@@ -219,7 +219,7 @@ def _goodness(trials: Sequence[Trial]) -> dict[str, set[bool]]:
     return goodness
 
 
-def _describe_comparison(comparison: Comparison, run: Run) -> str:
+def _describe_comparison(comparison: RunComparison, run: Run) -> str:
     earlier = f"run {comparison.earlier.id}"
     if comparison.earlier.model != run.model:
         earlier += f", on {comparison.earlier.model}"

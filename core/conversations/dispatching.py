@@ -27,7 +27,7 @@ class Route:
 
 
 @dataclass
-class Dispatcher:
+class MessageDispatcher:
     """Queues the work for a message, in the transaction that marks it as routed, so that it is queued once."""
 
     store: Store

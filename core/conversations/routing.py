@@ -7,7 +7,7 @@ from core.access import Action, Actor, Channel, Gate
 from core.answers.outcome import Status
 from core.conversations.attachments import Attachment, Attachments, data_files
 from core.conversations.choices import Choices
-from core.conversations.dispatching import Dispatcher, Route
+from core.conversations.dispatching import MessageDispatcher, Route
 from core.conversations.inbox import Inbox, IncomingMessage, RouteMessage
 from core.conversations.intake import ChoiceSubject, Intake, choice_key
 from core.conversations.question_queue import QuestionQueue
@@ -38,7 +38,7 @@ class Router:
     intake: Intake
     question_queue: QuestionQueue
     attachments: Attachments
-    dispatcher: Dispatcher
+    dispatcher: MessageDispatcher
     # Passes a message on if it answers a reviewer's question, and says whether it did.
     relay_to_reviewer: Callable[[IncomingMessage, Conversation], Awaitable[bool]]
 

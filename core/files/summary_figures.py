@@ -126,7 +126,8 @@ def _compare_statistic(kind: LabelKind, value: float, above: Sequence[_Group], w
     tolerance = _HALF_A_CENT
     if kind in (LabelKind.AVERAGE, LabelKind.MEDIAN):
         # They are shown rounded, so 6.5 may stand for anything from 6.45 to 6.55.
-        decimals = 0 if value.is_integer() else len(repr(value).partition(".")[2])
+        _, _, fraction = repr(value).partition(".")
+        decimals = 0 if value.is_integer() else len(fraction)
         tolerance = max(0.5 / 10**decimals, abs(value) * CLOSE)
 
     def equals(group: _Group) -> bool:

@@ -137,8 +137,8 @@ def _tidy(text: str) -> str:
 
 
 def _explain(complaint: str, layout: Layout) -> Misread:
-    found = re.search(r"Error on Line: (\d+)", complaint)
-    place = f"line {int(found[1]) + layout.header.last_line}" if found else "a line"
+    found = re.search(r"Error on Line: (?P<line>\d+)", complaint)
+    place = f"line {int(found['line']) + layout.header.last_line}" if found else "a line"
     for sign, fault in _FAULTS.items():
         if sign in complaint:
             return Misread(f"{place} {fault}")

@@ -33,7 +33,8 @@ def bare_name(name: str) -> str:
 
 def columns_meant_by(table: Table, name: str) -> list[str]:
     """The columns to hide for a name: `card_number` covers `Card Number`, and `address.street` all of `address`."""
-    wanted = {bare_name(name), bare_name(name.partition(".")[0])}
+    outermost, _, _ = name.partition(".")
+    wanted = {bare_name(name), bare_name(outermost)}
     return [column.name for column in table.columns if bare_name(column.name) in wanted]
 
 

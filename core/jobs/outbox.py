@@ -221,7 +221,8 @@ class Outbox:
         self, transaction: Transaction, key: str, priority: Priority = Priority.ANSWER, **columns: Any
     ) -> None:
         """Send a message again, because what it shows has changed."""
-        if (await transaction.execute(_BUMP, message=key, **columns)).first():
+        bumped = await transaction.execute(_BUMP, message=key, **columns)
+        if bumped.first():
             await self._send_soon(transaction, key, priority)
 
     async def touch_all(
@@ -303,7 +304,8 @@ class Outbox:
 
     async def _note_post(self, key: str, seconds: float | None) -> None:
         async with self._store.write() as transaction:
-            await transaction.execute(_CHANGE, message=key, lands_by=seconds and self._store.now() + seconds)
+            lands_by = self._store.now() + seconds if seconds else None
+            await transaction.execute(_CHANGE, message=key, lands_by=lands_by)
 
     async def _note_files(self, key: str, files: dict[str, str]) -> None:
         async with self._store.write() as transaction:
@@ -318,7 +320,7 @@ class Outbox:
             created_at=row.created_at,
             sent_version=row.sent_version,
             files=files,
-            lands_in=row.lands_by and row.lands_by - self._store.now(),
+            lands_in=row.lands_by - self._store.now() if row.lands_by else None,
             note_post=partial(self._note_post, row.key),
             note_files=partial(self._note_files, row.key, files),
         )
@@ -330,6 +332,7 @@ class Outbox:
         is_gone_for_good = content is None and (row.kind == RemovedSubject.kind or bool(files))
         async with self._store.write() as transaction:
             await transaction.execute(_FORGET if is_gone_for_good else _mark_sent(row, ts), message=row.key)
+            # A post that was in doubt may have begun a thread, whose replies were ignored meanwhile.
             if ts and row.lands_by and row.conversation and row.thread is None:
                 await self.catch_up_soon(transaction, row.channel, thread=ts, since=float(ts))
 

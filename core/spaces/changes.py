@@ -9,6 +9,7 @@ from core.spaces.spec import SpaceSpec
 
 # Entries of these lists are known by a title, so that an edit is not a removal and an addition.
 TITLES = {"definitions": "name", "functions": "name", "examples": "question", "benchmarks": "question"}
+NO_TEXT = ""  # The value of what is either there or not, such as a table or a line of the instructions.
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ def require_as_seen(spec: SpaceSpec, seen_digest: str | None) -> None:
 
 
 def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:
-    old, new = _facts(before.plain()), _facts(after.plain())
+    """Every difference between two specs."""
+    old = _facts(before.plain())
+    new = _facts(after.plain())
     return [Change(what, old.get(what), new.get(what)) for what in old | new if old.get(what) != new.get(what)]
 
 
@@ -62,28 +65,35 @@ def _field_line(name: str, value: object) -> str:
 
 
 def _facts(document: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    """Flatten a spec into texts by name, such as {"tables.orders": "listed", "timezone": "UTC"}."""
+    """Flatten a spec into texts by name, such as {"tables.orders": NO_TEXT, "timezone": "UTC"}."""
     facts: dict[str, str] = {}
     for key, value in document.items():
         what = f"{prefix}{key}"
         if isinstance(value, dict):
-            facts |= ({what: "listed"} if prefix == "tables." else {}) | _facts(value, f"{what}.")
+            if prefix == "tables.":
+                facts[what] = NO_TEXT  # A table may be listed with no keys of its own.
+            facts |= _facts(value, f"{what}.")
         elif what == "instructions":
-            facts |= {f"{what}: {line}": "listed" for line in value.splitlines() if line.strip()}
+            facts |= {f"{what}: {line}": NO_TEXT for line in value.splitlines() if line.strip()}
         elif what == "row_access":
-            # Editors read the history, and a filter can name values that they may not see.
-            for rule in value:
-                digest = hashlib.sha256(repr(rule).encode()).hexdigest()[:6]
-                facts[f"{what}: rule {digest}, for {', '.join(rule['who'])}"] = "listed"
+            facts |= {f"{what}: {_rule_name(rule)}": NO_TEXT for rule in value}
         elif what in TITLES:
             for entry in value:
                 title = entry.pop(TITLES[what])
-                facts[f"{what}: {title}"] = (
-                    "\n".join(_field_line(name, text) for name, text in entry.items()) or "listed"
-                )
+                facts[f"{what}: {title}"] = "\n".join(_field_line(name, text) for name, text in entry.items())
         elif isinstance(value, list):
-            entries = (" → ".join(entry.values()) if isinstance(entry, dict) else entry for entry in value)
-            facts |= {f"{what}: {entry}": "listed" for entry in entries}
+            facts |= {f"{what}: {_item_name(item)}": NO_TEXT for item in value}
         else:
             facts[what] = str(value)
     return facts
+
+
+def _rule_name(rule: dict[str, Any]) -> str:
+    """Name a row rule by a hash. Editors read the history, and a filter can name values that they may not see."""
+    digest = hashlib.sha256(repr(rule).encode()).hexdigest()[:6]
+    return f"rule {digest}, for {', '.join(rule['who'])}"
+
+
+def _item_name(item: dict[str, str] | str) -> str:
+    """Such as "#sales", or for a join "orders.customer_id → customers.id"."""
+    return " → ".join(item.values()) if isinstance(item, dict) else item

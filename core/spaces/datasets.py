@@ -124,6 +124,8 @@ class Datasets:
 
 
 def _from_environment(reference: re.Match[str]) -> str:
-    if value := os.environ.get(reference[1]):
+    (variable,) = reference.groups()
+    if value := os.environ.get(variable):
         return value
-    raise Unavailable(f"This space reads its data from {reference[0]}, which is not set. Set it in the environment.")
+    written = reference.group()
+    raise Unavailable(f"This space reads its data from {written}, which is not set. Set it in the environment.")

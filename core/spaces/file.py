@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from core.errors import BadInput
-from core.spaces.spec import Part, SpaceSpec
+from core.spaces.spec import SpaceSpec, SpecPart
 from core.words import did_you_mean
 
 Location = tuple[str | int, ...]
@@ -46,9 +46,11 @@ class SpaceFile:
         self.path = path
         self._lines: dict[Location, int] = {(): 1}
         try:
+            text = _as_typed(_decoded(path.read_bytes()))
             # The base loader leaves every scalar as text, so a column called `no` or `2024` keeps its name.
-            root = yaml.compose(_as_typed(_decoded(path.read_bytes())), yaml.CBaseLoader)
-            self.spec = _anchored(SpaceSpec.model_validate(self._plain(root, ())), path.absolute().parent)
+            root = yaml.compose(text, yaml.CBaseLoader)
+            spec = SpaceSpec.model_validate(self._plain(root, ()))
+            self.spec = _anchored(spec, path.absolute().parent)
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
@@ -61,6 +63,7 @@ class SpaceFile:
             raise self.error(mistakes_in(error)) from None
 
     def error(self, mistakes: Iterable[Mistake]) -> BadInput:
+        """The error to raise for these mistakes, each with its line."""
         located = sorted((self._line_of(mistake.location), str(mistake)) for mistake in mistakes)
         lines = [f"{self.path}, line {line}: {mistake}" for line, mistake in located[:MOST_MISTAKES]]
         if len(located) > MOST_MISTAKES:
@@ -68,36 +71,54 @@ class SpaceFile:
         return BadInput("\n".join([*lines, "Nothing was changed."]))
 
     def _line_of(self, location: Location) -> int:
+        """The line of a key or, if it is missing, of the nearest one that holds it."""
         return self._lines.get(location) or self._line_of(location[:-1])
 
     def _plain(self, node: yaml.Node | None, location: Location) -> Any:
+        """Turn a YAML node into dicts, lists and texts, and note the line of each."""
         if isinstance(node, yaml.MappingNode):
-            mapping = {}
-            for key, value in node.value:
-                name = str(key.value)
-                self._lines[*location, name] = key.start_mark.line + 1
-                if name in mapping:
-                    raise self.error([Mistake((*location, name), "this key appears twice. Merge the two.")])
-                mapping[name] = self._plain(value, (*location, name))
-            return mapping
+            return self._plain_mapping(node, location)
         if isinstance(node, yaml.SequenceNode):
-            self._lines |= {(*location, index): item.start_mark.line + 1 for index, item in enumerate(node.value)}
-            return [self._plain(item, (*location, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, yaml.ScalarNode) and (node.style or node.value not in ("", "~", "null")):
-            return node.value
+            return self._plain_list(node, location)
+        if isinstance(node, yaml.ScalarNode):
+            is_null = not node.style and node.value in ("", "~", "null")  # In quotes, these are text.
+            return None if is_null else node.value
         return None
+
+    def _plain_mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
+        mapping = {}
+        for key, value in node.value:
+            name = str(key.value)
+            here = (*location, name)
+            self._lines[here] = key.start_mark.line + 1
+            if name in mapping:
+                raise self.error([Mistake(here, "this key appears twice. Merge the two.")])
+            mapping[name] = self._plain(value, here)
+        return mapping
+
+    def _plain_list(self, node: yaml.SequenceNode, location: Location) -> list[Any]:
+        items = []
+        for index, item in enumerate(node.value):
+            here = (*location, index)
+            self._lines[here] = item.start_mark.line + 1
+            items.append(self._plain(item, here))
+        return items
 
 
 def mistakes_in(error: ValidationError) -> list[Mistake]:
+    """Pydantic's complaints, in our words."""
     return [Mistake(fault["loc"], _cause(fault)) for fault in error.errors()]
 
 
 def dump(document: dict[str, Any], *, one_line: bool = False) -> str:
+    """Write a space, or a part of one, as YAML."""
     layout: dict[str, Any] = {"default_flow_style": one_line, "width": 10_000 if one_line else 120}
     return str(yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, **layout))
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes YAML as a person would: lists indented, no anchors, and long texts as blocks."""
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
@@ -130,6 +151,7 @@ def _as_typed(text: str) -> str:
 
 
 def is_path(data: str) -> bool:
+    """Whether a space's `data` is a file or a folder, rather than a URL or a variable."""
     return not data.startswith("${") and "://" not in data
 
 
@@ -139,17 +161,14 @@ def _anchored(spec: SpaceSpec, folder: Path) -> SpaceSpec:
 
 
 def _cause(fault: ErrorDetails) -> str:
+    """Say what is wrong, and how to mend it."""
     match fault["type"]:
         case "missing":
             return "this is required."
         case "extra_forbidden" if fault["input"] is None:
             return "unknown key. Inside { } or [ ], text with a comma needs quotes."
         case "extra_forbidden":
-            keys = {field.alias or name for part in Part.__subclasses__() for name, field in part.model_fields.items()}
-            key = str(fault["loc"][-1])
-            if key in keys:
-                return "this key does not belong here. Check its indentation."
-            return f"unknown key.{did_you_mean(key, keys)}"
+            return _why_unknown(str(fault["loc"][-1]))
         case "value_error":
             return str(fault["ctx"]["error"])
         case "string_type" if fault["input"] is None:
@@ -167,12 +186,21 @@ def _cause(fault: ErrorDetails) -> str:
     return f"{fault['msg']}."
 
 
+def _why_unknown(key: str) -> str:
+    """Tell a key that belongs elsewhere in a space from one that is misspelt."""
+    known = set()
+    for part in SpecPart.__subclasses__():
+        known |= {field.alias or name for name, field in part.model_fields.items()}
+    if key in known:
+        return "this key does not belong here. Check its indentation."
+    return f"unknown key.{did_you_mean(key, known)}"
+
+
 def _describe_syntax(path: Path, error: yaml.MarkedYAMLError) -> str:
     mark = error.problem_mark
     where = f"{path}, line {mark.line + 1}, column {mark.column + 1}" if mark else path
     began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
     return (
         f"{where}: this is not valid YAML: {error.problem}{began}.\n"
-        "Use spaces, not tabs, "
-        "and put quotes around text that has `: `, #, @, { or [ in it."
+        "Use spaces, not tabs, and put quotes around text that has `: `, #, @, { or [ in it."
     )

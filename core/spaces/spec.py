@@ -81,7 +81,7 @@ Principal = Annotated[
 ]
 
 
-class Part(BaseModel):
+class SpecPart(BaseModel):
     """The base of every part of a space file. It is immutable, and refuses keys that it does not know."""
 
     model_config = ConfigDict(
@@ -101,7 +101,7 @@ class Part(BaseModel):
         return {key: value for key, value in given.items() if value is not None or key not in optional}
 
 
-class ColumnSpec(Part):
+class ColumnSpec(SpecPart):
     """What a space says about one column."""
 
     description: str = ""
@@ -110,7 +110,7 @@ class ColumnSpec(Part):
     format: Format = ""
 
 
-class TableSpec(Part):
+class TableSpec(SpecPart):
     """What a space says about one of its tables. A column needs an entry only to be described or hidden."""
 
     description: str = ""
@@ -128,7 +128,7 @@ class TableSpec(Part):
         return earlier.model_copy(update={"columns": columns, "trusted": self.trusted})
 
 
-class Join(Part):
+class Join(SpecPart):
     """A many-to-one join, written as `{from: orders.customer_id, to: customers.id}`."""
 
     many: ColumnPath = Field(alias="from")
@@ -140,7 +140,7 @@ class Join(Part):
         return JoinKey(many=ColumnRef(*self.many.rsplit(".", 1)), one=ColumnRef(*self.one.rsplit(".", 1)))
 
 
-class Definition(Part):
+class Definition(SpecPart):
     """A business term and its SQL expression, such as revenue and `sum(orders.amount)`.
 
     One that aggregates is a measure, a condition is a filter, and any other is a dimension.
@@ -156,14 +156,14 @@ class Definition(Part):
     via: Annotated[tuple[ColumnPath, ...], OneOrMore] = ()  # Where there are several ways to a table.
 
 
-class CalendarSpec(Part):
+class CalendarSpec(SpecPart):
     """When weeks and fiscal years begin. A fiscal year is named for the year in which it ends."""
 
     fiscal_year_starts: int = Field(1, ge=1, le=12)
     week_starts: Weekday = "mon"
 
 
-class Function(Part):
+class Function(SpecPart):
     """A function of the warehouse's that queries may call. It may read any table, so only a manager lists one."""
 
     name: Annotated[str, _matching(r"(?a)([A-Za-z_]\w*\.){0,2}[A-Za-z_]\w*", "Write it as name or schema.name.")]
@@ -173,7 +173,7 @@ class Function(Part):
     trusted: bool = False  # A manager's word that it may show whatever it reads.
 
 
-class Example(Part):
+class Example(SpecPart):
     """A saved question with its verified query. "Revenue in {year}" goes with SQL that uses `:year`."""
 
     question: Question
@@ -191,7 +191,7 @@ class Example(Part):
         return PLACEHOLDER.findall(self.question)
 
 
-class Benchmark(Part):
+class Benchmark(SpecPart):
     """A test question, with the SQL or the note that its answers are graded against."""
 
     question: Question
@@ -206,7 +206,7 @@ class Benchmark(Part):
         return self.question, *self.phrasings
 
 
-class Access(Part):
+class Access(SpecPart):
     """Who has each role. A role includes those below it."""
 
     ask: Annotated[tuple[Principal, ...], OneOrMore] = ()
@@ -222,7 +222,7 @@ class Access(Part):
         return self.manage
 
 
-class RowRule(Part):
+class RowRule(SpecPart):
     """The rows and the hidden columns that some people may see.
 
     For example: {who: "@emea", rows: {orders: "region = 'EMEA'"}, reveal: customers.email}
@@ -233,14 +233,14 @@ class RowRule(Part):
     reveal: Annotated[tuple[ColumnPath, ...], OneOrMore] = ()  # hidden columns
 
 
-class DigestTime(Part):
+class DigestTime(SpecPart):
     """When the weekly digest is sent, in the space's time zone."""
 
     day: Weekday = "mon"
     time: TimeOfDay = "09:00"
 
 
-class RunTime(Part):
+class RunTime(SpecPart):
     """When the benchmarks are run, in the space's time zone."""
 
     day: Weekday | Literal["daily"]
@@ -260,7 +260,7 @@ def _few_and_distinct(benchmarks: tuple[Benchmark, ...]) -> tuple[Benchmark, ...
     return benchmarks
 
 
-class SpaceSpec(Part):
+class SpaceSpec(SpecPart):
     """A whole space file: its data, what the model is told about that, and who may use it."""
 
     name: Name

@@ -1,7 +1,7 @@
 """Follows a space's views, functions and generated columns down to the tables that they read."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,12 +33,16 @@ async def with_lineage(spec: SpaceSpec, warehouse: Warehouse, catalog: Iterable[
 
 
 class _Tracer:
+    """Builds up `catalog`, in which each view, function and table with generated columns has its lineage."""
+
     def __init__(self, warehouse: Warehouse, catalog: Iterable[Table], listed: Collection[str]) -> None:
-        self._warehouse, self._dialect, self._listed = warehouse, warehouse.dialect, listed
+        self._warehouse = warehouse
+        self._dialect = warehouse.dialect
+        self._listed = listed
         self.catalog = {table.key: replace(table, lineage=None) for table in catalog if not table.is_function}
 
     async def trace(self, pending: list[Table]) -> None:
-        """Each round reads one more level of views, so the statements do not grow with their number."""
+        """Trace these tables and all under them, a level at a time, so that many views cost few statements."""
         traced: set[str] = set()
         while pending:
             traced |= {table.key for table in pending}
@@ -49,10 +53,13 @@ class _Tracer:
             lineages = await asyncio.to_thread(self._lineages, derived, derivations, trees)
             for key, lineage in lineages.items():
                 self.catalog[key] = replace(derived[key], lineage=lineage)
-            tables = {key for lineage in lineages.values() for key in lineage.tables}
-            functions = {name for lineage in lineages.values() for name in lineage.functions}
-            reached = [*(self.catalog[key] for key in tables), *map(function_entry, functions)]
-            pending = [table for table in reached if table.key not in traced]
+            pending = [table for table in self._read_by(lineages.values()) if table.key not in traced]
+
+    def _read_by(self, lineages: Collection[Lineage]) -> list[Table]:
+        """The tables and functions one level further down."""
+        tables = {key for lineage in lineages for key in lineage.tables}
+        functions = {name for lineage in lineages for name in lineage.functions}
+        return [*(self.catalog[key] for key in tables), *map(function_entry, functions)]
 
     def _parse_all(self, derivations: Mapping[str, Derivation]) -> dict[str, list[exp.Expr | None]]:
         return {key: [self._parse(sql) for sql in derivation.queries] for key, derivation in derivations.items()}
@@ -71,9 +78,7 @@ class _Tracer:
         """Add the columns of the tables that the queries name. A server describes only those that it is asked for."""
         keys = set()
         for key, view in derived.items():
-            for node in (node for tree in filter(None, trees[key]) for node in tree.find_all(exp.Table)):
-                if not node.name or find_cte(node, self._dialect):
-                    continue
+            for node in self._tables_named_in(trees[key]):
                 meant = self._namesakes(node, view)
                 keys |= {table.key for table in meant if not table.columns and not table.problem}
                 if not meant:
@@ -84,6 +89,12 @@ class _Tracer:
             if table.key not in self.catalog or not self.catalog[table.key].columns:
                 self.catalog[table.key] = table
 
+    def _tables_named_in(self, trees: Iterable[exp.Expr | None]) -> Iterator[exp.Table]:
+        for tree in filter(None, trees):
+            for node in tree.find_all(exp.Table):
+                if node.name and not find_cte(node, self._dialect):
+                    yield node
+
     def _lineages(
         self,
         derived: Mapping[str, Table],
@@ -92,19 +103,21 @@ class _Tracer:
     ) -> dict[str, Lineage]:
         lineages = {}
         for key, table in derived.items():
-            lineages[key] = Lineage(derivations[key], {column.name: set() for column in table.columns})
+            lineage = Lineage(derivations[key], {column.name: set() for column in table.columns})
             try:
-                self._add_formulas(lineages[key], table)
-                self._add_relatives(lineages[key])
+                self._add_formulas(lineage, table)
+                self._add_relatives(lineage)
                 for tree in trees[key]:
-                    self._add_query(lineages[key], table, tree)
+                    self._add_query(lineage, table, tree)
             except Untraceable as error:
-                lineages[key].unknown_because = str(error)
+                lineage.unknown_because = str(error)
             except RecursionError:
-                lineages[key].unknown_because = "its SQL is nested too deeply"
+                lineage.unknown_because = "its SQL is nested too deeply"
+            lineages[key] = lineage
         return lineages
 
     def _add_formulas(self, lineage: Lineage, table: Table) -> None:
+        """Note what each generated column reads. One whose formula cannot be followed reads its whole row."""
         row = stored_table(table.key, lineage.columns)
         for column, formula in lineage.derivation.formulas.items():
             reads = row.reads
@@ -114,6 +127,7 @@ class _Tracer:
             lineage.columns.setdefault(column, set()).update(reads - {ColumnRef(table.key, column)})
 
     def _add_relatives(self, lineage: Lineage) -> None:
+        """Note that a partition, or a table that has some, holds the same columns as its relatives."""
         if not lineage.derivation.relatives:
             return
         # Only a listed table has anything hidden, and a table may have thousands of partitions.
@@ -124,6 +138,7 @@ class _Tracer:
                     reads.add(ColumnRef(relative.key, column))
 
     def _add_query(self, lineage: Lineage, view: Table, query: exp.Expr | None) -> None:
+        """Note what the query of a view or a function reads, for each column and for choosing rows."""
         if query is None:
             raise Untraceable("its SQL cannot be read")
 
@@ -143,7 +158,9 @@ class _Tracer:
             self._add_call(lineage, call)
 
     def _add_call(self, lineage: Lineage, call: exp.Func) -> None:
-        features, name = DIALECTS[self._dialect], call_name(call)
+        """Note a call of a function that may have SQL of its own."""
+        features = DIALECTS[self._dialect]
+        name = call_name(call)
         is_built_in = not isinstance(call, exp.Anonymous) or name in features.functions | features.table_functions
         if self._dialect == "duckdb":
             # Inside a view, a macro takes the place of a built-in function of the same name.
@@ -152,18 +169,21 @@ class _Tracer:
             lineage.functions[name] = False
 
     def _table_named(self, node: exp.Table, view: Table, catalog: str) -> Table:
+        """The one table that a view's query means by a name. Raises Untraceable if that is in doubt."""
         name = ".".join(part.name for part in node.parts)
         meant = self._namesakes(node, view)
         if len(meant) > 1:
             raise Untraceable(f"it reads {name}, and more than one table has that name")
         is_elsewhere = node.catalog and node.catalog.lower() != catalog.lower()
-        if is_elsewhere or not meant or not meant[0].columns or meant[0].schema.lower() in _SYSTEM_SCHEMAS:
+        table = meant[0] if meant else None
+        if is_elsewhere or table is None or not table.columns or table.schema.lower() in _SYSTEM_SCHEMAS:
             raise Untraceable(f"it reads {name}, which Askwell cannot look into")
-        return meant[0]
+        return table
 
     def _namesakes(self, node: exp.Table, view: Table) -> list[Table]:
         """The tables that a name may mean. The schema that was current when the view was made is not on record."""
-        name, schema = node.name.lower(), node.db.lower()
+        name = node.name.lower()
+        schema = node.db.lower()
         found = [table for table in self.catalog.values() if table.name.lower() == name and not table.is_function]
         if schema:
             found = [table for table in found if table.schema.lower() == schema]

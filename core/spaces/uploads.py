@@ -1,6 +1,6 @@
 """A space as one conversation sees it: with the files that were shared there."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +28,8 @@ class DatasetWithUploads(Dataset):
     """
 
     def __init__(self, space: Space, warehouse: Warehouse, base: Dataset | None, audit: Audit) -> None:
-        self.base, self._listed = base, {key.lower() for key in space.spec.tables}
+        self.base = base
+        self._listed = {key.lower() for key in space.spec.tables}
         # What is worked out from the files is kept here, and in no cache of the space's, so that it goes with them.
         self.derived: dict[object, Any] = {}
         for upload in space.uploads:
@@ -39,16 +40,15 @@ class DatasetWithUploads(Dataset):
         if base:
             super().__init__(space, warehouse, base.catalog.values(), base.version, audit)
         else:
-            super().__init__(
-                replace(space, spec=_without_tables(space.spec), reader_visibility=space.visibility),
-                warehouse,
-                (),
-                "",
-                audit,
-            )
+            files_alone = replace(space, spec=_without_tables(space.spec), reader_visibility=space.visibility)
+            super().__init__(files_alone, warehouse, (), "", audit)
             self.limitation = cannot_join(space.name)
-        readable = {upload.table.key: upload for upload in space.uploads if not upload.table.problem}
-        self.unreadable |= {each.origin: each.table.problem for each in space.uploads if each.table.problem}
+        self._add_tables(space.uploads)
+
+    def _add_tables(self, uploads: Sequence[Upload]) -> None:
+        """Put each file that can be read among the tables, in the spec and in the grant."""
+        readable = {upload.table.key: upload for upload in uploads if not upload.table.problem}
+        self.unreadable |= {upload.origin: upload.table.problem for upload in uploads if upload.table.problem}
         self.tables = {key: upload.table for key, upload in readable.items()} | self.tables
         described = {key: _described(upload) for key, upload in readable.items()}
         self.spec = self.spec.model_copy(update={"tables": described | self.spec.tables})
@@ -56,18 +56,28 @@ class DatasetWithUploads(Dataset):
         self.grant = replace(self.grant, tables={**granted, **self.grant.tables})
 
     def check(self, sql: str, parameters: Mapping[str, Parameter] | None = None) -> Checked:
+        """Pass a query through the guard. A refusal that is due to the files says so."""
         try:
             return super().check(sql, parameters)
         except Forbidden:
-            names = {name for table in parse(sql, self.grant.dialect).find_all(exp.Table) for name in _names(table)}
-            if self.limitation and names & self._listed:
-                raise Forbidden(self.limitation) from None
-            if gone := [each for each in self.space.uploads if each.table.problem and each.table.key in names]:
-                raise Forbidden(f"I cannot read {gone[0].origin}: {gone[0].table.problem}") from None
+            if reason := self._why_out_of_reach(sql):
+                raise Forbidden(reason) from None
             raise
+
+    def _why_out_of_reach(self, sql: str) -> str:
+        """Why a query cannot have a table that cannot be joined with the files, or a file that cannot be read."""
+        tables = parse(sql, self.grant.dialect).find_all(exp.Table)
+        names = {name for table in tables for name in _names(table)}
+        if self.limitation and names & self._listed:
+            return self.limitation
+        for upload in self.space.uploads:
+            if upload.table.problem and upload.table.key in names:
+                return f"I cannot read {upload.origin}: {upload.table.problem}"
+        return ""
 
 
 def cannot_join(space: str) -> str:
+    """What to tell someone who shares a file in a space whose data is on a server or in SQLite."""
     return (
         f"The tables of {space} are not in DuckDB, so they cannot be joined with a file, and this conversation is "
         "now about its files alone. Ask about those tables in a new one."
@@ -92,6 +102,7 @@ def upload_note(read: tuple[str, ...], space: Space) -> list[str]:
 
 
 def _without_tables(spec: SpaceSpec) -> SpaceSpec:
+    """The spec for a conversation that is about its files alone."""
     about = f"Only these files. Nothing can be said of, or joined with: {listed(list(spec.tables), 10)}."
     nothing = dict.fromkeys(("joins", "definitions", "functions", "examples"), ())
     return spec.model_copy(update={**nothing, "tables": {}, "instructions": "", "description": about})
@@ -109,4 +120,5 @@ def _granted(upload: Upload) -> GrantedTable:
 
 
 def _names(table: exp.Table) -> tuple[str, str]:
+    """The two keys that a table may be listed under: without its schema and with it."""
     return table.name.lower(), f"{table.db}.{table.name}".lower()

@@ -10,7 +10,7 @@ TRUST = "If it is safe as it is, give it `trusted: true`."
 
 
 class ViewRules:
-    """The lineage in a catalog, held against what one person may not see.
+    """Says which views and functions, and which of their columns, would show one person what their tables hide.
 
     `hidden` includes the columns that await a manager. `revealed` are the hidden columns that this person may see.
     """
@@ -22,14 +22,18 @@ class ViewRules:
         hidden: Collection[ColumnRef],
         revealed: Collection[str],
     ) -> None:
-        self._spec, self._catalog, self._hidden, self._revealed = spec, catalog, hidden, revealed
+        self._spec = spec
+        self._catalog = catalog
+        self._hidden = hidden
+        self._revealed = revealed
         self._filtered = {key for rule in spec.row_access for key in rule.rows}
         self._trusted = spec.trusted_tables
         self._trusted_functions = {function.name.lower() for function in spec.functions if function.trusted}
 
     def hidden_source(self, start: ColumnRef) -> ColumnRef | None:
         """The hidden column that a column is, or is made from at any depth."""
-        pending, seen = [start], {start}
+        pending = [start]
+        seen = {start}
         while pending:
             column = pending.pop()
             if column in self._hidden:
@@ -69,21 +73,25 @@ class ViewRules:
 
     def reached_from(self, key: str) -> Iterator[str]:
         """The key itself, and every table, view and function under it. A trusted one is not looked into."""
-        pending, seen = [key], {key}
+        pending = [key]
+        seen = {key}
         while pending:
             reached = pending.pop()
             yield reached
             if lineage := self._lineage(reached):
-                below = (lineage.tables | {function_entry(name).key for name in lineage.functions}) - seen
+                functions = {function_entry(name).key for name in lineage.functions}
+                below = (lineage.tables | functions) - seen
                 seen |= below
                 pending += sorted(below)
 
     def _problem_in(self, reached: str, key: str) -> str:
+        """How `reached`, which is `key` or lies under it, could give away what is withheld. Empty if it cannot."""
         lineage = self._lineage(reached)
         if lineage is None:
             return ""
         subject = "It" if reached == key else f"It reads {reached}, which"
-        if self._spec.withholds and (cause := lineage.unknown_because or self._unknown_call(lineage)):
+        cause = lineage.unknown_because or self._unknown_call(lineage)
+        if cause and self._spec.withholds:
             return f"{subject} could show what this space hides or filters, because {cause}."
         for column in sorted(lineage.deciding):
             if source := self.hidden_source(column):
@@ -92,6 +100,7 @@ class ViewRules:
         return ""
 
     def _unknown_call(self, lineage: Lineage) -> str:
+        """Say which function that it calls cannot be looked into. Empty if all can be."""
         for name, is_built_in in sorted(lineage.functions.items()):
             if not is_built_in and function_entry(name).key not in self._catalog:
                 return f"it calls {name}(), whose SQL cannot be read"
@@ -103,6 +112,7 @@ class ViewRules:
         return bool(rules) and all(filtered in rule.rows for rule in rules)
 
     def _lineage(self, key: str) -> Lineage | None:
+        """What a view or a function is made from. None for a plain table, and for what a manager trusts."""
         if key in self._trusted or key not in self._catalog:
             return None
         return self._catalog[key].lineage

@@ -26,30 +26,41 @@ _TIMESTAMP_YEARS = 68  # The type holds times from 1970 to 2038.
 @cache
 def changes_offset(timezone: str) -> bool:
     """Whether the zone has more than one offset in the years that a TIMESTAMP can hold."""
-    start, zone = datetime(1970, 1, 1, tzinfo=UTC), ZoneInfo(timezone)
+    start = datetime(1970, 1, 1, tzinfo=UTC)
+    zone = ZoneInfo(timezone)
     weekly = (start + timedelta(weeks=week) for week in range(52 * _TIMESTAMP_YEARS))
     return len({moment.astimezone(zone).utcoffset() for moment in weekly}) > 1
 
 
 def needs_zone_tables(
-    trees: Iterable[exp.Expr], catalog: Mapping[str, Table], timezone: str, own: Iterable[str]
+    trees: Iterable[exp.Expr], catalog: Mapping[str, Table], timezone: str, space_functions: Iterable[str]
 ) -> str:
-    """The part of a query or of its row filters that needs them, or an empty string.
+    """Name the part of a query or of its row filters that needs time zone tables. Empty if none does.
 
-    `own` names the space's functions. Names are matched without regard to their scope, which errs towards refusing.
+    Names are matched without regard to their scope, which errs towards refusing.
     """
     nodes = [node for tree in trees for node in tree.walk()]
     if any(_converts_by_name(node) for node in nodes):
         return "convert_tz()"
     if not changes_offset(timezone):
         return ""
+    return _call_needing_zone(nodes, catalog, space_functions) or _table_needing_zone(nodes, catalog)
+
+
+def _call_needing_zone(nodes: list[exp.Expr], catalog: Mapping[str, Table], space_functions: Iterable[str]) -> str:
     calls = {call_name(node) for node in nodes}
-    for function in map(function_entry, own):
-        if function.name in calls and (function.key not in catalog or _rows_need_zone(function.key, catalog)):
+    for function in map(function_entry, space_functions):
+        if function.name not in calls:
+            continue
+        if function.key not in catalog or _rows_need_zone(function.key, catalog):
             return function.key
     for name in _USE_SESSION_ZONE:
         if name in calls:
             return f"{name}()"
+    return ""
+
+
+def _table_needing_zone(nodes: list[exp.Expr], catalog: Mapping[str, Table]) -> str:
     tables = {node.name.lower() for node in nodes if isinstance(node, exp.Table)}
     names = {node.name.lower() for node in nodes if isinstance(node, exp.Identifier)}
     reads_all = any(isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count) for node in nodes)
@@ -65,10 +76,11 @@ def needs_zone_tables(
 
 
 def _converts_by_name(node: exp.Expr) -> bool:
-    """Given a zone that it does not know, convert_tz() returns NULL."""
+    """Whether it is a convert_tz() with a zone that is no plain offset. Without the tables, that gives NULL."""
     if call_name(node) != "convert_tz":
         return False
-    return not all(zone.is_string and _OFFSET.fullmatch(zone.name) for zone in node.expressions[1:])
+    zones = node.expressions[1:]
+    return not all(zone.is_string and _OFFSET.fullmatch(zone.name) for zone in zones)
 
 
 def _rows_need_zone(key: str, catalog: Mapping[str, Table], above: tuple[str, ...] = ()) -> bool:
@@ -87,13 +99,16 @@ def _rows_need_zone(key: str, catalog: Mapping[str, Table], above: tuple[str, ..
 
 
 def _column_needs_zone(start: ColumnRef, catalog: Mapping[str, Table]) -> bool:
-    pending, seen = [start], {start}
+    """Whether a column is a TIMESTAMP, or is made from one at any depth."""
+    pending = [start]
+    seen = {start}
     while pending:
         key, name = pending.pop()
         table = catalog[key]
         if any(column.name == name and column.type.upper().startswith("TIMESTAMP") for column in table.columns):
             return True
-        sources = table.lineage.columns.get(name, set()) - seen if table.lineage else set()
-        seen |= sources
-        pending += sources
+        if table.lineage:
+            sources = table.lineage.columns.get(name, set()) - seen
+            seen |= sources
+            pending += sources
     return False

@@ -6,7 +6,7 @@ import secrets
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,6 +42,7 @@ WRITE_FAULTS: dict[object, str] = {
 # On a full disk a small write may still find room, so a failure counts for this long whatever follows it.
 WRITE_FAULT_SECONDS = 30
 SQLITE_CONNECTION = {"isolation_level": "IMMEDIATE", "timeout": 30, "async_creator_fn": sqlite_driver.connect}
+POOL_SIZE = 8
 # Keepalives hold an idle connection open through firewalls, and notice a server that vanished without a word.
 POSTGRES_CONNECTION = {
     "connect_timeout": 10,
@@ -66,13 +67,14 @@ class Transaction:
         return await self.connection.execute(statement, values)
 
 
+# A check that raises if a job has lost its lease, and so may write no more.
 Fence = Callable[[Transaction], Awaitable[None]]
 _fences: ContextVar[Sequence[Fence]] = ContextVar("fences", default=())
 
 
 @contextmanager
 def fenced(fence: Fence) -> Iterator[None]:
-    """Every write in here begins by passing the fence, and an outage raises Interrupted."""
+    """Run a job's code, so that each of its writes first passes the fence, and an outage raises Interrupted."""
     fences = [fence]
     token = _fences.set(fences)
     try:
@@ -83,11 +85,19 @@ def fenced(fence: Fence) -> Iterator[None]:
 
 
 def _write_fault(error: Exception) -> str | None:
+    """Why a write failed, if the disk or the database's mode is to blame."""
     cause = getattr(error, "orig", None)
     if isinstance(cause, sqlite3.Error):
         primary_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
         return WRITE_FAULTS.get(primary_code)
     return WRITE_FAULTS.get(getattr(cause, "sqlstate", None))
+
+
+def _is_outage(error: Exception) -> bool:
+    """Whether the database could not be reached, as opposed to refusing a faulty statement."""
+    if isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+        return True
+    return bool(getattr(error, "connection_invalidated", False))
 
 
 class Store:
@@ -99,18 +109,23 @@ class Store:
         self._last_fault_at = 0.0
         url = state_url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        options: dict[str, Any] = {"hide_parameters": True, "pool_size": POOL_SIZE, "max_overflow": 0}
+        self._writer: AbstractAsyncContextManager[None]
         if self.is_sqlite:
-            options: dict[str, Any] = {"connect_args": SQLITE_CONNECTION}
+            self._engine = create_async_engine(url, connect_args=SQLITE_CONNECTION, **options)
+            # SQLite takes one writer, and makes the others sleep. Queueing them here is much quicker.
+            self._writer = asyncio.Lock()
+            self._reader = self._engine
+            event.listen(self._engine.sync_engine, "connect", _prepare_sqlite)
         else:
-            options = {"connect_args": POSTGRES_CONNECTION, "pool_pre_ping": True}
-        self._engine = create_async_engine(url, hide_parameters=True, pool_size=8, max_overflow=0, **options)
-        # SQLite takes one writer, and makes the others sleep. Queueing them here is much quicker.
-        self._writer = asyncio.Lock() if self.is_sqlite else nullcontext()
-        # A lone read needs no BEGIN and ROLLBACK, which on PostgreSQL are round trips.
-        self._reader = self._engine if self.is_sqlite else self._engine.execution_options(isolation_level="AUTOCOMMIT")
-        event.listen(self._engine.sync_engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres)
+            self._engine = create_async_engine(url, connect_args=POSTGRES_CONNECTION, pool_pre_ping=True, **options)
+            self._writer = nullcontext()
+            # A lone read needs no BEGIN and ROLLBACK, which are round trips.
+            self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
+            event.listen(self._engine.sync_engine, "connect", _prepare_postgres)
 
     async def open(self) -> None:
+        """Connect, and bring the schema up to date."""
         try:
             async with self._engine.begin() as connection:
                 await connection.run_sync(upgrade)
@@ -125,13 +140,16 @@ class Store:
     async def all(self, statement: Executable, **values: Any) -> Sequence[Record]:
         with self._noticing_outage():
             async with self._reader.connect() as connection:
-                return (await connection.execute(statement, values)).all()
+                result = await connection.execute(statement, values)
+                return result.all()
 
     async def first(self, statement: Executable, **values: Any) -> Record | None:
-        return next(iter(await self.all(statement, **values)), None)
+        rows = await self.all(statement, **values)
+        return rows[0] if rows else None
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
+        """Open a transaction, which commits at the end of the block. Wait on nothing slow inside it."""
         with self._noticing_outage():
             async with self._writer, self._engine.begin() as connection:
                 transaction = Transaction(connection)
@@ -155,20 +173,23 @@ class Store:
 
     @contextmanager
     def _noticing_outage(self) -> Iterator[None]:
+        """Turn an outage or a full disk into Unavailable or, within a job, into Interrupted."""
         try:
             yield
         except (exc.DBAPIError, exc.TimeoutError) as error:
             failure = Interrupted if _fences.get() else Unavailable
             if fault := _write_fault(error):
-                if fault != self.write_fault:
-                    log.error("The state database cannot be written: %s. Work goes on when that is mended.", fault)
-                self._last_fault = fault
-                self._last_fault_at = self.now()
+                self._note_write_fault(fault)
                 raise failure(f"Askwell cannot write to its state database: {fault}. Tell whoever runs it.") from error
-            passing = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
-            if passing or getattr(error, "connection_invalidated", False):
+            if _is_outage(error):
                 raise failure(OUTAGE) from error
             raise
+
+    def _note_write_fault(self, fault: str) -> None:
+        if fault != self.write_fault:
+            log.error("The state database cannot be written: %s. Work goes on when that is mended.", fault)
+        self._last_fault = fault
+        self._last_fault_at = self.now()
 
     async def scrub(self) -> None:
         """Empty SQLite's log, which holds deleted rows until it is written back."""
@@ -196,11 +217,13 @@ class Store:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
     def upsert(self, table: Table, **values: Any) -> Executable:
+        """An insert that replaces any row with the same primary key."""
         key = list(table.primary_key)
         return self.insert(table).values(values).on_conflict_do_update(index_elements=key, set_=values)
 
 
 def state_url(settings: Settings) -> URL:
+    """Where the state is: at DATABASE_URL, or else in a SQLite file under ASKWELL_HOME."""
     if not settings.database_url:
         return URL.create("sqlite+aiosqlite", database=str(settings.home / "state.sqlite"))
     try:

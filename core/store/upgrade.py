@@ -11,7 +11,8 @@ MIGRATION_LOCK = 0x41534B57
 
 
 def upgrade(connection: Connection) -> None:
-    known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+    """Run the migrations that this database has not had yet."""
+    known = sorted(_number_of(path) for path in MIGRATIONS.glob("versions/[0-9]*.py"))
     stored = None
     if inspect(connection).has_table("alembic_version"):
         stored = connection.scalar(text("SELECT version_num FROM alembic_version"))
@@ -30,3 +31,9 @@ def upgrade(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
+
+
+def _number_of(migration: Path) -> str:
+    """Such as "0002", for 0002_uploads.py."""
+    number, _, _ = migration.name.partition("_")
+    return number

@@ -81,7 +81,7 @@ class Table:
 
 def function_entry(path: str) -> Table:
     """A catalog entry that stands for every function of this name, so that it can have a lineage."""
-    name = path.rpartition(".")[2].lower()
+    _, _, name = path.lower().rpartition(".")
     return Table(f"{name}()", "", name, (), is_function=True)
 
 

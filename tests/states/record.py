@@ -8,12 +8,12 @@ from pathlib import Path
 from core.settings import Settings
 from core.store.database import state_url
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, MANAGER, no_prose
-from tests.core.answers.test_research import WHY, Analyst
-from tests.core.conversations.test_uploads import TOTAL, drop
-from tests.core.curator.test_curator import BENCHMARKS, RULE, debug
-from tests.core.feedback.test_review import RIGHT, card, request
-from tests.core.monitoring.test_activity import rate_down
-from tests.core.watching.test_scheduled import schedule
+from tests.support.activity import rate_down
+from tests.support.curator import BENCHMARKS, RULE, debug
+from tests.support.research import WHY, Analyst
+from tests.support.reviews import RIGHT, card, request
+from tests.support.scheduled import schedule
+from tests.support.uploads import TOTAL, drop
 
 
 async def test_record(bot, slack, model, shop):

@@ -7,6 +7,8 @@ from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.research import queries_view
 from core.jobs.outbox import Notice
 
+CSV_IS_SLOW = "This is a large result. The CSV will be in this thread when ready."
+
 
 def register(dispatcher: Dispatcher) -> None:
     buttons = dispatcher.engine.conversations.buttons
@@ -19,9 +21,7 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_click(ActionId.DOWNLOAD)
     async def on_download(interaction: Interaction) -> None:
         if await buttons.download(interaction.click):
-            await dispatcher.tell(
-                interaction, Notice("This is a large result. The CSV will be in this thread when ready.")
-            )
+            await dispatcher.tell(interaction, Notice(CSV_IS_SLOW))
 
     @dispatcher.on_click_show(ActionId.CSV_TEXT)
     async def on_csv_text(interaction: Interaction) -> Block:
@@ -29,7 +29,8 @@ def register(dispatcher: Dispatcher) -> None:
 
     @dispatcher.on_click_show(ActionId.FULL_SQL)
     async def on_full_sql(interaction: Interaction) -> Block:
-        answer = (await dispatcher.engine.conversations.access.require_read(interaction.click)).answer
+        opened = await dispatcher.engine.conversations.access.require_read(interaction.click)
+        answer = opened.answer
         if answer.research:
             return queries_view(answer.research)
         return modal("SQL", code_blocks(answer.outcome.sql or "", "sql"))

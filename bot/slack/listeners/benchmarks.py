@@ -14,6 +14,7 @@ from bot.slack.views.teaching import entry_form
 from core.access import Action, Actor
 from core.benchmarks.grades import Grade
 from core.benchmarks.runs import RunPlan
+from core.engine import Engine
 from core.errors import BadField, BadInput
 from core.jobs.outbox import Notice
 from core.spaces.entries import Entry, Topic
@@ -26,60 +27,59 @@ HELP = """\
 • `/benchmark choose` runs some of them.
 • `/benchmark questions` lists the questions, to edit or remove.
 • `/benchmark add` adds one, and `/benchmark import` many from a CSV file."""
+VERBS = ("", "runs", "run", "choose", "questions", "list", "edit", "remove", "add", "import")
+DASHES = ("-", "–", "—")
+OPTION = re.compile(r"(?:--|[–—])(repeat|model)[= ]+(\S+)")  # Slack's clients may turn two hyphens into a dash.
 STARTED = "Run {} has started. Its progress is in the space's channel if you are there, or else in our direct messages."
 
 
 def register(dispatcher: Dispatcher) -> None:
+    _register_command(dispatcher)
+    _register_questions(dispatcher)
+    _register_starting_runs(dispatcher)
+    _register_reading_runs(dispatcher)
+    _register_grading(dispatcher)
+
+
+def _register_command(dispatcher: Dispatcher) -> None:
     engine = dispatcher.engine
-    evaluations = engine.benchmarks.evaluations
-
-    async def start(interaction: Interaction, space: str, plan: RunPlan) -> str:
-        """Start a run, and return what to tell the person."""
-        return STARTED.format(await engine.benchmarks.runs.start(interaction.actor, space, plan, interaction.channel))
-
-    async def choose(actor: Actor, space: str, run: int | None = None) -> Block:
-        """The form that runs some questions: those of an earlier run, or else any of the space."""
-        if run:
-            return runs.plan_form(space, runs.marked_questions(await evaluations.evaluation(actor, run)), run)
-        return runs.plan_form(
-            space, {e.title: "" for e in await engine.editing.teaching.entries(actor, space, Topic.BENCHMARKS)}
-        )
-
-    async def ready(view: Block) -> Block:
-        """Wrap a view that takes no work to make, for `show_modal`."""
-        return view
 
     @dispatcher.on_command("/benchmark")
     async def on_command(interaction: Interaction, verb: str, rest: str) -> Notice | list[Block] | None:
         actor = interaction.actor
-        if verb not in ("", "runs", "run", "choose", "questions", "list", "edit", "remove", "add", "import"):
-            if verb not in [space.name.lower() for space in await engine.spaces.allowing(actor, Action.BENCHMARK)]:
+        if verb not in VERBS:
+            allowed = await engine.spaces.allowing(actor, Action.BENCHMARK)
+            if not any(space.name.lower() == verb for space in allowed):
                 return [section(mrkdwn(HELP))]
-            verb, rest = "runs", interaction.body["text"].strip()
+            verb = "runs"  # `/benchmark sales` is short for `/benchmark runs sales`.
+            rest = interaction.body["text"].strip()
         name, plan = _read_options(rest)
-        space = (
-            await engine.conversations.choices.for_work(actor, Action.BENCHMARK, interaction.channel or "", name)
-        ).name
+        chosen = await engine.conversations.choices.for_work(actor, Action.BENCHMARK, interaction.channel or "", name)
+        space = chosen.name
         match verb:
             case "" | "runs":
-                return runs.run_list(space, await evaluations.runs(actor, space))
+                return runs.run_list(space, await engine.benchmarks.evaluations.runs(actor, space))
             case "run":
-                return Notice(await start(interaction, space, plan))
+                return Notice(await _start_run(engine, interaction, space, plan))
             case "choose":
-                await dispatcher.show_modal(interaction, choose(actor, space))
+                view = _plan_form(engine, actor, space)
             case "add":
-                await dispatcher.show_modal(
-                    interaction, ready(entry_form(Entry(Topic.BENCHMARKS, {}), {"space": space, "old": None}))
-                )
+                view = _ready(entry_form(Entry(Topic.BENCHMARKS, {}), {"space": space, "old": None}))
             case "import":
-                await dispatcher.show_modal(interaction, ready(runs.import_form(space)))
+                view = _ready(runs.import_form(space))
             case _:
-                await dispatcher.show_modal(interaction, entries_view(dispatcher, actor, space, Topic.BENCHMARKS))
+                view = entries_view(dispatcher, actor, space, Topic.BENCHMARKS)
+        await dispatcher.show_modal(interaction, view)
         return None
+
+
+def _register_questions(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
 
     @dispatcher.on_click_show(ActionId.GENERATE_SQL)
     async def on_generate(interaction: Interaction) -> Block:
-        entry, space = typed_entry(interaction), interaction.state["space"]
+        entry = typed_entry(interaction)
+        space = interaction.state["space"]
         sql = await engine.benchmarks.questions.generate_sql(interaction.actor, space, entry.title)
         result = await engine.benchmarks.questions.preview(interaction.actor, space, sql)
         return entry_form(replace(entry, fields={**entry.fields, "sql": sql}), interaction.state, result)
@@ -87,43 +87,49 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_click_show(ActionId.PREVIEW_SQL)
     async def on_preview(interaction: Interaction) -> Block:
         entry = typed_entry(interaction)
-        result = await engine.benchmarks.questions.preview(
-            interaction.actor, interaction.state["space"], entry.fields["sql"]
-        )
+        space = interaction.state["space"]
+        result = await engine.benchmarks.questions.preview(interaction.actor, space, entry.fields["sql"])
         return entry_form(entry, interaction.state, result)
 
-    dispatcher.on_click_show(ActionId.IMPORT_BENCHMARKS)(lambda interaction: ready(runs.import_form(interaction.value)))
+    @dispatcher.on_click_show(ActionId.IMPORT_BENCHMARKS)
+    async def on_import_form(interaction: Interaction) -> Block:
+        return runs.import_form(interaction.value)
 
     @dispatcher.on_submit(ActionId.IMPORT_BENCHMARKS)
     async def on_import(interaction: Interaction) -> Block:
-        actor, space = interaction.actor, interaction.state["space"]
+        actor = interaction.actor
+        space = interaction.state["space"]
         await engine.spaces.open(actor, Action.BENCHMARK, space)
+        file, *_ = interaction.fields["file"]
         try:
-            content = await dispatcher.api.download(interaction.fields["file"][0]["url_private_download"], LARGEST_CSV)
+            content = await dispatcher.api.download(file["url_private_download"], LARGEST_CSV)
             imported = await engine.benchmarks.questions.import_csv(actor, space, content)
         except BadInput as error:
             raise BadField("file", str(error)) from None
         return await entries_view(dispatcher, actor, space, Topic.BENCHMARKS, confirmation=str(imported))
 
-    async def run_id(button_value: str) -> int:
-        return await evaluations.run_id(int(button_value))
+
+def _register_starting_runs(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
+    evaluations = engine.benchmarks.evaluations
 
     @dispatcher.on_click(ActionId.RUN_ALL)
     async def on_run_all(interaction: Interaction) -> None:
-        await dispatcher.tell(interaction, Notice(await start(interaction, interaction.value, RunPlan())))
+        await dispatcher.tell(interaction, Notice(await _start_run(engine, interaction, interaction.value, RunPlan())))
 
     @dispatcher.on_click(ActionId.RUN_FAILED)
     async def on_run_failed(interaction: Interaction) -> None:
-        found = await evaluations.evaluation(interaction.actor, await run_id(interaction.value))
+        found = await evaluations.evaluation(interaction.actor, await _run_id(engine, interaction.value))
         if not found.failed:
             raise BadInput("Every question of that run is now graded good.")
         plan = RunPlan(found.failed, model=found.run.model, exactly=True)
-        await dispatcher.tell(interaction, Notice(await start(interaction, found.run.space, plan)))
+        await dispatcher.tell(interaction, Notice(await _start_run(engine, interaction, found.run.space, plan)))
 
     @dispatcher.on_click_show(ActionId.RUN_SOME)
     async def on_run_some(interaction: Interaction) -> Block:
         space, _, run = interaction.value.partition(":")
-        return await choose(interaction.actor, space, await run_id(run) if run else None)
+        earlier_run = await _run_id(engine, run) if run else None
+        return await _plan_form(engine, interaction.actor, space, earlier_run)
 
     @dispatcher.on_submit(ActionId.RUN_SOME)
     async def on_plan(interaction: Interaction) -> Block:
@@ -133,21 +139,26 @@ def register(dispatcher: Dispatcher) -> None:
         chosen = [wording for wording in wordings if runs.question_id(wording) in fields["questions"]]
         if not chosen:
             raise BadField("questions", "Those questions are no longer in the space.")
-        plan = RunPlan(
-            chosen, int(fields["repeat"]), fields["model"].strip() or None, exactly=bool(interaction.state["run"])
-        )
-        return done_view(await start(interaction, space.name, plan))
+        model = fields["model"].strip() or None
+        plan = RunPlan(chosen, int(fields["repeat"]), model, exactly=bool(interaction.state["run"]))
+        return done_view(await _start_run(engine, interaction, space.name, plan))
+
+
+def _register_reading_runs(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
+    evaluations = engine.benchmarks.evaluations
 
     async def run_view(interaction: Interaction) -> Block:
         run, _, page = interaction.value.partition(":")
-        return evaluation.run_view(await evaluations.evaluation(interaction.actor, await run_id(run)), int(page or 0))
+        found = await evaluations.evaluation(interaction.actor, await _run_id(engine, run))
+        return evaluation.run_view(found, int(page or 0))
 
     dispatcher.on_click_show(ActionId.OPEN_RUN)(run_view)
 
     def controls_run(action: ActionId, control: Callable[[Actor, int], Awaitable[None]]) -> None:
         @dispatcher.on_click(action)
         async def on_control(interaction: Interaction) -> None:
-            await control(interaction.actor, await run_id(interaction.value))
+            await control(interaction.actor, await _run_id(engine, interaction.value))
             if interaction.in_modal:
                 await dispatcher.show_modal(interaction, run_view(interaction))
 
@@ -165,7 +176,13 @@ def register(dispatcher: Dispatcher) -> None:
     async def on_trial(interaction: Interaction) -> Block:
         return evaluation.trial_view(await evaluations.trial(interaction.actor, int(interaction.value)))
 
+
+def _register_grading(dispatcher: Dispatcher) -> None:
+    engine = dispatcher.engine
+    evaluations = engine.benchmarks.evaluations
+
     async def next_to_review(actor: Actor, run: int, after: int = 0) -> Block:
+        """The next result that awaits a person's grade, or else the whole run."""
         if trial := await evaluations.next_to_review(actor, run, after):
             return evaluation.trial_view(await evaluations.trial(actor, trial))
         return evaluation.run_view(await evaluations.evaluation(actor, run), 0)
@@ -173,7 +190,7 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_click_show(ActionId.REVIEW_GRADES)
     async def on_review(interaction: Interaction) -> Block:
         run, _, after = interaction.value.partition(":")
-        return await next_to_review(interaction.actor, await run_id(run), int(after or 0))
+        return await next_to_review(interaction.actor, await _run_id(engine, run), int(after or 0))
 
     @dispatcher.on_click_show(ActionId.MARK)
     async def on_mark(interaction: Interaction) -> Block:
@@ -189,10 +206,35 @@ def register(dispatcher: Dispatcher) -> None:
         return evaluation.trial_view(await evaluations.trial(actor, before.id))
 
 
+async def _start_run(engine: Engine, interaction: Interaction, space: str, plan: RunPlan) -> str:
+    """Start a run, and return what to tell the person."""
+    run = await engine.benchmarks.runs.start(interaction.actor, space, plan, interaction.channel)
+    return STARTED.format(run)
+
+
+async def _run_id(engine: Engine, button_value: str) -> int:
+    return await engine.benchmarks.evaluations.run_id(int(button_value))
+
+
+async def _plan_form(engine: Engine, actor: Actor, space: str, run: int | None = None) -> Block:
+    """The form that runs some questions: those of an earlier run, or else any of the space."""
+    if run:
+        earlier = await engine.benchmarks.evaluations.evaluation(actor, run)
+        return runs.plan_form(space, runs.marked_questions(earlier), run)
+    entries = await engine.editing.teaching.entries(actor, space, Topic.BENCHMARKS)
+    return runs.plan_form(space, {entry.title: "" for entry in entries})
+
+
+async def _ready(view: Block) -> Block:
+    """Wrap a view that takes no work to make, for `show_modal`."""
+    return view
+
+
 def _read_options(text: str) -> tuple[str, RunPlan]:
-    """The space's name, if any, and the options. Slack's clients may turn two hyphens into a dash."""
-    option = re.compile(r"(?:--|[–—])(repeat|model)[= ]+(\S+)")
-    given, name = dict(option.findall(text)), option.sub("", text).strip()
-    if " " in name or name.startswith(("-", "–", "—")) or not given.get("repeat", "1").isdecimal():
+    """Split "sales --repeat 3" into the space's name, which may be empty, and the plan."""
+    options = dict(OPTION.findall(text))
+    name = OPTION.sub("", text).strip()
+    repeat = options.get("repeat", "1")
+    if " " in name or name.startswith(DASHES) or not repeat.isdecimal():
         raise BadInput("Write it as: /benchmark run [SPACE] [--repeat N] [--model NAME]")
-    return name, RunPlan(repeat=int(given.get("repeat", 1)), model=given.get("model"))
+    return name, RunPlan(repeat=int(repeat), model=options.get("model"))

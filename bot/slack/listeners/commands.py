@@ -21,47 +21,51 @@ HELP = """\
 *Editors:* `/askwell teach`, `/askwell history`, `/benchmark help`
 *Managers:* `/askwell digest`, `/askwell access`
 These take the name of a space when it is not clear. My Home tab has all this too."""
+FEWEST_WORDS_OF_A_QUESTION = 3  # Without `ask` before them. Fewer are more likely a mistyped command.
 
 
 def register(dispatcher: Dispatcher) -> None:
     engine = dispatcher.engine
+    intake = engine.conversations.intake
 
+    async def ask(interaction: Interaction, question: str, *, research: bool = False) -> Notice:
+        person = interaction.actor.id
+        channel = interaction.channel or ""
+        message = IncomingMessage(interaction.key, person, channel, question, typed=False, research=research)
+        await intake.receive(message)
+        return Notice("On it. The answer will come here, or by direct message if data is not shown here.")
+
+    @dispatcher.on_command("/askwell")
     async def on_command(interaction: Interaction, verb: str, rest: str) -> Notice | list[Block] | None:
-        actor, channel = interaction.actor, interaction.channel or ""
+        actor = interaction.actor
+        channel = interaction.channel or ""
 
-        async def space(action: Action) -> str:
-            return (await engine.conversations.choices.for_work(actor, action, channel, rest)).name
+        async def space_for(action: Action) -> str:
+            """The name of the space that the command names, or else of the one that is clear here."""
+            space = await engine.conversations.choices.for_work(actor, action, channel, rest)
+            return space.name
 
         match verb:
             case "ask" | "research" if rest:
-                message = IncomingMessage(
-                    interaction.key, actor.id, channel, rest, typed=False, research=verb == "research"
-                )
-                await engine.conversations.intake.receive(message)
-                return Notice("On it. The answer will come here, or by direct message if data is not shown here.")
+                return await ask(interaction, rest, research=verb == "research")
             case "use":
-                return Notice(
-                    f"I will use {await engine.conversations.intake.use(actor, channel, rest)} for your questions here."
-                )
+                space = await intake.use(actor, channel, rest)
+                return Notice(f"I will use {space} for your questions here.")
             case "digest":
-                here = await engine.monitoring.digests.send(
-                    actor, await space(Action.MONITOR), channel, interaction.key
-                )
-                return None if here else Notice("The digest is on its way by direct message.")
+                space = await space_for(Action.MONITOR)
+                comes_here = await engine.monitoring.digests.send(actor, space, channel, interaction.key)
+                return None if comes_here else Notice("The digest is on its way by direct message.")
             case "teach":
-                await dispatcher.show_modal(
-                    interaction, entries_view(dispatcher, actor, await space(Action.TEACH), Topic.INSTRUCTIONS)
-                )
+                space = await space_for(Action.TEACH)
+                await dispatcher.show_modal(interaction, entries_view(dispatcher, actor, space, Topic.INSTRUCTIONS))
             case "history":
-                await dispatcher.show_modal(
-                    interaction, history_view(dispatcher, actor, await space(Action.READ_SPACE))
-                )
+                space = await space_for(Action.READ_SPACE)
+                await dispatcher.show_modal(interaction, history_view(dispatcher, actor, space))
             case "access":
-                await dispatcher.show_modal(interaction, access_view(dispatcher, actor, await space(Action.GOVERN)))
-            case _ if len(rest.split()) >= 2 and verb != "help":  # A question, with no `ask` before it.
-                return await on_command(interaction, "ask", typed_text(interaction.body["text"], ""))
+                space = await space_for(Action.GOVERN)
+                await dispatcher.show_modal(interaction, access_view(dispatcher, actor, space))
+            case _ if verb != "help" and len([verb, *rest.split()]) >= FEWEST_WORDS_OF_A_QUESTION:
+                return await ask(interaction, typed_text(interaction.body["text"], ""))
             case _:
                 return [section(mrkdwn(HELP))]
         return None
-
-    dispatcher.on_command("/askwell")(on_command)

@@ -14,7 +14,8 @@ STARTED = "I am on it. My findings and tested proposals will come by direct mess
 
 
 def register(dispatcher: Dispatcher) -> None:
-    engine, curator = dispatcher.engine, dispatcher.engine.curator.analyses
+    engine = dispatcher.engine
+    curator = engine.curator.analyses
 
     async def start(interaction: Interaction, inquiry: Inquiry) -> Block:
         await curator.start(interaction.actor, inquiry)

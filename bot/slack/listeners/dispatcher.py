@@ -230,10 +230,12 @@ def _notice_view(notice: Notice) -> Block:
 
 def _split_command(text: str) -> tuple[str, str]:
     """Split "ask What sold?" into "ask" and "What sold?". Either part may be empty."""
-    words = text.split(maxsplit=1)
-    verb = words[0] if words else ""
-    rest = words[1] if len(words) > 1 else ""
-    return verb, rest
+    match text.split(maxsplit=1):
+        case [verb, rest]:
+            return verb, rest
+        case [verb]:
+            return verb, ""
+    return "", ""
 
 
 def _with_error(view: Block, error: Exception) -> Block:

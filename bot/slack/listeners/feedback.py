@@ -13,18 +13,19 @@ def register(dispatcher: Dispatcher) -> None:
     engine = dispatcher.engine
 
     dispatcher.on_click(ActionId.APPROVE)(lambda interaction: engine.feedback.ratings.approve(interaction.click))
-    dispatcher.on_click(ActionId.MAKE_PRIVATE)(
-        lambda interaction: engine.conversations.privacy.switch(interaction.click, private=True)
-    )
-    dispatcher.on_click(ActionId.MAKE_REVIEWABLE)(
-        lambda interaction: engine.conversations.privacy.switch(interaction.click, private=False)
-    )
+
+    @dispatcher.on_click(ActionId.MAKE_PRIVATE)
+    async def on_make_private(interaction: Interaction) -> None:
+        await engine.conversations.privacy.switch(interaction.click, private=True)
+
+    @dispatcher.on_click(ActionId.MAKE_REVIEWABLE)
+    async def on_make_reviewable(interaction: Interaction) -> None:
+        await engine.conversations.privacy.switch(interaction.click, private=False)
 
     @dispatcher.on_click_show(ActionId.FIX)
     async def on_fix(interaction: Interaction) -> Block:
-        return feedback.fix_form(
-            await engine.conversations.access.require_on_message(interaction.click, Action.GIVE_FEEDBACK)
-        )
+        opened = await engine.conversations.access.require_on_message(interaction.click, Action.GIVE_FEEDBACK)
+        return feedback.fix_form(opened)
 
     @dispatcher.on_submit(ActionId.FIX)
     async def on_fix_sent(interaction: Interaction) -> None:

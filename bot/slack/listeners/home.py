@@ -27,17 +27,24 @@ from core.monitoring.activity import ActivityFilter
 async def publish(dispatcher: Dispatcher, actor: Actor, state: dict[str, Any]) -> None:
     """Show a person's Home tab in the given state, or else why it cannot be shown."""
     try:
-        on_show = slice(_spaces_from(state), _spaces_from(state) + home.SPACES_PAGE)
+        first = _spaces_from(state)
+        on_show = slice(first, first + home.SPACES_PAGE)
         overview = await dispatcher.engine.conversations.overviews.of(actor, state.get("page", 0), sampled=on_show)
         tab, space = home.choose_tab(overview, state)
-        blocks = [*home.tabs(overview, tab, space), *await _tab(dispatcher, actor, overview, tab, space, state)]
+        contents = await _tab(dispatcher, actor, overview, tab, space, state)
+        blocks = [*home.tabs(overview, tab, space), *contents]
         view = home_view(blocks, **state | {"tab": tab, "space": space})
     except Exception as error:
-        # Whoever has lost their last space can still stop what they scheduled.
-        entries = await dispatcher.engine.schedules.mine(actor) if isinstance(error, NotAllowed) else []
-        listed = scheduled_blocks(entries) if entries else []
-        view = home_view([header("Askwell"), *notice_message(Notice.of(error)).blocks, *listed])
+        view = await _failure_view(dispatcher.engine, actor, error)
     await dispatcher.api.call("views.publish", user_id=actor.id, view=view)
+
+
+async def _failure_view(engine: Engine, actor: Actor, error: Exception) -> Block:
+    """A Home tab that says why it has nothing else. Whoever has lost their last space can still stop a schedule."""
+    blocks = [header("Askwell"), *notice_message(Notice.of(error)).blocks]
+    if isinstance(error, NotAllowed) and (entries := await engine.schedules.mine(actor)):
+        blocks += scheduled_blocks(entries)
+    return home_view(blocks)
 
 
 async def _tab(
@@ -56,9 +63,8 @@ async def _tab(
             return topic_blocks((await engine.spaces.open(actor, Action.READ_SPACE, space)).spec)
         case home.Tab.BENCHMARKS:
             return run_list(space, await engine.benchmarks.evaluations.runs(actor, space))
-    return home.ask_blocks(
-        overview, _spaces_from(state), await engine.monitoring.activity.my_requests(actor), dispatcher.installation
-    )
+    requests = await engine.monitoring.activity.my_requests(actor)
+    return home.ask_blocks(overview, _spaces_from(state), requests, dispatcher.installation)
 
 
 def register(dispatcher: Dispatcher) -> None:
@@ -68,18 +74,17 @@ def register(dispatcher: Dispatcher) -> None:
     async def on_opened(event: dict[str, Any]) -> None:
         person = event["user"]
         if event.get("tab") == "messages":
-            await dispatcher.engine.conversations.intake.receive(
-                IncomingMessage(first_dm_key(person), person, event["channel"], "", typed=False)
-            )
+            # An empty message gets the welcome, and its key lets that happen once.
+            empty = IncomingMessage(first_dm_key(person), person, event["channel"], "", typed=False)
+            await dispatcher.engine.conversations.intake.receive(empty)
         else:
             last = Interaction(event).state.get("home", {})
             await dispatcher.start_and_wait(publish(dispatcher, Actor(person), _from_the_top(last)))
 
     @dispatcher.on_click(ActionId.HOME)
     async def on_navigate(interaction: Interaction) -> None:
-        await publish(
-            dispatcher, interaction.actor, _from_the_top(interaction.state["home"]) | json.loads(interaction.value)
-        )
+        state = _from_the_top(interaction.state["home"]) | json.loads(interaction.value)
+        await publish(dispatcher, interaction.actor, state)
 
     @dispatcher.on_click(ActionId.HOME_FILTER)
     async def on_filter(interaction: Interaction) -> None:
@@ -91,9 +96,8 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_click(ActionId.USE)
     async def on_use(interaction: Interaction) -> None:
         actor = interaction.actor
-        await dispatcher.engine.conversations.intake.use(
-            actor, await dispatcher.directory.dm(actor.id), interaction.value
-        )
+        dm = await dispatcher.directory.dm(actor.id)
+        await dispatcher.engine.conversations.intake.use(actor, dm, interaction.value)
         await publish(dispatcher, actor, interaction.state["home"])
 
 

@@ -15,7 +15,8 @@ SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast")
 
 
 def register(dispatcher: Dispatcher) -> None:
-    intake, bot_user = dispatcher.engine.conversations.intake, dispatcher.installation.bot_user
+    intake = dispatcher.engine.conversations.intake
+    bot_user = dispatcher.installation.bot_user
 
     # A failure here is left to Bolt, which then withholds the ack, so that Slack sends the event again.
     async def on_message(event: dict[str, Any], body: dict[str, Any]) -> None:

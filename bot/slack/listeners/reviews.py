@@ -21,11 +21,12 @@ def register(dispatcher: Dispatcher) -> None:
 
     async def conversation(interaction: Interaction) -> Block:
         _, _, page = interaction.value.partition(":")
-        return conversation_view(
-            await engine.monitoring.activity.transcript(interaction.click, int(page) if page else None)
-        )
+        transcript = await engine.monitoring.activity.transcript(interaction.click, int(page) if page else None)
+        return conversation_view(transcript)
 
     def one_click(action: ActionId, act: Callable[[Click], Awaitable[None]]) -> None:
+        """Register a button that needs no form. In a modal, the conversation is then shown afresh."""
+
         @dispatcher.on_click(action)
         async def on_click(interaction: Interaction) -> None:
             await act(interaction.click)
@@ -56,9 +57,11 @@ def register(dispatcher: Dispatcher) -> None:
     @dispatcher.on_submit(ActionId.CORRECT)
     async def on_correction(interaction: Interaction) -> Block:
         """Propose SQL, preview it or send it. Nothing is sent until its result has been seen."""
-        click, fields = interaction.click, interaction.fields
+        click = interaction.click
+        fields = interaction.fields
         first_review_state = ReviewState(interaction.state["seen"])
-        sql, complaint = fields["sql"].strip(), fields["complaint"].strip()
+        sql = fields["sql"].strip()
+        complaint = fields["complaint"].strip()
         if complaint:
             outcome = await engine.feedback.corrections.propose(click, sql, complaint)
             sql = outcome.sql_to_save or ""

@@ -1,6 +1,7 @@
 """Changing a space from Slack. A button's value is `space:topic:…`."""
 
 import re
+from typing import Any
 
 from bot.slack.blocks import Block
 from bot.slack.forms import with_status
@@ -18,9 +19,8 @@ from core.spaces.teaching import Lesson
 async def entries_view(
     dispatcher: Dispatcher, actor: Actor, space: str, topic: Topic, page: int = 0, confirmation: str = ""
 ) -> Block:
-    return teaching.entries_view(
-        space, topic, await dispatcher.engine.editing.teaching.entries(actor, space, topic), page, confirmation
-    )
+    entries = await dispatcher.engine.editing.teaching.entries(actor, space, topic)
+    return teaching.entries_view(space, topic, entries, page, confirmation)
 
 
 async def history_view(
@@ -53,11 +53,10 @@ def register(dispatcher: Dispatcher) -> None:
     async def on_edit(interaction: Interaction) -> Block:
         space, topic, entry_id = interaction.value.split(":")
         await engine.spaces.open(interaction.actor, Action.TEACH, space)
-        entry = (
-            await engine.editing.teaching.entry(interaction.actor, space, Topic(topic), entry_id)
-            if entry_id
-            else Entry(Topic(topic), {})
-        )
+        if entry_id:
+            entry = await engine.editing.teaching.entry(interaction.actor, space, Topic(topic), entry_id)
+        else:
+            entry = Entry(Topic(topic), {})
         return teaching.entry_form(entry, {"space": space, "old": entry_id or None})
 
     def add_from_answer(action: ActionId, topic: Topic) -> None:
@@ -77,7 +76,8 @@ def register(dispatcher: Dispatcher) -> None:
 
     @dispatcher.on_submit(ActionId.EDIT_ENTRY)
     async def on_save(interaction: Interaction) -> Block:
-        state, entry = interaction.state, typed_entry(interaction)
+        state = interaction.state
+        entry = typed_entry(interaction)
         space = await engine.editing.teaching.teach(interaction.actor, state["space"], Lesson(entry, state["old"]))
         confirmation = f"The {noun(entry.topic)} is saved, in revision {space.revision} of {space.name}."
         if state.get("from_answer"):
@@ -106,20 +106,18 @@ def register(dispatcher: Dispatcher) -> None:
     async def on_revert(interaction: Interaction) -> Block:
         space, revision, *digest = interaction.value.split(":")  # Version 0.2 sent no digest.
         await engine.spaces.restore_context(interaction.actor, space, int(revision), *digest)
-        return await history_view(
-            dispatcher,
-            interaction.actor,
-            space,
-            confirmation=f"The context of {space} is as it was at revision {revision}.",
-        )
+        confirmation = f"The context of {space} is as it was at revision {revision}."
+        return await history_view(dispatcher, interaction.actor, space, confirmation=confirmation)
 
-    dispatcher.on_click_show(ActionId.ACCESS)(
-        lambda interaction: access_view(dispatcher, interaction.actor, interaction.value)
-    )
+    @dispatcher.on_click_show(ActionId.ACCESS)
+    async def on_access_form(interaction: Interaction) -> Block:
+        return await access_view(dispatcher, interaction.actor, interaction.value)
 
     @dispatcher.on_submit(ActionId.ACCESS)
     async def on_access(interaction: Interaction) -> Block:
-        actor, fields, name = interaction.actor, interaction.fields, interaction.state["space"]
+        actor = interaction.actor
+        fields = interaction.fields
+        name = interaction.state["space"]
         space, resolved = await engine.editing.audience.of(actor, name)
         # A #name that the bot cannot resolve was not in the form, and stays.
         references = filter(None, [*space.spec.channels, space.spec.review_channel])
@@ -130,9 +128,15 @@ def register(dispatcher: Dispatcher) -> None:
             name,
             interaction.state["revision"],
             interaction.state.get("digest"),
-            access={role: [*fields[f"{role}_people"], *re.findall(r"[^\s,]+", fields[role])] for role in ROLES},
+            access={role: _holders_in(fields, role) for role in ROLES},
             channels=[*fields["channels"], *(each for each in space.spec.channels if each in unseen)],
             review_channel=fields["review_channel"] or review,
             **{option: option in fields["options"] for option in SWITCHES},
         )
         return done_view(f"Saved in revision {changed.revision} of {name}. Invite me to any channel that you added.")
+
+
+def _holders_in(fields: dict[str, Any], role: str) -> list[str]:
+    """Whom the access form gives a role: the people who were picked, then the groups and emails that were typed."""
+    typed = re.findall(r"[^\s,]+", fields[role])
+    return [*fields[f"{role}_people"], *typed]

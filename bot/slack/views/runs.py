@@ -29,7 +29,7 @@ from bot.slack.views.teaching import entries_button
 from core.answers.presenting.charts import Plot
 from core.benchmarks.evaluations import RUNS_PAGE, RunMessage
 from core.benchmarks.runs import MOST_REPEATS
-from core.benchmarks.scores import Comparison, Evaluation, Run, RunStatus, Score, always_good
+from core.benchmarks.scores import Evaluation, Run, RunComparison, RunStatus, Score, always_good
 from core.spaces.entries import Topic
 
 PROGRESS_BAR_WIDTH = 20
@@ -105,7 +105,7 @@ def _progress_bar(score: Score) -> str:
     return f"{bar} {asked} of {score.total}"
 
 
-def _since_earlier_run(run: Run, comparison: Comparison) -> str:
+def _since_earlier_run(run: Run, comparison: RunComparison) -> str:
     earlier = f"run {comparison.earlier.id}"
     if comparison.earlier.model != run.model:
         earlier += f", on {comparison.earlier.model}"

@@ -270,6 +270,6 @@ def _as_diff(change: Change) -> str:
     # Only the lines that differ, or a long query would hide a change of format after it.
     for sign, own, others in (("-", before, after), ("+", after, before)):
         value = " ".join(line for line in own if line not in others)
-        if value and value != "listed":
+        if value:
             lines.append(f"  {sign} {shortened(' '.join(value.split()), LONGEST_CHANGED_VALUE)}")
     return "\n".join(lines)

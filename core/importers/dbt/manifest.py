@@ -252,4 +252,6 @@ def _referred(reference: str, nodes: Sequence[DbtNode]) -> list[DbtNode]:
     version = _VERSION.search(arguments)
     models = [node for node in nodes if node.resource_type != "source"]
     named = [node for node in models if names in ([node.name], [node.package_name, node.name])]
-    return [node for node in named if node.version == (version[1] if version else node.latest_version)]
+    if version is None:
+        return [node for node in named if node.version == node.latest_version]
+    return [node for node in named if node.version == version.group(1)]

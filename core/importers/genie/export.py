@@ -173,8 +173,8 @@ class GenieJoin(GeniePart):
     def relationship(self) -> str:
         """The kind of join, such as `many to one`. It is empty when the export does not say."""
         stated = " ".join([self.relationship_type, *_RELATIONSHIP.findall(self.sql[0])])
-        found = re.search("(MANY|ONE)_TO_(MANY|ONE)", stated)
-        return f"{found[1]} to {found[2]}".lower() if found else ""
+        found = re.search("(?P<left>MANY|ONE)_TO_(?P<right>MANY|ONE)", stated)
+        return f"{found['left']} to {found['right']}".lower() if found else ""
 
 
 class GenieSnippet(GeniePart):

@@ -56,7 +56,8 @@ async def _returns(name: str, kinds: Sequence[str], dataset: Dataset) -> tuple[s
         result = await _allowing(as_table, dataset).try_out(f"SELECT * FROM {call}")
         columns = tuple(column.name for column in result.columns)
         # PostgreSQL takes any function for a table, whose one column has the function's name.
-        if columns != (name.rpartition(".")[2],):
+        _, _, unqualified = name.rpartition(".")
+        if columns != (unqualified,):
             return columns
     with suppress(QueryError):
         await _allowing(as_value, dataset).try_out(f"SELECT {call}")

@@ -20,7 +20,8 @@ def join_queries(join: GenieJoin) -> list[str]:
 def in_words(sql: str, dataset: Dataset) -> str:
     """The translated query's `a JOIN b ON …`."""
     dialect = dataset.grant.dialect
-    return parse(sql, dialect).sql(dialect).partition(" FROM ")[2]
+    _, _, joined = parse(sql, dialect).sql(dialect).partition(" FROM ")
+    return joined
 
 
 async def as_join(sql: str, relationship: str, dataset: Dataset) -> Join | None:

@@ -38,7 +38,8 @@ async def imported_file(datasets: Datasets, path: Path, data: str, name: str | N
     warehouse = datasets.warehouse(data, "UTC")
     catalog = await warehouse.describe()
     matching = TableMatching((table_path(source.identifier) for source in export.sources), catalog)
-    name = space_name(name or (export.title or path.name.partition(".")[0]).lower())
+    file_stem, _, _ = path.name.partition(".")
+    name = space_name(name or (export.title or file_stem).lower())
     accepted = {table.key: [column.name for column in table.columns] for table in catalog}
 
     async def carry(vouched: Columns | None, report: ImportReport) -> Dataset:

@@ -31,7 +31,7 @@ def reflected_facts(connection: Connection, tables: Collection[Table]) -> FactRo
             sql = None
             with suppress(NotImplementedError, SQLAlchemyError):
                 sql = inspector.get_view_definition(name, schema)
-            catalog = (connection.engine.url.database or "").partition("/")[0]
+            catalog, _, _ = (connection.engine.url.database or "").partition("/")
             yield CatalogFact(FactKind.VIEW, table.schema, table.name, catalog, sql)
 
 

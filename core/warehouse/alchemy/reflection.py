@@ -60,7 +60,10 @@ class Reflection:
         """The schemas to look in: those that the keys name, or with no keys those that belong to the database."""
         found = {self._stored(name): name for name in self._inspector.get_schema_names()}
         if keys is not None:
-            wanted = {self._default.lower(), *(key.partition(".")[0] for key in keys)}
+            wanted = {self._default.lower()}
+            for key in keys:
+                schema, _, _ = key.partition(".")
+                wanted.add(schema)
         elif self._default in found and self._dialect.name not in _ONE_DATABASE:
             wanted = {self._default.lower()}
         else:

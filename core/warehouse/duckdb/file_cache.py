@@ -54,7 +54,8 @@ class FileCache:
         """Delete the copies of all other files, so that data which left the folder does not live on here."""
         names = {digest(source.name) for source in sources}
         for path in self.folder.glob("*-*.*"):
-            if path.name.partition("-")[0] not in names:
+            source_digest, _, _ = path.name.partition("-")
+            if source_digest not in names:
                 path.unlink(missing_ok=True)
 
     def _opened(self, source: Path, version: str) -> Sheet:
