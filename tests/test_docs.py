@@ -67,6 +67,12 @@ def test_every_slash_command_is_in_the_manifests_its_help_and_the_manual(listene
     assert missing([*names, *re.findall(rf"`({command} [a-z]+)", listener.HELP)]) == []
 
 
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_paths_that_guide_a_newcomer_exist(page):
+    paths = re.findall(r"`((?:core|bot|tests|docs)/[\w/.]*)`", (ROOT / page).read_text())
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_every_mcp_tool_is_documented():
     tools = Tools(None, None, None, ())
     names = (f"`{tool.__name__}`" for tool in (*tools.reading, *tools.changing))
@@ -94,7 +100,7 @@ async def test_the_documented_space_file_applies(cli, shop, tmp_path):
     assert (await cli.json("ask", "sales", "How many orders came from North?"))["rows"] == [[3]]
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     def resolves(link):
         path, _, anchor = link.partition("#")
