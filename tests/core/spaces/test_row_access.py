@@ -96,12 +96,12 @@ async def test_follow_up_context_csv_and_refresh_narrow_with_the_rules(bot, slac
 
 
 async def test_a_refresh_after_being_given_rows_swaps_that_doubt_for_the_querys_own(bot, slack, clock):
-    answer = await ask(bot, EDITOR, "Orders over 100", COUNT)
+    answer = await ask(bot, EDITOR, "Finished orders", f"{COUNT} WHERE status = 'done'")
     assert "No rule gives you any rows" in answer.text
     slack.groups["S0NORTH"].members.append(EDITOR)
     clock.advance(61)
     await bot.click(answer, "Refresh data", EDITOR)
-    assert "No rule" not in answer.text and "no such number" in answer.text
+    assert "No rule" not in answer.text and "has status 'done'" in answer.text
     absent = await ask(bot, ASKER, "Any in the South?", "SELECT count(*) FROM customers WHERE region = 'South'")
     assert "No row of customers that you may see has region 'South'" in absent.text
 
