@@ -16,6 +16,7 @@ from core.answers.trying import try_query
 from core.answers.work import Work
 from core.errors import AskwellError, FailureCode, OverLimit, QueryError
 from core.llm import Turn
+from core.measures.request import is_request, parse_request
 from core.phrases import shortened
 from core.sql.reads import NOTHING
 
@@ -84,9 +85,10 @@ class Drafting:
         had_result = bool(self._best and self._best.result)
         if not self._best or not had_result or (outcome.result and len(outcome.doubts) <= len(self._best.doubts)):
             self._best = outcome
-        if not tried.feedback or had_result:  # Findings go back once.
+        feedback = (*tried.feedback, *_blank_in_ranking(outcome, self._work.shares_data))
+        if not feedback or had_result:  # Findings go back once.
             return self._best
-        return self._ask_again(text, tried.feedback, self._best)
+        return self._ask_again(text, feedback, self._best)
 
     def _ask_again(self, text: str, feedback: tuple[str, ...], otherwise: Outcome) -> Outcome | None:
         """Tell the model what was wrong, unless it has had its tries or has heard this before."""
@@ -160,6 +162,17 @@ class Drafting:
         """No query ran, so a figure that the model was not told is one that it made up."""
         told = re.findall(r"\d+", f"{self._turns[0]['content']} {self._work.request.all_asked}")
         return set(told).issuperset(re.findall(r"\d+", text))
+
+
+def _blank_in_ranking(outcome: Outcome, shares_data: bool) -> list[str]:
+    """The finding that a request's top rows include the group with no value, such as orders with no coupon."""
+    if not shares_data or not outcome.query or not outcome.result or not is_request(outcome.query.sql):
+        return []
+    request = parse_request(outcome.query.sql)
+    if request.ranking is None or len(request.by) != 1 or all(row[0] is not None for row in outcome.result.rows):
+        return []
+    (name,) = request.by
+    return [f"One of those rows is for no {name} at all. To rank only real ones, add WHERE: {name} IS NOT NULL"]
 
 
 def _unreadable(cause: str) -> Outcome:

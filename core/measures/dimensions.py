@@ -83,6 +83,15 @@ def dimensions_for(catalog: Catalog, facts: Collection[str]) -> list[Dimension]:
     return [dimension for dimension in found if unique[dimension.expression] is dimension]
 
 
+def short_name(dimension: Dimension, catalog: Catalog) -> str:
+    """The briefest name by which a request can mean this dimension."""
+    if dimension.name in catalog.tables.by_key:
+        is_free = not catalog.columns.called(dimension.label) and len(catalog.tables.called(dimension.label)) == 1
+        return dimension.label if is_free and dimension.label not in catalog.definitions else dimension.name
+    _, _, column = dimension.name.rpartition(".")
+    return column if len(catalog.columns.called(column)) == 1 and column not in catalog.definitions else dimension.name
+
+
 def _reached_by_all(catalog: Catalog, facts: Collection[str]) -> list[str]:
     if not facts:
         return list(catalog.tables.by_key)

@@ -4,15 +4,22 @@ It holds a small model to real measures and to the form of a request. Any SQL an
 """
 
 import json
+from collections.abc import Iterable
+from functools import lru_cache
 
+from core.measures.calendar import Grain
 from core.measures.definitions import Catalog
+from core.measures.dimensions import dimensions_for, short_name
+from core.sql.schema import ColumnRef
+
+MOST_GROUPS = 500
 
 _RULES = r"""
 root ::= (request | sql | labelled) ("\nASSUMING: " line)?
 request ::= "MEASURE: " formula (", " formula)* period? by? period? where? compare? show? share? having? rank? via?
 formula ::= measure ((" / " | " - " | " + ") measure)*
 period ::= "\nPERIOD: " line
-by ::= "\nBY: " line
+by ::= "\nBY: " group (", " group)*
 where ::= "\nWHERE: " line
 compare ::= "\nCOMPARE: " ("previous period" | "a year earlier") by? where?
 show ::= "\nSHOW: " ("share" | "running total" | "moving average " count | "moving total " count)
@@ -27,11 +34,30 @@ labelled ::= ("CANNOT: " | "ABOUT: " | "KEEP: ") line | "CLARIFY: " line [?？] 
 """
 
 
+@lru_cache(maxsize=32)
 def reply_grammar(catalog: Catalog) -> str | None:
     """None for a space with no measures."""
     if not catalog.measures:
         return None
-    names = [
-        spelling for measure in catalog.measures for spelling in dict.fromkeys([measure.name, measure.name.lower()])
-    ]
-    return f"{_RULES}measure ::= {' | '.join(json.dumps(name, ensure_ascii=False) for name in names)}\n"
+    measures = [name for measure in catalog.measures for name in (measure.name, measure.name.lower())]
+    groups = _groups(catalog)
+    group = _any_of(groups) if len(groups) <= MOST_GROUPS else "line"
+    return f"{_RULES}measure ::= {_any_of(measures)}\ngroup ::= {group}\n"
+
+
+def _groups(catalog: Catalog) -> list[str]:
+    """All that BY can name. A key is left out, since its table's name gives the same rows with their labels."""
+    groups = [*Grain, *(term.name for term in catalog.terms)]
+    for dimension in dimensions_for(catalog, ()):
+        groups += [short_name(dimension, catalog), dimension.name]
+    tables = catalog.tables
+    for table in tables.by_key.values():
+        for column in (ColumnRef(table.key, name) for name in table.columns):
+            is_key = tables.is_reference(column) or tables.key_column(table.key) == column
+            if not is_key:
+                groups += [column.column, str(column)]
+    return list(dict.fromkeys(groups))
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return " | ".join(json.dumps(word, ensure_ascii=False) for word in dict.fromkeys(words))

@@ -1,9 +1,10 @@
 """The parts of a space as the model reads them. Every word here is paid for with each question."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 
+from core.measures.dimensions import dimensions_for, short_name
 from core.spaces.dataset import Dataset
 from core.spaces.profile import ValueIndex
 from core.spaces.spec import Definition, Example, Function
@@ -35,13 +36,21 @@ class Listing:
             "Tables": "\n".join(tables.values()),
             "Joins, each many to one": "\n".join(joins),
             "Measures": _defined(each for each in definitions if each.name in measures),
-            "Filters and dimensions (in SQL, write them out)": _defined(
+            "Dimensions": self._dimensions(tables),
+            "Other definitions (in SQL, write them out)": _defined(
                 each for each in definitions if each.name not in measures
             ),
             "Functions (if one answers the question, just call it)": "\n".join(map(_call, self.dataset.spec.functions)),
             "Instructions": self.dataset.spec.instructions,
         }
         return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
+
+    def _dimensions(self, tables: Collection[str]) -> str:
+        """What a request can name in BY, among these tables."""
+        catalog = self.dataset.measures
+        facts = dict.fromkeys(fact for each in catalog.measures for fact in sorted(each.facts) if fact in tables)
+        dimensions = [each for fact in facts for each in dimensions_for(catalog, [fact]) if each.tables <= set(tables)]
+        return ", ".join(dict.fromkeys(short_name(each, catalog) for each in dimensions))
 
     def table(self, key: str, columns: Iterable[Column]) -> str:
         """Columns share a line, except those that have a remark."""

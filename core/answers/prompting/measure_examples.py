@@ -7,7 +7,7 @@ from itertools import cycle
 
 from core.answers.prompting.listing import literal
 from core.measures.definitions import Catalog
-from core.measures.dimensions import Dimension, dimensions_for
+from core.measures.dimensions import dimensions_for, short_name
 from core.measures.formulas import Measure
 from core.spaces.profile import ValueIndex
 from core.sql.results import Kind
@@ -38,26 +38,52 @@ class _Category:
     is_table: bool
 
 
-def short_name(dimension: Dimension, catalog: Catalog) -> str:
-    """The briefest name by which a request can mean this dimension."""
-    if dimension.name in catalog.tables.by_key:
-        is_free = not catalog.columns.called(dimension.label) and len(catalog.tables.called(dimension.label)) == 1
-        return dimension.label if is_free else dimension.name
-    _, _, column = dimension.name.rpartition(".")
-    return column if len(catalog.columns.called(column)) == 1 and column not in catalog.definitions else dimension.name
-
-
 def request_examples(catalog: Catalog, values: ValueIndex | None) -> list[Example]:
     """Questions and their requests. They use many of the measures, so that a model copies the form and no name."""
-    dated = [each for each in catalog.measures if all(aggregate.time for aggregate in each.aggregates)]
+    dated = _dated_measures(catalog)
     if not dated:
         return [(f"What is our {each.name}?", f"MEASURE: {each.name}") for each in catalog.measures[:3]]
-    ((fact, _),) = Counter(min(each.facts) for each in dated).most_common(1)
-    central = [each for each in dated if each.facts == {fact}] or dated[:1]
+    central = _central_measures(catalog)
     examples = list(_over_time(dated, catalog))
     if categories := _categories(central, catalog, values):
         examples += _by_category(central, categories, catalog)
     return examples
+
+
+def dialogue_example(catalog: Catalog, values: ValueIndex | None) -> list[Example]:
+    """A question and its follow-ups, each of which keeps the lines that it does not change."""
+    central = _central_measures(catalog)
+    categories = _categories(central, catalog, values) if central else []
+    if not categories:
+        return []
+    first, other = central[0].name, central[-1].name
+    split, filtered = categories[-1], categories[0]
+    period, by = "PERIOD: last 3 months", f"BY: {split.name}"
+    dialogue = [
+        _example(f"{first} in the last 3 months", f"MEASURE: {first}", period),
+        _example(f"break that down by {split.label}", f"MEASURE: {first}", period, by),
+    ]
+    rest = [by]
+    if filtered.values:
+        rest.append(f"WHERE: {filtered.name} = {literal(filtered.values[-1])}")
+        dialogue.append(_example(f"{filtered.values[-1]} alone", f"MEASURE: {first}", period, *rest))
+    if other != first:
+        dialogue.append(_example(f"now {other} rather than that", f"MEASURE: {other}", period, *rest))
+    dialogue.append(_example("what about yesterday?", f"MEASURE: {other}", "PERIOD: yesterday", *rest))
+    return dialogue
+
+
+def _dated_measures(catalog: Catalog) -> list[Measure]:
+    return [each for each in catalog.measures if all(aggregate.time for aggregate in each.aggregates)]
+
+
+def _central_measures(catalog: Catalog) -> list[Measure]:
+    """The dated measures of the fact table that has the most."""
+    dated = _dated_measures(catalog)
+    if not dated:
+        return []
+    ((fact, _),) = Counter(min(each.facts) for each in dated).most_common(1)
+    return [each for each in dated if each.facts == {fact}] or dated[:1]
 
 
 def _example(question: str, *lines: str) -> Example:

@@ -1,21 +1,24 @@
 """The conversation that asks a model for a request or for SQL. Stable text comes first, so that prefix caches hit."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, permutations, zip_longest
 
 from core.answers.outcome import Exchange, Outcome, Request, Status
 from core.answers.presenting.shape import as_text
 from core.answers.prompting.context import Context
 from core.answers.prompting.few_shot_examples import examples_beyond_measures, sql_examples
 from core.answers.prompting.listing import literal, one_line
-from core.answers.prompting.measure_examples import FORM, request_examples
+from core.answers.prompting.measure_examples import FORM, dialogue_example, request_examples
 from core.answers.prompting.mentions import OPERATIONS
 from core.llm import Turn, estimate_tokens
 from core.llm.messages import estimate_prompt
-from core.measures.request import is_request
+from core.measures.dimensions import grain_named
+from core.measures.expressions import name_key
+from core.measures.request import is_request, parse_request
 from core.spaces.profile import StoredValue
 from core.sql.dialects import DIALECTS
 from core.sql.identifiers import written_name
+from core.sql.results import Result
 from core.words import terms
 
 SQL_TASK = "You are a data analyst. Answer the last question with one {dialect} SELECT query and nothing else."
@@ -56,6 +59,7 @@ def question_prompt(request: Request, context: Context, tokens: int) -> list[Tur
     last = [
         _last_result(request.history) if context.dataset.spec.share_data_with_model else "",
         _columns(request.question, context),
+        _measures_named(request.question, context),
         _stored_values(matched),
         OVERHEARD if request.overheard else "",
         f"{FOLLOW_UP if follows_result else 'Question'}: {request.question}",
@@ -105,19 +109,21 @@ def _exchange(asked: str, reply: str) -> list[Turn]:
 
 def _worked_examples(context: Context) -> list[Turn]:
     """They are the same for every question, so they are written once."""
-    if context.worked_examples is None:
-        dataset = context.dataset
-        if dataset.measures.measures:
-            requests = request_examples(dataset.measures, context.values)
-            queries = list(examples_beyond_measures(dataset))
-            examples = _mixed(requests, queries)
-        else:
-            examples = list(sql_examples(dataset, context.names))
-        context.worked_examples = [
-            turn
-            for question, reply in examples
-            for turn in _exchange(f"{_columns(question, context)}\nQuestion: {question}".lstrip(), reply)
-        ]
+    if context.worked_examples is not None:
+        return context.worked_examples
+    dataset = context.dataset
+    dialogue = dialogue_example(dataset.measures, context.values)
+    if dataset.measures.measures:
+        examples = _mixed(request_examples(dataset.measures, context.values), list(examples_beyond_measures(dataset)))
+    else:
+        examples = list(sql_examples(dataset, context.names))
+
+    turns = []
+    for position, (question, reply) in enumerate(dialogue):
+        turns += _exchange(f"{FOLLOW_UP if position else 'Question'}: {question}", reply)
+    singles = [_exchange(f"{_columns(asked, context)}\nQuestion: {asked}".lstrip(), reply) for asked, reply in examples]
+    # The dialogue is not last, or a new question would be taken for one more of its follow-ups.
+    context.worked_examples = [*chain(*singles[:-2]), *turns, *chain(*singles[-2:])]
     return context.worked_examples
 
 
@@ -137,6 +143,23 @@ def _columns(question: str, context: Context) -> str:
     meant = context.names.columns_meant(question)[:MOST_HINTS]
     listed = ", ".join(f"{table}.{written_name(column)}" for table, column in meant)
     return f"Columns that may be meant: {listed}" if meant else ""
+
+
+def _measures_named(question: str, context: Context) -> str:
+    """Points out a measure that the question calls by a synonym, or two that it divides."""
+    catalog = context.dataset.measures
+    asked = f" {name_key(question)} "
+    by_key = {
+        name_key(spelling): measure.name
+        for measure in catalog.measures
+        for spelling in (measure.name, *catalog.definitions[measure.name].synonyms)
+    }
+    named = {key: name for key, name in by_key.items() if f" {key} " in asked}
+    ratios = [
+        f"{named[top]} / {named[bottom]}" for top, bottom in permutations(named, 2) if f" {top} per {bottom} " in asked
+    ]
+    meant = ratios or [name for key, name in named.items() if key != name_key(name)]
+    return f"Measures that may be meant: {', '.join(dict.fromkeys(meant))}" if meant else ""
 
 
 def _values_named(question: str, context: Context) -> list[StoredValue]:
@@ -175,11 +198,23 @@ def _as_reply(outcome: Outcome) -> str:
 
 def _last_result(history: Sequence[Exchange]) -> str:
     """The first rows of the previous result, so that "the first of those" can be understood."""
-    result = history[-1].outcome.result if history else None
-    if not result or not result.rows:
+    outcome = history[-1].outcome if history else None
+    result = outcome.result if outcome else None
+    if not outcome or not result or not result.rows:
         return ""
+    if outcome.query and is_request(outcome.query.sql):
+        return _last_labels(outcome.query.sql, result)
     rows = as_text(result.columns, result.rows[:RECALLED_ROWS])
     return f"The previous result began:\n{rows[:LONGEST_RECALLED_TEXT]}"
+
+
+def _last_labels(request: str, result: Result) -> str:
+    """For a request, only what its first rows are about. Its figures can be asked for again."""
+    labelled = [position for position, name in enumerate(parse_request(request).by) if not grain_named(name)]
+    if not labelled:
+        return ""
+    labels = (" / ".join(str(row[position]) for position in labelled) for row in result.rows[:RECALLED_ROWS])
+    return f"(The first rows were {'; '.join(labels)[:LONGEST_RECALLED_TEXT]}.)"
 
 
 def _stored_values(matched: Sequence[StoredValue]) -> str:

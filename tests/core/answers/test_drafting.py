@@ -5,7 +5,7 @@ import pytest
 from core.access import OPERATOR
 from core.answers.drafting import MOST_LOOKS
 from core.answers.prompting.few_shot_examples import examples_beyond_measures, sql_examples
-from core.answers.prompting.measure_examples import request_examples
+from core.answers.prompting.measure_examples import dialogue_example, request_examples
 from core.errors import FailureCode
 from scripts.testbed.harness import COUNT, ask
 
@@ -94,6 +94,7 @@ async def test_every_worked_example_runs(engine, shop, definitions):
     examples = list(sql_examples(dataset, context.names))[1:]
     if definitions:
         examples = [*request_examples(dataset.measures, context.values), *examples_beyond_measures(dataset)]
+        examples += dialogue_example(dataset.measures, context.values)
     assert len(examples) > 5
     for _, reply in examples:
         await dataset.run(dataset.check(reply))
