@@ -25,12 +25,12 @@ MOST_TRIES = 3
 MOST_LOOKS = 4
 LOOKED_ROWS = 30
 LONGEST_LOOK = 3000  # characters
-LONGEST_REMARK = 300
+LONGEST_ASSUMPTION = 300
 REPLY_TOKENS = 4096  # Some 12,000 characters of SQL, and the most that some hosted models allow.
+# It offers no label for keeping the query, since a small model takes any way out that it is shown.
 FINDINGS = """\
 It ran, but I found this: {findings}
-Write a corrected reply to: {question}
-Or, if it is right, reply KEEP: and why."""
+Write the reply again, corrected unless that is what was meant, for: {question}"""
 
 
 class Drafting:
@@ -72,7 +72,7 @@ class Drafting:
         if reply.intent is Intent.QUERY:
             return await self._take_query(text, reply)
         if self._best and self._best.result:
-            return _with_remark(self._best, "The model says", reply.text) if reply.intent is Intent.KEEP else self._best
+            return self._best
         if answer := self._without_query(reply):
             return answer
         problem = "You cannot look at any more data." if reply.intent is Intent.LOOK else "That is not a query."
@@ -81,7 +81,7 @@ class Drafting:
     async def _take_query(self, text: str, reply: ModelReply) -> Outcome | None:
         self._work.observer.step("Running the query")
         tried = await try_query(reply.text, self._work.request, self._context, self._runner)
-        outcome = self._with_looks(_with_remark(tried.outcome, "Assumed", reply.assumption))
+        outcome = self._with_looks(_with_assumption(tried.outcome, reply.assumption))
         had_result = bool(self._best and self._best.result)
         if not self._best or not had_result or (outcome.result and len(outcome.doubts) <= len(self._best.doubts)):
             self._best = outcome
@@ -172,18 +172,18 @@ def _blank_in_ranking(outcome: Outcome, shares_data: bool) -> list[str]:
     if request.ranking is None or len(request.by) != 1 or all(row[0] is not None for row in outcome.result.rows):
         return []
     (name,) = request.by
-    return [f"One of those rows is for no {name} at all. To rank only real ones, add WHERE: {name} IS NOT NULL"]
+    return [f"One of those rows is for no {name} at all. To rank only real ones, add the line “WHERE: {name} IS NOT NULL”."]
 
 
 def _unreadable(cause: str) -> Outcome:
     return Outcome.failed(FailureCode.UNREADABLE_REPLY, f"The model's reply {cause}. Try rewording the question.")
 
 
-def _with_remark(outcome: Outcome, label: str, remark: str) -> Outcome:
+def _with_assumption(outcome: Outcome, assumption: str) -> Outcome:
     """Add the model's own words as a note. They are kept with the query, so that a refresh shows them too."""
-    words = shortened(" ".join(plain(remark).split()), LONGEST_REMARK)
+    words = shortened(" ".join(plain(assumption).split()), LONGEST_ASSUMPTION)
     if not words or outcome.query is None:
         return outcome
-    note = f"{label}: {words.rstrip('.')}."
+    note = f"Assumed: {words.rstrip('.')}."
     query = replace(outcome.query, repairs=(note, *outcome.query.repairs))
     return replace(outcome, query=query, notes=(note, *outcome.notes))

@@ -46,6 +46,7 @@ _SPELLINGS = {
     r"\b(?:past|previous|prior|trailing)\b": "last",
     r"\bcurrent(?= )": "this",
     r"\b(?:the|complete|full|whole|calendar) ": "",
+    r"^(?=\d+ (fiscal )?[a-z]+s$)": "last ",
     r" so far$": " to date",
     r"^(.+) before last$": r"2 \1s ago",
     r"^day before yesterday$": "2 days ago",

@@ -86,7 +86,7 @@ def _require_share(plan: "Plan", measure: Measure) -> None:
     if not plan.request.share or plan.share_conditions:
         return
     if not plan.by:
-        raise CannotCompile("A share needs a BY that splits the total, or SHARE WHERE with the condition to meet.")
+        raise CannotCompile("Leave out SHOW: a share needs a BY that splits the total, and COMPARE gives growth by itself.")
     adds_up = measure.adds_up if plan.dimensions else measure.adds_up_over_time
     if not adds_up:
         raise CannotCompile(f"The values of {measure.name} do not add up to a total, so they have no share of one.")

@@ -24,6 +24,7 @@ _KEY_OR_QUOTED = re.compile(rf"(?<!\w)(?:{_QUOTED})|(?<![\w.])(?P<key>{_KEYS})[ 
 _OPENING = re.compile(r"\s*MEASURES?[ \t]*:", re.IGNORECASE)
 _NOTHING = ("", "-", "none", "null", "n/a")
 _RANKING = re.compile(r"(?P<count>\d{1,5})(?: by (?P<by>.+?))?(?: (?:per|in each) (?P<per>.+))?", re.IGNORECASE)
+_SHARE_WHERE = re.compile(r"share where\s+(?P<condition>.+)", re.IGNORECASE | re.DOTALL)
 _MOVING = re.compile(r"moving (?P<kind>average|total)(?: of| over)? (?P<length>\d{1,3})")
 
 
@@ -88,7 +89,7 @@ class MeasureRequest:
     via: tuple[str, ...] = ()  # Columns to join through, where there are several ways to a table.
 
     def __str__(self) -> str:
-        shown = ["share"] if self.share else []
+        shown = ["share of total"] if self.share else []
         if self.window:
             shown.append(str(self.window))
         lines = [
@@ -97,7 +98,7 @@ class MeasureRequest:
             ("BY", ", ".join(map(_as_one_item, self.by))),
             *(("WHERE", condition) for condition in self.where),
             ("COMPARE", _COMPARISONS_IN_WORDS[self.compare] if self.compare else ""),
-            ("SHARE WHERE", self.share_where),
+            ("SHOW", self.share_where and f"share where {self.share_where}"),
             ("SHOW", ", ".join(shown)),
             *(("HAVING", condition) for condition in self.having),
             ("BOTTOM" if self.ranking and self.ranking.lowest else "TOP", str(self.ranking or "")),
@@ -214,6 +215,8 @@ def _with_line(request: MeasureRequest, key: str, value: str) -> MeasureRequest:
             return replace(request, where=(*request.where, value))
         case "HAVING":
             return replace(request, having=(*request.having, *split_outside_quotes(value, r",\s|\sand\s")))
+        case "SHOW" if share := _SHARE_WHERE.fullmatch(value):
+            return _with_line(request, "SHARE WHERE", share["condition"])
         case "SHOW":
             return _with_shown(request, value)
         case "PERIOD":

@@ -65,8 +65,8 @@ def examples_beyond_measures(dataset: Dataset) -> Iterator[Example]:
         f"GROUP BY {reference} HAVING count(*) >= 10) AS those",
     )
     yield (
-        f"List the 4 latest {many}s",
-        f"SELECT * FROM {child}{counted} ORDER BY {time} DESC NULLS LAST LIMIT 4",
+        f"List the most recent {many}s one by one",
+        f"SELECT * FROM {child}{counted} ORDER BY {time} DESC NULLS LAST",
     )
 
 

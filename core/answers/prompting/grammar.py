@@ -16,21 +16,20 @@ MOST_GROUPS = 500
 
 _RULES = r"""
 root ::= (request | sql | labelled) ("\nASSUMING: " line)?
-request ::= "MEASURE: " formula (", " formula)* period? by? period? where? compare? show? share? having? rank? via?
+request ::= "MEASURE: " formula (", " formula)* period? by? period? where? compare? show? having? rank? via?
 formula ::= measure ((" / " | " - " | " + ") measure)*
 period ::= "\nPERIOD: " line
 by ::= "\nBY: " group (", " group)*
 where ::= "\nWHERE: " line
 compare ::= "\nCOMPARE: " ("previous period" | "a year earlier") by? where?
-show ::= "\nSHOW: " ("share" | "running total" | "moving average " count | "moving total " count)
-share ::= "\nSHARE WHERE: " line
+show ::= "\nSHOW: " ("share of total" | "share where " line | "running total" | "moving average " count | "moving total " count)
 having ::= "\nHAVING: " line
 rank ::= ("\nTOP: " | "\nBOTTOM: ") count (" by " (measure | "change" | "growth"))? (" per " line)?
 via ::= "\nVIA: " line
 count ::= [1-9] [0-9]{0,3}
 line ::= [^\n]+
 sql ::= ("SELECT" | "WITH" | "LOOK: " | "```") [^\x00]*
-labelled ::= ("CANNOT: " | "ABOUT: " | "KEEP: ") line | "CLARIFY: " line [?？] | "CHAT"
+labelled ::= ("CANNOT: " | "ABOUT: ") line | "CLARIFY: " line [?？] | "CHAT"
 """
 
 

@@ -20,8 +20,7 @@ March 2024, Q2 of last year, 2024-01-15 to 2024-02-20 and the like. "Last N" are
 BY: dimensions, tables or columns, and day, week, month, quarter, year, fiscal_quarter or fiscal_year
 WHERE: a SQL condition on columns, dimensions or filters. Code adds the joins, and each measure's own filter.
 COMPARE: previous period, or a year earlier. It adds the earlier value, the change and the growth.
-SHOW: share, running total, moving average N or moving total N
-SHARE WHERE: a condition, for the share of the measure that meets it
+SHOW: share of total, share where a condition holds, running total, moving average N or moving total N
 HAVING: a measure, change or growth against a number
 TOP or BOTTOM: N, N by change, N by growth, or N per dimension. Ties are kept."""
 
@@ -67,9 +66,11 @@ def dialogue_example(catalog: Catalog, values: ValueIndex | None) -> list[Exampl
     if filtered.values:
         rest.append(f"WHERE: {filtered.name} = {literal(filtered.values[-1])}")
         dialogue.append(_example(f"{filtered.values[-1]} alone", f"MEASURE: {first}", period, *rest))
+    rest.append("BOTTOM: 2")
+    dialogue.append(_example("the worst 2", f"MEASURE: {first}", period, *rest))
     if other != first:
-        dialogue.append(_example(f"now {other} rather than that", f"MEASURE: {other}", period, *rest))
-    dialogue.append(_example("what about yesterday?", f"MEASURE: {other}", "PERIOD: yesterday", *rest))
+        dialogue.append(_example(f"with {other} too", f"MEASURE: {first}, {other}", period, *rest))
+    dialogue.append(_example(f"just {other}, and for yesterday", f"MEASURE: {other}", "PERIOD: yesterday", *rest))
     return dialogue
 
 
@@ -170,12 +171,12 @@ def _by_category(measures: list[Measure], categories: list[_Category], catalog: 
         )
         yield _example(
             f"What percentage of {totals[-1]} last week had no {kind.label}?",
-            f"MEASURE: {totals[-1]}\nPERIOD: last week\nSHARE WHERE: {kind.name} IS NULL",
+            f"MEASURE: {totals[-1]}\nPERIOD: last week\nSHOW: share where {kind.name} IS NULL",
         )
         kind = next(kinds)
         yield _example(
             f"Percentage of {totals[0]} from each {kind.label} last year",
-            f"MEASURE: {totals[0]}\nPERIOD: last year\nBY: {kind.name}\nSHOW: share",
+            f"MEASURE: {totals[0]}\nPERIOD: last year\nBY: {kind.name}\nSHOW: share of total",
         )
     name, divisor, kind = next(names), totals[0] if totals else None, next(kinds)
     if divisor and divisor != name:

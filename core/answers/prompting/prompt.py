@@ -42,10 +42,12 @@ CLARIFY: one question back, only if the request has several very different meani
 CANNOT: what is missing, if the tables do not hold the answer
 ABOUT: a short explanation, if asked what data there is or what a term means"""
 OVERHEARD = "If the next message is only thanks or talk between colleagues, reply with the one word CHAT."
-FOLLOW_UP = "Follow-up"
+FOLLOW_UP = "Write a new query for this follow-up"
+FOLLOW_UP_TO_REQUEST = "Edit that request, if it can answer this follow-up"
 MOST_EXCHANGES = 6
 MOST_HINTS = 15
 RECALLED_ROWS = 5
+RECALLED_LABELS = 3
 LONGEST_RECALLED_TEXT = 600
 EXCHANGES_THAT_PICK_TABLES = 2
 
@@ -55,14 +57,13 @@ def question_prompt(request: Request, context: Context, tokens: int) -> list[Tur
     rules = _rules(context)
     history = _recent(request.history, tokens // 4)
     matched = _values_named(request.question, context)
-    follows_result = bool(request.history and request.history[-1].outcome.result)
     last = [
         _last_result(request.history) if context.dataset.spec.share_data_with_model else "",
         _columns(request.question, context),
         _measures_named(request.question, context),
         _stored_values(matched),
         OVERHEARD if request.overheard else "",
-        f"{FOLLOW_UP if follows_result else 'Question'}: {request.question}",
+        f"{_label_after(request.history[-1].outcome if request.history else None)}: {request.question}",
     ]
     again = _once_more(request)
     tokens -= sum(map(estimate_tokens, [rules, *last])) + estimate_prompt(history + again)
@@ -120,7 +121,7 @@ def _worked_examples(context: Context) -> list[Turn]:
 
     turns = []
     for position, (question, reply) in enumerate(dialogue):
-        turns += _exchange(f"{FOLLOW_UP if position else 'Question'}: {question}", reply)
+        turns += _exchange(f"{FOLLOW_UP_TO_REQUEST if position else 'Question'}: {question}", reply)
     singles = [_exchange(f"{_columns(asked, context)}\nQuestion: {asked}".lstrip(), reply) for asked, reply in examples]
     # The dialogue is not last, or a new question would be taken for one more of its follow-ups.
     context.worked_examples = [*chain(*singles[:-2]), *turns, *chain(*singles[-2:])]
@@ -181,9 +182,16 @@ def _recent(history: Sequence[Exchange], tokens: int) -> list[Turn]:
         tokens -= estimate_tokens(exchange.question + reply)
         if turns and tokens < 0:
             break
-        label = FOLLOW_UP if position and history[position - 1].outcome.result else "Question"
+        label = _label_after(history[position - 1].outcome if position else None)
         turns = [*_exchange(f"{label}: {exchange.question}", reply), *turns]
     return turns
+
+
+def _label_after(previous: Outcome | None) -> str:
+    """What a question is called, given the outcome of the one before it."""
+    if previous is None or previous.result is None:
+        return "Question"
+    return FOLLOW_UP_TO_REQUEST if previous.query and is_request(previous.query.sql) else FOLLOW_UP
 
 
 def _as_reply(outcome: Outcome) -> str:
@@ -213,8 +221,8 @@ def _last_labels(request: str, result: Result) -> str:
     labelled = [position for position, name in enumerate(parse_request(request).by) if not grain_named(name)]
     if not labelled:
         return ""
-    labels = (" / ".join(str(row[position]) for position in labelled) for row in result.rows[:RECALLED_ROWS])
-    return f"(The first rows were {'; '.join(labels)[:LONGEST_RECALLED_TEXT]}.)"
+    labels = (" / ".join(str(row[position]) for position in labelled) for row in result.rows[:RECALLED_LABELS])
+    return f"(Its rows began with {', then '.join(labels)[:LONGEST_RECALLED_TEXT]}.)"
 
 
 def _stored_values(matched: Sequence[StoredValue]) -> str:

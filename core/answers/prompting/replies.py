@@ -13,7 +13,6 @@ class Intent(Enum):
 
     QUERY = "SQL"  # Or a request for measures.
     LOOK = "LOOK"
-    KEEP = "KEEP"
     CLARIFY = "CLARIFY"
     DECLINE = "CANNOT"
     ABOUT = "ABOUT"
@@ -30,7 +29,7 @@ class ModelReply:
     assumption: str = ""
 
 
-_LABEL = re.compile(r"^[\s*`#-]*(CLARIFY|CANNOT|ABOUT|CHAT|KEEP)\b[\s*`]*:?[\s*]*(.*)", re.DOTALL | re.MULTILINE)
+_LABEL = re.compile(r"^[\s*`#-]*(CLARIFY|CANNOT|ABOUT|CHAT)\b[\s*`]*:?[\s*]*(.*)", re.DOTALL | re.MULTILINE)
 _LOOK = re.compile(r"[\s*`#-]*LOOK\b[*`]*:[\s*]*(.*)", re.DOTALL)
 _ASSUMING = re.compile(r"^[ \t*-]*ASSUMING\b[*]*:[ *]*(.*)$", re.MULTILINE)
 _REQUEST = re.compile(r"(MEASURES?[ \t]*:.*?)(?:\n\s*\n|\Z)", re.DOTALL | re.IGNORECASE)
