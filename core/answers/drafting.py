@@ -172,7 +172,9 @@ def _blank_in_ranking(outcome: Outcome, shares_data: bool) -> list[str]:
     if request.ranking is None or len(request.by) != 1 or all(row[0] is not None for row in outcome.result.rows):
         return []
     (name,) = request.by
-    return [f"One of those rows is for no {name} at all. To rank only real ones, add the line “WHERE: {name} IS NOT NULL”."]
+    return [
+        f"One of those rows is for no {name} at all. To rank only real ones, add the line “WHERE: {name} IS NOT NULL”."
+    ]
 
 
 def _unreadable(cause: str) -> Outcome:

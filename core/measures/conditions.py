@@ -88,7 +88,7 @@ def require_no_contradiction(condition: Condition, measure: Measure) -> None:
 
 def _condition(tree: exp.Expr, catalog: Catalog, facts: Collection[str]) -> Condition:
     if tree.find(exp.Query):
-        raise CannotCompile("A condition of a request cannot hold a subquery. A balance needs none: code finds its date.")
+        raise CannotCompile("A condition of a request cannot hold a subquery. If one is needed, write SQL.")
     if aggregate_calls(tree) or tree.find(exp.Window):
         raise CannotCompile("WHERE is about single rows. Put a condition on a measure under HAVING.")
     written = _with_full_names(tree, catalog, facts)

@@ -22,7 +22,7 @@ def require_safe(plan: "Plan", catalog: Catalog) -> None:
     if sum(isinstance(each, Grain) for each in plan.by) > 1:
         raise CannotCompile("A request can be broken down by one unit of time only.")
     if plan.rank and not plan.by:
-        raise CannotCompile("TOP and BOTTOM need a BY that says what to rank.")
+        raise CannotCompile("TOP and BOTTOM need a BY that says what to rank. To list single rows, write SQL.")
     _require_real_dates(plan, catalog)
     for measure in plan.measures:
         for condition in (*plan.conditions, *plan.share_conditions):
@@ -86,7 +86,9 @@ def _require_share(plan: "Plan", measure: Measure) -> None:
     if not plan.request.share or plan.share_conditions:
         return
     if not plan.by:
-        raise CannotCompile("Leave out SHOW: a share needs a BY that splits the total, and COMPARE gives growth by itself.")
+        raise CannotCompile(
+            "Leave out SHOW: a share needs a BY that splits the total, and COMPARE gives growth by itself."
+        )
     adds_up = measure.adds_up if plan.dimensions else measure.adds_up_over_time
     if not adds_up:
         raise CannotCompile(f"The values of {measure.name} do not add up to a total, so they have no share of one.")

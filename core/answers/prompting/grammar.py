@@ -4,6 +4,7 @@ It holds a small model to real measures and to the form of a request. Any SQL an
 """
 
 import json
+from calendar import month_name
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -18,7 +19,12 @@ _RULES = r"""
 root ::= (request | sql | labelled) ("\nASSUMING: " line)?
 request ::= "MEASURE: " formula (", " formula)* period? by? period? where? compare? show? having? rank? via?
 formula ::= measure ((" / " | " - " | " + ") measure)*
-period ::= "\nPERIOD: " line
+period ::= "\nPERIOD: " (span (" to " span)? | "since " span | unit " to date" | ("F"? [YQ] | [MW]) "TD" | "all time")
+span ::= "today" | "yesterday" | nearby | ("last " | "next ") count " " unit "s"? | count " " unit "s"? " ago" | named
+nearby ::= ("last " | "this " | "next ") unit
+named ::= "FY"? year | year "-" [0-9]{2} ("-" [0-9]{2})? | ([QH] [1-4] | month) (" " "of "? (nearby | "FY"? year))?
+unit ::= "day" | "week" | "month" | "quarter" | "year" | "fiscal quarter" | "fiscal year" | "FY"
+year ::= [12] [0-9]{3}
 by ::= "\nBY: " group (", " group)*
 where ::= "\nWHERE: " line
 compare ::= "\nCOMPARE: " ("previous period" | "a year earlier") by? where?
@@ -41,7 +47,7 @@ def reply_grammar(catalog: Catalog) -> str | None:
     measures = [name for measure in catalog.measures for name in (measure.name, measure.name.lower())]
     groups = _groups(catalog)
     group = _any_of(groups) if len(groups) <= MOST_GROUPS else "line"
-    return f"{_RULES}measure ::= {_any_of(measures)}\ngroup ::= {group}\n"
+    return f"{_RULES}measure ::= {_any_of(measures)}\ngroup ::= {group}\nmonth ::= {_any_of(month_name[1:])}\n"
 
 
 def _groups(catalog: Catalog) -> list[str]:

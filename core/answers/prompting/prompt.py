@@ -34,7 +34,7 @@ RULES = """\
 Add LIMIT only when asked for a number of rows.
 - Today is {today:%A}, {today}. Write relative dates against {now}, never as fixed dates.
 - A follow-up changes the previous reply and keeps the rest of it.
-- If you had to choose what a word means, end with a line such as ASSUMING: active means an order in 90 days"""
+- If you had to choose what a word means, end with one line that begins ASSUMING: and gives your choice."""
 LOOKING = "- If you must see the data first, such as unexplained codes, reply LOOK: and a query. You get its rows."
 OTHER_REPLIES = """\
 When no query fits, reply instead with one of these lines, in the language of the question:
