@@ -27,7 +27,7 @@ from core.spaces.spec import SpaceSpec
 from core.spaces.validation import mistakes
 
 
-class Level(Enum):
+class Severity(Enum):
     """How a check came out. The value is the mark that is printed."""
 
     OK = "✓"
@@ -35,14 +35,14 @@ class Level(Enum):
     FAULT = "✗"
 
 
-COLOURS = {Level.OK: "", Level.CAUTION: "yellow", Level.FAULT: "red"}
+COLOURS = {Severity.OK: "", Severity.CAUTION: "yellow", Severity.FAULT: "red"}
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     """The result of one check."""
 
-    level: Level
+    level: Severity
     text: str
 
 
@@ -53,7 +53,7 @@ async def report(settings: Settings) -> bool:
     async for diagnosis in examine(settings):
         indented = diagnosis.text.replace("\n", "\n  ")
         say(console, f"{diagnosis.level.value} {indented}", COLOURS[diagnosis.level])
-        if diagnosis.level is Level.FAULT:
+        if diagnosis.level is Severity.FAULT:
             faults += 1
     verdict = f"{counted(faults, 'fault')} to mend." if faults else "All is well."
     say(console, f"\n{verdict}", "bold")
@@ -74,7 +74,7 @@ async def examine(settings: Settings) -> AsyncIterator[Diagnosis]:
                 async for diagnosis in checks:
                     yield diagnosis
             except AskwellError as error:
-                yield Diagnosis(Level.FAULT, str(error))
+                yield Diagnosis(Severity.FAULT, str(error))
 
 
 async def _check_state_and_spaces(
@@ -84,7 +84,7 @@ async def _check_state_and_spaces(
     require_lasting_state(engine.settings)
     await stack.enter_async_context(engine)
     state = f"SQLite in {engine.settings.home}" if engine.operations.state_is_sqlite else "PostgreSQL"
-    yield Diagnosis(Level.OK, f"State: {state}")
+    yield Diagnosis(Severity.OK, f"State: {state}")
 
     spaces = {space.name: space for space in await engine.spaces.all()}
     for path in engine.settings.space_files():
@@ -93,10 +93,10 @@ async def _check_state_and_spaces(
             # A file that is about to be applied is checked in place of the stored space.
             spaces[file.spec.name] = await engine.spaces.preview(file)
         except AskwellError as error:
-            yield Diagnosis(Level.FAULT, str(error))
+            yield Diagnosis(Severity.FAULT, str(error))
     if not spaces:
         advice = "Run `askwell space init DATA > space.yaml`, edit the file, then `askwell space apply space.yaml`."
-        yield Diagnosis(Level.FAULT, f"There is no space yet. {advice}")
+        yield Diagnosis(Severity.FAULT, f"There is no space yet. {advice}")
     for space in spaces.values():
         specs.append(space.spec)
         for diagnosis in await _check_space(engine, space):
@@ -110,31 +110,35 @@ async def _check_space(engine: Engine, space: Space) -> list[Diagnosis]:
         dataset = await engine.operations.dataset(space)
         found = await mistakes(dataset)
     except AskwellError as error:
-        return [Diagnosis(Level.FAULT, f"{subject}: {error} Restore the data, or correct `data` and apply the file.")]
+        return [
+            Diagnosis(Severity.FAULT, f"{subject}: {error} Restore the data, or correct `data` and apply the file.")
+        ]
     advice = "Mend the data, or correct the file and apply it."
-    diagnoses = [Diagnosis(Level.FAULT, f"{subject}: {mistake} {advice}") for mistake in found]
+    diagnoses = [Diagnosis(Severity.FAULT, f"{subject}: {mistake} {advice}") for mistake in found]
     if not found:
-        diagnoses.append(Diagnosis(Level.OK, f"{subject}: its tables and saved queries all run"))
-    diagnoses += [Diagnosis(Level.CAUTION, caution) for caution in dataset.cautions()]
+        diagnoses.append(Diagnosis(Severity.OK, f"{subject}: its tables and saved queries all run"))
+    diagnoses += [Diagnosis(Severity.CAUTION, caution) for caution in dataset.cautions()]
     return diagnoses
 
 
 async def _check_model(engine: Engine) -> AsyncIterator[Diagnosis]:
     if not engine.operations.has_model:
-        yield Diagnosis(Level.FAULT, NO_MODEL)
+        yield Diagnosis(Severity.FAULT, NO_MODEL)
         return
     try:
         await engine.operations.try_model()
     except AskwellError as error:
-        yield Diagnosis(Level.FAULT, f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL.")
+        yield Diagnosis(
+            Severity.FAULT, f"Model: {error} It is set by OPENAI_BASE_URL, OPENAI_API_KEY and ASKWELL_MODEL."
+        )
     else:
-        yield Diagnosis(Level.OK, f"Model: {engine.settings.askwell_model} replies")
+        yield Diagnosis(Severity.OK, f"Model: {engine.settings.askwell_model} replies")
 
 
 async def _check_slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[Diagnosis]:
     async with SlackApi(engine.settings) as api:
         me = await Installation.of(api)
-        yield Diagnosis(Level.OK, f"Slack: the bot token works, for {me.url}")
+        yield Diagnosis(Severity.OK, f"Slack: the bot token works, for {me.url}")
         yield await _check_transport(engine.settings, api)
         yield _check_scopes(me)
         yield await _check_blocks(api, me)
@@ -147,25 +151,25 @@ async def _check_slack(engine: Engine, specs: list[SpaceSpec]) -> AsyncIterator[
             for holder in _people_and_groups(spec):
                 if not await _exists(directory, holder):
                     advice = "Correct it in the file."
-                    yield Diagnosis(Level.FAULT, f"Space {spec.name}: Slack has no active {holder}. {advice}")
+                    yield Diagnosis(Severity.FAULT, f"Space {spec.name}: Slack has no active {holder}. {advice}")
 
 
 async def _check_transport(settings: Settings, api: SlackApi) -> Diagnosis:
     try:
         await require_transport(settings, api)
     except AskwellError as error:
-        return Diagnosis(Level.FAULT, str(error))
+        return Diagnosis(Severity.FAULT, str(error))
     transport = "Socket Mode" if settings.slack_app_token else "signed HTTP"
-    return Diagnosis(Level.OK, f"Slack: set up for {transport}")
+    return Diagnosis(Severity.OK, f"Slack: set up for {transport}")
 
 
 def _check_scopes(me: Installation) -> Diagnosis:
     manifest = yaml.safe_load((MANIFESTS / "slack-socket.yaml").read_bytes())
     missing = [scope for scope in manifest["oauth_config"]["scopes"]["bot"] if scope not in me.scopes]
     if not missing:
-        return Diagnosis(Level.OK, "Slack: the app has every scope that it needs")
+        return Diagnosis(Severity.OK, "Slack: the app has every scope that it needs")
     advice = "Add them under OAuth & Permissions, then reinstall the app."
-    return Diagnosis(Level.FAULT, f"Slack: the app lacks these scopes: {', '.join(missing)}. {advice}")
+    return Diagnosis(Severity.FAULT, f"Slack: the app lacks these scopes: {', '.join(missing)}. {advice}")
 
 
 async def _check_blocks(api: SlackApi, me: Installation) -> Diagnosis:
@@ -175,11 +179,11 @@ async def _check_blocks(api: SlackApi, me: Installation) -> Diagnosis:
             await api.call("blocks.validate", **{field: json.dumps(payload)})
         except SlackRefused as refusal:
             return Diagnosis(
-                Level.FAULT,
+                Severity.FAULT,
                 f"Slack does not accept {name} ({refusal.slack_code} {refusal.details}). Such messages go out as plain "
                 "text. Upgrade Askwell, and report this line if it remains.",
             )
-    return Diagnosis(Level.OK, "Slack: it accepts our blocks")
+    return Diagnosis(Severity.OK, "Slack: it accepts our blocks")
 
 
 def _check_channel(spec: SpaceSpec, reference: str, pinned: str | None, joined: Sequence[Channel]) -> Diagnosis:
@@ -190,16 +194,18 @@ def _check_channel(spec: SpaceSpec, reference: str, pinned: str | None, joined: 
         now = f"is now #{channel.name}" if channel else "the bot is no longer in"
         advice = "Put the id of the channel that you mean in its place."
         return Diagnosis(
-            Level.CAUTION if channel else Level.FAULT,
+            Severity.CAUTION if channel else Severity.FAULT,
             f"Space {spec.name}: {reference} stands for {pinned}, which {now}. {advice}",
         )
     if channel is None:
         advice = "Check its name, then type /invite @Askwell there."
-        return Diagnosis(Level.FAULT, f"Space {spec.name}: the bot is not in {reference}. {advice}")
+        return Diagnosis(Severity.FAULT, f"Space {spec.name}: the bot is not in {reference}. {advice}")
     if channel.external and not spec.allow_shared_channels:
         advice = "Answers go by DM unless the space has `allow_shared_channels: true`."
-        return Diagnosis(Level.CAUTION, f"Space {spec.name}: #{channel.name} is shared with another company. {advice}")
-    return Diagnosis(Level.OK, f"Space {spec.name}: the bot is in #{channel.name}")
+        return Diagnosis(
+            Severity.CAUTION, f"Space {spec.name}: #{channel.name} is shared with another company. {advice}"
+        )
+    return Diagnosis(Severity.OK, f"Space {spec.name}: the bot is in #{channel.name}")
 
 
 def _people_and_groups(spec: SpaceSpec) -> list[str]:
