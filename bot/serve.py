@@ -28,6 +28,7 @@ from core.spaces.file import SpaceFile
 log = logging.getLogger("askwell")
 
 GRACE_SECONDS = 10
+SERVING_GC_THRESHOLD = 700  # Python 3.11's default, which keeps the collector's pauses short.
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ async def serve(settings: Settings) -> None:
     async with running(settings):
         # What exists now lives for ever, and sweeping it would stall answers.
         gc.freeze()
+        gc.set_threshold(SERVING_GC_THRESHOLD)
         await stop.wait()
         log.info("Finishing the work in hand")
 

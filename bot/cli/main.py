@@ -43,9 +43,7 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # A third of a short command would go on searching its imports for garbage, as they load and again at exit.
     atexit.register(gc.freeze)
-    is_serving = sys.argv[1:2] == ["serve"]
-    if not is_serving:  # The bot is better off with short pauses.
-        gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)  # `serve` lowers it again once it has started.
     try:
         app()
     finally:

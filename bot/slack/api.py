@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Self
+from urllib.request import getproxies
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -75,7 +76,9 @@ class SlackApi:
             raise BadInput(
                 "SLACK_BOT_TOKEN is not set. Copy it from your Slack app's OAuth & Permissions page to .env."
             )
-        self._http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), trust_env=True)
+        # With `trust_env`, aiohttp looks for a proxy and a .netrc file at every call, each time on a thread.
+        has_proxy = bool(getproxies())
+        self._http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), trust_env=has_proxy)
         # The SDK's own retry sends a post again after a dropped connection, which doubles it.
         self.client = AsyncWebClient(
             settings.slack_bot_token.get_secret_value(),
