@@ -20,6 +20,7 @@ from scripts.testbed.fakes.slack import FakeSlack
 from scripts.testbed.harness import SPACE, Bot, Cli, Clock, Shop, add_people, free_port, no_prose
 from scripts.testbed.postgres import program
 from tests.support.postgres import POSTGRES, needs_postgres
+from tests.support.savings import built_command, duckdb_on_one_thread, engine_with_shared_statements, no_chores
 from tests.support.servers import VARIABLES
 from tests.support.state import copy_migrated_state
 
@@ -54,6 +55,18 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def savings(monkeypatch, request):
+    """Lowers the fixed cost of a test. A process that a test starts runs as it does for users."""
+    monkeypatch.setattr("core.store.database.create_async_engine", engine_with_shared_statements)
+    monkeypatch.setattr("core.store.database.SQLITE_SYNCHRONOUS", "OFF")  # It matters only in a power cut.
+    monkeypatch.setattr("typer.testing._get_command", built_command)
+    if not request.node.get_closest_marker("all_cores"):
+        monkeypatch.setattr("duckdb.connect", duckdb_on_one_thread)
+    # Or every process that a test starts would compile Askwell's source again.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 
 @pytest.fixture
@@ -168,7 +181,10 @@ async def bot(migrated_state, slack, model, shop, clock, transport, setenv, monk
     monkeypatch.setattr("core.benchmarks.trial_runner.PROGRESS_SECONDS", 0.05)
     bot = Bot(slack, model, shop, clock)
     setenv(bot.environment(transport))
-    await bot.start()
+    # On an empty state the chores have nothing to do. `pass_time` runs them, and so does a later `start`.
+    with monkeypatch.context() as first_start:
+        first_start.setattr("core.jobs.chores.Chores.tick", no_chores)
+        await bot.start()
     await bot.apply()
     yield bot
     await bot.stop()

@@ -1,19 +1,23 @@
 """Who may import whom outside the product. import-linter holds the same for core/ and bot/."""
 
 import ast
+from functools import cache
 
 import pytest
 
 from tests.support.paths import ROOT
 
 
+@cache
 def imports_of(path):
     """The dotted name of all that a file imports: `from a import b` gives "a.b"."""
+    names = []
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+    return names
 
 
 def imports_in(folder, pattern):

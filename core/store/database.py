@@ -41,6 +41,7 @@ WRITE_FAULTS: dict[object, str] = {
 }
 # On a full disk a small write may still find room, so a failure counts for this long whatever follows it.
 WRITE_FAULT_SECONDS = 30
+SQLITE_SYNCHRONOUS = "FULL"  # A question that was acknowledged must survive a power cut.
 SQLITE_CONNECTION = {"isolation_level": "IMMEDIATE", "timeout": 30, "async_creator_fn": sqlite_driver.connect}
 POOL_SIZE = 8
 # Keepalives hold an idle connection open through firewalls, and notice a server that vanished without a word.
@@ -242,5 +243,7 @@ def _prepare_postgres(connection: Any, _: object) -> None:
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute(f"PRAGMA synchronous = {SQLITE_SYNCHRONOUS}")
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")

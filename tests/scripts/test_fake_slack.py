@@ -86,7 +86,7 @@ def client(slack):
 
 @pytest.fixture(params=["socket", "http"])
 async def app(request, slack, client):
-    app = AsyncApp(client=client, signing_secret=slack.signing_secret, process_before_response=True)
+    app = AsyncApp(name="test", client=client, signing_secret=slack.signing_secret, process_before_response=True)
     async with contextlib.AsyncExitStack() as stack:
         if request.param == "http":
             runner, _ = await serve(app.web_app())

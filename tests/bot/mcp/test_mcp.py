@@ -1,4 +1,4 @@
-"""`askwell mcp` as its own process, driven by the SDK's client."""
+"""`askwell mcp` driven by the SDK's client, and as its own process where that matters."""
 
 import asyncio
 import json
@@ -13,6 +13,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from sqlalchemy import select
 
+from bot.mcp.server import open_server
+from core.settings import Settings
 from core.store.tables import jobs
 from scripts.testbed.fakes.model import Reply, prompt_of
 from scripts.testbed.harness import ASKER, BY_REGION, COLLEAGUE, COUNT, EDITOR, GUEST, MANAGER, SPACE
@@ -47,7 +49,16 @@ class Assistant:
 
 
 @asynccontextmanager
-async def assisting(user, *options, mode="auto"):
+async def assisting(user):
+    """An assistant whose server has an engine of its own, in this process."""
+    # In legacy mode the messages are JSON-RPC, as they are between processes.
+    async with open_server(Settings(), user) as server, Client(server, mode="legacy") as client:
+        yield Assistant(client)
+
+
+@asynccontextmanager
+async def assisting_over_stdio(user, *options, mode="auto"):
+    """An assistant that starts `askwell mcp`, which takes over a second."""
     arguments = [*ASKWELL[1:], "mcp", "--as", user, *options]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=os.environ | {"PYTHONPATH": ROOT})
     async with Client(server, mode=mode, read_timeout_seconds=60) as client:
@@ -63,7 +74,7 @@ async def sales(engine, shop):
 async def test_an_assistant_gets_the_command_lines_json(sales, cli, model, mode):
     wide = f"SELECT 2::HUGEINT << 100 AS huge, 'nan'::DOUBLE AS odd, * FROM ({BY_REGION})"
     model.reply(COUNT, BY_REGION)
-    async with assisting(EDITOR, mode=mode) as assistant:
+    async with assisting_over_stdio(EDITOR, mode=mode) as assistant:
         tools = {tool.name: tool for tool in (await assistant.client.list_tools()).tools}
         assert tools["run_sql"].annotations.read_only_hint and not tools["run_benchmark"].annotations.read_only_hint
         assert tools["ask"].input_schema["required"] == ["space", "question"]
@@ -191,7 +202,7 @@ async def test_limits_apply_and_come_from_the_env_file(sales, model, tmp_path):
     (tmp_path / ".env").write_text("DATABASE_URL=postgres://127.0.0.1:9/another_project")
     (tmp_path / "askwell.env").write_text("ASKWELL_QUESTIONS_PER_HOUR=2")
     model.reply(Reply(status=401))
-    async with assisting(EDITOR, "--env-file", "askwell.env") as assistant:
+    async with assisting_over_stdio(EDITOR, "--env-file", "askwell.env") as assistant:
         assert "check OPENAI_API_KEY" in await assistant.refused("ask", space="sales", question="Orders?")
         assert await assistant.rows(COUNT) == [[5]]
         assert "limit of 2 questions" in await assistant.refused("run_sql", space="sales", sql=COUNT)
@@ -236,7 +247,7 @@ async def test_agent_mode_reports_its_progress_and_bounds_its_steps(sales, model
     async def note(_done, _total, message):
         steps.append(message)
 
-    async with assisting(ASKER) as assistant:
+    async with assisting_over_stdio(ASKER) as assistant:
         arguments = {"space": "sales", "question": "Why did revenue fall?", "agent": True, "max_rows": 1}
         answer = (await assistant.client.call_tool("ask", arguments, progress_callback=note)).structured_content
     assert {len(step["rows"]) for step in answer["steps"]} == {1} and any(step["truncated"] for step in answer["steps"])
@@ -245,7 +256,7 @@ async def test_agent_mode_reports_its_progress_and_bounds_its_steps(sales, model
 
 async def test_a_call_that_is_given_up_stops_its_query(sales):
     endless = "SELECT count(*) FROM range(10000000000000) WHERE range % 7 = 9 - length(range::TEXT)"
-    async with assisting(EDITOR) as assistant:
+    async with assisting_over_stdio(EDITOR) as assistant:
         await assistant.rows(COUNT)
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(assistant.rows(endless), 1)
@@ -274,7 +285,7 @@ async def test_benchmarks_run_over_the_persons_rows_and_can_be_read_again(sales,
 async def test_a_long_run_goes_on_between_calls_and_pauses_when_the_assistant_leaves(sales, cli, model):
     go_on = asyncio.Event()
     model.respond = lambda body: Reply(BENCHMARKS[1]["sql"], wait=go_on) if "Items?" in prompt_of(body) else COUNT
-    async with assisting(EDITOR) as assistant:
+    async with assisting_over_stdio(EDITOR) as assistant:
         run = await assistant("run_benchmark", space="sales", wait_seconds=1)
         while not run["results"]:
             run = await assistant("get_benchmark_run", run=run["id"], wait_seconds=1)
@@ -315,7 +326,7 @@ async def test_a_manager_sees_the_question_in_slack(bot, slack, monkeypatch):
 async def test_it_leaves_slacks_jobs_to_the_bot(bot, slack, model):
     await bot.engine.parts.worker.stop()
     question = await slack.say(ASKER, "C0SALES", f"{slack.mention} How many customers do we have?")
-    async with assisting(EDITOR) as assistant:
+    async with assisting_over_stdio(EDITOR) as assistant:
         assert (await assistant("ask", space="sales", question="How many orders came from North?"))["rows"] == [[3]]
         assert [job.attempts for job in await bot.engine.parts.store.all(select(jobs).filter_by(kind="route"))] == [0]
         await bot.stop()

@@ -13,6 +13,8 @@ from core.warehouse import threads
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import ASKER, COLLEAGUE, COUNT
 
+pytestmark = pytest.mark.all_cores
+
 ENDLESS = "SELECT sum(a.range * b.range) AS n FROM range(1000000) a, range(1000000) b"
 
 

@@ -11,6 +11,8 @@ from core.sql.csv_text import csv_text
 from tests.support.value_cases import CASES
 from tests.support.warehouses import ENDLESS, checked, make, opened
 
+pytestmark = pytest.mark.all_cores
+
 BIG = {"duckdb": "SELECT i, 'some text' FROM range(1000000000000) t(i)", "sqlite": ENDLESS + "SELECT n, 'text' FROM r"}
 
 

@@ -128,6 +128,7 @@ async def test_units_move_to_the_comment(folder):
     assert [column.comment for column in table.columns] == ["In $.", "In percent: 12 means 12%.", "In EUR."]
 
 
+@pytest.mark.all_cores
 @pytest.mark.parametrize(("late", "kind", "cell"), [("0.5", "decimal", "0.5"), ("007", "text", "007")])
 async def test_late_value_decides_the_type(folder, late, kind, cell):
     write(folder / "t.csv", "n,v\n" + "1,1\n" * 300_000 + f"2,{late}\n")
@@ -176,6 +177,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.all_cores
 @pytest.mark.parametrize("name", REFUSED)
 async def test_doubtful_file_is_refused_with_its_cause(folder, name):
     content, cause = REFUSED[name]

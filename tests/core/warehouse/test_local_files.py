@@ -18,6 +18,8 @@ from core.warehouse.duckdb import file as duck_file
 from core.warehouse.sources import open_warehouse
 from tests.support.warehouses import ENDLESS, checked, make, opened, rows
 
+pytestmark = pytest.mark.all_cores
+
 # pytest discards the filters that modules set as they are imported.
 pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")
 
