@@ -24,6 +24,9 @@ COMMON_WORDS = frozenset(
 # Unlike the words that retrieval skips, none of these can change what is asked.
 FILLER = {"a", "are", "can", "did", "do", "give", "have", "is", "me", "our", "please", "s", "show", "tell", "the"}
 FILLER |= {"there", "us", "was", "we", "were", "what", "you"}
+_SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"""
+NUMBER_WORDS = dict(zip(_SMALL_NUMBERS.split(), [*range(21), *range(30, 100, 10)], strict=True))
 
 
 def words(text: str) -> list[str]:

@@ -9,7 +9,7 @@ import sys
 from statistics import median
 from time import perf_counter
 
-from perf.latency import MODEL_SECONDS, PROSE, SQL, timed
+from perf.latency import MODEL_SECONDS, PROSE, SENTENCE, SQL, timed
 from perf.report import report
 from scripts.testbed.fakes.model import Reply
 from scripts.testbed.harness import EDITOR, SALES, is_prose
@@ -24,7 +24,7 @@ COUNT = "SELECT channel, count({}) FROM orders WHERE amount > {} GROUP BY 1"
 def reply(body):
     number = re.search(r"over (\d+)", body["messages"][-1]["content"])
     sql = COUNT.format("*", number[1]) if number else SQL.format(0)
-    return Reply(PROSE if is_prose(body) else sql, delay=MODEL_SECONDS)
+    return Reply(SENTENCE if is_prose(body) else sql, delay=MODEL_SECONDS)
 
 
 async def measure():

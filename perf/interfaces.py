@@ -24,7 +24,7 @@ from mcp import Client, StdioServerParameters
 
 from core.answers.agent.planning import PLANNER
 from core.curator.prompt import RULES as CURATOR_RULES
-from perf.latency import PROSE, SQL
+from perf.latency import SENTENCE, SQL
 from perf.monitoring import FILL, OTHERS
 from perf.report import report
 from perf.scale import add_filler
@@ -47,7 +47,7 @@ def reply(body):
     """One benchmark in ten is missed, so that the curator has something to read."""
     prompt, last = prompt_of(body), body["messages"][-1]["content"]
     if is_prose(body):
-        return PROSE
+        return SENTENCE
     if CURATOR_RULES[:60] in prompt:
         return f"INSTRUCTION: Rule {next(PROPOSED)} is that amounts are in euros. [1]"
     if PLANNER in prompt:

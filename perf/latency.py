@@ -14,7 +14,8 @@ from scripts.testbed.harness import ASKER, SALES, is_prose
 from scripts.testbed.serving import serving
 
 MODEL_SECONDS = 1
-PROSE = "Here is how they compare."
+PROSE = "The first of them comes to"
+SENTENCE = PROSE + " {B1}."
 SQL = """SELECT c.region, sum(o.amount) AS revenue FROM orders o JOIN customers c ON c.id = o.customer_id
 WHERE o.status = 'paid' AND o.amount > {} GROUP BY 1 ORDER BY 2 DESC"""
 
@@ -41,7 +42,7 @@ async def measure(transport):
     async with serving(transport) as (slack, model, _):
         # No two queries are the same, so that no cache could help.
         model.respond = lambda body: Reply(
-            PROSE if is_prose(body) else SQL.format(len(model.requests) / 100), delay=MODEL_SECONDS
+            SENTENCE if is_prose(body) else SQL.format(len(model.requests) / 100), delay=MODEL_SECONDS
         )
         question = "Which regions bring in the most, counting paid orders only?"
         one, one_whole = await medians(9, slack, [question], PROSE)

@@ -4,10 +4,9 @@ import re
 
 from sqlglot import exp
 
-from core.answers.presenting.figures import NUMBER_WORDS
 from core.sql.clauses import row_limit
 from core.sql.grant import Checked
-from core.words import words
+from core.words import NUMBER_WORDS, words
 
 
 def unasked_limit(query: Checked, asked: str) -> int | None:

@@ -91,6 +91,7 @@ class Query:
     exact_texts: tuple[str, ...] = ()  # Its texts that the asker put in quotes, so meant letter for letter.
     quotes: Reads = NOTHING  # What the earlier answers read, if it repeats a value of theirs.
     adjusted_from: str = ""  # The request that was asked for, if someone has since changed it with the menus.
+    formats: dict[str, str] = field(default_factory=dict)  # A model's hints, by the name of the result's column.
 
 
 @dataclass(frozen=True)

@@ -188,9 +188,9 @@ class Pipeline:
     async def add_sentence(self, work: Work, outcome: Outcome) -> Outcome:
         """Replace code's sentence with the model's, if that holds."""
         work.observer.step("Summing up")
-        sentence = await write_prose(work.session, await self.datasets.of(work.space), work.request, outcome)
+        outcome = await write_prose(work.session, await self.datasets.of(work.space), work.request, outcome)
         await self._recheck_work(work, outcome)
-        return replace(outcome, text=sentence or outcome.text)
+        return outcome
 
     async def _recheck_work(self, work: Work, outcome: Outcome) -> None:
         if work.asker:

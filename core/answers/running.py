@@ -82,7 +82,7 @@ def _outcome(
     dataset: Dataset, query: Query, checked: Checked, result: Result, doubts: Doubts, found_notes: list[str]
 ) -> Outcome:
     plan = plan_of(checked)
-    result = with_meanings(result, checked, dataset)
+    result = with_meanings(result, checked, dataset, query.formats)
     return Outcome(
         Status.ANSWERED,
         text=summarise(result, checked, dataset),

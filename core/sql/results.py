@@ -55,6 +55,10 @@ class Meaning:
     unfinished: Cell = None  # The period that is not over yet.
     cut: tuple[Cell, ...] = ()  # The periods that the query covers only in part.
 
+    def is_partial(self, cell: Cell) -> bool:
+        """Whether a period's figures are of only a part of it."""
+        return cell is not None and (cell == self.unfinished or cell in self.cut)
+
 
 @dataclass(frozen=True)
 class Heading:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from scripts.testbed.fakes.model import prompt_of
 from scripts.testbed.harness import is_prose
 
-PROSE = "Here is how they compare."
+PROSE = "The first of them comes to"
 SQL = "SELECT region, {} AS ticket, count(*) AS customers FROM customers GROUP BY 1 ORDER BY 1"
 CHANNELS = [f"C0TEAM{number:02}" for number in range(20)]
 PEOPLE = [f"U0PERSON{number:02}" for number in range(50)]
@@ -32,7 +32,7 @@ def tickets_in(body):
 
 
 def scripted(body):
-    return PROSE if is_prose(body) else SQL.format(tickets_in(body)[-1])
+    return PROSE + " {C1}." if is_prose(body) else SQL.format(tickets_in(body)[-1])
 
 
 def ticket_of(answer):

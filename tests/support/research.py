@@ -12,7 +12,7 @@ STEPS = {
     "How many orders are there?": COUNT,
     "How many orders did São Paulo place?": f"{COUNT} WHERE customer_id = 3",
 }
-REPORT = "São Paulo brings in the most, at 1,200.00 [1]. That comes from 1 order [2]."
+REPORT = "São Paulo brings in the most, at {1.B1}. That comes from {2.A1} order."
 
 
 class Analyst:

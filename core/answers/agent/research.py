@@ -120,7 +120,9 @@ class Investigation:
         if not self._work.shares_data or stop.done():
             return None
         await self._advance(doing="Writing the report")
-        writing = report(self._work.session, self._work.request.all_asked, self._research.findings)
+        writing = report(
+            self._work.session, self._work.request.all_asked, self._research.findings, self._dataset.spec.instructions
+        )
         try:
             return await self._within(writing, self._limits.askwell_research_timeout * REPORT_SHARE, stop)
         except _CutShort:

@@ -1,6 +1,7 @@
 """Finds what each column of a result means: from the request for measures behind it, or else from its SQL."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 
@@ -50,13 +51,13 @@ _SAYS_CHANGE = {"growth", "change", "delta", "yoy", "mom", "qoq", "wow"}
 _SAYS_PART = {"rate", "share", "margin", "retention", "conversion", "churn"}
 
 
-def with_meanings(result: Result, query: Checked, dataset: Dataset) -> Result:
-    """The same result, with all that is known of its columns."""
+def with_meanings(result: Result, query: Checked, dataset: Dataset, hints: Mapping[str, str]) -> Result:
+    """The same result, with all that is known of its columns. `hints` are a model's formats, by column name."""
     if isinstance(query, MeasureQuery) and query.compiled:
-        meanings = _of_request(query.compiled, result, dataset)
+        meanings = _of_request(query.compiled, result, dataset, hints)
         span = query.compiled.plan.span
     else:
-        meanings = _of_sql(query, result, dataset)
+        meanings = _of_sql(query, result, dataset, hints)
         span = query_span(query, dataset) or Span()
     columns = []
     for index, (column, meaning) in enumerate(zip(result.columns, meanings, strict=True)):
@@ -106,9 +107,19 @@ def _cells(result: Result, index: int) -> list[Cell]:
 # A request for measures
 
 
-def _of_request(compiled: Compiled, result: Result, dataset: Dataset) -> list[Meaning]:
+def _of_request(compiled: Compiled, result: Result, dataset: Dataset, hints: Mapping[str, str]) -> list[Meaning]:
     units = Units(dataset)
-    return [_of_output(output, compiled.plan, result, units, dataset.measures.calendar) for output in compiled.outputs]
+    meanings = []
+    hint = ""
+    for output in compiled.outputs:
+        meaning = _of_output(output, compiled.plan, result, units, dataset.measures.calendar)
+        if isinstance(output.shows, Target):
+            if output.shows.figure is Figure.VALUE:
+                hint = hints.get(output.name, "")  # It holds for the measure's other columns too, which follow.
+            if not meaning.format and _may_be_money(hint, units.of(output.shows.measure.formula)):
+                meaning = replace(meaning, format=hint)
+        meanings.append(meaning)
+    return meanings
 
 
 def _of_output(output: Output, plan: Plan, result: Result, units: Units, calendar: Calendar) -> Meaning:
@@ -151,7 +162,7 @@ def _target_title(target: Target, plan: Plan, against: str) -> str:
 # Free SQL
 
 
-def _of_sql(query: Checked, result: Result, dataset: Dataset) -> list[Meaning]:
+def _of_sql(query: Checked, result: Result, dataset: Dataset, hints: Mapping[str, str]) -> list[Meaning]:
     units = Units(dataset)
     selects = [each for each in selects_of(query.tree) if len(each.expressions) == len(result.columns)]
     is_whole = has_every_group(query, result)
@@ -163,6 +174,7 @@ def _of_sql(query: Checked, result: Result, dataset: Dataset) -> list[Meaning]:
         cells = _cells(result, index)
         if column.kind.is_number:
             format = _number_format(column, quantity, cells, dataset, units)
+            format = format or _hinted(hints.get(column.name, ""), column, quantity, cells)
             purpose = _purpose(column, quantity, format, is_key=any(node in keys for node in nodes))
             adds_up = is_whole and len(nodes) == 1 and units.adds_up(nodes[0])
             meanings.append(Meaning(format, purpose=purpose, adds_up=adds_up))
@@ -246,6 +258,25 @@ def _number_format(column: Heading, quantity: Quantity, cells: list[Cell], datas
     # A stored 0.5 may be half, or half of one percent. A stored 57.5 is plain.
     is_stored_percent = words & _SAYS_PERCENT and not quantity.is_ratio and not quantity.is_aggregated
     return PERCENT_OF_100 if is_stored_percent and 2 < largest <= 100 else ""
+
+
+def _hinted(hint: str, column: Heading, quantity: Quantity, cells: list[Cell]) -> str:
+    """A model's format, if the SQL and the values allow it. Code decides whether 0.5 is 50% or 0.5%."""
+    if hint == ID:
+        return ID if column.kind is Kind.INTEGER and not quantity.is_aggregated else ""
+    if hint != PERCENT:
+        return hint if _may_be_money(hint, quantity) else ""
+    if quantity.is_ratio and quantity.scale == 100:
+        return PERCENT_OF_100
+    may_be_scaled = _SAYS_PERCENT.intersection(spoken(column.name).split())
+    are_fractions = column.kind is not Kind.INTEGER and all(abs(number(cell) or Decimal(0)) <= 1 for cell in cells)
+    is_fraction = quantity.is_ratio or (are_fractions and not may_be_scaled)
+    return PERCENT if is_fraction and quantity.scale == 1 and are_fractions else ""
+
+
+def _may_be_money(hint: str, quantity: Quantity) -> bool:
+    is_in_units = quantity.scale in (1, Decimal("0.01"))  # As stored, or from cents.
+    return is_currency(hint) and is_in_units and not quantity.is_count and not quantity.format
 
 
 def _of_dates(column: Heading, quantity: Quantity, cells: list[Cell], calendar: Calendar) -> Meaning:

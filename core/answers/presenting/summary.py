@@ -435,8 +435,7 @@ class _Summary:
         return [_value(row, measure) for row in rows].count(_value(rows[place], measure)) > 1
 
     def _is_partial(self, cell: Cell, period: int) -> bool:
-        meaning = self.columns[period].meaning
-        return cell == meaning.unfinished or cell in meaning.cut
+        return self.columns[period].meaning.is_partial(cell)
 
     def _is_to_come(self, row: Row) -> bool:
         """Whether a row's period lies after the one that is going on."""

@@ -45,7 +45,8 @@ class Quantity:
     format: str = ""
     scale: Decimal = Decimal(1)  # The constant by which they have been multiplied.
     constant: Decimal | None = None
-    is_whole: bool = False  # They count things.
+    is_whole: bool = False  # They are numbers of things.
+    is_count: bool = False
     is_flag: bool = False  # They are 0, or else `scale`.
     is_ratio: bool = False
     is_aggregated: bool = False
@@ -114,7 +115,7 @@ class Units:
 
     def _called(self, name: str, arguments: list[exp.Expr]) -> Quantity:
         if name in _COUNTS:
-            return Quantity(is_whole=True, is_aggregated=True)
+            return Quantity(is_whole=True, is_count=True, is_aggregated=True)
         if name in _RANKS:
             return Quantity(is_rank=True)
         if not arguments:
@@ -244,6 +245,7 @@ def _common(quantities: list[Quantity]) -> Quantity:
         first.format if all(each.format == first.format for each in varying) else "",
         first.scale,
         is_whole=all(each.is_whole for each in varying),
+        is_count=all(each.is_count for each in varying),
         is_flag=all(each.is_flag for each in varying),
         is_ratio=all(each.is_ratio for each in varying),
         is_aggregated=is_aggregated,

@@ -20,7 +20,7 @@ async def sales(cli, shop):
 
 
 async def test_ask_prints_the_documented_json(cli, sales, model):
-    model.respond = lambda body: "There are 5 orders." if is_prose(body) else COUNT
+    model.respond = lambda body: "There are {A1} orders." if is_prose(body) else COUNT
     printed = await cli.json("ask", "sales", "How many orders?")
     assert printed.pop("usage")["calls"] == 2 and len(printed.pop("conversation")) == 16
     assert printed == {

@@ -190,9 +190,9 @@ async def test_long_sql_can_be_read_whole(bot, slack):
 
 
 async def test_refresh_runs_the_same_sql_on_new_data_and_drops_the_old_prose(bot, slack, model, shop):
-    model.respond = lambda body: "There are 5 orders." if is_prose(body) else None
+    model.respond = lambda body: "We have {A1} orders." if is_prose(body) else None
     answer = await bot.ask("How many orders?", COUNT)
-    assert "There are 5 orders." in answer.text
+    assert "We have 5 orders." in answer.text
     shop.load("INSERT INTO orders VALUES (6, 1, 1, 'paid', '2026-05-01')")
     await bot.click(answer, "Refresh data")
     assert answer.table[1] == ["6"] and "5 orders" not in answer.text

@@ -16,7 +16,7 @@ def transport(request):
 async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, slack, model):
     sql, prose = asyncio.Event(), asyncio.Event()
     model.respond = lambda body: (
-        Reply("São Paulo leads with 1,200.00.", wait=prose) if is_prose(body) else Reply(BY_REGION, wait=sql)
+        Reply("São Paulo leads with {B1}.", wait=prose) if is_prose(body) else Reply(BY_REGION, wait=sql)
     )
     question = await slack.say(ASKER, SALES, f"{slack.mention} revenue by region")
     answer = await slack.until(lambda: slack.replies(question)[0])
@@ -29,7 +29,7 @@ async def test_a_mention_gets_a_placeholder_then_the_table_then_the_prose(bot, s
 
     prose.set()
     await bot.settle()
-    assert "São Paulo leads with 1,200.00." in answer.text
+    assert "São Paulo leads with 1,200." in answer.text
     assert slack.replies(question) == [answer] and len(answer.versions) == 3
     assert answer.blocks_of("container")[0]["default_collapsed"] and "GROUP BY" in answer.code[0]
     assert answer.blocks_of("data_visualization") and "Verified" not in answer.text

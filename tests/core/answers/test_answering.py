@@ -187,8 +187,17 @@ async def test_prose_is_kept_only_when_it_holds(engine, model, prose, kept):
     assert outcome.text == (prose if kept else by_code) and len(outcome.result.rows) == 3
 
 
+@pytest.mark.parametrize(("hint", "text"), [("EUR", "North made €310.50."), ("USD", "North made 310.50.")])
+async def test_a_currency_is_taken_from_the_model_only_if_the_space_names_it(engine, shop, model, hint, text):
+    await shop.apply(engine, instructions="Be brief.")
+    with_prose(model, f"North made {{B2}}.\nFORMAT: revenue {hint}")
+    model.reply(BY_REGION)
+    outcome = await ask(engine, "Revenue by region")
+    assert outcome.text == text and "Be brief." in model.prompts[-1]
+
+
 async def test_prose_about_a_long_result_is_written_from_all_of_it(engine, model):
-    with_prose(model, "The highest is shop-24 with 240.")
+    with_prose(model, "The highest is shop-24 with {B25}.")
     model.reply("SELECT 'shop-' || n AS shop, n * 10 AS sold FROM range(60) t(n), orders WHERE id = 1 ORDER BY n")
     outcome = await ask(engine, "Sales by shop, for order 1")
     assert "shop-59 has the highest sold" in outcome.text and "shop-59" in model.prompts[1]

@@ -19,7 +19,7 @@ async def test_it_plans_goes_deeper_and_cites_its_queries(bot, slack, model):
     model.respond = Analyst()
     await bot.command(f"research {WHY}")
     (message,) = slack.bot_messages()
-    assert "São Paulo brings in the most, at 1,200.00. [1] That comes from 1 order. [2]" in message.text
+    assert "São Paulo brings in the most, at 1,200. [1] That comes from 1 order. [2]" in message.text
     first, second = message.blocks_of("container")
     assert second["title"]["text"] == "[2] How many orders did São Paulo place?" and "GROUP BY" in str(first)
     assert (
@@ -59,10 +59,14 @@ async def test_after_a_restart_it_goes_on_from_its_findings(bot, slack, model):
 @pytest.mark.parametrize(
     ("report", "shown"),
     [
-        ("São Paulo made 1,200.00 [2]. It grew 40% [1]. South made 310.50 [1].", "São Paulo made 1,200.00. [1]"),
-        ("North made 310.50, and there was 1 order.", "North made 310.50, and there was 1 order. [1][2]"),
+        ("São Paulo made {1.B1} [2]. It grew 40% [1]. South made {1.B2}.", "São Paulo made 1,200. [1]"),
+        ("North made {1.B2}, and there was {2.A1} order.", "North made 310.50, and there was 1 order. [1][2]"),
+        (
+            "Sales are slower in one region. North made {1.B2}.",
+            "Sales are slower in one region. North made 310.50. [1]",
+        ),
         ("In the South, revenue was 1,200.00 [1].", "What is revenue by region?"),
-        ("South had 1 order [1].", "What is revenue by region?"),
+        ("South had {2.A1} order.", "What is revenue by region?"),
         ("Revenue in the East was 1,200.00 [1].", "What is revenue by region?"),
         ("North fell by 310.50 [1].", "What is revenue by region?"),
         ("Revenue fell because a competitor cut prices [1].", "What is revenue by region?"),
