@@ -103,11 +103,12 @@ class Engine:
         async with Engine(Settings()) as engine:
             answer, budget = await engine.questions.ask(OPERATOR, "sales", "Revenue last month?")
 
-    Use `operations.serving` only with a whole `Chat`: jobs need one to post messages.
+    `operations.serving` runs the queued jobs. They post messages, so it needs a `Chat` with every field set.
     """
 
     def __init__(self, settings: Settings, chat: Chat | None = None, clock: Callable[[], float] = time.time) -> None:
-        self.parts = parts = Parts(settings, chat or Chat(), clock)  # For tests. A front end uses the services.
+        parts = Parts(settings, chat or Chat(), clock)
+        self.parts = parts  # Public only for tests. A front end uses the services below.
         self.settings = settings
         self.now = clock
 

@@ -72,11 +72,11 @@ class Pipeline:
         return space
 
     async def recheck(self, asker: Asker, provenance: Provenance) -> Space:
-        """Hold a result against the rights of this moment, since work can take minutes. Returns the space now."""
-        now = await self.open(asker)
-        if not await self.results.decide(now, provenance):
+        """Check that the asker may still see a result, since work can take minutes. Returns the current space."""
+        current_space = await self.open(asker)
+        if not await self.results.decide(current_space, provenance):
             raise RulesChanged(WITHHELD)
-        return now
+        return current_space
 
     # 2. The budget
 
@@ -93,7 +93,15 @@ class Pipeline:
         """Set up the work on a question. With `research`, new or half done, it is answered in agent mode."""
         tokens = self.settings.askwell_research_tokens if research else self.settings.askwell_question_tokens
         session = self.model.session(space.spec, tokens=tokens, model_name=model_name, background=asker is None)
-        return Work(asker, space, request, session, observer or Observer(), research, space.spec.share_data_with_model)
+        return Work(
+            asker=asker,
+            space=space,
+            request=request,
+            session=session,
+            observer=observer or Observer(),
+            research=research,
+            shares_data=space.spec.share_data_with_model,
+        )
 
     # 3. The table
 
@@ -161,19 +169,28 @@ class Pipeline:
         return Query(str(plain)) if plain else None
 
     def _may_do_without_model(self, request: Request, dataset: Dataset) -> bool:
-        """Not beside shared files, which the question may be about, nor for a result that has just been rejected."""
+        """Whether a saved query or a plain request may answer.
+
+        Neither may when files were shared, since the question may be about them,
+        or when someone has rejected a result and a model could try another way.
+        """
         wants_another_way = request.rejected and request.rejected.result and self.model.configured
         return not dataset.space.uploads and not wants_another_way
 
     async def _investigate(self, work: Work, dataset: Dataset) -> Outcome:
+        """Answer in agent mode: the model plans smaller questions, and each goes through `answer`."""
+        context = await self.contexts.of(dataset)
+
         async def ask(question: str) -> Outcome:
+            # With no asker, since the rights are checked on the whole report.
             step = replace(work, asker=None, request=Request(question), observer=Observer(), research=None)
-            outcome = await self.answer(step)  # With no asker, since the rights are checked on the whole report.
-            quoted = stored_values_in([question], outcome.reads, work.request, context)  # The model wrote it.
+            outcome = await self.answer(step)
+            # The model wrote this question. If it names a stored value, that value's column counts as read.
+            quoted = stored_values_in([question], outcome.reads, work.request, context)
             return replace(outcome, reads=outcome.reads | quoted)
 
-        context = await self.contexts.of(dataset)
-        described, _ = context.write(work.request.all_asked, "", (), self.settings.askwell_prompt_tokens // 2)
+        schema_tokens = self.settings.askwell_prompt_tokens // 2
+        described, _ = context.write(work.request.all_asked, earlier_sql="", matched=(), tokens=schema_tokens)
         # Without the examples, whose SQL a planner would be tempted to copy.
         schema, _, _ = described.partition("## Verified examples")
         planner = Planner(work.session, work.request.all_asked, schema.strip(), dataset.today)
@@ -186,29 +203,35 @@ class Pipeline:
         return work.shares_data and worth_prose(outcome)
 
     async def add_sentence(self, work: Work, outcome: Outcome) -> Outcome:
-        """Replace code's sentence with the model's, if that holds."""
+        """Replace the sentence that code wrote with the model's, if the result bears that out."""
         work.observer.step("Summing up")
         outcome = await write_prose(work.session, await self.datasets.of(work.space), work.request, outcome)
         await self._recheck_work(work, outcome)
         return outcome
 
     async def _recheck_work(self, work: Work, outcome: Outcome) -> None:
+        """Check the asker's rights again, and note whether the model may still see results."""
         if work.asker:
-            now = await self.recheck(work.asker, Provenance.of(work.space, outcome.reads))
-            work.shares_data = now.spec.share_data_with_model
+            current_space = await self.recheck(work.asker, Provenance.of(work.space, outcome.reads))
+            work.shares_data = current_space.spec.share_data_with_model
 
 
 def _require_tables(dataset: Dataset) -> None:
+    """Raise if the conversation's shared files are all unusable, or if no table can be read."""
     uploads = dataset.space.uploads
     if uploads and all(upload.table.problem for upload in uploads):
         raise NotFound("I no longer have the files of this conversation. Share them again, or start a new one.")
     if not dataset.tables:
-        causes = " ".join(list(dataset.faults.values())[:MOST_CAUSES]) or "`askwell doctor` says why."
+        faults = list(dataset.faults.values())
+        causes = " ".join(faults[:MOST_CAUSES]) or "`askwell doctor` says why."
         raise Unavailable(f"I cannot read any of this space's tables right now. {causes}")
 
 
 def _with_causes(outcome: Outcome, dataset: Dataset) -> Outcome:
-    """Add what may have kept a question from its answer. The model is not shown what cannot be read, so cannot say."""
+    """Add notes on why a question may have gone unanswered, such as a broken file.
+
+    The model cannot give these reasons, since it is not shown the tables that cannot be read.
+    """
     causes = []
     if dataset.limitation and not outcome.result and dataset.limitation not in outcome.text:
         causes.append(dataset.limitation)

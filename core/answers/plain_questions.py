@@ -134,6 +134,7 @@ class _Parser:
         return None
 
     def _take_longest(self, read: Callable[[str], T | None]) -> T | None:
+        """Move past the longest run of words that `read` knows, and return what it is read as."""
         match = self._longest(read)
         if match is None:
             return None

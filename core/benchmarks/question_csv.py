@@ -55,7 +55,7 @@ def read_questions(content: bytes) -> list[Benchmark]:
     """Read a CSV file's benchmarks. `BadInput` names the line of the first mistake."""
     lines = list(io.StringIO(_decoded(content), newline=None))
     header = _find_header(lines)
-    fields = _fields(header)
+    fields = _checked_fields(header)
     questions: list[Benchmark] = []
     seen: dict[str, int] = {}
     for row in _rows(lines, header.delimiter):
@@ -114,8 +114,11 @@ def _find_header(lines: list[str]) -> _Row:
     return max(headers, key=lambda row: (sum(map(bool, row.fields)), sum(map(bool, row.cells)), len(row.cells)))
 
 
-def _fields(header: _Row) -> list[str]:
-    """The field of a benchmark that each column holds, up to the last column that has a name."""
+def _checked_fields(header: _Row) -> list[str]:
+    """The field of a benchmark that each column holds, up to the last column that has a name.
+
+    Raises for an unknown or repeated name. `_find_header` has made sure that there is a `question` column.
+    """
     fields = header.fields
     for cell, field in zip(header.cells, fields, strict=True):
         if cell and not field:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, delete, exists, func, select
 
-from core.answers.agent.findings import Finding, Research
+from core.answers.agent.findings import Research, ResearchFinding
 from core.answers.outcome import Doubt, Failure, Outcome, Query, Status
 from core.conversations.privacy import Privacy
 from core.conversations.records import Conversation, Records, ReviewState
@@ -139,5 +139,5 @@ def _emptied_research(research: Research) -> Research:
     findings = []
     for finding in research.findings:
         outcome = replace(_emptied(finding.outcome), text=EXPIRED)  # A step has no Refresh data.
-        findings.append(Finding(EXPIRED_STEP, outcome))
+        findings.append(ResearchFinding(EXPIRED_STEP, outcome))
     return Research(findings=tuple(findings))

@@ -116,7 +116,8 @@ def column_label(ref: ColumnRef, catalog: Catalog) -> str:
     """A column as people say it: "sales region", or "customer name" where "name" would say too little."""
     label = spoken(ref.column)
     if label in _VAGUE_NAMES:
-        return f"{' '.join(catalog.tables.by_key[ref.table].own_words)} {label}"
+        table_label = " ".join(catalog.tables.by_key[ref.table].own_words)
+        return f"{table_label} {label}"
     return label
 
 

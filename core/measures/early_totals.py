@@ -20,7 +20,7 @@ from core.measures.formulas import Aggregate, chosen_values
 from core.measures.names import UniqueNames, aliased
 from core.measures.parts import Part, Select
 from core.measures.plan import Figure
-from core.measures.sources import Source
+from core.measures.sources import FactSource
 from core.sql.schema import ColumnRef
 
 # For each function, the aggregates to take early, and the SQL that makes its value of them.
@@ -38,7 +38,7 @@ def quickest_select(part: Part) -> Select:
     if not _can_total_early(part):
         return part.select()
     plan, tables = part.plan, part.catalog.tables
-    parents = Source(tables, part.fact, (), part.joins_used)
+    parents = FactSource(tables, part.fact, (), part.joins_used)
     of_parents = [each for each in plan.dimensions if part.fact not in each.tables]
     labels: dict[Dimension | Grain, str] = {each: parents.value(each.expression) for each in of_parents}
     keys = [parents.value(each.identity) for each in of_parents if each.identity]

@@ -11,7 +11,7 @@ from core.measures.names import ColumnNames, Steps, aliased
 from core.measures.parts import Select
 from core.measures.plan import Plan
 from core.measures.refusals import MOST_PERIODS
-from core.measures.sources import Source
+from core.measures.sources import FactSource
 from core.sql.schema import JoinKey
 
 MOST_LISTED_PERIODS = 120  # On an engine that must be given each one.
@@ -68,7 +68,7 @@ class EmptyRows:
         """A query for every value of the dimensions that the conditions leave."""
         plan = self._plan
         assert plan.measure_whose_zeros_matter
-        source = Source(self._tables, table, plan.via, self._joins_used)
+        source = FactSource(self._tables, table, plan.via, self._joins_used)
         first, *others = plan.measure_whose_zeros_matter.aggregates
         standing = [test for test in first.standing if all(test in other.standing for other in others)]
         where = source.standing(test for test in standing if source.reaches(test.tables))

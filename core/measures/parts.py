@@ -14,7 +14,7 @@ from core.measures.errors import CannotCompile
 from core.measures.expressions import Expression
 from core.measures.formulas import Aggregate
 from core.measures.plan import Figure, Plan
-from core.measures.sources import Source
+from core.measures.sources import FactSource
 from core.sql.dialects import DIALECTS
 from core.sql.schema import ColumnRef, JoinKey
 
@@ -95,10 +95,10 @@ class Part:
         values = {each: self._call(each, source, own[each]) for each in self.aggregates}
         return Select(groups, values, source.sql, where)
 
-    def _new_source(self) -> Source:
-        return Source(self.catalog.tables, self.fact, self.plan.via | self.aggregates[0].via, self.joins_used)
+    def _new_source(self) -> FactSource:
+        return FactSource(self.catalog.tables, self.fact, self.plan.via | self.aggregates[0].via, self.joins_used)
 
-    def _groups(self, source: Source) -> list[str]:
+    def _groups(self, source: FactSource) -> list[str]:
         groups = []
         for group in self.plan.by:
             if not isinstance(group, Grain):
@@ -115,13 +115,13 @@ class Part:
         assert time
         return time
 
-    def _period_start(self, grain: Grain, source: Source) -> str:
+    def _period_start(self, grain: Grain, source: FactSource) -> str:
         return self._dates.start_of(grain, source.column(self._time), self.catalog.tables.column(self._time))
 
-    def _within(self, span: Span, source: Source) -> list[str]:
+    def _within(self, span: Span, source: FactSource) -> list[str]:
         return self._dates.within(source.column(self._time), self.catalog.tables.column(self._time), span)
 
-    def _in_period(self, source: Source) -> list[str]:
+    def _in_period(self, source: FactSource) -> list[str]:
         if self._span.is_all_time:
             return []
         conditions = self._within(self._span, source)
@@ -131,7 +131,7 @@ class Part:
                 conditions.append(f"NOT ({' AND '.join(self._within(Span(day, day + ONE_DAY), source))})")
         return conditions
 
-    def _on_balance_date(self, source: Source) -> str:
+    def _on_balance_date(self, source: FactSource) -> str:
         """Keep each period's last date that has rows. No condition moves that date, not even a definition's own.
 
         If one did, a region that closed in mid-month would keep its last balance, and so would a debt that was paid.
@@ -146,7 +146,7 @@ class Part:
         dates = f"SELECT {pick}({day}) FROM {dated.sql}{within}{by_period}"
         return f"{self._period_start(Grain.DAY, source)} {'IN' if by_period else '='} ({dates})"
 
-    def _call(self, aggregate: Aggregate, source: Source, conditions: list[str]) -> str:
+    def _call(self, aggregate: Aggregate, source: FactSource, conditions: list[str]) -> str:
         call = source.value(aggregate.call)
         if not conditions:
             return call
@@ -181,7 +181,7 @@ def _rows_of(aggregate: Aggregate, dialect: str) -> object:
     return aggregate.fact, aggregate.time, aggregate.via, aggregate.over_time, standing
 
 
-def _median(aggregate: Aggregate, source: Source, groups: list[str], where: list[str]) -> Select:
+def _median(aggregate: Aggregate, source: FactSource, groups: list[str], where: list[str]) -> Select:
     """Number each group's values in order, and average the one or two in the middle."""
     arguments = aggregate.call.tree.expressions
     if len(arguments) != 1 or aggregate.is_distinct:

@@ -10,7 +10,7 @@ from core.measures.tables import Path, Tables
 from core.sql.schema import ColumnRef, JoinKey
 
 
-class Source:
+class FactSource:
     """A fact table, with the tables that are joined to it so far."""
 
     def __init__(self, tables: Tables, fact: str, via: Collection[ColumnRef], used: set[JoinKey]) -> None:
@@ -40,6 +40,7 @@ class Source:
         return [join for join in self._joins.values() if join.many.table == self.fact]
 
     def reaches(self, tables: Iterable[str]) -> bool:
+        """Whether each table is the fact table or on its "one" side, so that joining it repeats no row."""
         return all(self._tables.reaches(self.fact, table) for table in tables)
 
     def join(self, tables: Iterable[str]) -> None:
@@ -84,14 +85,21 @@ class Source:
             self._used.add(join)
 
     def _exists(self, test: ChildTest) -> str:
+        """The SQL for a filter on the "many" side. For customers that have a paid order, it is:
+
+            EXISTS (SELECT 1 FROM orders WHERE orders.customer_id = customers.id AND orders.status = 'paid')
+
+        Tables that the fact table reaches are joined in the outer query, and the others in the subquery.
+        """
         *inner_joins, link = test.way_back
-        read = {table for condition in test.conditions for table in condition.test.tables}
-        own = {table for table in read if self.reaches([table])}
-        self.join(own)
-        child = Source(self._tables, test.child, self._via, self._used)
+        tables_read = {table for condition in test.conditions for table in condition.test.tables}
+        outer_tables = {table for table in tables_read if self.reaches([table])}
+        self.join(outer_tables)
+        child = FactSource(self._tables, test.child, self._via, self._used)
         child._follow(tuple(inner_joins))
-        child.join(read - own)
-        if {self.fact, *own} & child._joins.keys():
+        child.join(tables_read - outer_tables)
+        # A table that is joined inside too would hide the outer one of that name.
+        if {self.fact, *outer_tables} & child._joins.keys():
             raise CannotCompile(f"The rows of {self.fact} cannot be filtered by those of {test.child} in one way only.")
 
         belongs = f"{self._tables.column_sql(link.many)} = {self._tables.column_sql(link.one)}"

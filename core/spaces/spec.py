@@ -96,9 +96,10 @@ class SpecPart(BaseModel):
             return {}
         if not isinstance(given, dict):
             return given
-        # A blank must never decide that data is shown, and a mistyped key is a mistake even when blank.
-        optional = {name for name, field in cls.model_fields.items() if field.annotation is not bool}
-        return {key: value for key, value in given.items() if value is not None or key not in optional}
+        # A blank true-or-false key is kept, and so refused, since its default might show data.
+        # So is an unknown key, which is a mistake even when blank.
+        may_be_blank = {name for name, field in cls.model_fields.items() if field.annotation is not bool}
+        return {key: value for key, value in given.items() if value is not None or key not in may_be_blank}
 
 
 class ColumnSpec(SpecPart):

@@ -159,12 +159,14 @@ class JoinGraph:
         return has_room and not is_recursive and passes_rows(body)
 
     def _row_source(self, source: exp.Expr, body: exp.Expr | None) -> RowSource:
+        """Describe a table, or a subquery that is not opened up. `body` is the query of a subquery or a CTE."""
         if table := self._scopes.table_key(source):
             return self._table_source(table)
         name = source.name if isinstance(source, exp.Table) else source_name(source)
         keys = []
         if isinstance(body, exp.Select) and (grouped := group_keys(body)):
-            # What a subquery groups by is its key. A part that it does not show can never be fixed.
+            # What a subquery groups by is its key. A part that it does not select is named "",
+            # which matches no column, so no outer condition can narrow that key to one row.
             names = {unwrap(each): output_name(each).lower() for each in body.expressions}
             keys.append(frozenset(names.get(node, "") for node in grouped))
         return RowSource(name or "the subquery", is_table=False, keys=keys)

@@ -26,6 +26,7 @@ def correction_form(
     """The form, filled with what was `typed`. With a `preview` of that SQL, it offers to send it.
 
     `first_review_state` is the answer's when the form first opened, so that another manager's decision is noticed.
+    `previewed_hash` stands for the SQL of the preview, so that SQL edited since is previewed again and not sent.
     """
     blocks = [quote(span(target.question, LONGEST_TEXT, bold=True))]
     query = target.answer.outcome.query

@@ -118,9 +118,11 @@ def _effect_blocks(effect: Effect) -> list[Block]:
 
 
 def _decision_buttons(proposal: Proposal) -> list[Block]:
+    """Accept, Edit and Reject. Accepting a proposal that is untested only tests it, so the label says that."""
     effect = proposal.change.effect
     label = "Accept" if effect else "Test again"
-    style = "primary" if effect and effect.fixes and not effect.is_harmful else None
+    is_improvement = effect and effect.fixes and not effect.is_harmful
+    style = "primary" if is_improvement else None
     buttons = [button(label, ActionId.ACCEPT, proposal.button_id, style)]
     if proposal.change.new:
         buttons.append(button("Edit", ActionId.EDIT_PROPOSAL, proposal.button_id))

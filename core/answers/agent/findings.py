@@ -12,7 +12,7 @@ KEPT_ROWS = 100
 
 
 @dataclass(frozen=True)
-class Finding:
+class ResearchFinding:
     """One step of an investigation: a question, and what came of it."""
 
     question: str
@@ -35,7 +35,7 @@ class Research:
     """The state of an investigation. It is stored after each step, so that it can go on after a restart."""
 
     plan: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[ResearchFinding, ...] = ()
     doing: str = "Planning"
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from core.answers.agent.findings import Finding
+from core.answers.agent.findings import ResearchFinding
 from core.answers.agent.report import write_findings
 from core.llm import ModelSession, Reply, Turn
 
@@ -50,7 +50,7 @@ class Planner:
         """The questions to begin with."""
         return await self._ask(PLAN.format(question=self.question, steps=most_steps)) or []
 
-    async def next_steps(self, findings: Sequence[Finding], planned: Sequence[str]) -> list[str] | None:
+    async def next_steps(self, findings: Sequence[ResearchFinding], planned: Sequence[str]) -> list[str] | None:
         """What to ask next, or None when the model says that it has found enough."""
         still_planned = "; ".join(planned) or "nothing"
         task = NEXT.format(question=self.question, findings=write_findings(findings), planned=still_planned)

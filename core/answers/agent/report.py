@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from core.answers.agent.findings import Finding
+from core.answers.agent.findings import ResearchFinding
 from core.answers.outcome import Outcome
 from core.answers.presenting.composing import Composer
 from core.answers.presenting.prose import HOW_TO_REFER, LONGEST_INSTRUCTIONS, NOT_PROSE, read_draft
@@ -32,7 +32,9 @@ _REPEATED_PREFIX = re.compile(r"(\{(\d+)\.[^{}]*?[ /-])\2\.")  # The second one 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z{])|(?<=。)|\n+")
 
 
-async def report(session: ModelSession, question: str, findings: Sequence[Finding], instructions: str) -> str | None:
+async def write_report(
+    session: ModelSession, question: str, findings: Sequence[ResearchFinding], instructions: str
+) -> str | None:
     """Have the model write the report, and keep the sentences that hold.
 
     None when no figure in it does, since what is left would be a conclusion that rests on nothing.
@@ -62,7 +64,7 @@ async def report(session: ModelSession, question: str, findings: Sequence[Findin
     return " ".join(f"{sentence} {citations}".strip() for sentence, citations in kept.items())
 
 
-def listing(findings: Sequence[Finding]) -> str:
+def listing(findings: Sequence[ResearchFinding]) -> str:
     """The report that code writes: a line for each finding that has a result."""
     lines = []
     for number, finding in enumerate(findings, 1):
@@ -73,7 +75,7 @@ def listing(findings: Sequence[Finding]) -> str:
     return "\n".join(lines)
 
 
-def write_findings(findings: Sequence[Finding]) -> str:
+def write_findings(findings: Sequence[ResearchFinding]) -> str:
     """The findings for a planner or a judge to read: each numbered question, with its result under it."""
     return "\n".join(
         f"[{number}] {finding.question}\n{_shown_to_model(finding.outcome)}"
@@ -97,7 +99,7 @@ def _whole_sentences(text: str, longest: int) -> str:
     return f"{sentences}." if stop else f"{text[:longest].rpartition(' ')[0]}…"
 
 
-def _sheets(findings: Sequence[Finding], language: str) -> list[Sheet]:
+def _sheets(findings: Sequence[ResearchFinding], language: str) -> list[Sheet]:
     return [
         Sheet(finding.outcome.result, language=language, prefix=f"{number}.", about=finding.question)
         for number, finding in enumerate(findings, 1)
@@ -105,7 +107,7 @@ def _sheets(findings: Sequence[Finding], language: str) -> list[Sheet]:
     ]
 
 
-def _given(question: str, findings: Sequence[Finding], sheets: Sequence[Sheet], instructions: str) -> Given:
+def _given(question: str, findings: Sequence[ResearchFinding], sheets: Sequence[Sheet], instructions: str) -> Given:
     """A report may repeat the numbers of its steps' questions that their queries used."""
     readings = " ".join(f"{finding.outcome.reading} {finding.conditions}" for finding in findings)
     names = " ".join(name.text for sheet in sheets for name in sheet.all_row_names())

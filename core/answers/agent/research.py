@@ -8,9 +8,9 @@ from functools import reduce
 from operator import or_
 from typing import Any, TypeVar
 
-from core.answers.agent.findings import Finding, Research
+from core.answers.agent.findings import Research, ResearchFinding
 from core.answers.agent.planning import Planner
-from core.answers.agent.report import listing, report
+from core.answers.agent.report import listing, write_report
 from core.answers.outcome import Confidence, Doubt, Failure, Outcome, Status
 from core.answers.work import Work
 from core.errors import AskwellError, FailureCode, OverLimit
@@ -94,7 +94,7 @@ class Investigation:
                 return outcome.failure
             if outcome.status is Status.FAILED and self._work.session.budget.left < self._limits.askwell_prompt_tokens:
                 return self._out_of_tokens()
-            finding = Finding.of(question, outcome, self._dataset)
+            finding = ResearchFinding.of(question, outcome, self._dataset)
             await self._advance(findings=(*self._research.findings, finding), doing="Thinking")
 
         if self._not_yet_asked(self._research.plan):
@@ -120,7 +120,7 @@ class Investigation:
         if not self._work.shares_data or stop.done():
             return None
         await self._advance(doing="Writing the report")
-        writing = report(
+        writing = write_report(
             self._work.session, self._work.request.all_asked, self._research.findings, self._dataset.spec.instructions
         )
         try:
