@@ -17,7 +17,7 @@ from bot.slack.views.answer import answer_message
 from bot.slack.views.chart import fits_chart_block, plot_of, png_chart
 from bot.slack.views.messages import render
 from bot.slack.views.table import fit_table
-from core.answers.presenting.charts import Plot
+from core.answers.presenting.plots import Plot
 from core.conversations.answer_message import AnswerMessage, WithheldAnswer
 from core.errors import AskwellError, Unavailable
 from core.jobs.outbox import Message, Notice, StagedFile

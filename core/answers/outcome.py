@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator
 
-from core.answers.presenting.charts import Chart
+from core.answers.presenting.charts import Chart, ChartWish
 from core.errors import AskwellError, FailureCode, explain
 from core.measures.inline import may_use_measures
 from core.measures.request import is_request
@@ -92,6 +92,7 @@ class Query:
     quotes: Reads = NOTHING  # What the earlier answers read, if it repeats a value of theirs.
     adjusted_from: str = ""  # The request that was asked for, if someone has since changed it with the menus.
     formats: dict[str, str] = field(default_factory=dict)  # A model's hints, by the name of the result's column.
+    chart: ChartWish | None = None
 
 
 @dataclass(frozen=True)

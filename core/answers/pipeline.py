@@ -19,8 +19,10 @@ from core.answers.agent.research import Investigation
 from core.answers.drafting import Drafting
 from core.answers.outcome import Outcome, Query, Request, Status
 from core.answers.plain_questions import names_a_measure, read_plain_question
+from core.answers.presenting.charts import wish_in
 from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import worth_prose, write_prose
+from core.answers.presenting.redrawing import redrawn
 from core.answers.prompting.contexts import Contexts
 from core.answers.prompting.prompt import question_prompt
 from core.answers.quoting import stored_values_in
@@ -113,6 +115,7 @@ class Pipeline:
                 outcome = await self._investigate(work, dataset)
             else:
                 outcome = _with_causes(await self._answer_question(work, dataset), dataset)
+                outcome = redrawn(outcome, wish_in(work.request.question))
         except AskwellError as error:
             outcome = Outcome.of_error(error)
         if _needs_suggestions(outcome) and not work.research:

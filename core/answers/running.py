@@ -8,7 +8,7 @@ from core.answers.checks.findings import Finding
 from core.answers.checks.inspection import Inspection
 from core.answers.checks.look_ahead import SortedRows, look_ahead
 from core.answers.outcome import Confidence, Doubt, Doubts, Outcome, Query, Status
-from core.answers.presenting.charts import choose_chart
+from core.answers.presenting.charts import chart_for
 from core.answers.presenting.meanings import with_meanings
 from core.answers.presenting.reading import how_read
 from core.answers.presenting.summary import summarise
@@ -83,6 +83,7 @@ def _outcome(
 ) -> Outcome:
     plan = plan_of(checked)
     result = with_meanings(result, checked, dataset, query.formats)
+    chart, chart_notes = chart_for(result, query.chart)
     return Outcome(
         Status.ANSWERED,
         text=summarise(result, checked, dataset),
@@ -91,8 +92,8 @@ def _outcome(
         result=result,
         confidence=Confidence.UNSURE if doubts else _confidence(dataset, query, checked),
         doubts=doubts,
-        notes=(*dict.fromkeys(found_notes), *_notes(dataset, query, checked, result)),
-        chart=choose_chart(result),
+        notes=(*dict.fromkeys(found_notes), *_notes(dataset, query, checked, result), *chart_notes),
+        chart=chart,
         reading=reading_of(plan, dataset.measures) if plan else how_read(checked, dataset),
         uploads=uploads_read(checked, dataset),
         reads=data_read(checked, query, dataset),

@@ -24,7 +24,7 @@ from bot.slack.blocks import (
 )
 from bot.slack.ids import ActionId
 from bot.slack.text import escape, join_nonempty, local_time, mention
-from bot.slack.views.chart import chart_blocks, chart_title, plot_of
+from bot.slack.views.chart import chart_blocks, plot_of
 from bot.slack.views.measures import menu_blocks, source_block
 from bot.slack.views.research import cited_blocks, progress_blocks
 from bot.slack.views.samples import MOST_SUGGESTIONS, sample_blocks
@@ -70,6 +70,7 @@ def answer_message(message: AnswerMessage, chart_file: str | None = None) -> Ren
     blocks = [
         *_question(message),
         *_banner(answer),
+        *_big_figure(answer),
         *_words_and_table(answer, table),
         *_chart(outcome, chart_file),
         *menu_blocks(answer.id, message.menus),
@@ -150,6 +151,15 @@ def _banner(answer: Answer) -> list[Block]:
     return blocks
 
 
+def _big_figure(answer: Answer) -> list[Block]:
+    """A single number in large type, unless it is in doubt."""
+    outcome = answer.outcome
+    if not outcome.chart or outcome.chart.kind != "figure" or outcome.doubts or _was_wrong(answer):
+        return []
+    plot = plot_of(outcome)
+    return chart_blocks(plot) if plot else []
+
+
 def _words_and_table(answer: Answer, table: ShownTable | None) -> list[Block]:
     outcome = answer.outcome
     blocks = []
@@ -170,10 +180,10 @@ def _words_and_table(answer: Answer, table: ShownTable | None) -> list[Block]:
 
 def _chart(outcome: Outcome, chart_file: str | None) -> list[Block]:
     plot = plot_of(outcome)
-    if plot is None:
+    if plot is None or plot.kind == "figure":
         return []
     if chart_file:
-        return [image(chart_file, chart_title(plot))]
+        return [image(chart_file, plot.title)]
     return chart_blocks(plot)
 
 

@@ -17,7 +17,7 @@ from bot.slack.blocks import (
 from bot.slack.ids import ActionId
 from bot.slack.text import escape, local_time
 from bot.slack.views.chart import chart_blocks
-from core.answers.presenting.charts import Plot
+from core.answers.presenting.plots import Plot
 from core.monitoring.digest import Digest
 from core.phrases import counted
 
@@ -43,7 +43,7 @@ def digest_message(digest: Digest) -> RenderedMessage:
     if digest.week.messages:
         labels = [f"{day:%a} {day.day}" for day in days]
         series: dict[str, list[float | None]] = {"Messages": list(digest.week.by_day)}
-        blocks += chart_blocks(Plot("bar", "day", "messages", dated=False, labels=labels, series=series))
+        blocks += chart_blocks(Plot("bar", "Messages by day", labels, series))
     blocks += _trouble_blocks(digest)
     blocks += action_rows([button("Analyse usage", ActionId.ANALYSE_USAGE, digest.space)])
     lines = [f"{name}: {value}" for name, value in figures.items()]

@@ -26,7 +26,7 @@ from bot.slack.ids import ActionId
 from bot.slack.text import DOT, escape, join_nonempty, local_time, mention
 from bot.slack.views.chart import chart_blocks
 from bot.slack.views.teaching import entries_button
-from core.answers.presenting.charts import Plot
+from core.answers.presenting.plots import Plot
 from core.benchmarks.evaluations import RUNS_PAGE, RunMessage
 from core.benchmarks.runs import MOST_REPEATS
 from core.benchmarks.scores import Evaluation, Run, RunComparison, RunStatus, Score, always_good
@@ -149,9 +149,7 @@ def _accuracy_chart(runs: Sequence[Run]) -> list[Block]:
         return []
     labels = [f"Run {run.id}" for run in comparable]
     percentages: list[float | None] = [round(100 * run.score.at_least, 1) for run in comparable]
-    return chart_blocks(
-        Plot("line", "full run", "accuracy", dated=False, labels=labels, series={"% good": percentages})
-    )
+    return chart_blocks(Plot("line", "Accuracy by full run", labels, {"% good": percentages}))
 
 
 # Forms

@@ -49,6 +49,11 @@ def is_currency(format: str) -> bool:
     return re.fullmatch("[A-Z]{3}", format) is not None
 
 
+def currency_symbol(unit: str) -> str:
+    """What goes before an amount, such as "$". Nothing for a unit that is no currency."""
+    return _money(Decimal(0), unit, 0).removesuffix("0") if is_currency(unit) else ""
+
+
 def formatted_rows(columns: Sequence[Heading], rows: Sequence[Row]) -> list[list[str]]:
     """The cells of a table as text. A row's cells beyond these columns are left out."""
     formats = [ColumnFormat(column, [row[index] for row in rows]) for index, column in enumerate(columns)]

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from core.answers.outcome import Outcome, Request
+from core.answers.presenting.charts import ChartWish, chart_for, kind_called
 from core.answers.presenting.composing import Composer
 from core.answers.presenting.formats import ID, PERCENT, is_currency
 from core.answers.presenting.meanings import with_meanings
+from core.answers.presenting.redrawing import redrawn
 from core.answers.presenting.sheet import ENGLISH, DoesNotHold, Sheet
 from core.answers.presenting.summary import summarise
 from core.answers.presenting.times import YEARS
@@ -35,7 +37,9 @@ Begin with the answer itself: with Yes or No, if it asks for that. Do not guess 
 {HOW_TO_REFER}
 After the sentences, add a line only where it applies:
 LANGUAGE: the code of the language, if it is not English.
-FORMAT: a column that lacks its unit, and then its currency code, percent or id."""
+FORMAT: a column that lacks its unit, and then its currency code, percent or id.
+CHART: bar, stacked, line, area, pie, scatter, heatmap or funnel, and then any columns to draw, if the question \
+calls for one. End the line with "asked" if the question names that kind."""
 _EXAMPLES = {
     "late ships\n{A1}=1,208\n\nQuestion: How many ships arrived late?": "{A1} ships arrived late.",
     "port | tonnes\nNantes | {B1}=75\nSète | {B2}=310\nrows: {count}=2\nhighest tonnes, Sète: {B2}=310\n"
@@ -96,6 +100,7 @@ async def write_prose(session: ModelSession, dataset: Dataset, request: Request,
     draft = read_draft(reply.text)
     query = dataset.check(outcome.query.sql)
     outcome = _with_formats(outcome, draft, query, dataset, request)
+    outcome = _with_chart(outcome, draft)
 
     assert outcome.result
     given = given_for(request.all_asked, query, outcome, dataset.spec.instructions)
@@ -178,7 +183,21 @@ def _with_formats(outcome: Outcome, draft: Draft, query: Checked, dataset: Datas
         return outcome
     result = with_meanings(outcome.result, query, dataset, hints)
     text = summarise(result, query, dataset)
-    return replace(outcome, query=replace(outcome.query, formats=hints), result=result, text=text)
+    chart, _ = chart_for(result, outcome.query.chart)
+    return replace(outcome, query=replace(outcome.query, formats=hints), result=result, text=text, chart=chart)
+
+
+def _with_chart(outcome: Outcome, draft: Draft) -> Outcome:
+    """Take the model's choice of chart, such as "line, month, orders", unless the asker has made one."""
+    assert outcome.result and outcome.query
+    line, said_asked = re.subn(r"\W*\basked\W*$", "", draft.chart)
+    word, *names = re.split(r"[,;]| by | and ", re.sub(r"^(\w+)(?: chart| plot)?:?", r"\1,", line))
+    kind = kind_called(word)
+    if kind is None or (outcome.query.chart and outcome.query.chart.is_asked):
+        return outcome
+    positions = [column_called(name, outcome.result) for name in names]
+    columns = tuple(outcome.result.columns[index].name for index in positions if index is not None)
+    return redrawn(outcome, ChartWish(kind, columns, is_asked=bool(said_asked)))
 
 
 def _is_spoken_of(currency: str, dataset: Dataset, request: Request) -> bool:

@@ -79,6 +79,11 @@ def is_period(column: Heading) -> bool:
     return bool(words) and words[-1] in PERIOD_WORDS and {"this", "last", "per"}.isdisjoint(words)
 
 
+def goes_round(column: Heading) -> bool:
+    """Whether a column holds periods that come again, such as weekdays, of which none is the latest."""
+    return not column.kind.is_time and not {"weekday", "hour", "day"}.isdisjoint(spoken(column.name).split())
+
+
 def is_age(column: Heading) -> bool:
     """Whether a column counts the periods since a cohort began, as `months_since_signup` does."""
     return column.kind is Kind.INTEGER and _SAYS_AGE.search(spoken(column.name)) is not None
@@ -114,8 +119,7 @@ def timeline(result: Result, shape: Shape) -> list[Row] | None:
     (index,) = shape.naming
     column = result.columns[index]
     order = calendar_order([row[index] for row in result.rows], column)
-    goes_round = column.kind is not Kind.DATE and {"weekday", "hour", "day"} & set(spoken(column.name).split())
-    if order is None or (goes_round and not column.kind.is_time) or not tells_rows_apart(result, [index]):
+    if order is None or goes_round(column) or not tells_rows_apart(result, [index]):
         return None
     by_period = {row[index]: row for row in result.rows}
     return [by_period[cell] for cell in order]

@@ -347,7 +347,7 @@ class _Summary:
         if len(rows) <= 1:
             return self._ranking(subject)
         at_first_step = _Summary(replace(self.result, rows=tuple(rows)), self.setting)
-        return [at_first_step._range(rows, subject, f" at {cell_name(1, self.columns[age])}")]
+        return [at_first_step._range(rows, subject, f" ({self._noun(age)} = 1)")]
 
     def _range(self, ranked: list[Row], measure: int, where: str = "") -> str:
         low, high = self._format(measure).briefly(_value(ranked[-1], measure), _value(ranked[0], measure))

@@ -243,7 +243,7 @@ async def test_regenerate_answers_again_and_follow_ups_build_on_that(bot, slack,
 
 async def test_a_short_series_is_slacks_own_line_chart_in_date_order(bot, slack):
     chart = (await bot.ask("Daily", f"{daily(6)} ORDER BY 1 DESC")).blocks_of("data_visualization")[0]["chart"]
-    assert chart["type"] == "line" and chart["series"][0]["data"][1] == {"label": "2026-01-02", "value": 2}
+    assert chart["type"] == "line" and chart["series"][0]["data"][1] == {"label": "2 Jan 2026", "value": 2}
     assert slack.files() == []
 
 

@@ -71,7 +71,7 @@ async def test_missing_data_is_reported_without_its_path(bot, shop):
 
 
 async def test_a_bug_is_an_apology_with_a_reference_to_the_log(bot, monkeypatch, caplog):
-    monkeypatch.setattr("core.answers.running.choose_chart", lambda _: 1 / 0)
+    monkeypatch.setattr("core.answers.running.chart_for", lambda *_: 1 / 0)
     answer = await bot.ask("How many orders?", COUNT)
     reference = answer.text.partition("reference ")[2][:8]
     assert len(reference) == 8 and reference in caplog.text and "ZeroDivision" not in answer.text
