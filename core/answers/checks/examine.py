@@ -20,6 +20,7 @@ OF_SQL: tuple[Checker, ...] = (
     definitions.standing_filters,
     definitions.summed_balances,
     *OF_VALUES,
+    periods.before_the_data,
     joins.keyless_joins,
     joins.unjoined_tables,
     joins.empty_joins,

@@ -34,6 +34,7 @@ class Check(StrEnum):
     NULL_FIRST = "null-first"
     UNFINISHED_PERIOD = "unfinished-period"
     SEVERAL_YEARS = "several-years"
+    BEFORE_THE_DATA = "before-the-data"
     ABSENT_VALUE = "absent-value"
 
 

@@ -1,4 +1,4 @@
-"""Periods that are not like the ones beside them: unfinished, or the same month of several years."""
+"""Periods that mislead: unfinished, the same month of several years, or before the data."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlglot import exp
 
 from core.answers.checks.findings import Check, Finding, doubt, note
-from core.answers.checks.inspection import Inspection
+from core.answers.checks.inspection import Inspection, is_blank
 from core.answers.checks.selects import (
     aggregates_in,
     call_tests,
@@ -133,6 +133,29 @@ async def several_years(inspection: Inspection) -> AsyncIterator[Finding]:
                 # A month of birth is the same in any year.
                 report = doubt if inspection.scopes.stored(column) in measured else note
                 yield report(Check.SEVERAL_YEARS, text, "If one year is meant, name it.")
+
+
+async def before_the_data(inspection: Inspection) -> AsyncIterator[Finding]:
+    """Flag a result of nothing, where the period ends before the first date in the data: it is unknown, not zero."""
+    if not is_blank(inspection.result):
+        return
+    for select in inspection.selects:
+        for time, tests in _tests_by_date(row_tests(select), inspection).items():
+            span = span_kept(tests, inspection.dataset.today)
+            if not span or not span.end:
+                continue
+            first_date = await _first_date(time, inspection)
+            if first_date and first_date >= f"{span.end:%Y-%m-%d}":
+                text = f"The period ends before the first `{time.column}` in the data."
+                advice = f"Today is {inspection.dataset.today}. Work out the period from that."
+                yield doubt(Check.BEFORE_THE_DATA, text, advice)
+
+
+async def _first_date(time: ColumnRef, inspection: Inspection) -> str | None:
+    """A column's earliest value, as ISO text."""
+    earliest = exp.Min(this=exp.column(time.column, quoted=True))
+    rows = await inspection.probes.rows(inspection.probes.table(time.table).select(earliest, append=False), 1)
+    return str(rows[0][0]) if rows and rows[0][0] else None
 
 
 def _tests_of_season(select: exp.Select, inspection: Inspection) -> Iterator[tuple[exp.Expr, exp.Column]]:

@@ -154,7 +154,7 @@ async def test_a_failed_csv_or_schedule_quotes_no_value_that_could_not_be_taken_
 
 
 async def test_the_check_suggests_no_query_that_is_withheld(bot, cli, monkeypatch):
-    monkeypatch.setattr("core.curator.checkup.OFTEN", 1)
+    monkeypatch.setattr("core.curator.worth_saving.FEWEST_APPROVALS", 1)
     await bot.click(await bot.ask("Who is first?", NAMES.replace("ORDER", "WHERE name = 'Alpha Mills' ORDER")), "Yes")
     await bot.click(await bot.ask("How many orders?", COUNT), "Yes")
     assert "Who is first?" in (await cli("space", "check", "sales")).stdout

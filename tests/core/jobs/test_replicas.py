@@ -101,7 +101,7 @@ async def test_an_answer_taken_over_from_a_stalled_replica_is_not_overwritten_by
     stalled.set()
     await slack.until(lambda: not model.in_flight)
     await bot.click(slack.replies(question)[0], "Yes")
-    assert [answer.table for answer in slack.replies(question)] == [[["orders"], ["5"]]]
+    assert [answer.table for answer in slack.replies(question)] == [[["Orders"], ["5"]]]
 
 
 async def test_a_post_still_on_its_way_when_the_job_changes_hands_is_not_repeated(bot, slack, model):
@@ -176,7 +176,7 @@ async def test_a_job_that_is_given_up_leaves_an_apology_not_a_placeholder(bot, s
     if broken == "showing":
         bot.engine.parts.outbox.register(AnswerSubject, show_only_the_placeholder)
     else:
-        monkeypatch.setattr(bot.engine.parts.records, "before", None)
+        monkeypatch.setattr(bot.engine.parts.records, "answers_before", None)
     model.reply(bot.slowly(COUNT))
     question = await slack.say(ASKER, SALES, f"{slack.mention} How many orders?")
     await keep_retrying(bot, slack, lambda: "under reference" in slack.replies(question)[0].text)
