@@ -1,17 +1,15 @@
 """Keeps a reply within what an assistant can read, and says what was left out."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from bot.documents import Document
 from bot.phrases import row_total
+from core.answers.running import MORE_IN_CSV, NO_LIMIT_IN_CSV
 
 ROOM = 40_000  # characters for the rows, tables or results of one reply
 ROOM_FOR_A_LIST = ROOM // 4  # for each other list that comes with them
-# The engine's notes point to a file that only Slack and the command line offer.
-_ABOUT_CSV = re.compile(r" ?The (full result is in the CSV|CSV has no such limit)\.")
 
 
 def compact(value: object) -> str:
@@ -19,9 +17,14 @@ def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
+def _without_csv(notes: Sequence[str]) -> list[str]:
+    """The notes without their pointers to a file that only Slack and the command line offer."""
+    return [note.removesuffix(NO_LIMIT_IN_CSV).rstrip() for note in notes if note != MORE_IN_CSV]
+
+
 def bounded_answer(answer: Document, most_rows: int) -> Document:
     """An answer with no more rows than fit, and a note if any are left out."""
-    notes = list(filter(None, (_ABOUT_CSV.sub("", note) for note in answer["notes"])))
+    notes = _without_csv(answer["notes"])
     bounded = _with_fewer_rows(answer, most_rows, ROOM) | {"notes": notes}
     if bounded["truncated"]:
         whole = row_total(len(answer["rows"]), truncated=answer["truncated"])

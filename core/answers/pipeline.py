@@ -193,10 +193,9 @@ class Pipeline:
             return replace(outcome, reads=outcome.reads | quoted)
 
         schema_tokens = self.settings.askwell_prompt_tokens // 2
-        described, _ = context.write(work.request.all_asked, earlier_sql="", matched=(), tokens=schema_tokens)
         # Without the examples, whose SQL a planner would be tempted to copy.
-        schema, _, _ = described.partition("## Verified examples")
-        planner = Planner(work.session, work.request.all_asked, schema.strip(), dataset.today)
+        schema = context.describe(work.request.all_asked, schema_tokens)
+        planner = Planner(work.session, work.request.all_asked, schema, dataset.today)
         return await Investigation(work, dataset, planner, ask, self.settings).run()
 
     # 4. The sentence

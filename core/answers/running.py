@@ -27,6 +27,8 @@ from core.sql.grant import Checked
 from core.sql.reads import Reads, reads_of
 from core.sql.results import Result
 
+MORE_IN_CSV = "The full result is in the CSV."
+NO_LIMIT_IN_CSV = "The CSV has no such limit."
 MOST_CAUSES = 3  # Of the reasons why tables cannot be read.
 
 
@@ -120,10 +122,10 @@ def _notes(dataset: Dataset, query: Query, checked: Checked, result: Result) -> 
         notes += notes_on(plan, dataset.measures.calendar, result)
     notes += upload_note(uploads_read(checked, dataset), dataset.space)
     if result.truncated:
-        notes.append("The full result is in the CSV.")
+        notes.append(MORE_IN_CSV)
     elif query.unasked_limit == len(result.rows):
         rows = counted(len(result.rows), "row")
-        notes.append(f"The query stops at {rows}, so there may be more. The CSV has no such limit.")
+        notes.append(f"The query stops at {rows}, so there may be more. {NO_LIMIT_IN_CSV}")
     notes += notes_on_files(checked, dataset.tables.values())
     if dataset.unreadable and not query.example:
         notes.append(f"Left out, because I cannot read it right now: {', '.join(dataset.unreadable)}.")

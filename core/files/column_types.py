@@ -20,7 +20,7 @@ from core.files.number_columns import (
     may_be_scaled,
     typed_numbers,
 )
-from core.files.readings import DECIMAL_POINT, READINGS, CellReading, Convention, Meaning
+from core.files.readings import DECIMAL_POINT, READINGS, CellReading, ColumnContent, Convention
 from core.files.text_column import AS_TEXT, SAMPLE, TextColumn, TypedColumn
 from core.files.text_table import TextTable, matches
 from core.phrases import STRAIGHT_QUOTES
@@ -92,7 +92,7 @@ def _fit_without_suffix(column: TextColumn, has_plain_values: bool) -> _Fit | No
     present = column.ask(*(f"bool_or(regexp_matches(cell, {literal(suffix)}))" for suffix in suffixes), limit=limit)
     for suffix in compress(suffixes, present):
         shortened = replace(column, suffix=suffix)
-        meaning = Meaning.DATE if suffix == ZONE_SUFFIX else Meaning.NUMBER
+        meaning = ColumnContent.DATE if suffix == ZONE_SUFFIX else ColumnContent.NUMBER
         likely = [reading for reading in _likely_readings(shortened) if reading.meaning is meaning]
         shares = _shares_fitting(shortened, likely) or {}
         complete = _complete(shares)
@@ -125,7 +125,7 @@ def _likely_readings(column: TextColumn) -> list[CellReading]:
         r"bool_or(regexp_matches(v, '\d'))", f"bool_and({matches('v', _PLAIN_NUMBER)})", limit=SAMPLE
     )
     if is_plain_number or not has_digit:
-        readings = [reading for reading in readings if reading.meaning is not Meaning.DATE]
+        readings = [reading for reading in readings if reading.meaning is not ColumnContent.DATE]
     counts = column.ask(*(f"count({reading.sql})" for reading in readings), limit=SAMPLE)
     return list(compress(readings, counts))
 
@@ -172,9 +172,9 @@ def _typed(fit: _Fit, conventions: set[Convention], is_comma_separated: bool) ->
         return typed_times_of_day(column) or TypedColumn(column.key, notes=_notes_on_text(column))
 
     reading, notes = _choose(fit, conventions, is_comma_separated)
-    if reading.meaning is Meaning.NUMBER:
+    if reading.meaning is ColumnContent.NUMBER:
         typed = typed_numbers(column, reading)
-    elif reading.meaning is Meaning.DATE:
+    elif reading.meaning is ColumnContent.DATE:
         typed = typed_dates(column, reading)
     else:
         typed = TypedColumn(column.over_table(reading.sql), reading.meaning)
@@ -194,7 +194,7 @@ def _choose(fit: _Fit, conventions: set[Convention], is_comma_separated: bool) -
     if len(settled) == 1:
         return settled[0], []
 
-    if first.meaning is Meaning.DATE:
+    if first.meaning is ColumnContent.DATE:
         raise column.misread(
             f"has dates like 01/02/2024 (data row {row}), where the day or the month may come first. "
             "Write them as 2024-01-31."

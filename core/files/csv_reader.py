@@ -13,7 +13,7 @@ from core.files.csv_header import Header
 from core.files.csv_layout import DELIMITERS
 from core.files.last_row import LastRow, judge_last_row
 from core.files.notes import Note, data_rows
-from core.files.readings import Meaning
+from core.files.readings import ColumnContent
 from core.files.remarks import leave_out_remarks
 from core.files.stopping import StopSignal
 from core.files.summaries import SummaryRows, find_suspects, judge
@@ -89,7 +89,7 @@ def _types_without_summaries(
 
 def _figures(table: TextTable, types: Mapping[str, TypedColumn]) -> list[str]:
     """The columns that might be added up."""
-    numbers = [key for key, typed in types.items() if typed.meaning is Meaning.NUMBER]
+    numbers = [key for key, typed in types.items() if typed.meaning is ColumnContent.NUMBER]
     return [key for key in numbers if not holds_codes(table.names[key])]
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from core.files.readings import MONTH, SHORT_MONTH, CellReading, Meaning, where_matches
+from core.files.readings import MONTH, SHORT_MONTH, CellReading, ColumnContent, where_matches
 from core.files.text_column import AS_TEXT, SAMPLE, TextColumn, TypedColumn
 from core.sql.duckdb_text import literal
 
@@ -55,7 +55,7 @@ def typed_dates(column: TextColumn, reading: CellReading) -> TypedColumn:
         sql = f"({sql})::DATE"
     elif _UTC_NAME.search(column.name):
         sql = f"timezone('UTC', {sql})"
-    return TypedColumn(column.over_table(sql), Meaning.DATE, notes=tuple(notes))
+    return TypedColumn(column.over_table(sql), ColumnContent.DATE, notes=tuple(notes))
 
 
 def typed_times_of_day(column: TextColumn) -> TypedColumn | None:

@@ -3,7 +3,7 @@
 import re
 
 from core.files.csv_cells import MEASURE, UNIT
-from core.files.readings import CellReading, Meaning, where_matches
+from core.files.readings import CellReading, ColumnContent, where_matches
 from core.files.text_column import TextColumn, TypedColumn
 from core.sql.duckdb_text import literal
 from core.sql.values import holds_codes
@@ -61,10 +61,10 @@ def typed_numbers(column: TextColumn, reading: CellReading) -> TypedColumn:
             return _from_day_numbers(column, number, is_whole)
         # A column such as date_key is there to be joined, so it stays a number.
         if not holds_codes(column.name) and column.ask_one("count(x) = count(*)", of=_COMPACT_DATE):
-            return TypedColumn(column.over_table(_COMPACT_DATE), Meaning.DATE)
+            return TypedColumn(column.over_table(_COMPACT_DATE), ColumnContent.DATE)
 
     sql = column.over_table(f"TRY_CAST({number} AS {_sql_type(is_float, is_whole, digits, decimals)})")
-    return TypedColumn(sql, Meaning.NUMBER, unit_comment(unit), tuple(notes))
+    return TypedColumn(sql, ColumnContent.NUMBER, unit_comment(unit), tuple(notes))
 
 
 def unit_comment(unit: str) -> str:
@@ -87,7 +87,7 @@ def _from_day_numbers(column: TextColumn, number: str, is_whole: bool) -> TypedC
     moment = f"TIMESTAMP '1899-12-30' + to_seconds(round(({number})::DOUBLE * 86400))"
     sql = f"({moment})::DATE" if is_whole else moment
     note = column.note("a spreadsheet's day numbers are read as dates, so 45322 is 2024-01-31")
-    return TypedColumn(column.over_table(sql), Meaning.DATE, notes=(note,))
+    return TypedColumn(column.over_table(sql), ColumnContent.DATE, notes=(note,))
 
 
 def _measure_of_cell() -> str:

@@ -21,7 +21,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOKS)
 
 
 @dataclass(frozen=True)
-class Sheet:
+class FoundTable:
     """One table of a file, or why it is none."""
 
     parquet: Path
@@ -38,7 +38,7 @@ class Sheet:
 class Contents:
     """The tables of one file."""
 
-    sheets: tuple[Sheet, ...]
+    sheets: tuple[FoundTable, ...]
     hidden_sheets: tuple[str, ...] = ()  # which were not read
 
 
@@ -56,29 +56,31 @@ class FileReader:
             if is_parquet(source):
                 with self.connect() as connection, stop.through(connection.interrupt):
                     check_parquet(connection, source, self.unpacked_bytes)
-                return Contents((Sheet(source),))
+                return Contents((FoundTable(source),))
             if is_workbook(source):
                 return self._read_workbook(source, work, stop)
         except Misread as error:
-            return Contents((Sheet(source, problem=str(error)),))
+            return Contents((FoundTable(source, problem=str(error)),))
         return Contents((self._read_csv(source, work / "table.parquet", stop),))
 
-    def open_parquet(self, source: Path) -> Sheet:
+    def open_parquet(self, source: Path) -> FoundTable:
         """A Parquet file as it is, without reading its rows."""
         try:
             with self.connect() as connection:
-                return Sheet(source, columns=column_names(connection, source))
+                return FoundTable(source, columns=column_names(connection, source))
         except duckdb.Error:
-            return Sheet(source, problem=NOT_PARQUET)
+            return FoundTable(source, problem=NOT_PARQUET)
 
-    def _read_csv(self, source: Path, target: Path, stop: StopSignal, numeric: Collection[int] | None = None) -> Sheet:
+    def _read_csv(
+        self, source: Path, target: Path, stop: StopSignal, numeric: Collection[int] | None = None
+    ) -> FoundTable:
         try:
             with self.connect() as connection, stop.through(connection.interrupt):
                 converted = convert(connection, source, target, stop, numeric)
                 columns = column_names(connection, target)
         except Misread as error:
-            return Sheet(target, problem=str(error), problem_column=error.column)
-        return Sheet(target, "", columns, converted.comments, converted.header_line, converted.notes)
+            return FoundTable(target, problem=str(error), problem_column=error.column)
+        return FoundTable(target, "", columns, converted.comments, converted.header_line, converted.notes)
 
     def _read_workbook(self, source: Path, work: Path, stop: StopSignal) -> Contents:
         workbook = self._unpack(source, work, stop)
@@ -91,7 +93,7 @@ class FileReader:
         for number, unpacked in enumerate(workbook["sheets"]):
             target = work / f"sheet{number}.parquet"
             if "problem" in unpacked:
-                sheets.append(Sheet(target, unpacked["name"], problem=unpacked["problem"]))
+                sheets.append(FoundTable(target, unpacked["name"], problem=unpacked["problem"]))
                 continue
             sheet = self._read_csv(work / unpacked["csv"], target, stop, unpacked["numeric"])
             notes = sheet.notes

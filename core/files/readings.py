@@ -10,7 +10,7 @@ from core.files.csv_cells import CURRENCY, SIGN, UNIT
 from core.sql.duckdb_text import literal
 
 
-class Meaning(Enum):
+class ColumnContent(Enum):
     """What a column holds, unless it is text. The value is how messages say it."""
 
     NUMBER = "numbers"
@@ -32,7 +32,7 @@ class CellReading:
     """One way to understand a cell's text, such as a date with its day first."""
 
     sql: str
-    meaning: Meaning
+    meaning: ColumnContent
     convention: Convention | None = None
     has_short_year: bool = False
     is_loose: bool = False  # Versions and codes are written like it too.
@@ -88,36 +88,36 @@ def _short_year(separator: str, convention: Convention) -> CellReading:
     order = ["%d", "%m", "%y"] if convention is Convention.DAY_FIRST else ["%m", "%d", "%y"]
     pattern = rf"\d\d?[{separator}]\d\d?[{separator}]\d\d(,? \d\d?:.*)?"
     sql = _dates(pattern, separator.join(order))
-    return CellReading(sql, Meaning.DATE, convention, has_short_year=True, is_loose=separator != "/")
+    return CellReading(sql, ColumnContent.DATE, convention, has_short_year=True, is_loose=separator != "/")
 
 
 _ISO_DATE = where_matches(rf"\d{{4}}[-/]\d\d?[-/]\d\d?({_ISO_TIME})?", "TRY_CAST(v AS TIMESTAMP)")
 _OTHER_YEAR_FIRST = _dates(r"\d{4}.*[mM日].*", "%Y-%m-%d", "%Y/%m/%d", "%Y年%m月%d日")
 
-DECIMAL_POINT = CellReading(_number(".", r",'’\pZ"), Meaning.NUMBER, Convention.DECIMAL_POINT)
-DECIMAL_COMMA = CellReading(_number(",", r".'’\pZ"), Meaning.NUMBER, Convention.DECIMAL_COMMA)
+DECIMAL_POINT = CellReading(_number(".", r",'’\pZ"), ColumnContent.NUMBER, Convention.DECIMAL_POINT)
+DECIMAL_COMMA = CellReading(_number(",", r".'’\pZ"), ColumnContent.NUMBER, Convention.DECIMAL_COMMA)
 MONTH = CellReading(
     where_matches(_LONG_YEAR, f"try_strptime({_PLAIN_MONTH}, ['%b %Y', '%B %Y', '%b-%Y', '%B-%Y', '%m/%Y'])"),
-    Meaning.DATE,
+    ColumnContent.DATE,
     is_loose=True,
 )
 SHORT_MONTH = CellReading(
     where_matches(r"\pL+\.?(-| ')\d\d", f"try_strptime({_PLAIN_MONTH}, ['%b-%y', '%B-%y', '%b ''%y'])"),
-    Meaning.DATE,
+    ColumnContent.DATE,
     has_short_year=True,
     is_loose=True,
 )
 READINGS = (
     DECIMAL_POINT,
     DECIMAL_COMMA,
-    CellReading("CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END", Meaning.BOOLEAN),
-    CellReading(f"coalesce({_ISO_DATE}, {_OTHER_YEAR_FIRST})", Meaning.DATE),
-    CellReading(_dates(r"(19|20)\d\d\..*", "%Y.%m.%d"), Meaning.DATE, is_loose=True),
+    CellReading("CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END", ColumnContent.BOOLEAN),
+    CellReading(f"coalesce({_ISO_DATE}, {_OTHER_YEAR_FIRST})", ColumnContent.DATE),
+    CellReading(_dates(r"(19|20)\d\d\..*", "%Y.%m.%d"), ColumnContent.DATE, is_loose=True),
     CellReading(
-        _dates(rf"\d\d?\D{_LONG_YEAR}", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"), Meaning.DATE, Convention.DAY_FIRST
+        _dates(rf"\d\d?\D{_LONG_YEAR}", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"), ColumnContent.DATE, Convention.DAY_FIRST
     ),
-    CellReading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%m/%d/%Y", "%m-%d-%Y"), Meaning.DATE, Convention.MONTH_FIRST),
-    CellReading(_dates(_LONG_YEAR, *_NAMED_MONTH_FORMATS, text=_PLAIN_MONTH), Meaning.DATE),
+    CellReading(_dates(rf"\d\d?\D{_LONG_YEAR}", "%m/%d/%Y", "%m-%d-%Y"), ColumnContent.DATE, Convention.MONTH_FIRST),
+    CellReading(_dates(_LONG_YEAR, *_NAMED_MONTH_FORMATS, text=_PLAIN_MONTH), ColumnContent.DATE),
     _short_year("/", Convention.DAY_FIRST),
     _short_year("/", Convention.MONTH_FIRST),
     _short_year("-", Convention.DAY_FIRST),
@@ -125,7 +125,7 @@ READINGS = (
     _short_year(".", Convention.DAY_FIRST),
     CellReading(
         _dates(_NAMED_MONTH_SHORT_YEAR, "%d-%b-%y", "%d/%b/%y", "%d %b %y", "%d %B %y", text=_PLAIN_MONTH),
-        Meaning.DATE,
+        ColumnContent.DATE,
         has_short_year=True,
     ),
     MONTH,

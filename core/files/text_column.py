@@ -6,7 +6,7 @@ from typing import Any
 
 from core.files.csv_cells import NO_VALUES
 from core.files.notes import Misread, Note
-from core.files.readings import Meaning
+from core.files.readings import ColumnContent
 from core.files.text_table import TextTable
 from core.sql.duckdb_text import literal
 
@@ -21,7 +21,7 @@ class TypedColumn:
     """A column once its type is decided, with the SQL that gives its values."""
 
     sql: str  # over the columns of a `TextTable`
-    meaning: Meaning | None = None  # None for text
+    meaning: ColumnContent | None = None  # None for text
     comment: str = ""
     notes: tuple[Note, ...] = ()
 

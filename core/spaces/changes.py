@@ -13,7 +13,7 @@ NO_TEXT = ""  # The value of what is either there or not, such as a table or a l
 
 
 @dataclass(frozen=True)
-class Change:
+class SpecChange:
     """One difference, such as "definitions: revenue". `before` is None if it was added, and `after` if removed."""
 
     what: str
@@ -36,7 +36,7 @@ class Revision:
     author: str
     note: str
     created_at: float
-    changes: tuple[Change, ...]
+    changes: tuple[SpecChange, ...]
     spec_digest: str
 
 
@@ -51,11 +51,11 @@ def require_as_seen(spec: SpaceSpec, seen_digest: str | None) -> None:
         raise Conflict("The revision that this showed no longer exists. Open it again.")
 
 
-def changes(before: SpaceSpec, after: SpaceSpec) -> list[Change]:
+def changes(before: SpaceSpec, after: SpaceSpec) -> list[SpecChange]:
     """Every difference between two specs."""
     old = _facts(before.plain())
     new = _facts(after.plain())
-    return [Change(what, old.get(what), new.get(what)) for what in old | new if old.get(what) != new.get(what)]
+    return [SpecChange(what, old.get(what), new.get(what)) for what in old | new if old.get(what) != new.get(what)]
 
 
 def _field_line(name: str, value: object) -> str:

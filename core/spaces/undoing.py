@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from core.spaces.changes import Change, Revision
+from core.spaces.changes import Revision, SpecChange
 
 _STAMP = re.compile(rb"# Exported from revision (\d+) \((\w+)\)")
 
@@ -15,8 +15,8 @@ def stamp(revision: Revision) -> str:
 
 
 def undone_changes(
-    content: bytes, differences: Sequence[Change], history: Sequence[Revision], last_exported: int
-) -> list[tuple[Revision, Change]]:
+    content: bytes, differences: Sequence[SpecChange], history: Sequence[Revision], last_exported: int
+) -> list[tuple[Revision, SpecChange]]:
     """The changes in `history` that a file with these differences from the stored space would undo unasked.
 
     `history` holds the revisions since a file was last applied, the oldest first.

@@ -27,7 +27,7 @@ from bot.slack.ids import ActionId
 from bot.slack.text import DOT, escape, escape_line, join_nonempty, local_time, mention
 from bot.slack.views.table import preview_blocks
 from core.phrases import shortened
-from core.spaces.changes import Change, Revision
+from core.spaces.changes import Revision, SpecChange
 from core.spaces.entries import FIELDS, Entry, Topic, entries, noun
 from core.spaces.spec import SpaceSpec
 from core.sql.results import Result
@@ -263,7 +263,7 @@ def _revision_blocks(space: str, revision: Revision, *, is_latest: bool) -> list
     return blocks
 
 
-def _as_diff(change: Change) -> str:
+def _as_diff(change: SpecChange) -> str:
     lines = [shortened(str(change), LONGEST_CHANGE)]
     before = (change.before or "").splitlines()
     after = (change.after or "").splitlines()

@@ -18,13 +18,14 @@ from core.words import terms
 Item = TypeVar("Item", bound=Hashable)
 
 MOST_STABLE_EXAMPLES = 15
+NEAREST_DEFINITIONS = 10
 NEAREST_EXAMPLES = 4
 TWIN_SHARE = 0.4
 MOST_TABLES = 30
 LEADING_TABLES = 4
 
 
-class Ranking(Generic[Item]):
+class WordSearch(Generic[Item]):
     """Finds items by the words that they share with a question. Rare words count most."""
 
     def __init__(self, described: Mapping[Item, set[str]]) -> None:
@@ -57,10 +58,10 @@ class Context:
             for key, table in dataset.tables.items()
             for c in table.columns
         }
-        self._by_name = Ranking({key: terms(key, *spec.tables[key].synonyms) for key in dataset.tables})
-        self._by_content = Ranking({key: self._table_terms(key) for key in dataset.tables})
-        self._examples = Ranking({index: terms(example.question) for index, example in enumerate(spec.examples)})
-        self._definitions = Ranking({entry: terms(entry.name, *entry.synonyms) for entry in spec.definitions})
+        self._by_name = WordSearch({key: terms(key, *spec.tables[key].synonyms) for key in dataset.tables})
+        self._by_content = WordSearch({key: self._table_terms(key) for key in dataset.tables})
+        self._examples = WordSearch({index: terms(example.question) for index, example in enumerate(spec.examples)})
+        self._definitions = WordSearch({entry: terms(entry.name, *entry.synonyms) for entry in spec.definitions})
         self.terms = set(self._by_name.holders) | terms(*{name for _, name in self._column_terms})
         self.names = Names(dataset)
         self.worked_examples: list[Turn] | None = None  # Written when a prompt first needs them.
@@ -79,14 +80,25 @@ class Context:
         nearest = self._nearest(asked_terms, NEAREST_EXAMPLES)
         while estimate_tokens(examples := list_examples(nearest)) > tokens / 4 and nearest:
             nearest.pop()
-        tokens -= estimate_tokens(examples)
+        return self.describe(asked, tokens - estimate_tokens(examples), earlier_sql, matched, nearest), examples
+
+    def describe(
+        self,
+        asked: str,
+        tokens: int,
+        earlier_sql: str = "",
+        matched: Sequence[StoredValue] = (),
+        nearest: Sequence[Example] = (),
+    ) -> str:
+        """The space without its examples: all of it if that fits, or else what the question is likeliest to need."""
         if self._whole_tokens <= tokens:
-            return self._whole, examples
-        definitions = self._definitions.nearest(asked_terms, 10)
+            return self._whole
+        asked_terms = terms(asked)
+        definitions = self._definitions.nearest(asked_terms, NEAREST_DEFINITIONS)
         shared = (upload.table.key for upload in self.dataset.space.uploads)
         needed = " ".join([earlier_sql, *shared, *(entry.sql for entry in definitions)])
         ranked = self._rank_tables(asked, needed, " ".join(entry.sql for entry in nearest[:2]), matched)
-        return self._excerpt(ranked, definitions, asked_terms, tokens), examples
+        return self._excerpt(ranked, definitions, asked_terms, tokens)
 
     def is_whole(self, written: str) -> bool:
         return written.startswith(self._whole)

@@ -20,6 +20,8 @@ _FILLER = terms("unique identifier identifies id name number indicates whether a
 
 
 class Listing:
+    """Writes a space's tables, joins and definitions as the model reads them."""
+
     def __init__(self, dataset: Dataset, values: ValueIndex | None) -> None:
         self.dataset, self.values = dataset, values
 
@@ -99,9 +101,13 @@ def literal(text: str) -> str:
 
 
 def list_examples(examples: Sequence[Example]) -> str:
+    if not examples:
+        return ""
+    heading = "## Verified examples"
+    if any(example.placeholders for example in examples):
+        heading += " (write a value in place of each :parameter)"
     lines = [f"Question: {example.question}\nSQL: {one_line(example.sql)}" for example in examples]
-    advice = " (write a value in place of each :parameter)" * any(example.placeholders for example in examples)
-    return "\n".join([f"## Verified examples{advice}", *lines]) if examples else ""
+    return "\n".join([heading, *lines])
 
 
 def one_line(sql: str) -> str:

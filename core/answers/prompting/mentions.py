@@ -28,13 +28,17 @@ _LAYERS = (["dim"], ["fact"], ["fct"], ["stg"], ["tbl"])
 
 
 @dataclass(frozen=True)
-class Mention:
+class NameInQuestion:
+    """Words of a question that name a table or a column."""
+
     words: tuple[str, ...]
     tables: tuple[str, ...]
     columns: tuple[ColumnRef, ...]  # any one of them may be meant
 
 
 class Names:
+    """Finds the space's tables and columns by the words that people use for them."""
+
     def __init__(self, dataset: Dataset) -> None:
         self._tables: defaultdict[str, list[str]] = defaultdict(list)
         self._columns: defaultdict[str, list[ColumnRef]] = defaultdict(list)
@@ -58,7 +62,7 @@ class Names:
                 if (rest := [part for part in parts[prefix:] if part not in own]) != parts:
                     self._shortened[key, _key(rest)].append(place)
 
-    def in_question(self, question: str) -> list[Mention]:
+    def in_question(self, question: str) -> list[NameInQuestion]:
         """The longest names first, so that "song name" is not also a mention of `name`."""
         asked = [stem(word) for word in words(question) if COMMON_WORDS.isdisjoint((word, stem(word)))]
         spans = [
@@ -68,7 +72,7 @@ class Names:
         ]
         phrases = {span: _key(asked[span.start : span.stop]) for span in spans}
         named = list(dict.fromkeys(table for phrase in phrases.values() for table in self._tables.get(phrase, ())))
-        found: dict[int, Mention] = {}
+        found: dict[int, NameInQuestion] = {}
         taken: set[int] = set()
         for span, phrase in phrases.items():
             tables = self._tables.get(phrase, [])
@@ -78,7 +82,7 @@ class Names:
             ]
             if (tables or columns) and taken.isdisjoint(span):
                 taken.update(span)
-                found[span.start] = Mention(tuple(asked[span.start : span.stop]), tuple(tables), tuple(columns))
+                found[span.start] = NameInQuestion(tuple(asked[span.start : span.stop]), tuple(tables), tuple(columns))
         # In "country name", the second word only finishes the first.
         ends = {start + len(mention.words) for start, mention in found.items() if not mention.tables}
         kept = (found[start] for start in sorted(found) if start not in ends or not _finishes(question, asked, start))

@@ -11,14 +11,14 @@ from pydantic import TypeAdapter
 
 from core.errors import Unavailable
 from core.files.parquet import is_parquet
-from core.files.reader import FileReader, Sheet
+from core.files.reader import FileReader, FoundTable
 from core.warehouse.digest import digest
 from core.warehouse.local_files import LOCKED, file_version
 from core.warehouse.threads import Stop
 
 _READER_VERSION = 6  # Raise it when the rules for reading change, so that files are read again.
 _STOP_CHECK_SECONDS = 0.05
-_SHEETS = TypeAdapter(list[Sheet])
+_SHEETS = TypeAdapter(list[FoundTable])
 
 
 class FileCache:
@@ -31,9 +31,9 @@ class FileCache:
         self.folder = folder
         self._reader = reader
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._parquet: dict[Path, tuple[str, Sheet]] = {}  # with the version that was opened
+        self._parquet: dict[Path, tuple[str, FoundTable]] = {}  # with the version that was opened
 
-    def get(self, source: Path, stop: Stop) -> list[Sheet]:
+    def get(self, source: Path, stop: Stop) -> list[FoundTable]:
         """The tables of a file as it is now. It is read only if this version has not been."""
         version = file_version(source)
         if is_parquet(source):
@@ -58,7 +58,7 @@ class FileCache:
             if source_digest not in names:
                 path.unlink(missing_ok=True)
 
-    def _opened(self, source: Path, version: str) -> Sheet:
+    def _opened(self, source: Path, version: str) -> FoundTable:
         """A Parquet file needs no copy. Only its columns are remembered."""
         opened_version, sheet = self._parquet.get(source, ("", None))
         if sheet is None or opened_version != version:
@@ -66,7 +66,7 @@ class FileCache:
             self._parquet[source] = version, sheet
         return sheet
 
-    def _fill(self, source: Path, version: str, index: Path, stop: Stop) -> list[Sheet]:
+    def _fill(self, source: Path, version: str, index: Path, stop: Stop) -> list[FoundTable]:
         """Read the source into the cache, and delete the copies of its earlier versions."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self.folder) as work:

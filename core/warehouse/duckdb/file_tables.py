@@ -6,7 +6,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from core.files.reader import FileReader, Sheet
+from core.files.reader import FileReader, FoundTable
 from core.sql.duckdb_text import parquet_rows
 from core.warehouse.base import Column, Limits
 from core.warehouse.duckdb.cells import kind_of
@@ -19,7 +19,7 @@ def file_reader(limits: Limits, scratch: Path, unpacked_bytes: int = sys.maxsize
     return FileReader(connect, limits.memory_mb, unpacked_bytes)
 
 
-def columns_of(sheet: Sheet, connection: DuckDBPyConnection) -> tuple[Column, ...]:
+def columns_of(sheet: FoundTable, connection: DuckDBPyConnection) -> tuple[Column, ...]:
     """The columns of a sheet that has been read, with their types and comments."""
     shape = connection.execute(f"DESCRIBE FROM {parquet_rows(sheet.parquet)}").fetchall()
     return tuple(Column(name, type, kind_of(type), sheet.comments.get(name, "")) for name, type, *_ in shape)

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from core.errors import Unavailable
 from core.files.parquet import is_parquet
-from core.files.reader import SUFFIXES, Sheet
+from core.files.reader import SUFFIXES, FoundTable
 from core.sql.duckdb_text import identifier, parquet_rows
 from core.sql.grant import Checked
 from core.sql.results import Result
@@ -102,13 +102,13 @@ class Folder(DuckWarehouse):
     def _tables_in(self, files: list[Path], stop: Stop) -> list[FolderTable]:
         return tables_in({path: self._sheets(path, stop) for path in files}, self._known)
 
-    def _sheets(self, path: Path, stop: Stop) -> list[Sheet]:
+    def _sheets(self, path: Path, stop: Stop) -> list[FoundTable]:
         stop.check()
         try:
             with self._explained():
                 return self._cache.get(path, stop)
         except OSError as error:
-            return [Sheet(path, problem=f"{error.strerror}. Tell whoever runs Askwell.")]
+            return [FoundTable(path, problem=f"{error.strerror}. Tell whoever runs Askwell.")]
 
     def _column_names(self, source: FolderTable) -> list[str]:
         return as_known(source.sheet.columns, self._known.get(source.name, ()))

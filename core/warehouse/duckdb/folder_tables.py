@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.files.notes import Note
-from core.files.reader import Sheet, is_workbook, place_of
+from core.files.reader import FoundTable, is_workbook, place_of
 from core.phrases import listed
 
 KnownColumns = Mapping[str, Collection[str]]  # the names that a space has for each table's columns, by its key
@@ -24,7 +24,7 @@ class FolderTable:
 
     name: str
     path: Path
-    sheet: Sheet
+    sheet: FoundTable
     place: str  # as a message names it
 
     @property
@@ -38,7 +38,7 @@ def may_hold(path: Path, table: str) -> bool:
     return table == stem or (is_workbook(path) and table.startswith(f"{stem}_"))
 
 
-def tables_in(files: Mapping[Path, Sequence[Sheet]], known: KnownColumns) -> list[FolderTable]:
+def tables_in(files: Mapping[Path, Sequence[FoundTable]], known: KnownColumns) -> list[FolderTable]:
     """The tables that these files give, under the names that the space has for them."""
     keys = {key.lower(): key for key in known}
     claims = defaultdict(list)  # by name in lower case, as DuckDB compares them
@@ -81,7 +81,7 @@ def _plain(name: str) -> str:
 
 
 def _tables_of_file(
-    path: Path, sheets: Sequence[Sheet], keys: Mapping[str, str], known: KnownColumns
+    path: Path, sheets: Sequence[FoundTable], keys: Mapping[str, str], known: KnownColumns
 ) -> Iterator[FolderTable]:
     has_several = len(sheets) > 1
     for sheet in sheets:
@@ -96,10 +96,10 @@ def _tables_of_file(
         yield _sheet_listed_by_stem(path, sheets, known[key])
 
 
-def _sheet_listed_by_stem(path: Path, sheets: Sequence[Sheet], known: Collection[str]) -> FolderTable:
+def _sheet_listed_by_stem(path: Path, sheets: Sequence[FoundTable], known: Collection[str]) -> FolderTable:
     """Of a workbook that was listed when it had one sheet, the only sheet that still has most of those columns."""
 
-    def has_the_columns(sheet: Sheet) -> bool:
+    def has_the_columns(sheet: FoundTable) -> bool:
         return len(set(as_known(sheet.columns, known)) & set(known)) > len(known) / 2
 
     fitting = [sheet for sheet in sheets if has_the_columns(sheet)]
@@ -113,4 +113,4 @@ def _sheet_listed_by_stem(path: Path, sheets: Sequence[Sheet], known: Collection
 
     names = [source.name for source in _tables_of_file(path, fitting or sheets, {}, {})]
     problem = f"it has several sheets that may be this table. A manager must list those to use: {listed(names, 10)}."
-    return FolderTable(path.stem, path, Sheet(path, problem=problem), path.name)
+    return FolderTable(path.stem, path, FoundTable(path, problem=problem), path.name)

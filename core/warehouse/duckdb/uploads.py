@@ -10,7 +10,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from core.files.notes import Note
-from core.files.reader import Sheet
+from core.files.reader import FoundTable
 from core.sql.duckdb_text import parquet_rows
 from core.sql.grant import Checked
 from core.warehouse.base import Column, Limits, Table
@@ -56,7 +56,7 @@ async def parse(suffix: str, content: bytes, limits: Limits, scratch: Path, unpa
     """Read a shared file into tables. Nothing of it stays on the disk."""
     reader = file_reader(limits, scratch, unpacked_bytes)
 
-    def parsed(sheet: Sheet, is_one_of_several: bool) -> Parsed:
+    def parsed(sheet: FoundTable, is_one_of_several: bool) -> Parsed:
         name = sheet.name if is_one_of_several else ""
         if sheet.problem:
             return Parsed(name, sheet.problem)
