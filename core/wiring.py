@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from core.access import Directory, Gate
 from core.answers.pipeline import Pipeline
@@ -133,7 +134,7 @@ class Parts:
         self.results = ResultAccess(self.spaces, self.datasets)
         self.managers = Managers(self.store, self.queue, self.outbox, self.gate, self.spaces)
         self.redaction = Redaction(self.store, self.queue, self.outbox, self.gate, self.spaces)
-        self.teaching = Teaching(self.spaces, self.datasets, read_truth, with_meanings)
+        self.teaching = Teaching(self.spaces, self.datasets, read_truth, partial(with_meanings, hints={}))
         self.audience = Audience(self.gate, self.spaces, self.managers, self.channel_names)
 
     def _build_pipeline(self) -> None:
