@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     askwell_prompt_tokens: int = Field(6000, ge=1000)
     askwell_question_tokens: PositiveInt = 50_000
     askwell_judge_model: str | None = None
+    askwell_review_model: str | None = None
     askwell_research_steps: int = Field(6, ge=1, le=10)
     askwell_research_timeout: PositiveFloat = 600
     askwell_research_tokens: PositiveInt = 150_000

@@ -9,6 +9,7 @@
 The caller may show the table between steps 3 and 4. A query that is already written takes `run_query` for 2 and 3.
 """
 
+import asyncio
 import re
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from core.answers.agent.findings import Research
 from core.answers.agent.planning import Planner
 from core.answers.agent.research import Investigation
 from core.answers.drafting import Drafting
-from core.answers.outcome import Outcome, Query, Request, Status
+from core.answers.outcome import Doubt, Outcome, Query, Request, Status
 from core.answers.plain_questions import names_a_measure, read_plain_question
 from core.answers.presenting.charts import wish_in
 from core.answers.presenting.facts import contents
@@ -26,6 +27,7 @@ from core.answers.presenting.redrawing import redrawn
 from core.answers.prompting.contexts import Contexts
 from core.answers.prompting.prompt import question_prompt
 from core.answers.quoting import stored_values_in
+from core.answers.reviewing import review, with_doubt
 from core.answers.running import MOST_CAUSES, QueryRunner
 from core.answers.verified import match_example
 from core.answers.work import Asker, Observer, Work
@@ -205,11 +207,21 @@ class Pipeline:
         return work.shares_data and worth_prose(outcome)
 
     async def add_sentence(self, work: Work, outcome: Outcome) -> Outcome:
-        """Replace the sentence that code wrote with the model's, if the result bears that out."""
+        """Replace the sentence that code wrote with the model's, if the result bears that out and passes review."""
         work.observer.step("Summing up")
-        outcome = await write_prose(work.session, await self.datasets.of(work.space), work.request, outcome)
+        dataset = await self.datasets.of(work.space)
+        worded, doubt = await asyncio.gather(
+            write_prose(work.session, dataset, work.request, outcome), self._review(work, dataset, outcome)
+        )
+        outcome = with_doubt(outcome, doubt) if doubt else worded
         await self._recheck_work(work, outcome)
         return outcome
+
+    async def _review(self, work: Work, dataset: Dataset, outcome: Outcome) -> Doubt | None:
+        if not self.settings.askwell_review_model:
+            return None
+        session = replace(work.session, model_name=self.settings.askwell_review_model)  # They share one budget.
+        return await review(session, dataset, work.request, outcome)
 
     async def _recheck_work(self, work: Work, outcome: Outcome) -> None:
         """Check the asker's rights again, and note whether the model may still see results."""

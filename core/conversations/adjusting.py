@@ -13,6 +13,7 @@ from sqlalchemy import exists
 from core.access import Actor
 from core.answers.outcome import Outcome, Query, Status
 from core.answers.pipeline import Pipeline, RulesChanged
+from core.answers.reviewing import REVIEWED
 from core.answers.work import Asker
 from core.conversations.answer_access import AnswerAccess, Click, OpenedAnswer
 from core.conversations.exports import Exports, export_key
@@ -216,7 +217,8 @@ def _with_choice(query: Query, pick: AdjustAnswer, dataset: Dataset) -> tuple[Qu
         query,
         sql=str(changed.request),
         example=None,  # No editor has verified this one.
-        doubts=query.doubts or (),
+        # A reviewer compared the request with a question that is now reworded to match it.
+        doubts=tuple(doubt for doubt in query.doubts or () if doubt.code != REVIEWED),
         adjusted_from=query.adjusted_from or query.sql,
     )
     return adjusted, question_for(changed, catalog)
