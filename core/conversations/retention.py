@@ -131,7 +131,8 @@ def _emptied_query(query: Query) -> Query:
         query = replace(query, repairs=(EXPIRED_REPAIR,))
     if query.doubts:
         query = replace(query, doubts=(EXPIRED_DOUBT,))
-    return query
+    # A pivot's columns are named after stored values.
+    return replace(query, formats={}, chart=query.chart and replace(query.chart, columns=()))
 
 
 def _emptied_research(research: Research) -> Research:

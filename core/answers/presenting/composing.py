@@ -246,6 +246,9 @@ class _Labeller:
             piece = self._pieces[at]
             if isinstance(piece, Fact) and (piece.column == fact.column or not _are_of_one_row(piece, fact)):
                 break
+            name = self._pieces[at + 1] if at + 1 < len(self._pieces) else None
+            if piece == ", from " and isinstance(name, Mention) and _owns(fact, name):
+                continue  # "The highest is {B1}, from North."
             if isinstance(piece, str) and CLAUSE_END.search(piece):
                 break
             if isinstance(piece, str):

@@ -111,6 +111,8 @@ def _ways_to_copy(fact: Fact) -> set[str]:
     if not any(character.isdigit() for character in fact.text):
         return set()
     texts = {fact.text}
+    if fact.size and fact.column is None:
+        texts.add(fact.size.partition(" (")[0])
     if fact.value is not None and fact.row is not None and fact.column is not None and not fact.tail:
         cell = fact.sheet.result.rows[fact.row][fact.column]
         texts.add(fact.sheet.in_full(fact))

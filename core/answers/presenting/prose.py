@@ -33,7 +33,8 @@ Code also works out {B2 vs B1} (a change, with its "up" or "down" and what it is
 {B2 share}, {B total}, {B average} and {B trend}. Do not say yourself what rose or fell."""
 RULES = f"""\
 Answer the question from its result, in one or two short sentences, in the language of the question. \
-Begin with the answer itself: with Yes or No, if it asks for that. Do not guess causes, or mention SQL.
+Begin with the answer itself: with Yes or No, if it asks for that. \
+The reader sees the table, so name at most three rows. Do not guess causes, or mention SQL.
 {HOW_TO_REFER}
 After the sentences, add a line only where it applies:
 LANGUAGE: the code of the language, if it is not English.
@@ -53,6 +54,13 @@ _EXAMPLES = {
     "dock | delay\nEast Quay | {B1}=9.5\nOld Pier | {B2}=4\nBasin | {B3}=2.1\nrows: {count}=3\n"
     "highest delay, East Quay: {B1}=9.5\nlowest delay, Basin: {B3}=2.1\n\nQuestion: delay by dock": (
         "East Quay has the highest delay at {B1}, and Basin the lowest at {B3}."
+    ),
+    "week | calls\nW1 | {B1}=14\nW2 | {B2}=31\nW3 | {B3}=12\nW4 | {B4}=15\nrows: {count}=4\n"
+    "highest calls, W2: {B2}=31\nlowest calls, W3: {B3}=12\ntotal calls: {B total}=72\n\n"
+    "Question: show calls by week": ("There were {B total} calls in total, and W2 had the most at {B2}."),
+    "ship | debt\nAurora | {B1}=£80\nTern | {B2}=£45\nPetrel | {B3}=£20\nrows: {count}=3\n"
+    "highest debt, Aurora: {B1}=£80\n\nQuestion: which ships have not paid": (
+        "{count} ships have not paid, led by Aurora with {B1}."
     ),
 }
 REPLY_TOKENS = 200

@@ -62,6 +62,7 @@ class Fact:
     sign: int | None = None  # The direction, if it is a change.
     size: str = ""  # A change's text without its direction, to follow a verb such as "rose".
     subject: "Fact | None" = None  # Of a comparison: the cell that is set against another.
+    bare: "Fact | None" = None  # Of a comparison: its size alone, for when a model copies just that.
     tail: str = ""  # What it is, such as " in total", for when the sentence does not say.
     is_name: bool = False  # It is a row's label, and no figure.
 
@@ -96,7 +97,8 @@ class Sheet:
         columns = [index for index in range(self._width) if index not in self.shape.naming]
         cells = [(row, index) for row in self._shown_rows for index in columns]
         facts = [self._cell(index, row) for row, index in cells if self.result.rows[row][index] is not None]
-        return list(dict.fromkeys(facts + [self.fact(address) for _, address in self._summary]))
+        facts += [self.fact(address) for _, address in self._summary]
+        return list(dict.fromkeys(facts + [fact.bare for fact in facts if fact.bare]))
 
     def _line(self, row: int) -> str:
         texts = []
@@ -279,6 +281,9 @@ class Sheet:
             return replace(fact, text=text, sign=change.sign)
         if not change.sign:
             return replace(fact, text=f"level with {label} ({figure})", sign=0)
+        against = f" (against {label})"
+        bare = Fact(self, change.signed + against, row=subject.row, sign=change.sign, size=change.size + against)
+        fact = replace(fact, bare=bare)
         is_later = base.row in self._in_time and subject.row in self._in_time[self._in_time.index(base.row) + 1 :]
         is_earlier_column = self.result.columns[base.column].meaning.purpose is Purpose.EARLIER
         if is_later or (is_earlier_column and base.row == subject.row):

@@ -152,6 +152,10 @@ def _direction(clause: _Clause) -> int | None:
     if link in ("from", "to") and len(after) > 1:
         first, second = after[:2]
         return _difference(second, first) if link == "from" else _difference(first, second)
+    if len(after) > 1:
+        between = clause.after[clause.after.index(after[0]) + 1 :]
+        if str(between[0]).split()[:1] == ["than"]:  # "Higher at {B1} than South at {B2}".
+            return _difference(*after[:2])
     if after and link in ("from", "than", "of", "the", "on"):
         differences = (_difference(earlier, nearest) for earlier in _facts(clause.earlier))
         return next((each for each in differences if each is not None), None)

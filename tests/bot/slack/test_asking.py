@@ -184,7 +184,7 @@ async def test_it_offers_a_choice_of_space_and_remembers_it(bot, slack):
 
     await bot.click(choice, "sales")
     await bot.click(choice, "finance", version=0)
-    assert not choice.buttons and [message.table for message in slack.replies(question)[1:]] == [[["customers"], ["3"]]]
+    assert not choice.buttons and [message.table for message in slack.replies(question)[1:]] == [[["Customers"], ["3"]]]
     assert "· sales ·" in (await bot.ask("How many customers do we have?", channel=slack.dm(ASKER))).text
 
     await bot.command("use Finance", channel=RANDOM)
@@ -254,7 +254,7 @@ async def test_a_space_can_be_chosen_without_the_buttons(bot, slack, how):
     await bot.apply(name="finance")
     question = await bot.say("How many customers do we have?")
     await (bot.say("Sales", thread=question, mention=False) if how == "typed" else bot.command("use sales"))
-    assert [answer.table for answer in slack.replies(question)] == [[], [["customers"], ["3"]]]
+    assert [answer.table for answer in slack.replies(question)] == [[], [["Customers"], ["3"]]]
 
 
 async def test_a_bare_mention_edited_into_a_question_is_answered(bot, slack):
