@@ -109,7 +109,8 @@ def data_read(checked: Checked, query: Query, dataset: Dataset) -> Reads:
 
 
 def _confidence(dataset: Dataset, query: Query, checked: Checked) -> Confidence:
-    if saved_example(query, dataset) or is_plain_call(checked, dataset.grant):
+    is_by_person = query.doubts is None  # Nobody has checked a model's choice of function, or of its arguments.
+    if saved_example(query, dataset) or (is_by_person and is_plain_call(checked, dataset.grant)):
         return Confidence.VERIFIED
     return Confidence.CHECKED
 

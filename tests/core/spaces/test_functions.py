@@ -40,11 +40,11 @@ async def test_only_a_plain_call_is_verified(cli, shop, sql, confidence):
     assert (await cli.json("sql", "sales", sql))["confidence"] == confidence
 
 
-async def test_a_model_s_plain_call_is_verified(engine, shop, model):
+async def test_a_model_s_call_is_not_verified_since_its_argument_may_be_wrong(engine, shop, model):
     shop.load(MACROS)
     await shop.apply(engine, functions=FUNCTIONS)
-    model.reply("SELECT * FROM orders_of(2025)")
-    assert (await ask(engine, "Show the orders of 2025")).confidence == "verified"
+    model.reply("SELECT * FROM orders_of(2020)", "SELECT * FROM orders_of(2020)")
+    assert (await ask(engine, "Show the orders of 2025")).confidence == "checked"
 
 
 @pytest.mark.parametrize(
