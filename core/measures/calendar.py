@@ -97,6 +97,7 @@ class Calendar:
 
     fiscal_year_starts: int = 1  # a month
     week_starts: int = 0  # 0 is Monday
+    has_fiscal_year: bool = True  # False if the space has not said when it starts.
 
     def months_late(self, grain: Grain) -> int:
         """How many months after the calendar's own such a period begins."""

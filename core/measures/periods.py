@@ -27,6 +27,10 @@ from core.measures.errors import CannotCompile
 
 LONGEST_PERIOD = 100  # Characters.
 FORMS = "last month, this fiscal year, last 6 weeks, quarter to date, March 2026, Q1 of last year, or DATE to DATE"
+NO_FISCAL_YEAR = (
+    "This space's calendar does not say when the fiscal year starts. Give the dates themselves, or write SQL. "
+    "An editor can set the month, as in `calendar: {fiscal_year_starts: 7}`."
+)
 _ALL_TIME = ("", "all", "all time", "ever", "now", "latest", "current", "none")
 _MONTHS = {name.lower(): number for names in (month_name, month_abbr) for number, name in enumerate(names) if name}
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
@@ -70,6 +74,8 @@ class Period:
 def resolve_period(text: str, calendar: Calendar, today: date) -> Period:
     """The dates of a period, or raise `CannotCompile`."""
     period = find_period(text, calendar, today)
+    if period is None and _lacks_fiscal_year(_respelled(text), calendar):
+        raise CannotCompile(NO_FISCAL_YEAR)
     if period is None:
         raise CannotCompile(f"“{text}” is not a period that I know. Write one such as {FORMS}.")
     start, end = period.span.start, period.span.end
@@ -85,10 +91,16 @@ def find_period(text: str, calendar: Calendar, today: date) -> Period | None:
     phrase = _respelled(text)
     if phrase in _ALL_TIME:
         return Period(Span())
+    if _lacks_fiscal_year(phrase, calendar):
+        return None
     try:
         return _PeriodReader(calendar, midnight(today)).read(phrase)
     except (ValueError, OverflowError):  # Such as 30 February, or a year before the first.
         return None
+
+
+def _lacks_fiscal_year(phrase: str, calendar: Calendar) -> bool:
+    return not calendar.has_fiscal_year and re.search(r"\b(fiscal|fy\d)", phrase) is not None
 
 
 def _respelled(text: str) -> str:

@@ -68,9 +68,6 @@ def notes_on(plan: Plan, calendar: Calendar, result: Result) -> list[str]:
             )
     if plan.is_dated:
         notes += _on_dates(plan)
-    is_fiscal = plan.period.is_fiscal or (plan.grain is not None and plan.grain.is_fiscal)
-    if is_fiscal and calendar.fiscal_year_starts == 1:
-        notes.append("This space's fiscal year begins in January. An editor can change that under `calendar`.")
     return list(dict.fromkeys(notes))
 
 

@@ -8,6 +8,7 @@ from core.measures.definitions import Catalog
 from core.measures.dimensions import Dimension
 from core.measures.errors import CannotCompile
 from core.measures.formulas import Aggregate, Measure
+from core.measures.periods import NO_FISCAL_YEAR
 from core.measures.request import WindowKind
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ def require_safe(plan: "Plan", catalog: Catalog) -> None:
         raise CannotCompile("A request can be broken down by one unit of time only.")
     if plan.rank and not plan.by:
         raise CannotCompile("TOP and BOTTOM need a BY that says what to rank. To list single rows, write SQL.")
+    if plan.grain and plan.grain.is_fiscal and not catalog.calendar.has_fiscal_year:
+        raise CannotCompile(NO_FISCAL_YEAR)
     _require_real_dates(plan, catalog)
     for measure in plan.measures:
         for condition in (*plan.conditions, *plan.share_conditions):

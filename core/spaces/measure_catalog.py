@@ -45,7 +45,8 @@ def measure_catalog(spec: SpaceSpec, tables: Mapping[str, Table], schema: Schema
     listed = [join.key for join in spec.joins if join.key in schema.declared]
     guessed = [join for join in schema.guessed if _is_surely_a_key(join.one, tables[join.one.table])]
     joins: list[Collection[JoinKey]] = [listed, schema.declared, guessed]
-    calendar = Calendar(spec.calendar.fiscal_year_starts, WEEKDAYS.index(spec.calendar.week_starts))
+    first_month, first_weekday = spec.calendar.fiscal_year_starts, WEEKDAYS.index(spec.calendar.week_starts)
+    calendar = Calendar(first_month or 1, first_weekday, has_fiscal_year=first_month is not None)
     catalog = Catalog(Tables(schema.grant.dialect, infos, joins), spec.definitions, calendar, spec.timezone)
     _ = catalog.problems  # This reads every definition. After that, threads can share the catalog.
     return catalog

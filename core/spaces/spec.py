@@ -160,7 +160,7 @@ class Definition(SpecPart):
 class CalendarSpec(SpecPart):
     """When weeks and fiscal years begin. A fiscal year is named for the year in which it ends."""
 
-    fiscal_year_starts: int = Field(1, ge=1, le=12)
+    fiscal_year_starts: int | None = Field(None, ge=1, le=12)  # Without it, fiscal periods are refused.
     week_starts: Weekday = "mon"
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from core.access import OPERATOR
+from core.errors import QueryRefused
 from scripts.testbed.harness import ask
 from tests.support.benchmarks import PAID, run
 from tests.support.scheduled import DAY, schedule
@@ -94,3 +95,18 @@ async def test_the_command(cli, shop):
     assert region == "North" and list(map(float, figures)) == pytest.approx([200, 100.5, 99.5, 99.5 / 100.5])
     refused = await cli.json("measure", "sales", "revenue", "--by", "items.quantity", exit_code=1)
     assert "counted more than once" in refused["text"]
+
+
+@pytest.mark.parametrize("line", ["PERIOD: FY25", "PERIOD: since fiscal 2025", "PERIOD: fytd", "BY: fiscal_quarter"])
+async def test_a_fiscal_period_is_refused_until_the_calendar_has_one(engine, shop, line):
+    await shop.apply(engine, definitions=[REVENUE])
+    with pytest.raises(QueryRefused, match="fiscal_year_starts"):
+        await engine.questions.run_sql(OPERATOR, "sales", f"MEASURE: revenue\n{line}")
+    await shop.apply(engine, definitions=[REVENUE], calendar={"fiscal_year_starts": 1})
+    assert (await engine.questions.run_sql(OPERATOR, "sales", f"MEASURE: revenue\n{line}")).result.rows
+
+
+async def test_the_model_reads_a_fiscal_year_that_only_the_instructions_give(engine, shop, model):
+    await shop.apply(engine, definitions=[REVENUE], instructions="The fiscal year starts on 1 February.")
+    model.reply("MEASURE: revenue\nPERIOD: FY2026", "MEASURE: revenue\nPERIOD: 2025-02 to 2026-01")
+    assert (await ask(engine, "revenue in FY2026")).reading == "Revenue, February 2025 to January 2026"
