@@ -45,6 +45,11 @@ class Aggregate:
         return self.call.tables.union(*(condition.tables for condition in self.standing))
 
     @property
+    def date_picker(self) -> str:
+        """The SQL function that picks a balance's date."""
+        return "max" if self.over_time == "last" else "min"
+
+    @property
     def is_distinct(self) -> bool:
         return any(isinstance(argument, exp.Distinct) for argument in self.call.tree.iter_expressions())
 

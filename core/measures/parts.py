@@ -14,6 +14,7 @@ from core.measures.errors import CannotCompile
 from core.measures.expressions import Expression
 from core.measures.formulas import Aggregate
 from core.measures.plan import Figure, Plan
+from core.measures.snapshots import Snapshots, snapshot_time
 from core.measures.sources import FactSource
 from core.sql.dialects import DIALECTS
 from core.sql.schema import ColumnRef, JoinKey
@@ -139,12 +140,15 @@ class Part:
         aggregate = self.aggregates[0]
         dated = self._new_source()
         where = self._in_period(dated)
-        pick = "max" if aggregate.over_time == "last" else "min"
+        pick = aggregate.date_picker
         day = self._period_start(Grain.DAY, dated)
         by_period = f" GROUP BY {self._period_start(self.plan.grain, dated)}" if self.plan.grain else ""
         within = f" WHERE {' AND '.join(where)}" if where else ""
         dates = f"SELECT {pick}({day}) FROM {dated.sql}{within}{by_period}"
-        return f"{self._period_start(Grain.DAY, source)} {'IN' if by_period else '='} ({dates})"
+        on_date = f"{self._period_start(Grain.DAY, source)} {'IN' if by_period else '='} ({dates})"
+        if time := snapshot_time(aggregate, self.catalog.tables):
+            return f"{on_date} AND {Snapshots(time, self.catalog).at_one_time(pick, on_date)}"
+        return on_date
 
     def _call(self, aggregate: Aggregate, source: FactSource, conditions: list[str]) -> str:
         call = source.value(aggregate.call)

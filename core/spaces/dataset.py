@@ -19,9 +19,10 @@ from core.measures.definitions import Catalog
 from core.measures.errors import CannotCompile
 from core.measures.inline import may_use_measures, write_out_measures
 from core.measures.request import is_request, parse_request
+from core.measures.snapshots import Snapshots, snapshot_time
 from core.spaces.file_notes import file_faults
 from core.spaces.links import foreign_key_joins, guessed_joins
-from core.spaces.measure_catalog import MeasureQuery, dates_kept_as_text, measure_catalog
+from core.spaces.measure_catalog import MeasureQuery, dates_kept_as_text, measure_catalog, plan_of
 from core.spaces.row_access import RowFilters, filtered_tables
 from core.spaces.spec import ColumnSpec, SpaceSpec
 from core.spaces.tracing import with_lineage
@@ -132,6 +133,7 @@ class Dataset:
         self._audit = audit
         self._repeats: dict[ColumnRef, bool] = {}  # For the "one" side of each join that has been looked at.
         self._readable_dates: set[ColumnRef] = set()
+        self._whole_snapshots: set[tuple[ColumnRef, str | None]] = set()  # Each time with its `over_time`.
 
         revealed = space.visibility.revealed
         hidden = {column for column in space.spec.hidden_columns if str(column) not in revealed}
@@ -245,6 +247,7 @@ class Dataset:
         if isinstance(query, MeasureQuery):
             await self._require_unique_parents(query.joins)
             await self._require_readable_dates(dates_kept_as_text(query))
+            await self._require_whole_snapshots(query)
         if self._audit:
             await self._audit.record(self.space.name, purpose, query.tree.sql(query.dialect))
         try:
@@ -268,10 +271,32 @@ class Dataset:
         for column in sorted(columns - self._readable_dates):
             name = self.quoted(column.column)
             is_odd = f"{name} <> '' AND (datetime({name}) IS NULL OR substr({name}, 5, 1) <> '-')"
-            probe = self.check(f"SELECT 1 FROM {self.quoted_table(column.table)} WHERE {is_odd} LIMIT 1")
-            if (await self.warehouse.run(probe, 1)).rows:
+            if await self._has_rows(f"SELECT 1 FROM {self.quoted_table(column.table)} WHERE {is_odd}"):
                 raise CannotCompile(f"Some values of {column} are not dates written as 2026-01-31. Use SQL instead.")
             self._readable_dates.add(column)
+
+    async def _require_whole_snapshots(self, query: Checked) -> None:
+        """Refuse a balance if a day has rows at several times, and it is not clear which of them replace others."""
+        plan = plan_of(query)
+        if plan is None:
+            return
+        for aggregate in plan.aggregates:
+            time = snapshot_time(aggregate, self.measures.tables)
+            if time is None or (time, aggregate.over_time) in self._whole_snapshots:
+                continue
+            snapshots = Snapshots(time, self.measures)
+            if await self._has_rows(snapshots.repeated_days):
+                # A hidden column may be what tells the rows apart.
+                hides_some = any(column.table == time.table for column in self.spec.hidden_columns)
+                if hides_some or await self._has_rows(snapshots.uneven_days(aggregate.date_picker)):
+                    raise CannotCompile(
+                        f"Some days have rows at several times of {time}, and I cannot tell which replace others. "
+                        "An editor can give the balance a view with a date, and one row a day for each thing."
+                    )
+            self._whole_snapshots.add((time, aggregate.over_time))
+
+    async def _has_rows(self, sql: str) -> bool:
+        return bool((await self.warehouse.run(self.check(f"{sql} LIMIT 1"), 1)).rows)
 
     async def repeats(self, column: ColumnRef) -> bool:
         """Whether a value appears twice in a column. The data is asked once, unless a key rules it out."""
@@ -281,8 +306,7 @@ class Dataset:
         if column not in self._repeats:
             name = self.quoted(column.column)
             rows = f"FROM {self.quoted_table(column.table)} WHERE {name} IS NOT NULL"
-            probe = self.check(f"SELECT 1 {rows} GROUP BY {name} HAVING count(*) > 1 LIMIT 1")
-            self._repeats[column] = bool((await self.warehouse.run(probe, 1)).rows)
+            self._repeats[column] = await self._has_rows(f"SELECT 1 {rows} GROUP BY {name} HAVING count(*) > 1")
         return self._repeats[column]
 
     async def _require_working_filters(self, query: Checked) -> None:

@@ -26,6 +26,7 @@ COLUMNS = {
     "tickets": "id INTEGER, client_id INTEGER, opened DATE",
     "snapshots": "client_id INTEGER, seats INTEGER, taken DATE",
     "visits": "id INTEGER, seen TIMESTAMP",
+    "stock": "client_id INTEGER, boxes INTEGER, counted TIMESTAMP",
 }
 ROWS = {
     "clients": """(1, 'Ash', 'North', FALSE, 'X1'), (2, 'Ash', 'South', FALSE, 'X2'), (3, 'Cole', NULL, FALSE, 'X3'),
@@ -39,6 +40,10 @@ ROWS = {
     "tickets": "(1, 1, DATE '2026-01-02'), (2, 1, DATE '2026-03-02'), (3, 5, DATE '2026-03-03')",
     "snapshots": """(1, 5, DATE '2026-01-15'), (1, 6, DATE '2026-01-31'), (2, 3, DATE '2026-01-31'),
         (2, 20, DATE '2026-03-15'), (1, 8, DATE '2026-03-31')""",
+    # In January each client is counted once, at a time of its own. In February both are counted twice.
+    "stock": """(1, 1, TIMESTAMP '2026-01-30 09:00:00'), (2, 2, TIMESTAMP '2026-01-30 09:05:00'),
+        (1, 10, TIMESTAMP '2026-02-27 09:00:00'), (2, 20, TIMESTAMP '2026-02-27 09:00:00'),
+        (1, 100, TIMESTAMP '2026-02-27 13:00:00'), (2, 200, TIMESTAMP '2026-02-27 13:00:00')""",
 }
 # In Tokyo, the first is on 31 March and the others on 1 April. The last was written in New York.
 VISITS = ("2026-03-31 14:59:59+00:00", "2026-03-31 15:00:00+00:00", "2026-03-31 12:00:00-04:00")
@@ -56,6 +61,8 @@ DEFINITIONS = [
     {"name": "tickets per order", "sql": "MEASURE(tickets) / MEASURE(orders)", "format": "percent"},
     {"name": "seats", "sql": "sum(snapshots.seats)", "over_time": "last"},
     {"name": "big seats", "sql": "sum(snapshots.seats) FILTER (WHERE snapshots.seats > 10)", "over_time": "last"},
+    {"name": "closing boxes", "sql": "sum(stock.boxes)", "over_time": "last"},
+    {"name": "opening boxes", "sql": "sum(stock.boxes)", "over_time": "first"},
     {"name": "visits", "sql": "count(visits.id)"},
     {"name": "large order", "sql": "purchases.amount >= 100"},
     {"name": "size", "sql": "CASE WHEN purchases.amount >= 100 THEN 'large' ELSE 'small' END"},
@@ -93,6 +100,8 @@ CASES = {
     "active clients, median order | PERIOD: Q1": [(3, 75)],
     "median order | BY: region | PERIOD: Q1": [("North", 150), ("South", 50), (None, 50)],
     "seats | BY: month | PERIOD: Q1": [(JAN, 9), (FEB, None), (MAR, 8)],
+    "closing boxes, opening boxes | BY: month": [(JAN, 3, 3), (FEB, 300, 30)],
+    "closing boxes | BY: region": [("South", 200), ("North", 100)],
     "seats | BY: region": [("North", 8)],
     "seats, big seats | PERIOD: March": [(8, None)],
     "revenue | WHERE: coupon <> 'SPRING' | PERIOD: January": [(50,)],
@@ -142,7 +151,7 @@ def script_for(engine):
         moments = [f"from_unixtime({datetime.fromisoformat(text).timestamp():.0f})" for text in VISITS]
     rows = ROWS | {"visits": ", ".join(f"({id}, {moment})" for id, moment in enumerate(moments))}
     script = ";".join(f"CREATE TABLE {t} ({columns[t]}); INSERT INTO {t} VALUES {rows[t]}" for t in columns)
-    return script.replace("DATE '", "'") if engine == "sqlite" else script
+    return script.replace("DATE '", "'").replace("TIMESTAMP '", "'") if engine == "sqlite" else script
 
 
 def make_file(folder, engine, script):

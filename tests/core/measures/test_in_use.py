@@ -110,3 +110,14 @@ async def test_the_model_reads_a_fiscal_year_that_only_the_instructions_give(eng
     await shop.apply(engine, definitions=[REVENUE], instructions="The fiscal year starts on 1 February.")
     model.reply("MEASURE: revenue\nPERIOD: FY2026", "MEASURE: revenue\nPERIOD: 2025-02 to 2026-01")
     assert (await ask(engine, "revenue in FY2026")).reading == "Revenue, February 2025 to January 2026"
+
+
+@pytest.mark.parametrize(("later_skus", "columns"), [("(1)", {}), ("(1), (2)", {"sku": {"hidden": True}})])
+async def test_a_balance_is_refused_if_its_snapshots_may_be_partial(engine, shop, later_skus, columns):
+    shop.load(f"""
+        CREATE TABLE stock AS SELECT sku, 5 AS boxes, TIMESTAMP '2025-01-31 09:00' AS taken FROM range(1, 3) t(sku);
+        INSERT INTO stock SELECT sku, 7, TIMESTAMP '2025-01-31 17:00' FROM (VALUES {later_skus}) t(sku)""")
+    on_hand = {"name": "on hand", "sql": "sum(stock.boxes)", "over_time": "last"}
+    await shop.apply(engine, tables={"stock": {"columns": columns}}, definitions=[on_hand], examples=[])
+    with pytest.raises(QueryRefused, match="several times"):
+        await engine.questions.run_sql(OPERATOR, "sales", "MEASURE: on hand")
