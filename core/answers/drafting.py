@@ -16,7 +16,6 @@ from core.answers.trying import try_query
 from core.answers.work import Work
 from core.errors import AskwellError, FailureCode, OverLimit, QueryError
 from core.llm import Turn
-from core.measures.request import is_request, parse_request
 from core.phrases import shortened
 from core.sql.reads import NOTHING
 
@@ -166,12 +165,9 @@ class Drafting:
 
 def _blank_in_ranking(outcome: Outcome, shares_data: bool) -> list[str]:
     """The finding that a request's top rows include the group with no value, such as orders with no coupon."""
-    if not shares_data or not outcome.query or not outcome.result or not is_request(outcome.query.sql):
+    name = outcome.ranked_blank
+    if not shares_data or name is None:
         return []
-    request = parse_request(outcome.query.sql)
-    if request.ranking is None or len(request.by) != 1 or all(row[0] is not None for row in outcome.result.rows):
-        return []
-    (name,) = request.by
     return [
         f"One of those rows is for no {name} at all. To rank only real ones, add the line “WHERE: {name} IS NOT NULL”."
     ]

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 from core.answers.presenting.charts import Chart, ChartWish
 from core.errors import AskwellError, FailureCode, explain
 from core.measures.inline import may_use_measures
-from core.measures.request import is_request
+from core.measures.request import is_request, parse_request
 from core.spaces.samples import SampleQuestion
 from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.sql.results import Result
@@ -146,6 +146,16 @@ class Outcome:
         if query is None or query.arguments or self.status is not Status.ANSWERED:
             return False
         return is_request(query.sql)
+
+    @property
+    def ranked_blank(self) -> str | None:
+        """What a request ranks, such as "coupon", if the group with no value is among its top or bottom rows."""
+        if not self.query or not self.result or not is_request(self.query.sql):
+            return None
+        request = parse_request(self.query.sql)
+        if request.ranking is None or len(request.by) != 1 or all(row[0] is not None for row in self.result.rows):
+            return None
+        return request.by[0]
 
     @property
     def sql_to_save(self) -> str | None:

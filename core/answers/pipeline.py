@@ -33,6 +33,7 @@ from core.answers.verified import match_example
 from core.answers.work import Asker, Observer, Work
 from core.errors import AskwellError, FailureCode, NotAllowed, NotFound, QueryError, Unavailable
 from core.llm import Model, NoModel
+from core.measures.request import MeasureRequest
 from core.settings import Settings
 from core.spaces.dataset import Dataset, Space
 from core.spaces.datasets import Datasets
@@ -144,7 +145,7 @@ class Pipeline:
 
         if plain := await self._plain_request_for(work.request, dataset):
             work.observer.step("Working out the measures")
-            return await self.runner.run(dataset, plain)
+            return await self._run_plain(plain, dataset)
 
         if ASKS_WHAT_IS_HERE.fullmatch(work.request.question.strip("?. ")):
             return Outcome(Status.ANSWERED, contents(dataset))
@@ -156,13 +157,21 @@ class Pipeline:
         turns = question_prompt(work.request, context, self.settings.askwell_prompt_tokens)
         return await Drafting(work, self.runner, context, turns).outcome()
 
+    async def _run_plain(self, request: MeasureRequest, dataset: Dataset) -> Outcome:
+        """Run a plain question's request. "Top 3 coupons" are real ones, so orders with none do not take a place."""
+        outcome = await self.runner.run(dataset, Query(str(request)))
+        if name := outcome.ranked_blank:
+            only_real = replace(request, where=(*request.where, f"{name} IS NOT NULL"))
+            return await self.runner.run(dataset, Query(str(only_real)))
+        return outcome
+
     async def _saved_query_for(self, request: Request, dataset: Dataset) -> Query | None:
         """The saved query for a question that stands alone."""
         if request.history or not self._may_do_without_model(request, dataset):
             return None
         return await match_example(request.question, dataset)
 
-    async def _plain_request_for(self, request: Request, dataset: Dataset) -> Query | None:
+    async def _plain_request_for(self, request: Request, dataset: Dataset) -> MeasureRequest | None:
         """The request for a question such as "revenue by region". A follow-up may mean more, so a model reads it."""
         is_for_model = self.model.configured and request.history
         if is_for_model or request.overheard or not self._may_do_without_model(request, dataset):
@@ -170,8 +179,7 @@ class Pipeline:
         if not names_a_measure(request.question, dataset.measures):
             return None
         context = await self.contexts.of(dataset, PATIENCE_SECONDS)
-        plain = read_plain_question(request.question, dataset.measures, context.values, dataset.today)
-        return Query(str(plain)) if plain else None
+        return read_plain_question(request.question, dataset.measures, context.values, dataset.today)
 
     def _may_do_without_model(self, request: Request, dataset: Dataset) -> bool:
         """Whether a saved query or a plain request may answer.

@@ -32,13 +32,16 @@ MOST_WORDS = 30
 LONGEST_NAME = 8  # words
 _WORD = re.compile(r"\d[\d-]*\d|[^\W_]+(?:['’][^\W_]+)?|&")
 _ONLY_WORDS = re.compile(r"(?:[\w\s,.?!'’&]|(?<=\w)-(?=\w))+")
-_OPENINGS = ("what's", "what’s", "whats", "what is", "what was", "what are", "what were", "show me", "show", "give me")
+_OPENINGS = ("what's", "what’s", "whats", "what is", "what was", "what are", "what were")
+_SHOW = ("show me", "show", "give me")
 _VERBS = ("did we have", "do we have", "did we get", "did we make", "have we had", "were there", "are there", "please")
 _BY = ("broken down by", "split by", "for each", "in each", "by")
 _PREPOSITIONS = ("in", "for", "during", "over")
 _AGAINST = ("vs", "versus", "against", "compared to", "compared with")
 _EXCLUDING = ("excluding", "excl", "except", "without")
 _YEAR_BEFORE = ("a year before", "a year ago", "a year earlier", "the year before", "the same period last year")
+# "The last year" may end today, and "in 6 months" or "for 3 days" may lie ahead.
+_VAGUE_PERIOD = re.compile(r"\bthe last (week|month|quarter|year)$|^(in|for) (the )?\w+ (day|week|month|quarter|year)s$")
 _ADVERBS = ("daily", "weekly", "monthly", "quarterly", "yearly", "annual")
 
 
@@ -87,10 +90,12 @@ class _Parser:
     not_by_rows: list[str] = field(default_factory=list)
     named_values: list[tuple[str, bool]] = field(default_factory=list)  # Each with whether it is excluded.
     against: str = ""
+    named_tables: list[str] = field(default_factory=list)  # Those whose names stood for measures, as "orders" may.
 
     def parse(self) -> MeasureRequest:
         wants_count = self._take("how many", "number of")
         wants_amount = not wants_count and self._take("how much")
+        wants_showing = not wants_count and not wants_amount and self._take(*_SHOW)
         if not wants_count and not wants_amount:
             self._take(*_OPENINGS)
         self._take("our", "the")
@@ -108,6 +113,10 @@ class _Parser:
                 raise _NotPlain  # "How many sales" is not the revenue.
             if wants_total and not (measure.adds_up or is_count):
                 raise _NotPlain
+        if wants_showing and self.named_tables and not (wants_total or self.by or self.against):
+            raise _NotPlain  # "Show me orders" asks for the rows.
+        if self.request.period or any(map(grain_named, self.by)):
+            self._require_one_way_to_date()
         facts = {fact for measure in self.measures for fact in measure.facts}
         return replace(
             self.request,
@@ -140,6 +149,23 @@ class _Parser:
             return None
         found, self.at = match
         return found
+
+    def _take_measure(self) -> Measure | None:
+        start = self.at
+        measure = self._take_longest(self._as_measure)
+        if measure:
+            self.named_tables += [table.key for table in self.catalog.tables.called(self._taken_since(start))]
+        return measure
+
+    def _require_measure(self) -> Measure:
+        self._take("the")
+        measure = self._take_measure()
+        if measure is None:
+            raise _NotPlain
+        return measure
+
+    def _taken_since(self, start: int) -> str:
+        return " ".join(self.words[start : self.at])
 
     def _require(self, read: Callable[[str], T | None]) -> T:
         self._take("the")
@@ -190,7 +216,7 @@ class _Parser:
         self.by.append(self._require(self._as_group))
         if not self._take("by") or not int(count):
             raise _NotPlain
-        self._add_measures(self._require(self._as_measure))
+        self._add_measures(self._require_measure())
         self.request = replace(self.request, ranking=Ranking(int(count), lowest))
         return True
 
@@ -224,7 +250,7 @@ class _Parser:
         units = [f"{the}{grain.spoken} before" for grain in Grain for the in ("the ", "")]
         if not self._take(*_YEAR_BEFORE, *units):
             self._require(self._as_period)
-        self._set_comparison(" ".join(self.words[start : self.at]))
+        self._set_comparison(self._taken_since(start))
         return True
 
     def _set_comparison(self, against: str) -> None:
@@ -248,6 +274,7 @@ class _Parser:
         start = self.at
         has_preposition = self._take(*_PREPOSITIONS)
         self._take("the")
+        name_start = self.at
         period, measure = self._longest(self._as_period), self._longest(self._as_measure)
         named, value = self._longest(self._as_filter), self._longest(self._as_value)
         end = max((match[1] for match in (period, measure, named, value) if match), default=None)
@@ -257,13 +284,14 @@ class _Parser:
         self.at = end
         if period and period[1] == end:
             could_be_amount = period[0].isdecimal() and (self.words[start] == "over" or not self.measures)
-            if self.request.period or could_be_amount:
+            if self.request.period or could_be_amount or _VAGUE_PERIOD.search(self._taken_since(start)):
                 raise _NotPlain
             self.request = replace(self.request, period=period[0])
         elif measure and measure[1] == end:
             if has_preposition or self.measures:
                 raise _NotPlain
-            self._add_measures(measure[0])
+            self.at = name_start
+            self._add_measures(self._require_measure())
         elif named and named[1] == end:
             condition = self.catalog.tables.name_sql(named[0].name)
             self.request = replace(self.request, where=(*self.request.where, condition))
@@ -277,13 +305,13 @@ class _Parser:
         self.measures.append(first)
         names = [first.name]
         start = self.at
-        if self._take("per") and (divisor := self._take_longest(self._as_measure)):
+        if self._take("per") and (divisor := self._take_measure()):
             self.measures.append(divisor)
             names = [f'"{first.name}" / "{divisor.name}"']
         else:
             self.at = start
             while self._take("and", "&"):
-                self.measures.append(self._require(self._as_measure))
+                self.measures.append(self._require_measure())
                 names.append(self.measures[-1].name)
         self.request = replace(self.request, measures=tuple(names))
 
@@ -293,6 +321,19 @@ class _Parser:
         self._take(*(column_label(stored.column_ref, self.catalog) for stored in self.values.like(value)))
 
     # Settling what was read
+
+    def _require_one_way_to_date(self) -> None:
+        """Leave "customers last month" to the model: they may be those who signed up then, or those who bought.
+
+        The same goes for "revenue per customer". Orders are different, since a measure sums their amounts.
+        """
+        aggregates = [each for measure in self.catalog.measures for each in measure.aggregates]
+        asked_facts = {fact for measure in self.measures for fact in measure.facts}
+        counted_once = {each.fact for each in aggregates if each.is_count and each.is_distinct}
+        for table in self.named_tables:
+            is_summed = any(each.fact == table and each.function == "sum" for each in aggregates)
+            if not is_summed and (asked_facts | counted_once) & set(self.catalog.tables.children(table)):
+                raise _NotPlain
 
     def _group(self, name: str, facts: set[str]) -> str:
         if grain := grain_named(name):

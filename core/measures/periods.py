@@ -47,7 +47,7 @@ _SPELLINGS = {
     r"\b(?:fy|financial year)\b": "fiscal year",
     r"\bqtr": "quarter",
     r"\bsept\b": "september",
-    r"\b(?:past|previous|prior|trailing)\b": "last",
+    r"\b(?:previous|prior)\b": "last",
     r"\bcurrent(?= )": "this",
     r"\b(?:the|complete|full|whole|calendar) ": "",
     r"^(?=\d+ (fiscal )?[a-z]+s$)": "last ",
@@ -55,6 +55,7 @@ _SPELLINGS = {
     r"^(.+) before last$": r"2 \1s ago",
     r"^day before yesterday$": "2 days ago",
     **{rf"\b{word}\b": str(number) for number, word in enumerate(_NUMBERS, 1)},
+    r"\b(?:past|trailing)(?= \d)": "last",  # With no number, "the past year" may be the twelve months up to today.
 }
 _UNIT = r"(?P<unit>day|week|month|quarter|year|fiscal quarter|fiscal year)"
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})"

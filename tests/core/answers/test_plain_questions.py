@@ -20,7 +20,7 @@ def table(key, **kinds):
 
 TEXT, NUMBER = Kind.TEXT, Kind.INTEGER
 TABLES = [
-    table("customers", id=NUMBER, name=TEXT, region=TEXT, state=TEXT, segment=TEXT),
+    table("customers", id=NUMBER, name=TEXT, region=TEXT, state=TEXT, segment=TEXT, joined=Kind.DATE),
     table("orders", id=NUMBER, customer_id=NUMBER, amount=NUMBER, status=TEXT, channel=TEXT, ordered_at=Kind.DATE),
     table("items", id=NUMBER, order_id=NUMBER, category=TEXT),
 ]
@@ -31,6 +31,8 @@ JOINS = [
 DEFINITIONS = [
     Definition(name="revenue", sql="sum(orders.amount) FILTER (WHERE orders.status = 'paid')", synonyms=["sales"]),
     Definition(name="orders", sql="count(orders.id)"),
+    Definition(name="customers", sql="count(customers.id)", synonyms=["signups"], time="customers.joined"),
+    Definition(name="buyers", sql="count(DISTINCT orders.customer_id)"),
     Definition(name="large", sql="orders.amount >= 1000"),
 ]
 CATALOG = Catalog(Tables("duckdb", TABLES, [JOINS]), DEFINITIONS, Calendar(), "UTC")
@@ -75,6 +77,10 @@ def read(question):
         ("top 5 customers by revenue in Q4 2026", "MEASURE: revenue PERIOD: q4 2026 BY: customers TOP: 5"),
         ("revenue last month vs the month before", "MEASURE: revenue PERIOD: last month COMPARE: previous period"),
         ("revenue this month vs last month", "MEASURE: revenue PERIOD: this month COMPARE: previous period"),
+        ("signups last month", "MEASURE: customers PERIOD: last month"),
+        ("customers by region", "MEASURE: customers BY: customers.region"),
+        ("show me orders by week", "MEASURE: orders BY: week"),
+        ("revenue for the last 6 months", "MEASURE: revenue PERIOD: last 6 months"),
         ("revenue ytd yoy", "MEASURE: revenue PERIOD: ytd COMPARE: a year earlier"),
     ],
 )
@@ -90,7 +96,13 @@ def test_a_plain_question_is_read(question, request_text):
         "why did revenue drop last month",
         "how many sales last month",  # Not an amount of money.
         "how much orders",
-        "revenue per customer",  # By customer, or on average?
+        "revenue per item",  # By item, or on average?
+        "revenue per customer last month",  # Not per customer who signed up then.
+        "customers last month",  # Who signed up, or who bought?
+        "show me orders yesterday",  # The rows.
+        "revenue over the past year",  # Not the last calendar year.
+        "revenue in the last week",
+        "revenue in 6 months",
         "orders by amount",
         "revenue for North and South",  # Together, or each?
         "direct revenue",  # A channel, and a state.

@@ -121,3 +121,14 @@ async def test_a_balance_is_refused_if_its_snapshots_may_be_partial(engine, shop
     await shop.apply(engine, tables={"stock": {"columns": columns}}, definitions=[on_hand], examples=[])
     with pytest.raises(QueryRefused, match="several times"):
         await engine.questions.run_sql(OPERATOR, "sales", "MEASURE: on hand")
+
+
+@pytest.mark.parametrize("ranked", ["coupons", "shops"])
+async def test_a_plain_ranking_gives_no_place_to_the_rows_with_no_value(engine, shop, ranked):
+    shop.load("""
+        CREATE TABLE shops (id INT PRIMARY KEY, name TEXT); INSERT INTO shops VALUES (1, 'MAY');
+        CREATE TABLE bills AS FROM (VALUES (NULL, NULL, 90), ('MAY', 1, 5)) t(coupon, shop_id, total)""")
+    joins = [{"from": "bills.shop_id", "to": "shops.id"}]
+    billed = {"name": "billed", "sql": "sum(bills.total)"}
+    await shop.apply(engine, tables={"bills": {}, "shops": {}}, joins=joins, definitions=[billed], examples=[])
+    assert [row[0] for row in (await ask(engine, f"top 1 {ranked} by billed")).result.rows] == ["MAY"]
