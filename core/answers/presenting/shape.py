@@ -195,9 +195,18 @@ def _is_identifier(result: Result, index: int) -> bool:
     return any(cells == set(range(first, first + len(cells))) for first in (0, 1))
 
 
+def _may_own_figures(result: Result, index: int) -> bool:
+    """Whether a column is a name that the query groups by, or one that differs in each row."""
+    column = result.columns[index]
+    is_breakdown = bool(column.meaning.title) and column.meaning.purpose is Purpose.LABEL
+    return is_breakdown or (column.kind is Kind.TEXT and tells_rows_apart(result, [index]))
+
+
 def _naming(result: Result, labels: list[int]) -> tuple[int, ...]:
     varying = [index for index in labels if len({row[index] for row in result.rows}) > 1] or labels
     for count in range(1, MOST_NAMING_COLUMNS):
-        if tells_rows_apart(result, varying[:count]):
+        # With a best shop for each city, the cities tell the rows apart, but the figures are the shops'.
+        has_rival = any(_may_own_figures(result, index) for index in varying[count:])
+        if tells_rows_apart(result, varying[:count]) and not has_rival:
             return tuple(varying[:count])
     return tuple(varying[:MOST_NAMING_COLUMNS])

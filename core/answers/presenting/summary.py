@@ -86,7 +86,7 @@ def _setting_of_plan(plan: Plan, dataset: Dataset) -> Setting:
         is_past=is_past,
         qualifier=_qualifier(", ".join(condition_labels(plan.conditions, plan, catalog))),
         is_whole=not (plan.rank or plan.thresholds),
-        is_ranked=plan.rank is not None and not plan.thresholds and not (plan.rank.per and plan.grain),
+        is_ranked=plan.rank is not None and not plan.thresholds and plan.rank.per is None,
         lowest_first=plan.rank is not None and plan.rank.lowest,
         ranked_by=plan.rank.target.figure if plan.rank else Figure.VALUE,
         share_of=", ".join(condition_labels(plan.share_conditions, plan, catalog)),

@@ -20,6 +20,9 @@ SENTENCES = {
         "North had the highest revenue in 2026, at $2.33M (38.3% of the total), followed by South ($1.61M). "
         "The lowest was East ($1.07M)."
     ),
+    of_values("city, best_shop, sold", "('Oslo', 'A', 5), ('Rome', 'B', 3)"): (
+        "Oslo / A has the highest sold, at 5, followed by Rome / B (3)."
+    ),
     "MEASURE: orders BY: channel BOTTOM: 2": "Phone has the fewest orders, at 14,455, followed by app (29,007).",
     "MEASURE: revenue BY: month PERIOD: from 2026-06-01": (
         "Revenue was $676K in December 2026, up 5.0% on November. That is the highest of these 7 months. "
