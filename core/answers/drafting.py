@@ -16,6 +16,7 @@ from core.answers.trying import try_query
 from core.answers.work import Work
 from core.errors import AskwellError, FailureCode, OverLimit, QueryError
 from core.llm import Turn
+from core.measures.request import parse_request
 from core.phrases import shortened
 from core.sql.reads import NOTHING
 
@@ -84,7 +85,7 @@ class Drafting:
         had_result = bool(self._best and self._best.result)
         if not self._best or not had_result or (outcome.result and len(outcome.doubts) <= len(self._best.doubts)):
             self._best = outcome
-        feedback = (*tried.feedback, *_blank_in_ranking(outcome, self._work.shares_data))
+        feedback = (*tried.feedback, *_blank_in_ranking(outcome, self._context, self._work.shares_data))
         if not feedback or had_result:  # Findings go back once.
             return self._best
         return self._ask_again(text, feedback, self._best)
@@ -163,14 +164,13 @@ class Drafting:
         return set(told).issuperset(re.findall(r"\d+", text))
 
 
-def _blank_in_ranking(outcome: Outcome, shares_data: bool) -> list[str]:
+def _blank_in_ranking(outcome: Outcome, context: Context, shares_data: bool) -> list[str]:
     """The finding that a request's top rows include the group with no value, such as orders with no coupon."""
-    name = outcome.ranked_blank
-    if not shares_data or name is None:
+    condition = outcome.blank_exclusion(context.dataset.measures.tables)
+    if not shares_data or not outcome.query or condition is None:
         return []
-    return [
-        f"One of those rows is for no {name} at all. To rank only real ones, add the line “WHERE: {name} IS NOT NULL”."
-    ]
+    (name,) = parse_request(outcome.query.sql).by
+    return [f"One of those rows is for no {name} at all. To rank only real ones, add the line “WHERE: {condition}”."]
 
 
 def _unreadable(cause: str) -> Outcome:

@@ -10,6 +10,7 @@ from core.answers.presenting.charts import Chart, ChartWish
 from core.errors import AskwellError, FailureCode, explain
 from core.measures.inline import may_use_measures
 from core.measures.request import is_request, parse_request
+from core.measures.tables import Tables
 from core.spaces.samples import SampleQuestion
 from core.sql.reads import ANYTHING, NOTHING, Reads
 from core.sql.results import Result
@@ -147,15 +148,16 @@ class Outcome:
             return False
         return is_request(query.sql)
 
-    @property
-    def ranked_blank(self) -> str | None:
-        """What a request ranks, such as "coupon", if the group with no value is among its top or bottom rows."""
+    def blank_exclusion(self, tables: Tables) -> str | None:
+        """If a request's top or bottom rows include the group with no value, the condition that leaves it out."""
         if not self.query or not self.result or not is_request(self.query.sql):
             return None
         request = parse_request(self.query.sql)
         if request.ranking is None or len(request.by) != 1 or all(row[0] is not None for row in self.result.rows):
             return None
-        return request.by[0]
+        (name,) = request.by
+        key = tables.key_column(name) if name in tables.by_key else None
+        return f"{tables.column_path_sql(key) if key else name} IS NOT NULL"
 
     @property
     def sql_to_save(self) -> str | None:

@@ -160,8 +160,8 @@ class Pipeline:
     async def _run_plain(self, request: MeasureRequest, dataset: Dataset) -> Outcome:
         """Run a plain question's request. "Top 3 coupons" are real ones, so orders with none do not take a place."""
         outcome = await self.runner.run(dataset, Query(str(request)))
-        if name := outcome.ranked_blank:
-            only_real = replace(request, where=(*request.where, f"{name} IS NOT NULL"))
+        if condition := outcome.blank_exclusion(dataset.measures.tables):
+            only_real = replace(request, where=(*request.where, condition))
             return await self.runner.run(dataset, Query(str(only_real)))
         return outcome
 

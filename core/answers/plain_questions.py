@@ -41,7 +41,8 @@ _AGAINST = ("vs", "versus", "against", "compared to", "compared with")
 _EXCLUDING = ("excluding", "excl", "except", "without")
 _YEAR_BEFORE = ("a year before", "a year ago", "a year earlier", "the year before", "the same period last year")
 # "The last year" may end today, and "in 6 months" or "for 3 days" may lie ahead.
-_VAGUE_PERIOD = re.compile(r"\bthe last (week|month|quarter|year)$|^(in|for) (the )?\w+ (day|week|month|quarter|year)s$")
+_UNIT = "(day|week|month|quarter|year)"
+_VAGUE_PERIOD = re.compile(rf"\bthe last {_UNIT}$|^(in|for) (the )?(?!last )\w+ {_UNIT}s$")
 _ADVERBS = ("daily", "weekly", "monthly", "quarterly", "yearly", "annual")
 
 
