@@ -18,14 +18,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-import yaml
-
 from core.access import OPERATOR
 from core.engine import Engine
 from core.settings import Settings
 from core.spaces.file import SpaceFile
-from perf.accuracy.sets import Database, apply_space, asked
+from perf.accuracy.sets import Database, asked
 from perf.report import report
 from scripts.testbed.fakes.model import FakeModel
 from scripts.testbed.serving import write_demo_space
@@ -71,13 +68,7 @@ async def apply_set(engine, folder):
     if (folder / "right.jsonl").exists():
         write_demo_space(home, examples=[])
         return (await engine.spaces.apply_file(SpaceFile(home / "demo.yaml"), force=True))[0]
-    if not (folder / "build.sql").exists():
-        return await Database(folder).apply(engine)
-    data = home / f"{folder.name}.duckdb"
-    with duckdb.connect(data) as connection:
-        connection.execute((folder / "build.sql").read_text())
-    space = yaml.safe_load((folder / "space.yaml").read_text())
-    return await apply_space(engine, space | {"data": str(data), "examples": []})
+    return await Database(folder).apply(engine)
 
 
 class Tally:

@@ -125,6 +125,8 @@ async def build(engine, folders):
     with duckdb.connect(home / "large.duckdb") as database:
         database.begin()
         for source in databases(folders):
+            if source.is_built:
+                continue  # Its questions rest on a space file of its own.
             questions += await add_evaluation(engine, database, source, large)
         filler = add_filler(database, TABLES - len(large["tables"]))
         database.commit()

@@ -16,6 +16,7 @@ from dotenv import load_dotenv
 from core.engine import Engine
 from core.llm import NO_MODEL
 from core.settings import Settings
+from perf.accuracy.cost import CostMeter
 from perf.accuracy.recording import RecordedModel
 from perf.accuracy.scoring import table
 from perf.accuracy.sets import databases
@@ -36,7 +37,7 @@ def read_options():
     if options.every < 1:
         parser.error("--every must be at least 1")
     if not options.score and not databases(options.folders):
-        parser.error("name a folder that holds a data.duckdb or a data.sqlite, at any depth")
+        parser.error("name a folder that holds a data.duckdb, a data.sqlite or a build.sql, at any depth")
     return options
 
 
@@ -48,9 +49,10 @@ async def answer_all(options, home):
         if options.replies:
             engine.parts.model = engine.parts.pipeline.model = RecordedModel(engine.settings, options.replies)
         engine.parts.model.endpoint.client  # noqa: B018 (a running bot has imported it already)
+        meter = CostMeter(None if options.replies else engine.settings.openai_base_url)  # A replay would seem free.
         for database in databases(options.folders):
             for trial in options.trials:
-                async for answer in getattr(Trials(engine, database, options.every), trial)():
+                async for answer in getattr(Trials(engine, database, options.every, meter), trial)():
                     answers.append(answer)
                     print(f"{answer['id']} {answer['status']} {answer['seconds']:.1f} s", file=sys.stderr)
                     with options.answers.open("a") as file:

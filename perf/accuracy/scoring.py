@@ -1,10 +1,11 @@
 """Grades answers by running them beside the gold queries, straight on the database, so any system's can be graded."""
 
+import re
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing
 from datetime import date
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from statistics import mean
 from threading import Timer
@@ -15,6 +16,13 @@ from perf.accuracy.sets import Database, gold_queries
 
 GRADES = ("right", "right, unsure", "wrong, unsure", "wrong, no warning", "declined", "failed")
 QUERY_SECONDS = 10
+STRICT_DIGITS = 4  # Of a fraction, in the published sets.
+NOISELESS_DIGITS = 10
+FEWEST_DIGITS = 3  # That a rounded figure must keep.
+MOST_PLACES = 6
+MOST_EXTRA_COLUMNS = 4
+LARGEST_FRACTION = 10  # That may be shown as a percentage.
+MOST_PAIRINGS = 50
 
 
 def grade(answer):
@@ -25,7 +33,7 @@ def grade(answer):
     gold = answer.get("gold")
     if gold is None:
         gold = gold_queries(next(item for item in database.questions() if item["id"] == answer["id"]))
-    if any(_same(rows, _rows(database, sql)) for sql in gold):
+    if any(same_rows(rows, _rows(database, sql), is_lenient=database.is_built) for sql in gold):
         return "right, unsure" if answer["flagged"] else "right"
     return "wrong, unsure" if answer["flagged"] else "wrong, no warning"
 
@@ -33,12 +41,18 @@ def grade(answer):
 def table(answers):
     groups = defaultdict(list)
     for answer in answers:
-        groups[f"{Database(Path(answer['folder'])).set_name} {answer.get('trial', 'questions')}"].append(answer)
-    lines = [["", "asked", *GRADES, "mean seconds", "mean tokens"]]
+        name = f"{Database(Path(answer['folder'])).set_name} {answer.get('trial', 'questions')}"
+        graded = answer | {"grade": grade(answer)}
+        groups[name].append(graded)
+        if answer.get("measures"):
+            groups[f"{name}, of measures"].append(graded)
+    lines = [["", "asked", *GRADES, "mean seconds", "mean tokens", "mean cost"]]
     for name, group in groups.items():
-        grades = Counter(map(grade, group))
+        grades = Counter(answer["grade"] for answer in group)
         seconds, tokens = (mean(answer[key] for answer in group) for key in ("seconds", "tokens"))
-        lines.append([name, len(group), *(grades[each] for each in GRADES), f"{seconds:.1f}", f"{tokens:.0f}"])
+        costs = [answer.get("cost") for answer in group]
+        cost = "-" if None in costs else f"{mean(costs):.0f}"
+        lines.append([name, len(group), *(grades[each] for each in GRADES), f"{seconds:.1f}", f"{tokens:.0f}", cost])
     widths = [max(len(str(cell)) for cell in column) for column in zip(*lines, strict=True)]
     return "\n".join(" | ".join(map(str.rjust, map(str, line), widths)) for line in lines)
 
@@ -52,26 +66,62 @@ def _rows(database, sql):
     watchdog.start()
     with closing(connection):
         try:
-            return [tuple(map(_comparable, row)) for row in connection.execute(sql).fetchall()]
+            return connection.execute(sql).fetchall()
         except (duckdb.Error, sqlite3.Error):
             return None
         finally:
             watchdog.cancel()
 
 
-def _comparable(cell):
-    if isinstance(cell, float | Decimal):
-        return float(f"{cell:.4g}" if cell % 1 else cell)
-    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date | list | dict) else cell
+def same_rows(rows, gold, is_lenient):
+    """Whether two results have the same rows in any order, under some order of the columns.
 
-
-def _same(rows, gold):
-    """The same rows in any order, under some order of the columns."""
-    if not rows or not gold or (len(rows), len(rows[0])) != (len(gold), len(gold[0])):
+    A lenient match also allows a few more columns, rounding, percentages for fractions, and "2026-03" for a month.
+    """
+    if not rows or not gold or len(rows) != len(gold):
         return False
-    orders = [()]
-    for width in range(1, len(gold[0]) + 1):
-        wanted = Counter(row[:width] for row in gold)
-        longer = ((*order, at) for order in orders for at in range(len(gold[0])) if at not in order)
-        orders = [order for order in longer if Counter(tuple(row[at] for at in order) for row in rows) == wanted][:50]
-    return bool(orders)
+    if not 0 <= len(rows[0]) - len(gold[0]) <= (MOST_EXTRA_COLUMNS if is_lenient else 0):
+        return False
+    columns = _columns(rows, is_lenient)
+    pairings = [{}]  # Each from the places of some columns to the forms of the gold ones that they hold.
+    for wanted in _columns(gold, is_lenient):
+        forms = _presentations(wanted) if is_lenient else [wanted]
+        fits = [(at, form) for at, cells in enumerate(columns) for form in forms if Counter(cells) == Counter(form)]
+        longer = (pairing | {at: form} for pairing in pairings for at, form in fits if at not in pairing)
+        pairings = [pairing for pairing in longer if _rows_agree(pairing, columns)][:MOST_PAIRINGS]
+    return bool(pairings)
+
+
+def _rows_agree(pairing, columns):
+    given = zip(*(columns[at] for at in pairing), strict=True)
+    return Counter(given) == Counter(zip(*pairing.values(), strict=True))
+
+
+def _columns(rows, is_lenient):
+    return [tuple(_comparable(cell, is_lenient) for cell in cells) for cells in zip(*rows, strict=True)]
+
+
+def _comparable(cell, is_lenient):
+    if isinstance(cell, float | Decimal):
+        digits = NOISELESS_DIGITS if is_lenient else STRICT_DIGITS
+        return Decimal(f"{cell:.{digits}g}" if cell % 1 else cell)
+    if is_lenient and isinstance(cell, str) and re.fullmatch(r"\d{4}-\d\d", cell):
+        return f"{cell}-01"
+    return re.sub(r" 00:00:00(\+00:00)?$", "", str(cell)) if isinstance(cell, date | list | dict) else cell
+
+
+def _presentations(column):
+    """The fair ways to show a gold column: 0.12345 may be 12.345, 0.123 or 12.3, but not 0.12."""
+    numbers = [cell for cell in column if cell is not None]
+    if not all(isinstance(cell, Decimal) and cell.is_finite() for cell in numbers):
+        return [column]
+    scales = [column]
+    if all(abs(cell) < LARGEST_FRACTION for cell in numbers):
+        scales.append(tuple(cell and cell * 100 for cell in column))
+    forms = list(scales)
+    for scaled in scales:
+        largest = max((abs(cell) for cell in scaled if cell), default=Decimal(0))
+        for places in range(max(0, FEWEST_DIGITS - 1 - largest.adjusted()), MOST_PLACES + 1):
+            unit = Decimal(1).scaleb(-places)
+            forms.append(tuple(cell and cell.quantize(unit, ROUND_HALF_UP) for cell in scaled))
+    return list(dict.fromkeys(forms))

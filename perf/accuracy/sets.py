@@ -1,23 +1,38 @@
 """Evaluation sets on disk: a folder for each database, with its data, its notes and its questions."""
 
+import atexit
 import json
+import shutil
+import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import duckdb
+import yaml
+
 from core.spaces.file import SpaceFile, dump
+
+DATA_FILES = ("data.duckdb", "data.sqlite", "build.sql")
 
 
 @dataclass(frozen=True)
 class Database:
+    """One folder of a set. It holds either a data file, or a build.sql and a space.yaml."""
+
     folder: Path
 
     @property
+    def is_built(self):
+        return (self.folder / "build.sql").exists()
+
+    @property
     def set_name(self):
-        return self.folder.parent.name
+        return self.folder.name if self.is_built else self.folder.parent.name
 
     @property
     def data(self):
-        return next(self.folder.glob("data.*"))
+        return _built(self.folder) if self.is_built else next(self.folder.glob("data.*"))
 
     @property
     def notes(self):
@@ -38,7 +53,11 @@ class Database:
         return {"columns": {name: {"description": text} for name, text in found.items() if text}}
 
     async def apply(self, engine, examples=()):
-        """Makes the space that a user would: every table, the notes, and nothing tuned."""
+        """Applies the set's own space, or else the one a user would make: every table, the notes, nothing tuned."""
+        if self.is_built:
+            space = yaml.safe_load((self.folder / "space.yaml").read_text())
+            examples = [*space.get("examples", ()), *examples]
+            return await apply_space(engine, space | {"data": str(self.data), "examples": examples})
         catalog = await engine.parts.datasets.warehouse(str(self.data), "UTC").describe()
         space = {
             "name": f"{self.set_name}-{self.folder.name}",
@@ -50,6 +69,17 @@ class Database:
         return await apply_space(engine, space)
 
 
+@cache
+def _built(folder):
+    """Runs a set's build.sql, whose data ends today, into a file that lasts as long as this process."""
+    scratch = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, scratch)
+    data = Path(scratch, "data.duckdb")
+    with duckdb.connect(data) as connection:
+        connection.execute((folder / "build.sql").read_text())
+    return data
+
+
 async def apply_space(engine, space):
     path = engine.settings.home / "space.yaml"
     path.write_text(dump(space))
@@ -58,8 +88,8 @@ async def apply_space(engine, space):
 
 def databases(folders):
     """Each folder may be one database, one set, or a folder of sets."""
-    found = (data for folder in folders for data in sorted(folder.resolve().rglob("data.*")))
-    return [Database(data.parent) for data in found if data.suffix in (".duckdb", ".sqlite")]
+    files = (file for folder in folders for file in sorted(folder.resolve().rglob("*")))
+    return [Database(folder) for folder in dict.fromkeys(file.parent for file in files if file.name in DATA_FILES)]
 
 
 def is_strict(item):

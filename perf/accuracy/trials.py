@@ -6,6 +6,7 @@ from time import perf_counter
 from core.access import OPERATOR
 from core.answers.outcome import Confidence
 from core.engine import Engine
+from perf.accuracy.cost import CostMeter
 from perf.accuracy.sets import Database, asked, gold_queries, is_strict
 
 
@@ -14,11 +15,13 @@ class Trials:
     engine: Engine
     database: Database
     every: int
+    meter: CostMeter
 
     async def questions(self):
         space = await self._space()
         for item in self.database.questions()[:: self.every]:
-            yield await self._ask(space, "questions", item["id"], asked(item), gold_queries(item))
+            record = await self._ask(space, "questions", item["id"], asked(item), gold_queries(item))
+            yield record | {"measures": item.get("measures", False)}
 
     async def dialogues(self):
         """A follow-up builds on Askwell's own earlier answers, right or wrong."""
@@ -53,10 +56,13 @@ class Trials:
         return space
 
     async def _ask(self, space, trial, id, question, gold, conversation=None):
+        cost_before = await self.meter.total()
         began = self._clock()
         answer, budget = await self.engine.questions.ask(
             OPERATOR, space.name, question, conversation_id=conversation, prose=False
         )
+        seconds = self._clock() - began
+        cost_after = await self.meter.total()
         outcome = answer.outcome
         return {
             "folder": str(self.database.folder),
@@ -68,9 +74,10 @@ class Trials:
             "sql": outcome.sql if outcome.result else None,
             "flagged": outcome.confidence is Confidence.UNSURE,
             "said": [outcome.text, *outcome.doubt_texts, *outcome.notes],
-            "seconds": self._clock() - began,
+            "seconds": seconds,
             "calls": budget.calls,
             "tokens": budget.tokens,
+            "cost": None if cost_after is None else cost_after - cost_before,
             "conversation": answer.conversation,
         }
 
