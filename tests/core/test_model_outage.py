@@ -33,7 +33,7 @@ async def test_a_verified_question_passes_those_that_wait_for_the_model(bot, sla
     waiting = [await ask_without_waiting(slack, f"How many orders, take {n}?") for n in range(6)]
     await slack.until(lambda: all(map(slack.replies, waiting)))
     verified = await ask_without_waiting(slack, VERIFIED)
-    assert await slack.until(lambda: slack.replies(verified)[0].table) == [["customers"], ["3"]]
+    assert await slack.until(lambda: slack.replies(verified)[0].table) == [["Customers"], ["3"]]
     assert len(model.requests) == 1
 
     release.set()

@@ -27,7 +27,7 @@ async def test_delivery_is_retried_and_nothing_is_done_twice(bot, slack, model, 
 async def test_a_lost_post_outside_a_thread_is_found_too(bot, slack):
     slack.fail("chat.postMessage", "drop_after")
     await bot.command("ask How many customers do we have?")
-    assert [message.table for message in slack.bot_messages()] == [[["customers"], ["3"]]]
+    assert [message.table for message in slack.bot_messages()] == [[["Customers"], ["3"]]]
 
 
 async def test_while_rate_limited_it_waits_and_then_sends_only_the_latest_state(bot, slack):
@@ -138,14 +138,14 @@ async def test_kill_9_loses_no_acknowledged_question(state, slack, model, shop, 
 async def test_a_placeholder_that_cannot_be_updated_is_replaced(bot, slack):
     slack.fail("chat.update", "update_failed")
     await bot.say("How many orders?", bot.slowly(COUNT))
-    assert [message.table for message in slack.bot_messages()] == [[["orders"], ["5"]]]
+    assert [message.table for message in slack.bot_messages()] == [[["Orders"], ["5"]]]
 
 
 async def test_a_lost_post_in_plain_text_is_found_too(bot, slack):
     slack.fail("chat.postMessage", "invalid_blocks")
     slack.fail("chat.postMessage", "drop_after")
     await bot.say("How many orders?", COUNT)
-    assert [message.table for message in slack.bot_messages()] == [[["orders"], ["5"]]]
+    assert [message.table for message in slack.bot_messages()] == [[["Orders"], ["5"]]]
 
 
 @pytest.mark.parametrize("fault", ["drop_after", "drop_before", "ratelimited"])
