@@ -26,7 +26,7 @@ COLUMNS = {
     "tickets": "id INTEGER, client_id INTEGER, opened DATE",
     "snapshots": "client_id INTEGER, seats INTEGER, taken DATE",
     "visits": "id INTEGER, seen TIMESTAMP",
-    "stock": "client_id INTEGER, boxes INTEGER, counted TIMESTAMP",
+    "tallies": "client_id INTEGER, boxes INTEGER, counted TIMESTAMP",
 }
 ROWS = {
     "clients": """(1, 'Ash', 'North', FALSE, 'X1'), (2, 'Ash', 'South', FALSE, 'X2'), (3, 'Cole', NULL, FALSE, 'X3'),
@@ -41,7 +41,7 @@ ROWS = {
     "snapshots": """(1, 5, DATE '2026-01-15'), (1, 6, DATE '2026-01-31'), (2, 3, DATE '2026-01-31'),
         (2, 20, DATE '2026-03-15'), (1, 8, DATE '2026-03-31')""",
     # In January each client is counted once, at a time of its own. In February both are counted twice.
-    "stock": """(1, 1, TIMESTAMP '2026-01-30 09:00:00'), (2, 2, TIMESTAMP '2026-01-30 09:05:00'),
+    "tallies": """(1, 1, TIMESTAMP '2026-01-30 09:00:00'), (2, 2, TIMESTAMP '2026-01-30 09:05:00'),
         (1, 10, TIMESTAMP '2026-02-27 09:00:00'), (2, 20, TIMESTAMP '2026-02-27 09:00:00'),
         (1, 100, TIMESTAMP '2026-02-27 13:00:00'), (2, 200, TIMESTAMP '2026-02-27 13:00:00')""",
 }
@@ -61,8 +61,8 @@ DEFINITIONS = [
     {"name": "tickets per order", "sql": "MEASURE(tickets) / MEASURE(orders)", "format": "percent"},
     {"name": "seats", "sql": "sum(snapshots.seats)", "over_time": "last"},
     {"name": "big seats", "sql": "sum(snapshots.seats) FILTER (WHERE snapshots.seats > 10)", "over_time": "last"},
-    {"name": "closing boxes", "sql": "sum(stock.boxes)", "over_time": "last"},
-    {"name": "opening boxes", "sql": "sum(stock.boxes)", "over_time": "first"},
+    {"name": "closing boxes", "sql": "sum(tallies.boxes)", "over_time": "last"},
+    {"name": "opening boxes", "sql": "sum(tallies.boxes)", "over_time": "first"},
     {"name": "visits", "sql": "count(visits.id)"},
     {"name": "large order", "sql": "purchases.amount >= 100"},
     {"name": "size", "sql": "CASE WHEN purchases.amount >= 100 THEN 'large' ELSE 'small' END"},
