@@ -98,11 +98,13 @@ class Company:
         days += [date(2024, 2, 28), date(2024, 2, 29), date(2023, 2, 28), date(2023, 3, 1), self.today, None]
         days += [months_before(self.today, months) + DAY * late for months in (1, 12) for late in (-1, 0, 1)]
 
-        def moment():
+        def moment(is_snapshot=False):
             day = pick(days)
             if day is None or self.time_type == "DATE":
                 return day
-            return datetime.combine(day, pick([time(), time(12, 30), time(23, 59, 59)]))
+            times = [time(), time(12, 30), time(23, 59, 59)]
+            # A day has one snapshot. Those that have several are among the measure cases.
+            return datetime.combine(day, times[day.day % len(times)] if is_snapshot else pick(times))
 
         makers = {
             "areas": lambda: {"name": pick(["North", "South", "West"]), "kind": pick(["city", "town", None])},
@@ -120,7 +122,7 @@ class Company:
             },
             "lines": lambda: {"qty": random.randint(1, 5)},
             "costs": lambda: {"happened": moment(), "amount": pick([5, 10, 40])},
-            "stock": lambda: {"happened": moment(), "level": random.randint(1, 9)},
+            "stock": lambda: {"happened": moment(is_snapshot=True), "level": random.randint(1, 9)},
         }
         self.stored = {}
         for table, size in sizes.items():
