@@ -6,7 +6,6 @@ from dataclasses import replace
 from core.answers.outcome import Failure, Outcome, Query, Status
 from core.answers.presenting.facts import contents
 from core.answers.presenting.prose import plain
-from core.answers.presenting.shape import as_text
 from core.answers.prompting.context import Context
 from core.answers.prompting.grammar import reply_grammar
 from core.answers.prompting.prompt import correction, exchange_after
@@ -19,11 +18,13 @@ from core.llm import Turn
 from core.measures.request import parse_request
 from core.phrases import shortened
 from core.sql.reads import NOTHING
+from core.sql.results import Cell, Result
 
 NOT_HERE = "This space's data cannot answer that."
 MOST_TRIES = 3
 MOST_LOOKS = 4
 LOOKED_ROWS = 30
+LONGEST_LOOKED_CELL = 200
 LONGEST_LOOK = 3000  # characters
 LONGEST_ASSUMPTION = 300
 REPLY_TOKENS = 4096  # Some 12,000 characters of SQL, and the most that some hosted models allow.
@@ -124,7 +125,7 @@ class Drafting:
         except (QueryError, OverLimit) as error:
             shown = f"It failed: {error}"
         else:
-            shown = as_text(result.columns, result.rows)
+            shown = _as_stored(result)
             if result.truncated or len(shown) > LONGEST_LOOK:
                 shown = f"{shown[:LONGEST_LOOK]}\n(There is more.)"
         next_step = "Look again, or answer" if self._may_look else "Now answer"
@@ -162,6 +163,21 @@ class Drafting:
         """No query ran, so a figure that the model was not told is one that it made up."""
         told = re.findall(r"\d+", f"{self._turns[0]['content']} {self._work.request.all_asked}")
         return set(told).issuperset(re.findall(r"\d+", text))
+
+
+def _as_stored(result: Result) -> str:
+    """Rows with no rounding or formats, since the model may copy a value into its query."""
+    lines = [" | ".join(column.name for column in result.columns)]
+    lines += [" | ".join(map(_cell_as_stored, row)) for row in result.rows]
+    return "\n".join(lines)
+
+
+def _cell_as_stored(cell: Cell) -> str:
+    if cell is None:
+        return "NULL"
+    text = str(cell)[:LONGEST_LOOKED_CELL]
+    has_hidden_spaces = not text or text != " ".join(text.split())
+    return repr(text) if has_hidden_spaces else text
 
 
 def _blank_in_ranking(outcome: Outcome, context: Context, shares_data: bool) -> list[str]:

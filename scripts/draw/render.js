@@ -1,11 +1,12 @@
 // Reads a job from draw.py on standard input, lays out its messages and views, and photographs the page.
 import { readFileSync } from "node:fs";
+import { json } from "node:stream/consumers";
 import { chromium } from "playwright-core";
 import { createElement as h } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { Message } from "slack-blocks-to-jsx";
 
-const job = JSON.parse(readFileSync(0, "utf8"));
+const job = await json(process.stdin);
 const STYLES = ["node_modules/slack-blocks-to-jsx/dist/style.css", "page.css"];
 const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const names = Object.assign({ U0BOT: "Askwell" }, ...job.items.map((item) => item.names));

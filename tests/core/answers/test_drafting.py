@@ -98,3 +98,9 @@ async def test_every_worked_example_runs(engine, shop, definitions):
     assert len(examples) > 5
     for _, reply in examples:
         await dataset.run(dataset.check(reply))
+
+
+async def test_a_look_shows_values_as_they_are_stored(engine, model):
+    model.reply("LOOK: SELECT 2024 AS n, 0.00004::DOUBLE * 10 AS x, 'paid ' AS s, NULL AS z FROM orders LIMIT 1", COUNT)
+    await ask(engine, "How many are there?", prose=False)
+    assert "2024 | 0.0004 | 'paid ' | NULL" in model.prompts[-1]
