@@ -46,7 +46,7 @@ async def check_example(example: Example, dataset: Dataset) -> None:
 
 
 async def check_definition(definition: Definition, dataset: Dataset) -> None:
-    """Raise unless the warehouse accepts the definition's expression."""
+    """Raise unless the warehouse accepts the expression of one of this dataset's definitions."""
     catalog = dataset.measures
     problem = catalog.problems.get(definition.name)
     if problem is None:

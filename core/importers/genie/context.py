@@ -120,8 +120,9 @@ class ContextImporter:
             columns = parse(f"SELECT {translation.sql}", self._dataset.grant.dialect).find_all(exp.Column)
             if unclear := self._withheld & {each.name.casefold() for each in columns if not each.table}:
                 raise QueryRefused(f"It does not say whose `{min(unclear)}` it means, and one is hidden or left out.")
-            await check_definition(definition, self._dataset)
-            return _unless_repeated(definition, self._spec.definitions)
+            definitions = (*self._spec.definitions, _unless_repeated(definition, self._spec.definitions))
+            await check_definition(definition, self._dataset.with_spec(self._spec.changed(definitions=definitions)))
+            return definition
 
         readings = [re.sub(r"^WHERE\b", "", sql, flags=re.IGNORECASE) for sql in source.sql]
         self._add("definitions", await self._first_that_runs(readings, tried))

@@ -31,6 +31,7 @@ async def test_ask_prints_the_documented_json(cli, sales, model):
         "rows": [[5]],
         "truncated": False,
         "confidence": "checked",
+        "source": "sql",
         "notes": [],
     }
 

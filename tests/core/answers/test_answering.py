@@ -317,7 +317,7 @@ async def test_a_naive_timestamp_keeps_its_day_on_a_host_in_another_zone(engine,
         model.reply("SELECT ordered_at::TIMESTAMP AS day FROM orders WHERE id = 3")
         text = (await ask(engine, "When?")).text
     time.tzset()
-    assert text == "Day: 2026-03-01."
+    assert text == "Day: 1 March 2026."
 
 
 async def test_a_macro_named_like_a_built_in_reads_nothing(engine, shop, model):
