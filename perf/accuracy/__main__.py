@@ -16,11 +16,11 @@ from dotenv import load_dotenv
 from core.engine import Engine
 from core.llm import NO_MODEL
 from core.settings import Settings
-from perf.accuracy.cost import CostMeter
 from perf.accuracy.recording import RecordedModel
 from perf.accuracy.scoring import table
 from perf.accuracy.sets import databases
 from perf.accuracy.trials import Trials
+from scripts.testbed.model_cost import CostMeter
 
 TRIALS = ("questions", "dialogues", "unanswerable", "teaching")
 

@@ -6,8 +6,8 @@ from time import perf_counter
 from core.access import OPERATOR
 from core.answers.outcome import Confidence
 from core.engine import Engine
-from perf.accuracy.cost import CostMeter
 from perf.accuracy.sets import Database, asked, gold_queries, is_strict
+from scripts.testbed.model_cost import CostMeter
 
 
 @dataclass

@@ -121,7 +121,7 @@ async def test_a_listed_function_serves_the_model_examples_and_truth(server, app
     assert (await cli.json("benchmark", "run", "sales"))["accuracy"] == 1
     model.reply(f"SELECT {name.upper()}('South') AS revenue")
     answer = await cli.json("ask", "sales", "What is the total revenue in South?")
-    assert (answer["rows"], answer["confidence"]) == ([["50.25"]], "verified")
+    assert (answer["rows"], answer["confidence"]) == ([["50.25"]], "checked")
     assert f"SELECT {name}(area text) -- Revenue of a region" in sql_prompts(model)[-1]
     assert (await cli.json("sql", "sales", f"SELECT {name}('South') * 2"))["confidence"] == "checked"
     await cli("sql", "sales", "SELECT payroll(1)", exit_code=1)

@@ -10,8 +10,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
-from perf.accuracy.cost import CostMeter
-from perf.accuracy.scoring import same_rows
+from scripts.testbed.model_cost import CostMeter
+from scripts.testbed.row_matching import same_rows
 from tests.support import paths
 
 REPLIES = {
