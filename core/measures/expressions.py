@@ -160,13 +160,16 @@ class Columns:
         return self.nearest(found, facts)
 
     def nearest(self, found: list[ColumnRef], facts: Collection[str]) -> ColumnRef:
-        """Of several columns, a fact table's own, or else the one that all the fact tables reach."""
+        """Of several columns, a fact table's own, else one on its "one" side, else one on its "many" side."""
         reached = [ref for ref in found if all(self._tables.reaches(fact, ref.table) for fact in facts)]
         own = [ref for ref in reached if ref.table in facts]
-        candidates = own or reached or found
+        candidates = own or reached or self._on_many_side(found, facts) or found
         if len(candidates) > 1:
             raise CannotCompile(f"Several columns have that name. Say which: {' or '.join(map(str, candidates))}.")
         return candidates[0]
+
+    def _on_many_side(self, found: list[ColumnRef], facts: Collection[str]) -> list[ColumnRef]:
+        return [ref for ref in found if any(self._tables.has_rows_for(fact, ref.table) for fact in facts)]
 
     def _is_called(self, key: str, name: str) -> bool:
         table = self._tables.by_key[key]

@@ -7,7 +7,7 @@ from core.answers.drafting import MOST_LOOKS
 from core.answers.prompting.few_shot_examples import examples_beyond_measures, sql_examples
 from core.answers.prompting.measure_examples import dialogue_example, request_examples
 from core.errors import FailureCode
-from scripts.testbed.harness import COUNT, ask
+from scripts.testbed.harness import COUNT, SPACE, ask
 
 DEFINITIONS = [
     {"name": "revenue", "sql": "sum(orders.amount) FILTER (WHERE orders.status = 'paid')"},
@@ -104,3 +104,11 @@ async def test_a_look_shows_values_as_they_are_stored(engine, model):
     model.reply("LOOK: SELECT 2024 AS n, 0.00004::DOUBLE * 10 AS x, 'paid ' AS s, NULL AS z FROM orders LIMIT 1", COUNT)
     await ask(engine, "How many are there?", prose=False)
     assert "2024 | 0.0004 | 'paid ' | NULL" in model.prompts[-1]
+
+
+async def test_a_column_of_an_unrelated_table_makes_no_name_ambiguous(engine, model, shop):
+    shop.load("CREATE TABLE stock AS SELECT 7 AS quantity")
+    await shop.apply(engine, definitions=DEFINITIONS, tables=SPACE["tables"] | {"stock": {}})
+    model.reply("MEASURE: orders\nWHERE: quantity > 0")
+    outcome = await ask(engine, "How many have something in them?", prose=False)
+    assert outcome.source == "measures" and "items.quantity" in outcome.query.sql + outcome.sql
